@@ -10,6 +10,8 @@ mod grains;
 mod interruptions;
 mod limits;
 mod physics;
+#[cfg(all(target_arch = "x86_64", target_env = "gnu"))]
+mod pinned;
 #[cfg(feature = "mpi")]
 mod ranks;
 mod reactor;

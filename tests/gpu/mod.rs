@@ -7,3 +7,5 @@ mod planted;
 mod rig;
 mod runs;
 mod shapes;
+
+pub use rig::StandIn;
