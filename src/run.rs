@@ -2,8 +2,8 @@
 
 use crate::Error;
 use scree_driver::World;
-use scree_driver::run::{self, BackendChoice, Earlier, Options};
 use scree_formats::summary::Status;
+use scree_simulation::run::{self, BackendChoice, Earlier, Options};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Instant;

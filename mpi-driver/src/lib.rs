@@ -1,21 +1,7 @@
-//! Subdomains, stages and the run loop.
+//! Ranks, their subdomains, and the balance of load between them.
 
-mod crowd;
-mod fill;
-#[cfg(test)]
-mod fixture;
-mod flow;
-mod listed;
-mod obstacles;
-mod periodic;
-mod random;
-pub mod run;
-mod simulation;
-mod stage;
-mod stored;
 mod subdomain;
 mod world;
 
-pub use simulation::{Advance, Simulation, State};
-pub use subdomain::Traffic;
+pub use subdomain::{Balance, Partition, Subdomain, Traffic, choose, deal};
 pub use world::World;

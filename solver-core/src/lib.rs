@@ -1,4 +1,4 @@
-//! Bodies, collision, contact solvers and the time step, with the CPU back end.
+//! Bodies, collision, contact solvers and the time step.
 //!
 //! This crate knows nothing of files, MPI or CUDA. It meets them at two seams: a
 //! [`Backend`] owns the arrays and runs whole passes over them, and a [`Halo`] joins one
@@ -8,7 +8,6 @@ pub mod backend;
 pub mod body;
 pub mod comm;
 pub mod contact;
-pub mod cpu;
 pub mod error;
 pub mod geometry;
 pub mod grain;

@@ -1,7 +1,7 @@
 //! The commands and their options.
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use scree_driver::run::BackendChoice;
+use scree_simulation::run::BackendChoice;
 use std::path::PathBuf;
 use std::time::Duration;
 

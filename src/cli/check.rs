@@ -3,7 +3,7 @@
 use super::{aligned, shown};
 use scree_core::mechanism::Mechanism;
 use scree_core::model::{Kind, Stage, Until};
-use scree_driver::run::{Preview, size_in_words};
+use scree_simulation::run::{Preview, size_in_words};
 use std::path::Path;
 
 pub fn describe(path: &Path, preview: &Preview) -> String {

@@ -2,10 +2,10 @@
 
 use super::{aligned, shown};
 use scree_core::{Error, Result};
-use scree_driver::run::in_words;
 use scree_formats::results::Results;
 use scree_formats::summary::{Reason, Summary};
 use scree_formats::{Folder, checkpoint};
+use scree_simulation::run::in_words;
 use std::path::Path;
 
 pub fn describe(dir: &Path) -> Result<String> {

@@ -14,8 +14,8 @@ use arguments::{Arguments, Command, RunArguments};
 use clap::Parser;
 use scree_core::{Error, Result};
 use scree_driver::World;
-use scree_driver::run::{self, Earlier, Options};
 use scree_formats::summary::Reason;
+use scree_simulation::run::{self, Earlier, Options};
 use std::io::{self, IsTerminal, Write};
 use std::time::Instant;
 

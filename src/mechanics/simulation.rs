@@ -2,8 +2,8 @@
 
 use super::Vector;
 use crate::Error;
+use scree_core::Model;
 use scree_core::mechanism::Readings;
-use scree_core::{Model, cpu};
 use scree_driver::World;
 use std::sync::{Arc, LazyLock};
 
@@ -12,7 +12,7 @@ static ALONE: LazyLock<World> = LazyLock::new(World::alone);
 /// What [`super::Mechanism::start`] gives.
 pub struct Simulation {
     model: Arc<Model>,
-    inner: scree_driver::Simulation<'static>,
+    inner: scree_simulation::Simulation<'static>,
     readings: Readings,
 }
 
@@ -52,8 +52,11 @@ pub struct JointState {
 
 impl Simulation {
     pub(super) fn start(model: Arc<Model>) -> scree_core::Result<Self> {
-        let inner =
-            scree_driver::Simulation::start(model.clone(), &ALONE, cpu::backend(model.clone())?)?;
+        let inner = scree_simulation::Simulation::start(
+            model.clone(),
+            &ALONE,
+            scree_cpu::backend(model.clone())?,
+        )?;
         Ok(Self { readings: inner.readings(), model, inner })
     }
 

@@ -14,9 +14,10 @@ mod shapes;
 use crate::common::assert_near;
 use scree_core::mechanism::{JointReading, PartReading};
 use scree_core::record::Sample;
-use scree_core::{Model, Result, Vec3, cpu};
-use scree_driver::{Simulation, World};
+use scree_core::{Model, Result, Vec3};
+use scree_driver::World;
 use scree_formats::scene::Scene;
+use scree_simulation::Simulation;
 use std::sync::Arc;
 
 const G: f64 = 9.81;
@@ -38,7 +39,7 @@ fn try_run(scene: &str, overrides: &[&str]) -> Result<Trace> {
         (Scene::parse(&text, "scene.toml".as_ref(), &overrides)?.model, World::alone());
     let backend = match std::env::var("SCREE_TEST_BACKEND").as_deref() {
         Ok("cuda") => scree_gpu::backend(model.clone(), &scree_gpu::Gpu::all().unwrap()[0]),
-        _ => cpu::backend(model.clone()),
+        _ => scree_cpu::backend(model.clone()),
     };
     let (mut simulation, mut samples) =
         (Simulation::start(model.clone(), &world, backend?)?, Vec::new());

@@ -5,10 +5,11 @@ use super::rig::on_gpu;
 use crate::common::*;
 use scree_core::backend::{Contact, Partner, Release, Search, SubstepLaw};
 use scree_core::halo::NoNeighbours;
-use scree_core::{Backend, Body, Model, Snapshot, Vec3, cpu};
-use scree_driver::{Simulation, World};
+use scree_core::{Backend, Body, Model, Snapshot, Vec3};
+use scree_driver::World;
 use scree_formats::scene::Scene;
 use scree_gpu::Gpu;
+use scree_simulation::Simulation;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -64,13 +65,14 @@ pub fn model_of(scene: &str, overrides: &[&str]) -> Arc<Model> {
 
 fn backends(model: &Arc<Model>) -> [Box<dyn Backend>; 2] {
     let gpu = &Gpu::all().unwrap()[0];
-    [cpu::backend(model.clone()).unwrap(), scree_gpu::backend(model.clone(), gpu).unwrap()]
+    [scree_cpu::backend(model.clone()).unwrap(), scree_gpu::backend(model.clone(), gpu).unwrap()]
 }
 
 /// Poured on the CPU for so many seconds.
 fn poured<'w>(model: &Arc<Model>, world: &'w World, seconds: f64) -> Simulation<'w> {
     let mut bed =
-        Simulation::start(model.clone(), world, cpu::backend(model.clone()).unwrap()).unwrap();
+        Simulation::start(model.clone(), world, scree_cpu::backend(model.clone()).unwrap())
+            .unwrap();
     while bed.totals().time < seconds {
         bed.advance().unwrap();
     }

@@ -8,9 +8,10 @@ mod seams;
 mod world;
 
 use crate::common::{Exit, mpirun};
-use scree_core::{Body, Model, Vec3, cpu};
-use scree_driver::{Advance, Simulation, World};
+use scree_core::{Body, Model, Vec3};
+use scree_driver::World;
 use scree_formats::scene::Scene;
+use scree_simulation::{Advance, Simulation};
 use std::sync::Arc;
 
 /// What every scene here begins with: the material `m`.
@@ -54,7 +55,7 @@ fn start<'w>(scene: &str, world: &'w World) -> Simulation<'w> {
     let model = model(scene);
     let backend = match std::env::var("SCREE_TEST_BACKEND").as_deref() {
         Ok("cuda") => scree_gpu::backend(model.clone(), &scree_gpu::Gpu::all().unwrap()[0]),
-        _ => cpu::backend(model.clone()),
+        _ => scree_cpu::backend(model.clone()),
     };
     Simulation::start(model, world, backend.unwrap()).unwrap()
 }

@@ -1,5 +1,5 @@
 // One point of a general contact: its masses, and its impulse with all others held.
-// This is solver-core's cpu/solver/general/law.rs.
+// This is cpu-kernels' solver/general/law.rs.
 #pragma once
 #include "patches.cuh"
 

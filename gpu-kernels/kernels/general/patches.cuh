@@ -1,4 +1,4 @@
-// General contacts as they are swept: solver-core's cpu/solver/general/. A patch is a pair with
+// General contacts as they are swept: cpu-kernels' solver/general/. A patch is a pair with
 // all of its points, which one thread takes in turn.
 //
 // Impulses and masses are kept over a unit mass of the patch's own, and arms over their bodies'

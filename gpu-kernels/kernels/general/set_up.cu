@@ -1,5 +1,5 @@
 // From encounters to patches: history, the survey, and masses. This is solver-core's contact/ and
-// cpu/solver/general/seating.rs.
+// cpu-kernels' solver/general/set_up.rs.
 #include "../collision/encounters.cuh"
 #include "../search/shapes.cuh"
 #include "../solver/materials.cuh"

@@ -2,7 +2,7 @@
 // however fine a mesh is, none is dropped for want of room.
 #include "touches.cuh"
 
-// As in solver-core's cpu/collision/walls.rs.
+// As in cpu-kernels' collision/walls.rs.
 constexpr double SAME_SIDE = 0.7;
 
 KERNEL count_pieces(Store store, Sites sites, Walls walls, Touches touches, double horizon) {

@@ -1,4 +1,4 @@
-// The solver's arrays, and the contact law: solver-core's cpu/solver/law.rs.
+// The solver's arrays, and the contact law: cpu-kernels' solver/law.rs.
 #pragma once
 #include "../state.cuh"
 

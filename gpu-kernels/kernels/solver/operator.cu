@@ -1,4 +1,4 @@
-// A substep's contacts as solver-core's `ConeProblem`: see its cpu/solver/operator/ and cone.rs.
+// A substep's contacts as solver-core's `ConeProblem`: see cpu-kernels' solver/operator/ and cone.rs.
 // A vector has a normal part and two tangential ones for each seat, in double precision.
 // This comes after sweep.cu, whose colours and barriers it uses.
 #include "seam.cuh"

@@ -1,4 +1,4 @@
-// Copies of the bodies on a seam: solver-core's cpu/solver/seam.rs and split.rs.
+// Copies of the bodies on a seam: cpu-kernels' solver/seam.rs and split.rs.
 //
 // A body's copies are swept at the same time, so they split its mass (Tonge, Benevolenski and
 // Voroshilov 2012), and it takes the mean of their changes. Only the copies that carried a load in

@@ -36,7 +36,9 @@ pub fn choose(
     if comm.size() == 1 {
         return Ok(Partition::default());
     }
-    let census = Census::take(model, comm, bodies);
+    let inlets = model.inlets.iter().map(|inlet| inlet.region.bounds());
+    let expected = inlets.reduce(|a, b| a.union(&b)).unwrap_or(model.domain.bounds);
+    let census = Census::take(expected, comm, bodies);
     let grid = match &model.parallel.grid {
         Some((grid, _)) => *grid,
         None => best_grid(domain, width, census.extent(), comm.size(), present_grid)?,
@@ -136,15 +138,14 @@ fn keep_apart(mut cuts: Vec<f64>, width: f64, faces: Option<(f64, f64)>) -> Vec<
 }
 
 impl Census {
-    fn take(model: &Model, comm: &dyn Comm, bodies: &[Body]) -> Self {
+    /// If there are no bodies yet, they count as spread evenly over `expected`.
+    fn take(expected: Aabb, comm: &dyn Comm, bodies: &[Body]) -> Self {
         let mine = Aabb::around(bodies.iter().map(|body| body.position));
         let mut corners: [[f64; 3]; 2] = [(-mine.min).into(), mine.max.into()];
         comm.max(corners.as_flattened_mut());
         let bounds = Aabb { min: -Vec3::from(corners[0]), max: corners[1].into() };
         if bounds.is_empty() {
-            let inlets = model.inlets.iter().map(|inlet| inlet.region.bounds());
-            let bounds = inlets.reduce(|a, b| a.union(&b)).unwrap_or(model.domain.bounds);
-            return Self { bounds, histograms: [0; 3].map(|_| vec![1; BINS]) };
+            return Self { bounds: expected, histograms: [0; 3].map(|_| vec![1; BINS]) };
         }
         // A few bodies far away would leave the whole bed in one bin, so look again more closely.
         let rough = Self::within(bounds, comm, bodies);
@@ -232,8 +233,7 @@ mod tests {
     fn quantiles_share_an_uneven_bed_evenly_whatever_strays() {
         let body = |k: u64| Body::sphere(k, 0, Vec3::repeat((k as f64 / 1e4).powi(2)), 0.01, 1.0);
         let bodies: Vec<Body> = (0..10_000).chain([300_000]).map(body).collect();
-        let model = crate::fixture::model(crate::fixture::ONE_PEBBLE);
-        let census = Census::take(&model, &scree_core::comm::Alone, &bodies);
+        let census = Census::take(Aabb::EMPTY, &scree_core::comm::Alone, &bodies);
         assert!((census.quantile(0, 0.5) - 0.25).abs() < 1e-3);
     }
 }

@@ -5,7 +5,7 @@ mod dimples;
 pub(crate) mod mesh;
 pub(crate) mod profile;
 mod region;
-pub(crate) mod tree;
+pub mod tree;
 mod wall;
 
 pub use aabb::Aabb;

@@ -6,7 +6,7 @@ use std::ops::Range;
 /// A binary tree whose every node covers a range of items. A node's left child follows it in
 /// memory, and a node over `n` items has `2n - 1` nodes in all, so only the split is stored.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct BoxTree {
+pub struct BoxTree {
     nodes: Vec<Node>,
 }
 
@@ -103,7 +103,7 @@ fn build(
 
 /// A point to be ordered, and what it stands for.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Site {
+pub struct Site {
     pub at: [f32; 3],
     pub index: u32,
 }
@@ -111,7 +111,7 @@ pub(crate) struct Site {
 /// Orders `sites` so that each run of `leaf` of them is compact, and so is each range of runs
 /// that cutting gives: a k-d tree, cut across the longest side. `left_of` says how many of a
 /// range's runs go before its cut.
-pub(crate) fn order_in_space(sites: &mut [Site], leaf: usize, left_of: fn(usize) -> usize) {
+pub fn order_in_space(sites: &mut [Site], leaf: usize, left_of: fn(usize) -> usize) {
     let leaves = sites.len().div_ceil(leaf);
     if leaves <= 1 {
         return;

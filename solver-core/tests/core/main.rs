@@ -1,10 +1,4 @@
-//! The core on its own: collision against brute force, motion against closed forms, and the
-//! promises about identical bits.
+//! The core on its own: shapes against an independent code, and the solvers against closed forms.
 
-mod beds;
-mod broad_phase;
 mod cones;
-mod impacts;
-mod repeatable;
-mod rig;
 mod shapes;

@@ -1,0 +1,276 @@
+//! The search for general contacts: it takes over the pairs that are not of plain spheres, and
+//! adds those with tools and of shapes with walls.
+
+use super::walls::{WallContact, WallSearch};
+use super::{Collision, End, Found, NarrowPhase, Pair};
+use crate::simd::LANES;
+use crate::store::is_present;
+use crate::tiling::{CLUSTERS, TILE};
+use scree_core::backend::{Contact, Partner, Survey};
+use scree_core::contact::history::{SAME_PLACE, recall};
+use scree_core::contact::{Finder, Pairing, Side, Spot};
+use scree_core::mechanism::Tool;
+use scree_core::model::{Laws, Surface};
+use scree_core::{Body, Memory, Vec3};
+use std::ops::Range;
+
+/// A pair with its points. The index of an [`End::Wall`] is that of an anchor: the model's walls,
+/// and after them the parts.
+#[derive(Clone, Debug)]
+pub(crate) struct Manifold {
+    pub pair: Pair,
+    /// In [`Manifolds::spots`].
+    pub spots: Range<usize>,
+    pub materials: [u32; 2],
+    pub surface: Surface,
+    /// The lesser thickness, m.
+    pub diameter: f64,
+}
+
+/// Those of one tile, in the order of their holders.
+#[derive(Debug, Default)]
+pub(crate) struct Manifolds {
+    pub list: Vec<Manifold>,
+    pub spots: Vec<Spot>,
+}
+
+/// The second of a pair.
+struct Other {
+    side: Side,
+    material: usize,
+    thickness: f64,
+    mobility: f64,
+    swerve: f64,
+}
+
+struct Search<'a> {
+    narrow: &'a NarrowPhase<'a>,
+    finder: Finder,
+    found: &'a mut Manifolds,
+    survey: Survey,
+    /// One body's, with their walls and swerves.
+    on_walls: Vec<(usize, Spot)>,
+    swerves: Vec<f64>,
+}
+
+impl Collision {
+    /// Leaves in `found` as pairs only those of plain spheres.
+    pub fn find_manifolds(&self, narrow: &NarrowPhase, tile: usize, found: &mut Found) -> Survey {
+        let NarrowPhase { model, store, horizon, .. } = *narrow;
+        let Found { pairs, walls: wall_contacts, manifolds } = found;
+        manifolds.list.clear();
+        manifolds.spots.clear();
+        let mut search = Search {
+            narrow,
+            finder: Finder::default(),
+            found: manifolds,
+            survey: Survey::default(),
+            on_walls: Vec::new(),
+            swerves: Vec::new(),
+        };
+        let mut unused = Vec::new();
+        let mut walls =
+            WallSearch::new(model, narrow.walls_on, narrow.strides, horizon, &mut unused);
+        let clusters = tile * CLUSTERS..self.reach.len().min((tile + 1) * CLUSTERS);
+        walls.enter_tile(&self.tile_box(tile));
+        let (mut next, mut kept, mut tools) = (0, 0, Vec::new());
+        for cluster in clusters {
+            let bounds = self.world_box(cluster);
+            let near_walls = !store.builds.is_empty() && walls.enter_cluster(&bounds);
+            tools.clear();
+            tools.extend(narrow.tools.iter().filter(|tool| tool.bounds().meets(&bounds)));
+            for slot in cluster * LANES..store.bodies.len().min((cluster + 1) * LANES) {
+                let (body, reach) = (&store.bodies[slot], self.reach_of(End::Body(slot)));
+                while let Some(&pair) = pairs.get(next)
+                    && usize::from(pair.holder) == slot % TILE
+                {
+                    next += 1;
+                    let plain = match pair.partner() {
+                        End::Wall(index) => search.sphere_and_wall(body, &wall_contacts[index]),
+                        other => search.grains(slot, pair, reach + self.reach_of(other)),
+                    };
+                    pairs[kept] = pair;
+                    kept += usize::from(plain);
+                }
+                if !is_present(body) {
+                    continue;
+                }
+                if near_walls && model.shape_of(body).is_some() {
+                    walls.search_shape(body, reach, &mut search.finder, &mut search.on_walls);
+                }
+                search.walls(slot);
+                tools.iter().for_each(|tool| search.tool(slot, tool, reach));
+            }
+        }
+        pairs.truncate(kept);
+        search.survey
+    }
+}
+
+impl Search<'_> {
+    /// Returns whether the pair is a plain one, which is then left alone.
+    #[inline]
+    fn grains(&mut self, slot: usize, pair: Pair, margin: f64) -> bool {
+        let NarrowPhase { model, store, horizon, .. } = *self.narrow;
+        let (body, other) = (&store.bodies[slot], self.narrow.other(&pair));
+        let [kind, other_kind] = [body, other].map(|body| &model.kinds[body.kind as usize]);
+        if !kind.filter.meets(&other_kind.filter) {
+            return false;
+        } else if kind.shape.is_none()
+            && other_kind.shape.is_none()
+            && *model.materials.laws(kind.material, other_kind.material) == Laws::NONE
+        {
+            return true;
+        }
+        let first = self.found.spots.len();
+        self.finder.grains(model, [body, other], (margin, horizon), &mut self.found.spots);
+        let spots = &mut self.found.spots[first..];
+        if spots.is_empty() {
+            return false;
+        }
+        let range = SAME_PLACE * body.radius.min(other.radius);
+        if !recall(spots, (store.row(slot), 0), other.id, range) {
+            recall(spots, (self.narrow.other_row(&pair), 1), body.id, range);
+        }
+        let other = Other {
+            side: Side::of(other, other_kind.shape.is_none()),
+            material: other_kind.material,
+            thickness: model.thickness_of(other),
+            mobility: store.builds.mobility(other),
+            swerve: 0.0,
+        };
+        self.add(body, pair, first, &other);
+        false
+    }
+
+    /// Likewise. Any other waits for [`Self::walls`].
+    #[inline]
+    fn sphere_and_wall(&mut self, body: &Body, contact: &WallContact) -> bool {
+        let NarrowPhase { model, strides, .. } = *self.narrow;
+        let WallContact { wall, normal, gap, true_gap, swerve, .. } = *contact;
+        let material = model.kinds[body.kind as usize].material;
+        if *model.materials.laws(material, model.walls[wall].material) == Laws::NONE {
+            return true;
+        }
+        let pivot = model.walls[wall].movement.map_or(Vec3::zeros(), |index| strides[index].pivot);
+        self.on_walls.push((wall, Spot::of_sphere(body, normal, [gap, true_gap], &pivot)));
+        self.swerves.push(swerve);
+        false
+    }
+
+    /// Makes a manifold for each wall of those that the body was found to touch.
+    #[inline]
+    fn walls(&mut self, slot: usize) {
+        if self.on_walls.is_empty() {
+            return;
+        }
+        let NarrowPhase { model, store, strides, .. } = *self.narrow;
+        let (body, mut on_walls) = (&store.bodies[slot], std::mem::take(&mut self.on_walls));
+        let swerve = self.swerves.drain(..).fold(0.0, f64::max);
+        on_walls.sort_by_key(|(wall, _)| *wall);
+        let start = self.found.spots.len();
+        self.found.spots.extend(on_walls.iter().map(|(_, spot)| spot));
+        let (spots, range) = (&mut self.found.spots[start..], SAME_PLACE * body.radius);
+        recall(spots, (store.row(slot), 0), Memory::WALLS, range);
+        on_walls.iter_mut().zip(self.found.spots.drain(start..)).for_each(|(old, new)| old.1 = new);
+
+        for spots in on_walls.chunk_by(|a, b| a.0 == b.0) {
+            let (wall, first) = (&model.walls[spots[0].0], self.found.spots.len());
+            self.found.spots.extend(spots.iter().map(|(_, spot)| spot));
+            let rates = wall.movement.map(|index| (strides[index].linear, strides[index].angular));
+            let ([velocity, _], [spin, _]) = rates.unwrap_or_default();
+            // The step already limits how far a wall turns.
+            let side = Side { velocity, spin, round: true, nimble: false };
+            let (material, thickness) = (wall.material, f64::INFINITY);
+            let other = Other { side, material, thickness, mobility: 0.0, swerve };
+            self.add(body, Pair::with_wall(slot, spots[0].0), first, &other);
+        }
+        on_walls.clear();
+        self.on_walls = on_walls;
+    }
+
+    #[inline]
+    fn tool(&mut self, slot: usize, tool: &Tool, reach: f64) {
+        let NarrowPhase { model, store, .. } = *self.narrow;
+        let (body, first) = (&store.bodies[slot], self.found.spots.len());
+        if model.kinds[body.kind as usize].filter.meets(&tool.filter) {
+            self.finder.tool(model, (body, tool), reach, &mut self.found.spots);
+        }
+        let (spots, name) = (&mut self.found.spots[first..], Memory::PART + tool.part as u64);
+        if spots.is_empty() {
+            return;
+        }
+        recall(spots, (store.row(slot), 0), name, SAME_PLACE * body.radius);
+        let other = Other {
+            side: Side {
+                velocity: tool.velocity,
+                spin: tool.spin,
+                round: tool.shape.is_ball(),
+                nimble: false,
+            },
+            material: tool.material,
+            thickness: tool.shape.thickness,
+            mobility: 0.0,
+            swerve: 0.0,
+        };
+        self.add(body, Pair::with_wall(slot, model.walls.len() + tool.part), first, &other);
+    }
+
+    /// Makes a manifold of the spots from `first` on.
+    #[inline]
+    fn add(&mut self, body: &Body, pair: Pair, first: usize, other: &Other) {
+        let NarrowPhase { model, store, horizon, friction_scale, .. } = *self.narrow;
+        let (kind, spots) = (&model.kinds[body.kind as usize], &mut self.found.spots[first..]);
+        let mut surface = model.materials.pair(kind.material, other.material);
+        if model.materials.friction_varies() {
+            let point = body.position + spots[0].arms[0];
+            surface.friction = model.materials.friction_at(kind.material, other.material, &point);
+        }
+        surface.friction *= friction_scale;
+        let diameter = model.thickness_of(body).min(other.thickness);
+        let pairing = Pairing {
+            sides: [Side::of(body, kind.shape.is_none()), other.side],
+            laws: model.materials.laws(kind.material, other.material),
+            diameter,
+            mobility: store.builds.mobility(body) + other.mobility,
+            swerve: other.swerve,
+        };
+        spots.sort_by(|a, b| a.gap.total_cmp(&b.gap));
+        pairing.review(spots, horizon, &mut self.survey);
+        let materials = [kind.material as u32, other.material as u32];
+        let spots = first..self.found.spots.len();
+        self.found.list.push(Manifold { pair, spots, materials, surface, diameter });
+    }
+}
+
+impl NarrowPhase<'_> {
+    /// The second of a manifold's pair.
+    pub fn partner(&self, manifold: &Manifold) -> Partner {
+        match manifold.pair.partner() {
+            End::Wall(wall) if wall < self.model.walls.len() => Partner::Wall(wall),
+            End::Wall(anchor) => Partner::Part(anchor - self.model.walls.len()),
+            _ => Partner::Body(self.other(&manifold.pair).id),
+        }
+    }
+
+    /// What [`Memory::partner`] calls it.
+    pub fn manifold_name(&self, manifold: &Manifold) -> u64 {
+        match self.partner(manifold) {
+            Partner::Body(id) => id,
+            Partner::Wall(_) => Memory::WALLS,
+            Partner::Part(part) => Memory::PART + part as u64,
+        }
+    }
+
+    /// A tile's points as they stand.
+    pub fn points(self, tile: usize, found: &Manifolds) -> impl Iterator<Item = Contact> {
+        found.list.iter().flat_map(move |manifold| {
+            let body = self.store.bodies[tile * TILE + usize::from(manifold.pair.holder)].id;
+            let (partner, diameter) = (self.partner(manifold), manifold.diameter);
+            found.spots[manifold.spots.clone()].iter().map(move |spot| {
+                let gap = spot.true_gap + f64::from(spot.past.set);
+                Contact { body, partner, normal: spot.normal, gap, diameter }
+            })
+        })
+    }
+}

@@ -1,0 +1,216 @@
+//! The geometry and the history of one pair.
+
+use super::clusters::Labels;
+use super::walls::WallContact;
+use super::{End, Ghosts, Pair};
+use crate::simd::{LANES, Lanes, Real};
+use crate::store::Store;
+use crate::tiling::TILE;
+use scree_core::backend::{Contact, Partner, Survey};
+use scree_core::contact::{direction, spheres};
+use scree_core::mechanism::Tool;
+use scree_core::model::{Stride, Surface};
+use scree_core::{Body, Memory, Model, Vec3};
+
+/// What the solver needs to know of a pair.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Meeting {
+    /// From the holder to its partner.
+    pub normal: Vec3,
+    /// Along it, with any inherited overlap taken out, m.
+    pub gap: f64,
+    /// The speed of separation, m/s.
+    pub parting: f64,
+    pub surface: Surface,
+    pub memory: Memory,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct NarrowPhase<'a> {
+    pub model: &'a Model,
+    pub store: &'a Store,
+    pub ghosts: &'a Ghosts,
+    /// See [`super::Collision::turnings`].
+    pub turnings: &'a [[f64; 6]],
+    /// For each cluster.
+    pub labels: &'a [Labels],
+    /// See [`super::Collision::reach`].
+    pub reach: &'a [Lanes<f32>],
+    /// Seconds.
+    pub horizon: f64,
+    /// See [`scree_core::backend::Search::again`].
+    pub again: bool,
+    /// For each of the model's movements.
+    pub strides: &'a [Stride],
+    pub tools: &'a [Tool],
+    pub walls_on: &'a [bool],
+    pub friction_scale: f64,
+}
+
+impl NarrowPhase<'_> {
+    /// Whether any contact may be other than one of plain spheres. The same on every rank.
+    pub fn is_general(&self) -> bool {
+        !(self.store.builds.is_empty()
+            && self.tools.is_empty()
+            && self.model.materials.all_laws().is_empty())
+    }
+
+    /// Describes the pair that the body in `slot` holds, and counts it in `survey`.
+    #[inline(always)]
+    pub fn meet(
+        &self,
+        slot: usize,
+        pair: &Pair,
+        walls: &[WallContact],
+        survey: &mut Survey,
+    ) -> Meeting {
+        let body = &self.store.bodies[slot];
+        let material = |body: &Body| self.model.kinds[body.kind as usize].material;
+        let (mut meeting, true_gap, diameter, other_material);
+        if let End::Wall(index) = pair.partner() {
+            let WallContact { wall, normal, gap, memory, swerve, .. } = walls[index];
+            other_material = self.model.walls[wall].material;
+            let surface = self.model.materials.pair(material(body), other_material);
+            meeting =
+                Meeting { normal, gap, parting: -normal.dot(&body.velocity), surface, memory };
+            if let Some([velocity, _]) = self.wall_rates(slot, &walls[index]) {
+                meeting.parting += normal.dot(&velocity);
+            }
+            (true_gap, diameter) = (walls[index].true_gap, 2.0 * body.radius);
+            if gap + (meeting.parting - 0.5 * swerve * self.horizon) * self.horizon < 0.0 {
+                survey.swerve = survey.swerve.at_least(swerve / diameter);
+            }
+        } else {
+            let other = self.other(pair);
+            let (normal, gap);
+            (normal, gap, true_gap) = spheres(body, other, self.horizon);
+            diameter = 2.0 * body.radius.at_most(other.radius);
+            let velocity = other.velocity - body.velocity;
+            other_material = material(other);
+            let surface = self.model.materials.pair(material(body), other_material);
+            let memory = self.recall(slot, pair, body.id, other.id);
+            meeting = Meeting { normal, gap, parting: normal.dot(&velocity), surface, memory };
+        }
+
+        if self.model.materials.friction_varies() {
+            let point = body.position + meeting.normal * body.radius;
+            meeting.surface.friction =
+                self.model.materials.friction_at(material(body), other_material, &point);
+        }
+        meeting.surface.friction *= self.friction_scale;
+
+        let mut overlap = -true_gap;
+        if meeting.memory.inherited > 0.0 {
+            let inherited = meeting.memory.inherited.min(overlap.max(0.0) as f32);
+            meeting.memory.inherited = inherited;
+            meeting.gap += f64::from(inherited);
+            overlap -= f64::from(inherited);
+            survey.inherited_overlap =
+                survey.inherited_overlap.max(f64::from(inherited) / diameter);
+        }
+        survey.contacts += 1;
+        if overlap > survey.overlap * diameter {
+            survey.overlap = overlap / diameter;
+        }
+        if -meeting.parting > survey.impact_rate * diameter
+            && meeting.gap + meeting.parting * self.horizon < 0.0
+        {
+            survey.impact_rate = -meeting.parting / diameter;
+        }
+        meeting
+    }
+
+    /// The velocity and acceleration of a wall that moves, where the body in `slot` meets it.
+    #[inline]
+    pub fn wall_rates(&self, slot: usize, contact: &WallContact) -> Option<[Vec3; 2]> {
+        let (stride, body) =
+            (&self.strides[self.model.walls[contact.wall].movement?], &self.store.bodies[slot]);
+        Some(stride.rates_at(&(body.position + contact.normal * body.radius)))
+    }
+
+    /// The pair as it stands.
+    pub fn contact(&self, slot: usize, pair: &Pair, walls: &[WallContact]) -> Contact {
+        let body = &self.store.bodies[slot];
+        let (partner, normal, gap, radius) = if let End::Wall(index) = pair.partner() {
+            let WallContact { wall, normal, true_gap, .. } = walls[index];
+            (Partner::Wall(wall), normal, true_gap, body.radius)
+        } else {
+            let other = self.other(pair);
+            let (normal, distance) = direction(&(other.position - body.position));
+            let gap = distance - (body.radius + other.radius);
+            (Partner::Body(other.id), normal, gap, body.radius.min(other.radius))
+        };
+        Contact { body: body.id, partner, normal, gap, diameter: 2.0 * radius }
+    }
+
+    /// What [`Memory::partner`] calls the second of the pair.
+    #[inline(always)]
+    pub fn partner_name(&self, pair: &Pair, walls: &[WallContact]) -> u64 {
+        match pair.partner() {
+            End::Wall(index) => Memory::wall_partner(&walls[index].normal),
+            End::Body(slot) => self.labels[slot / LANES].ids[slot % LANES],
+            End::Ghost(index) => self.ghosts.bodies[index].id,
+        }
+    }
+
+    /// The id and the material of the body in a slot.
+    #[inline(always)]
+    pub fn label(&self, slot: usize) -> (u64, usize) {
+        let Labels { ids, kinds } = &self.labels[slot / LANES];
+        (ids[slot % LANES], self.model.kinds[kinds[slot % LANES] as usize].material)
+    }
+
+    /// The second of a pair that is not with a wall.
+    #[inline(always)]
+    pub fn other(&self, pair: &Pair) -> &Body {
+        match pair.partner() {
+            End::Body(slot) => &self.store.bodies[slot],
+            End::Ghost(index) | End::Wall(index) => &self.ghosts.bodies[index],
+        }
+    }
+
+    /// Its memories, if it may hold the pair's.
+    #[inline(always)]
+    pub fn other_row(&self, pair: &Pair) -> &[Memory] {
+        match pair.partner() {
+            End::Body(other) if other >= self.store.settled => self.store.row(other),
+            End::Ghost(index) => self.ghosts.rows.row(index),
+            _ => &[],
+        }
+    }
+
+    /// That of any two grains, if all are of one material.
+    pub fn sole_surface(&self) -> Option<Surface> {
+        let (first, others) = self.model.kinds.split_first()?;
+        let alike = others.iter().all(|kind| kind.material == first.material);
+        alike.then(|| self.model.materials.pair(first.material, first.material))
+    }
+
+    /// Between the bodies in two slots.
+    #[inline(always)]
+    pub fn surface(&self, slot: usize, other: usize) -> Surface {
+        self.model.materials.pair(self.label(slot).1, self.label(other).1)
+    }
+
+    /// [`Self::recall`] for the bodies in two slots, the lower first.
+    #[inline(always)]
+    pub fn recall_slots(&self, slot: usize, other: usize) -> Memory {
+        let id = |slot: usize| self.labels[slot / LANES].ids[slot % LANES];
+        if other < self.store.settled {
+            return *self.store.rows[slot / TILE].memory(slot % TILE, id(other));
+        }
+        self.recall(slot, &Pair::new(slot % TILE, other as u32), id(slot), id(other))
+    }
+
+    #[inline(always)]
+    pub fn recall(&self, slot: usize, pair: &Pair, id: u64, other_id: u64) -> Memory {
+        let (own, others) =
+            (self.store.rows[slot / TILE].memory(slot % TILE, other_id), self.other_row(pair));
+        if others.is_empty() || own.partner == other_id {
+            return *own;
+        }
+        // Subtracting from zero, unlike negating, gives the bits that the holder would have.
+        let reversed = |memory: &Memory| Memory { force: Vec3::zeros() - memory.force, ..*memory };
+        others.iter().find(|memory| memory.partner == id).map(reversed).unwrap_or_default()
+    }
+}

@@ -1,0 +1,230 @@
+//! From manifolds to the lanes of batches.
+
+use super::law::greater;
+use super::{PairLaws, Pairs, Patches, PointLaws, Points, Vectors};
+use crate::collision::{End, Found, Manifold, Manifolds, NarrowPhase, Pair};
+use crate::simd::{LANES, Real};
+use crate::solver::batch::{Bounce, FAR, Palette};
+use crate::solver::records::{END_SCALE, Record};
+use crate::tiling::TILE;
+use nalgebra::{Matrix6, Vector6};
+use scree_core::Vec3;
+use scree_core::contact::Spot;
+use std::cmp::Reverse;
+
+#[inline(always)]
+fn put<T: Real>(parts: &mut Vectors<T>, lane: usize, new: Vec3) {
+    (0..3).for_each(|axis| parts[axis][lane] = T::of(new[axis]));
+}
+
+#[inline(always)]
+pub(super) fn vector<T: Real>(parts: &Vectors<T>, lane: usize) -> Vec3 {
+    Vec3::new(parts[0][lane].wide(), parts[1][lane].wide(), parts[2][lane].wide())
+}
+
+impl<T: Real> Pairs<T> {
+    fn padding() -> Self {
+        let [zero, one] = [[T::ZERO; LANES], [T::ONE; LANES]];
+        Self {
+            ends: Default::default(),
+            turning: [[one, one, one, zero, zero, zero]; 2],
+            shares: [zero; 2],
+            friction: zero,
+            unit: one,
+            per_diameter: zero,
+            points: 0..0,
+        }
+    }
+}
+
+impl<T: Real> Points<T> {
+    fn padding() -> Self {
+        let zero = [T::ZERO; LANES];
+        Self {
+            normal: [zero, zero, [T::ONE; LANES]],
+            arms: [[zero; 3]; 2],
+            gap: [T::of(FAR); LANES],
+            nudge: zero,
+            impulse: [zero; 3],
+            response: [zero; 3],
+            normal_mass: zero,
+            sliding_mass: zero,
+        }
+    }
+}
+
+impl<T: Real> Patches<T> {
+    /// Seats manifolds, each given by its tile and its index there. `found` starts at `first_tile`,
+    /// and `used` at `first_record`. `ends` names the grains' records of the pair that a slot holds.
+    #[inline(always)]
+    pub fn seat(
+        &mut self,
+        (narrow, palette): (&NarrowPhase, &mut Palette),
+        (members, found, first_tile): (&mut [[u32; 2]], &mut [Found], usize),
+        (used, first_record): (&mut [u32], usize),
+        ends: impl Fn(usize, &Pair) -> [u32; 2],
+    ) {
+        let place = |&[tile, index]: &[u32; 2]| (tile as usize - first_tile, index as usize);
+        let manifold = |found: &[Found], member: &[u32; 2]| {
+            let (tile, index) = place(member);
+            let Manifold { pair, spots, .. } = &found[tile].manifolds.list[index];
+            (member[0] as usize * TILE + usize::from(pair.holder), *pair, spots.len())
+        };
+        // A batch has as many points as its richest pair, so like goes with like.
+        members.sort_by_cached_key(|member| {
+            let (tile, index) = place(member);
+            let Manifolds { list, spots } = &found[tile].manifolds;
+            let spots = &spots[list[index].spots.clone()];
+            Reverse((
+                spots.len() as u32,
+                spots.iter().filter(|spot| spot.past.force != Vec3::zeros()).count() as u32,
+            ))
+        });
+        palette.ends.clear();
+        palette.ends.extend(
+            members
+                .iter()
+                .map(|member| manifold(found, member))
+                .map(|(slot, pair, _)| ends(slot, &pair)),
+        );
+        let batches = palette.seat_by_colour(used, first_record);
+
+        self.pairs.clear();
+        self.pairs.resize(batches, Pairs::padding());
+        let (mut points, mut anchors) = (0, 0);
+        for ((member, &seat), grains) in members.iter().zip(&palette.seats).zip(&palette.ends) {
+            let ((_, pair, count), pairs) =
+                (manifold(found, member), &mut self.pairs[seat as usize / LANES]);
+            let mut ends = *grains;
+            if let End::Wall(anchor) = pair.partner() {
+                (ends[1], anchors) = (anchor as u32, anchors.max(anchor + 1));
+            }
+            let (lane, ends) = (seat as usize % LANES, ends.map(|end| end * END_SCALE as u32));
+            if lane == 0 {
+                // Padding repeats these bodies, and adds nothing to them.
+                (pairs.ends, pairs.points) = (ends.map(|end| [end; LANES]), 0..count);
+            }
+            [pairs.ends[0][lane], pairs.ends[1][lane]] = ends;
+        }
+        for pairs in &mut self.pairs {
+            pairs.points = points..points + pairs.points.len();
+            points = pairs.points.end;
+        }
+        fn refill<R: Clone>(list: &mut Vec<R>, count: usize, wanted: bool, padding: R) {
+            list.clear();
+            list.resize(if wanted { count } else { 0 }, padding);
+        }
+        let (materials, laws) = (&narrow.model.materials, narrow.model.materials.all_laws());
+        refill(&mut self.points, points, true, Points::padding());
+        refill(&mut self.pair_laws, batches, !laws.is_empty(), PairLaws::default());
+        refill(&mut self.point_laws, points, !laws.is_empty(), PointLaws::default());
+        refill(&mut self.bounces, points, materials.liveliest() > 0.0, Bounce::default());
+        refill(&mut self.loads, anchors, true, Record::default());
+        self.yielding = false;
+        self.crushes = laws.iter().any(|laws| laws.crushing.is_finite());
+
+        for (member, &seat) in members.iter().zip(&palette.seats) {
+            let ((slot, ..), (tile, index)) = (manifold(found, member), place(member));
+            let found = &mut found[tile].manifolds;
+            let manifold = &mut found.list[index];
+            manifold.pair.seat = seat;
+            self.fill(narrow, slot, manifold, &found.spots[manifold.spots.clone()]);
+        }
+    }
+
+    #[inline(always)]
+    fn fill(&mut self, narrow: &NarrowPhase, slot: usize, manifold: &Manifold, spots: &[Spot]) {
+        let (batch, lane) =
+            (manifold.pair.seat as usize / LANES, manifold.pair.seat as usize % LANES);
+        let pairs = &mut self.pairs[batch];
+        let other = (!matches!(manifold.pair.partner(), End::Wall(_)))
+            .then(|| narrow.other(&manifold.pair));
+        let (mut per_unit, mut per_radius) = (0.0, [1.0; 2]);
+        for (end, body) in
+            [Some(&narrow.store.bodies[slot]), other].into_iter().flatten().enumerate()
+        {
+            let known = match (end, manifold.pair.partner()) {
+                (0, _) => narrow.turnings.get(slot),
+                (_, End::Body(other)) => narrow.turnings.get(other),
+                _ => None,
+            };
+            let turning =
+                known.copied().unwrap_or_else(|| narrow.store.builds.packed_turning(body));
+            pairs.turning[end]
+                .iter_mut()
+                .zip(turning)
+                .for_each(|(lanes, part)| lanes[lane] = T::of(part));
+            per_unit += body.mass.recip();
+            per_radius[end] = body.radius.recip();
+        }
+        pairs.unit[lane] = T::of(per_unit.recip());
+        pairs.friction[lane] = T::of(manifold.surface.friction);
+        pairs.per_diameter[lane] = T::of(manifold.diameter.recip());
+        if let Some(lanes) = self.pair_laws.get_mut(batch) {
+            let [a, b] = manifold.materials;
+            let laws = narrow.model.materials.laws(a as usize, b as usize);
+            let stiffness = if laws.stiffness.is_finite() { laws.stiffness } else { 0.0 };
+            lanes.rolling[lane] = T::of(laws.rolling * narrow.friction_scale);
+            lanes.spinning[lane] = T::of(laws.spinning * narrow.friction_scale);
+            lanes.cohesion[lane] = T::of(laws.cohesion * per_unit);
+            lanes.cohesion_range[lane] = T::of(laws.cohesion_range);
+            lanes.stiffness[lane] = T::of(stiffness * per_unit);
+            lanes.damping[lane] = T::of(laws.damping);
+            lanes.crushing[lane] = T::of(laws.crushing * per_unit);
+        }
+        for (at, spot) in pairs.points.clone().zip(spots) {
+            let points = &mut self.points[at];
+            put(&mut points.normal, lane, spot.normal);
+            put(&mut points.arms[0], lane, spot.arms[0] * per_radius[0]);
+            put(&mut points.arms[1], lane, spot.arms[1] * per_radius[1]);
+            put(&mut points.impulse, lane, spot.past.force * per_unit);
+            points.nudge[lane] =
+                T::of(spot.nudge(narrow.model.solver.max_overlap * manifold.diameter));
+            points.gap[lane] = T::of(spot.gap + f64::from(spot.past.inherited));
+            if let Some(extra) = self.point_laws.get_mut(at) {
+                put(&mut extra.torque, lane, spot.past.torque * per_unit);
+                extra.set[lane] = T::of(spot.past.set.into());
+            }
+            if let Some(bounce) = self.bounces.get_mut(at) {
+                bounce.restitution[lane] = T::of(manifold.surface.restitution);
+                bounce.last_gap[lane] = T::of(spot.parting);
+                bounce.armed[lane] = T::of(spot.past.rebound.into());
+            }
+        }
+    }
+
+    /// Before the warm start, gives the points their anchors' mobilities.
+    pub fn couple(&mut self, mobilities: &[Option<Matrix6<f64>>]) {
+        for pairs in &self.pairs {
+            for (lane, &end) in pairs.ends[1].iter().enumerate() {
+                let Some(mobility) = &mobilities[end as usize / END_SCALE] else { continue };
+                self.yielding = true;
+                for at in pairs.points.clone() {
+                    let (points, unit) = (&mut self.points[at], pairs.unit[lane].wide());
+                    let (normal, arm) =
+                        (vector(&points.normal, lane), vector(&points.arms[1], lane));
+                    let s = normal.cross(&Vec3::ith(normal.iamin(), 1.0)).normalize();
+                    let t = normal.cross(&s);
+                    let stack = |a: Vec3, b: Vec3| Vector6::new(a.x, a.y, a.z, b.x, b.y, b.z);
+                    let pushes = [normal, s, t].map(|along| stack(along, arm.cross(&along)));
+                    let form = |a: &Vector6<f64>, b: &Vector6<f64>| unit * a.dot(&(mobility * b));
+                    let across = |[_, s, t]: &[Vector6<f64>; 3]| {
+                        T::of(greater([form(s, s), form(t, t), form(s, t)]))
+                    };
+                    let kicked = mobility * pushes[0] * unit;
+                    put(
+                        &mut points.response,
+                        lane,
+                        kicked.xyz() + kicked.fixed_rows::<3>(3).cross(&arm),
+                    );
+                    points.sliding_mass[lane] = across(&pushes);
+                    if let Some(extra) = self.point_laws.get_mut(at) {
+                        let twists = [normal, s, t].map(|about| stack(Vec3::zeros(), about));
+                        extra.rolling_mass[lane] = across(&twists);
+                        extra.spinning_mass[lane] = T::of(form(&twists[0], &twists[0]));
+                    }
+                }
+            }
+        }
+    }
+}

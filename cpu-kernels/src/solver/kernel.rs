@@ -1,0 +1,295 @@
+//! The passes over a group's batches. All of it is inlined into [`Simd::run`].
+
+use super::batch::{Batch, Bounce, Group, RUN};
+use super::law::{Answer, Law, Site, TURNING, Triple, dot, each_axis};
+use super::records::{Kick, RADIUS, Records, Relative, Shared, gather, scatter};
+use crate::simd::{LANES, Lanes, Real, Simd, prefetch};
+use scree_core::backend::{Pass, Trial};
+
+#[inline(always)]
+fn across<T: Real>(parts: &[Lanes<T>; 3], lane: usize) -> Triple<T> {
+    [parts[0][lane], parts[1][lane], parts[2][lane]]
+}
+
+/// The [`Answer`]s of a batch.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(64))]
+struct Answers<T> {
+    normal: Lanes<T>,
+    grip: [Lanes<T>; 3],
+    scale: Lanes<T>,
+}
+
+impl<T: Real> Answers<T> {
+    #[inline(always)]
+    fn set(&mut self, lane: usize, answer: Answer<T>) {
+        (self.normal[lane], self.scale[lane]) = (answer.normal, answer.scale);
+        [self.grip[0][lane], self.grip[1][lane], self.grip[2][lane]] = answer.grip;
+    }
+
+    #[inline(always)]
+    fn get(&self, lane: usize) -> Answer<T> {
+        Answer {
+            normal: self.normal[lane],
+            grip: across(&self.grip, lane),
+            scale: self.scale[lane],
+        }
+    }
+}
+
+impl<T: Real> Batch<T> {
+    #[inline(always)]
+    pub fn site(&self, relative: &Relative<T>, lane: usize, rebound: T) -> Site<T> {
+        let normal = across(&self.normal, lane);
+        Site {
+            normal,
+            gap: dot(normal, across(&relative.shift, lane), self.gap[lane]),
+            friction: self.friction[lane],
+            velocity: across(&relative.velocity, lane),
+            spin: across(&relative.spin, lane),
+            impulse: across(&self.impulse, lane),
+            rebound,
+        }
+    }
+
+    /// Answers with last step's force for one substep, none of which has been applied yet.
+    #[inline(always)]
+    fn warm(&mut self, answers: &mut Answers<T>, law: &Law<T>) {
+        let grip = std::mem::take(&mut self.impulse);
+        for lane in 0..LANES {
+            let answer = Answer { normal: T::ZERO, grip: across(&grip, lane), scale: law.substep };
+            answers.set(lane, answer);
+        }
+    }
+
+    #[inline(always)]
+    fn solve<const CONVEX: bool, const BOUNCE: bool>(
+        &self,
+        relative: &Relative<T>,
+        rebounds: &Lanes<T>,
+        answers: &mut Answers<T>,
+        law: &Law<T>,
+    ) {
+        for (lane, &rebound) in rebounds.iter().enumerate() {
+            let answer = law.solve::<CONVEX, BOUNCE>(&self.site(relative, lane, rebound));
+            answers.set(lane, answer);
+        }
+    }
+
+    /// Takes the new impulses, and returns what that does to the bodies. See [`scatter`] for `EVEN`.
+    #[inline(always)]
+    fn accept<const EVEN: bool>(&mut self, answers: &Answers<T>, mobility: &Lanes<T>) -> Kick<T> {
+        let mut kick = Kick::default();
+        for (lane, &mobility) in mobility.iter().enumerate() {
+            let (n, old) = (across(&self.normal, lane), across(&self.impulse, lane));
+            let new = answers.get(lane).impulse(n);
+            let change = each_axis(
+                #[inline(always)]
+                |axis| (new[axis] - old[axis]) * if EVEN { T::ONE } else { T::ONE / mobility },
+            );
+            for axis in 0..3 {
+                let (next, last) = ((axis + 1) % 3, (axis + 2) % 3);
+                self.impulse[axis][lane] = new[axis];
+                kick.linear[axis][lane] = change[axis];
+                kick.angular[axis][lane] =
+                    T::of(TURNING) * change[next].fma(n[last], -(change[last] * n[next]));
+            }
+        }
+        kick
+    }
+
+    /// Adds to the misfit and the effort, and returns the gaps at the end of the substep.
+    #[inline(always)]
+    fn judge<const CONVEX: bool>(
+        &self,
+        relative: &Relative<T>,
+        rebounds: &Lanes<T>,
+        (misfit, effort): (&mut Lanes<T>, &mut Lanes<T>),
+        law: &Law<T>,
+    ) -> Lanes<T> {
+        let mut gaps = [T::ZERO; LANES];
+        for lane in 0..LANES {
+            let site = self.site(relative, lane, rebounds[lane]);
+            let new = law.solve::<CONVEX, true>(&site).impulse(site.normal);
+            let change = each_axis(
+                #[inline(always)]
+                |axis| new[axis] - site.impulse[axis],
+            );
+            misfit[lane] = dot(change, change, misfit[lane]);
+            effort[lane] = dot(site.impulse, site.impulse, effort[lane]);
+            gaps[lane] = dot(site.normal, site.velocity, T::ZERO).fma(law.substep, site.gap);
+        }
+        gaps
+    }
+}
+
+impl<T: Real> Bounce<T> {
+    /// At the warm start, with the gaps at the start of the step.
+    #[inline(always)]
+    pub fn begin(&mut self, gaps: &Lanes<T>, law: &Law<T>) {
+        for (last, &gap) in self.last_gap.iter_mut().zip(gaps) {
+            *last = last.fma(-law.substep, gap);
+        }
+    }
+
+    /// Newton's law of impact: a contact that was free two substeps ago and closed in the last
+    /// one now parts at its restitution times the speed at which it approached.
+    #[inline(always)]
+    pub fn follow(&mut self, lane: usize, gap: T, closed: bool, law: &Law<T>) {
+        let approach = (self.last_gap[lane] - gap) * law.per_substep;
+        let strikes = !closed & (approach > law.slowest_bounce);
+        self.rebound[lane] = if closed { self.armed[lane] } else { T::ZERO };
+        self.armed[lane] = if strikes { self.restitution[lane] * approach } else { T::ZERO };
+        self.last_gap[lane] = gap;
+    }
+
+    #[inline(always)]
+    fn prepare(&mut self, batch: &Batch<T>, relative: &Relative<T>, pass: Pass, law: &Law<T>) {
+        match pass {
+            Pass::Warm => self.begin(&batch.gap, law),
+            Pass::First | Pass::Next => {
+                for lane in 0..LANES {
+                    let site = batch.site(relative, lane, T::ZERO);
+                    let closed = dot(site.normal, site.impulse, T::ZERO) > T::ZERO;
+                    self.follow(lane, site.gap, closed, law);
+                }
+            }
+            Pass::Again => {}
+        }
+    }
+}
+
+impl<T: Real> Group<T> {
+    /// # Safety
+    /// The group was arranged for these records, and no other thread touches those that it names.
+    #[inline(always)]
+    pub unsafe fn run<const WALL: bool>(
+        &mut self,
+        records: Shared<T>,
+        law: &Law<T>,
+        pass: Pass,
+        simd: Simd,
+    ) {
+        if !WALL && matches!(pass, Pass::First | Pass::Next) && self.is_watched() {
+            // SAFETY: the caller vouches for the same.
+            unsafe { self.keep_watch(records, law, simd) };
+        }
+        if pass != Pass::Warm {
+            self.standby.spared += self.standby.waiting() as u64;
+        }
+        if self.batches.is_empty() {
+            return;
+        }
+        if WALL && pass == Pass::Next {
+            for (sums, batch) in self.earlier.iter_mut().zip(&self.batches) {
+                let impulses = batch.impulse;
+                let pairs = sums.as_flattened_mut().iter_mut().zip(impulses.as_flattened());
+                pairs.for_each(|(sum, &impulse)| *sum += impulse);
+            }
+        }
+        if WALL {
+            self.drifts.iter_mut().for_each(|drift| drift.prepare(pass, law.substep));
+        }
+        let mut relatives = [Relative::default(); RUN];
+        let mut answers = [Answers::default(); RUN];
+        let (law, mut first) = (*law, 0);
+        for &length in &self.runs {
+            let run = first..first + usize::from(length);
+            first = run.end;
+            let (batches, later) = self.batches[run.start..].split_at_mut(run.len());
+            for (batch, relative) in batches.iter().zip(&mut relatives) {
+                // SAFETY: the caller vouches for the ends.
+                unsafe {
+                    gather::<T, WALL>((records.now, records.shift), &batch.ends, relative, simd)
+                };
+            }
+            if WALL && let Some(drifts) = self.drifts.get(run.clone()) {
+                drifts
+                    .iter()
+                    .zip(&mut relatives)
+                    .for_each(|(drift, relative)| drift.add_to(relative));
+            }
+            let bounces = self.bounces.get_mut(run).unwrap_or_default();
+            for ((bounce, batch), relative) in bounces.iter_mut().zip(&*batches).zip(&relatives) {
+                bounce.prepare(batch, relative, pass, &law);
+            }
+            let upcoming = later.as_ptr();
+            let all = batches.iter_mut().zip(&relatives).zip(&mut answers).enumerate();
+            if pass != Pass::Warm && bounces.is_empty() && !law.convex {
+                for (index, ((batch, relative), answers)) in all {
+                    prefetch(upcoming.wrapping_add(index));
+                    batch.solve::<false, false>(relative, &[T::ZERO; LANES], answers, &law);
+                }
+            } else {
+                for (index, ((batch, relative), answers)) in all {
+                    let rebounds = bounces.get(index).map_or([T::ZERO; LANES], |b| b.rebound);
+                    match (pass, law.convex) {
+                        (Pass::Warm, _) => batch.warm(answers, &law),
+                        (_, false) => {
+                            batch.solve::<false, true>(relative, &rebounds, answers, &law)
+                        }
+                        (_, true) => batch.solve::<true, true>(relative, &rebounds, answers, &law),
+                    }
+                }
+            }
+            let all = batches.iter_mut().zip(&answers).zip(&relatives);
+            if WALL || records.even {
+                for ((batch, answers), relative) in all {
+                    let kick = &batch.accept::<true>(answers, &relative.mobility);
+                    // SAFETY: likewise.
+                    unsafe { scatter::<T, WALL, true>(records.now, &batch.ends, kick, simd) };
+                }
+            } else {
+                for ((batch, answers), relative) in all {
+                    let kick = &batch.accept::<false>(answers, &relative.mobility);
+                    // SAFETY: likewise.
+                    unsafe { scatter::<T, WALL, false>(records.now, &batch.ends, kick, simd) };
+                }
+            }
+        }
+    }
+
+    /// The group must have been arranged for `records`, in which no radius is under `least_radius`.
+    #[inline(always)]
+    pub fn measure<const WALL: bool>(
+        &self,
+        records: &Records<T>,
+        law: &Law<T>,
+        least_radius: f64,
+        simd: Simd,
+    ) -> Trial {
+        let (mut relative, mut overlap) =
+            (Relative::default(), self.standby.overlap(records, law, simd));
+        let [mut misfit, mut effort] = [[T::ZERO; LANES]; 2];
+        for (index, batch) in self.batches.iter().enumerate() {
+            let arrays = (records.now.as_ptr(), records.shift.as_ptr());
+            // SAFETY: the solver arranges its groups anew whenever it resizes their records.
+            unsafe { gather::<T, WALL>(arrays, &batch.ends, &mut relative, simd) };
+            if WALL && let Some(drift) = self.drifts.get(index) {
+                drift.add_to(&mut relative);
+            }
+            let rebounds = self.rebounds(index);
+            let sums = (&mut misfit, &mut effort);
+            let gaps = match law.convex {
+                true => batch.judge::<true>(&relative, &rebounds, sums, law),
+                false => batch.judge::<false>(&relative, &rebounds, sums, law),
+            };
+            let notable = T::of(-2.0 * least_radius * overlap);
+            if gaps.iter().fold(false, |any, &gap| any | (gap < notable)) {
+                for (lane, gap) in gaps.into_iter().enumerate() {
+                    let [a, b] = self.records_at(index * LANES + lane);
+                    let radius = records.now[a].0[RADIUS].at_most(records.now[b].0[RADIUS]);
+                    overlap = overlap.at_least(-0.5 * gap.wide() / radius.wide());
+                }
+            }
+        }
+        let sum = |lanes: Lanes<T>| lanes.iter().map(|lane| lane.wide()).sum();
+        Trial {
+            overlap,
+            overshoot: 0.0,
+            misfit: sum(misfit),
+            effort: sum(effort),
+            spared: self.standby.spared,
+        }
+    }
+}

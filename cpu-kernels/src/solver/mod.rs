@@ -1,0 +1,331 @@
+//! Projected Gauss-Seidel over coloured batches of contacts.
+
+mod batch;
+mod course;
+mod drift;
+mod general;
+mod geometry;
+mod kernel;
+mod law;
+mod operator;
+mod records;
+mod schedule;
+mod seam;
+mod sliding;
+mod spheres;
+mod split;
+mod standby;
+mod team;
+
+pub(super) use law::Law;
+pub(super) use operator::Operator;
+#[cfg(target_arch = "x86_64")]
+pub(super) use records::{Ends, Kick, Relative, even_share};
+
+use super::collision::{Found, Manifold, NarrowPhase, Pair};
+use super::simd::{LANES, Real, Simd, without_denormals};
+use super::tiling::{Dissection, TILE};
+use batch::Group;
+use general::{Anchors, Patches};
+use rayon::prelude::*;
+use records::{RADIUS, Records};
+use schedule::{Bucket, Groups, Phase, Schedule};
+use scree_core::backend::{Pass, Survey, Trial, WallLoad};
+use scree_core::contact::history::Past;
+use scree_core::mechanism::Rig;
+use scree_core::{Halo, Vec3};
+use seam::Seam;
+use std::sync::Mutex;
+
+/// The contacts of one step, and the velocities that they act on.
+#[derive(Default)]
+pub(super) struct Solver<T> {
+    /// For each slot.
+    records: Records<T>,
+    tree: Dissection,
+    schedule: Schedule<T>,
+    seam: Seam<T>,
+    anchors: Anchors<T>,
+    /// Swept since the contacts were set up.
+    substeps: u32,
+}
+
+impl<T: Real> Solver<T> {
+    pub fn substeps(&self) -> u32 {
+        self.substeps
+    }
+
+    /// Sets up the pairs that were found as contacts, with the forces that they last had.
+    pub fn set_up(
+        &mut self,
+        narrow: &NarrowPhase,
+        found: &mut [Found],
+        simd: Simd,
+        halo: &mut dyn Halo,
+    ) -> Survey {
+        self.substeps = 0;
+        self.anchors.set_up(narrow);
+        self.records.start(&narrow.store.bodies, narrow.is_general());
+        self.records.immerse(&narrow.store.bodies, narrow.model);
+        self.tree = Dissection::new(found.len(), narrow.store.sorted_tiles());
+        self.seam.share((&mut self.records, narrow.is_general()), narrow.ghosts, found, halo);
+        let survey =
+            self.schedule.fill(narrow, found, (&self.tree, &self.records), &mut self.seam, simd);
+        self.seam.find_split_contacts(narrow.ghosts);
+        survey
+    }
+
+    /// See [`scree_core::Backend::couple`].
+    pub fn couple(&mut self, rig: Rig) {
+        self.anchors.ledger.rig = rig;
+        if self.anchors.ledger.rig.feels_grains() {
+            let (mobilities, phases) = (self.anchors.mobilities(), &mut self.schedule.phases);
+            for nodes in phases {
+                nodes.par_iter_mut().for_each(|groups| groups.anchored.couple(&mobilities));
+            }
+        }
+    }
+
+    pub fn rig(&self) -> &Rig {
+        &self.anchors.ledger.rig
+    }
+
+    /// What the general contacts did to each wall, if there are any.
+    pub fn wall_loads(&self, substep: f64) -> impl Iterator<Item = WallLoad> {
+        self.anchors.ledger.wall_loads(substep * f64::from(self.substeps))
+    }
+
+    /// See [`scree_core::Backend::sweep`].
+    pub fn sweep(
+        &mut self,
+        law: &Law<T>,
+        count: u32,
+        sweeps: u32,
+        simd: Simd,
+        halo: &mut dyn Halo,
+    ) {
+        let done = self.substeps;
+        self.substeps += count;
+        let substep = |index: u32| {
+            let opening: &[Pass] =
+                if index == 0 { &[Pass::Warm, Pass::First] } else { &[Pass::Next] };
+            opening.iter().copied().chain((1..sweeps).map(|_| Pass::Again))
+        };
+        let further = (0..if count == 0 { sweeps } else { 0 }).map(|_| Pass::Again);
+        let passes = (done..done + count).flat_map(substep).chain(further);
+
+        let (tree, seam, records) = (&self.tree, &mut self.seam, self.records.shared());
+        let (anchors, ledger) = (self.anchors.records.shared(), &mut self.anchors.ledger);
+        let groups = self
+            .schedule
+            .phases
+            .each_mut()
+            .map(|nodes| nodes.iter_mut().map(Mutex::new).collect::<Vec<_>>());
+        let work = |(pass, phase): (Pass, Phase), node: usize| {
+            let mut groups = groups[phase as usize][node].lock().expect("a worker panicked");
+            let tiles = &tree.nodes[node].tiles;
+            simd.run(
+                #[inline(always)]
+                // SAFETY: the team runs a node only while no node above or under it runs, and
+                // its groups reach only the records of its tiles.
+                |simd| unsafe {
+                    if phase == Phase::Interior && tiles.len() == 1 {
+                        records.prepare(tiles.start * TILE..tiles.end * TILE, pass, law);
+                    }
+                    groups.bodies.run::<false>(records, law, pass, simd);
+                    groups.general.run::<2>([records.table(); 2], law, pass, simd);
+                    groups.walls.run::<true>(records, law, pass, simd);
+                    groups.anchored.run::<1>([records.table(), anchors.table()], law, pass, simd);
+                },
+            );
+        };
+        let is_loading = |groups: &&Mutex<&mut Groups<T>>| {
+            groups.lock().is_ok_and(|groups| !groups.anchored.is_empty())
+        };
+        let loading: Vec<_> = groups.iter().flatten().filter(is_loading).collect();
+        team::run(tree, &work, |leader| {
+            without_denormals(|| {
+                for pass in passes {
+                    // SAFETY: between passes no other thread touches the records.
+                    unsafe { ledger.open(anchors.table(), pass, law.substep.wide()) };
+                    if seam.is_empty() {
+                        leader.begin((pass, Phase::Interior));
+                        leader.finish();
+                    } else {
+                        // SAFETY: likewise.
+                        unsafe { seam.lend(records, pass, law, halo) };
+                        leader.begin((pass, Phase::Interior));
+                        leader.do_some();
+                        seam.solve(pass, law, simd, halo);
+                        leader.finish();
+                        // SAFETY: likewise.
+                        unsafe { seam.settle(records, halo) };
+                        if !law.is_rigid() {
+                            seam.resplit();
+                        }
+                        leader.begin((pass, Phase::Skin));
+                        leader.finish();
+                    }
+                    for groups in &loading {
+                        ledger.collect(&groups.lock().expect("a worker panicked").anchored);
+                    }
+                    ledger.close(pass, halo.comm());
+                }
+            })
+        });
+    }
+
+    /// Leaves only the pairs that have had seats. There can be no further substep.
+    pub fn dismiss_standby(&self, found: &mut [Found]) {
+        for groups in self.schedule.phases.iter().flatten() {
+            for call in &groups.bodies.standby.calls {
+                found[call.holder as usize / TILE].pairs[call.pair as usize].seat = call.seat;
+            }
+        }
+        found.par_iter_mut().with_min_len(4).for_each(Found::keep_seated);
+    }
+
+    /// Gives every pair a seat.
+    fn call_everyone(&mut self, law: &Law<T>, simd: Simd) {
+        let all = self.schedule.phases.iter_mut().flatten().map(|groups| &mut groups.bodies);
+        let waiting: Vec<_> = all.filter(|group| group.standby.waiting() > 0).collect();
+        if !waiting.is_empty() && self.substeps == 0 {
+            self.records.before.copy_from_slice(&self.records.now);
+        }
+        waiting.into_iter().for_each(|group| group.call_everyone(&mut self.records, law, simd));
+    }
+
+    /// The overlap and misfit of the contacts after the substeps so far.
+    pub fn measure(
+        &mut self,
+        law: &Law<T>,
+        least_radius: f64,
+        simd: Simd,
+        halo: &mut dyn Halo,
+    ) -> Trial {
+        self.seam.refresh(&mut self.records, halo);
+        self.anchors.refresh();
+        let anchors = &self.anchors.records;
+        let interior = self.schedule.phases.iter().flatten().map(|groups| (groups, &self.records));
+        let measure = |(groups, records): (&Groups<T>, &Records<T>)| {
+            simd.run(
+                #[inline(always)]
+                |simd| {
+                    let bodies = groups.bodies.measure::<false>(records, law, least_radius, simd);
+                    let mut trial =
+                        bodies.and(groups.walls.measure::<true>(records, law, least_radius, simd));
+                    for (patches, partners) in
+                        [(&groups.general, records), (&groups.anchored, anchors)]
+                    {
+                        if !patches.is_empty() {
+                            // SAFETY: they were seated for these records, which are borrowed.
+                            trial = trial.and(unsafe {
+                                patches.measure([records.view(), partners.view()], law, simd)
+                            });
+                        }
+                    }
+                    trial
+                },
+            )
+        };
+        let all: Vec<_> = interior.chain([(&self.seam.groups, &self.seam.copies)]).collect();
+        let parts: Vec<Trial> =
+            all.into_par_iter().with_min_len(4).with_max_len(8).map(measure).collect();
+        parts.into_iter().fold(Trial::default(), Trial::and)
+    }
+
+    /// The shift, velocity and surface spin (spin times radius) that a slot has come to.
+    #[inline(always)]
+    pub fn motion_of(&self, slot: usize, substep: f64) -> [Vec3; 3] {
+        self.records.motion_of(slot, substep)
+    }
+
+    /// How far its surface has turned, in a scene with general contacts, m.
+    #[inline(always)]
+    pub fn turn_of(&self, slot: usize, substep: f64) -> Vec3 {
+        self.records.turn_of(slot, substep)
+    }
+
+    /// [`Self::motion_of`] for the lanes of a cluster that are not holes.
+    #[inline(always)]
+    pub fn motions_in(
+        &self,
+        cluster: usize,
+        substep: f64,
+    ) -> impl Iterator<Item = (usize, [Vec3; 3])> {
+        (cluster * LANES..self.records.now.len().min((cluster + 1) * LANES))
+            .filter(|&slot| self.records.now[slot].0[RADIUS] != T::ZERO)
+            .map(move |slot| (slot % LANES, self.motion_of(slot, substep)))
+    }
+
+    /// The group of one of a tile's manifolds, and the records at its ends.
+    #[inline(always)]
+    fn patches(&self, tile: usize, pair: &Pair) -> (&Patches<T>, [&Records<T>; 2]) {
+        let groups = |phase: Phase, node: usize| &self.schedule.phases[phase as usize][node];
+        match Bucket::from_code(pair.bucket) {
+            Bucket::Seam => (&self.seam.groups.general, [&self.seam.copies; 2]),
+            Bucket::Walls(phase) => (
+                &groups(phase, self.tree.leaf(tile)).anchored,
+                [&self.records, &self.anchors.records],
+            ),
+            Bucket::Bodies(phase, depth) => {
+                (&groups(phase, self.tree.paths[tile][depth] as usize).general, [&self.records; 2])
+            }
+        }
+    }
+
+    /// The history of each of its points, but for what they inherited.
+    #[inline(always)]
+    pub fn pasts(
+        &self,
+        tile: usize,
+        manifold: &Manifold,
+        substep: f64,
+    ) -> impl Iterator<Item = Past> + use<'_, T> {
+        let (patches, seat) = (self.patches(tile, &manifold.pair).0, manifold.pair.seat as usize);
+        (0..manifold.spots.len()).map(move |point| patches.past(seat, point, substep))
+    }
+
+    /// Its normal force times its speed of slip, W.
+    pub fn wear_rate(&self, tile: usize, manifold: &Manifold, substep: f64) -> f64 {
+        let (patches, records) = self.patches(tile, &manifold.pair);
+        patches.wear_rate(manifold.pair.seat as usize, records, substep)
+    }
+
+    pub fn outcomes(&self, tile: usize, substep: f64) -> Outcomes<'_, T> {
+        let path = &self.tree.paths[tile];
+        let groups =
+            |phase: Phase, node: u32| self.schedule.phases[phase as usize].get(node as usize);
+        let group = |code| match Bucket::from_code(code) {
+            Bucket::Seam => None,
+            Bucket::Walls(phase) => groups(phase, path[path.len() - 1]).map(|groups| &groups.walls),
+            Bucket::Bodies(phase, depth) => groups(phase, path[depth]).map(|groups| &groups.bodies),
+        };
+        let seam = (&self.seam.groups.bodies, &self.seam.copies);
+        let codes = 0..Bucket::count(path.len()) as u16;
+        let groups = codes.map(|code| group(code).map_or(seam, |group| (group, &self.records)));
+        Outcomes { groups: groups.collect(), substep }
+    }
+}
+
+/// What the pairs of one tile have come to.
+pub(super) struct Outcomes<'a, T> {
+    /// For each bucket, its group and the records that this acts on.
+    groups: Vec<(&'a Group<T>, &'a Records<T>)>,
+    substep: f64,
+}
+
+impl<T: Real> Outcomes<'_, T> {
+    /// On the partner in the last substep, N, and the rebound that is due, m/s.
+    #[inline(always)]
+    pub fn force_and_rebound(&self, pair: &Pair) -> (Vec3, f32) {
+        let (group, records) = self.groups[usize::from(pair.bucket)];
+        group.force_and_rebound(pair.seat as usize, records, self.substep)
+    }
+
+    /// On a wall, over all substeps, N s.
+    pub fn whole_impulse(&self, pair: &Pair) -> Vec3 {
+        let (group, records) = self.groups[usize::from(pair.bucket)];
+        group.whole_impulse(pair.seat as usize, records)
+    }
+}

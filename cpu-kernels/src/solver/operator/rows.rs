@@ -1,0 +1,80 @@
+//! A substep's contacts as rows, for the methods and files that need a matrix.
+
+use super::super::records::{MOBILITY, Relative};
+use super::Operator;
+use super::frame::Packet;
+use super::walk::Access;
+use crate::simd::{LANES, Real};
+use scree_core::solver::{Criterion, Problem, Report, Row, Task, WALL};
+use scree_core::{Result, Vec3};
+
+/// Single precision holds this many bits of a slot's number exactly.
+const HALF: u32 = 16;
+
+impl<T: Real> Operator<'_, T> {
+    /// This rank's contacts, with the impulses of the substep before.
+    pub fn rows(&mut self) -> Vec<Row> {
+        self.seated_rows().into_iter().map(|(_, row)| row).collect()
+    }
+
+    /// Each with its place among the lanes.
+    fn seated_rows(&mut self) -> Vec<(usize, Row)> {
+        // In place of its velocity each body carries its name and mass, which the seam then
+        // hands on to its copies.
+        let rank = self.halo.comm().rank();
+        for (slot, record) in self.scratch.now.iter_mut().enumerate() {
+            let name = [rank, slot >> HALF, slot % (1 << HALF)].map(|part| T::of(part as f64));
+            record.0[..MOBILITY].copy_from_slice(&name);
+            record.0[MOBILITY + 1] = record.0[MOBILITY];
+        }
+        let (frames, start, law) = (&self.frames, &self.start, &self.law);
+        let mut rows = vec![Vec::new(); frames.len()];
+        let everything = (&mut self.scratch, &mut rows[..]);
+        self.solver.walk(everything, (Access::Read, self.simd), self.halo, &|crew, first, rows| {
+            let mut relative = Relative::default();
+            for (at, (batch, rows)) in crew.group.batches.iter().zip(rows).enumerate() {
+                crew.gather_with_walls(at, &mut relative);
+                let (frame, rebounds) = (&frames[first + at], crew.group.rebounds(at));
+                for lane in (0..LANES).filter(|&lane| !frame.is_padding(lane)) {
+                    let mut ends = crew.records_at(at * LANES + lane).map(|record| {
+                        let [rank, high, low, _, mobility, ..] = record.0.map(T::wide);
+                        (((rank as u64) << HALF | high as u64) << HALF | low as u64, mobility)
+                    });
+                    if crew.walls {
+                        ends[1] = (WALL, 0.0);
+                    }
+                    let scale = frame.scale(lane);
+                    let row = Row {
+                        bodies: ends.map(|(name, _)| name),
+                        mobilities: ends.map(|(_, mobility)| mobility),
+                        axes: [0, 1, 2]
+                            .map(|axis| Vec3::from(frame.axes[axis].get(lane)) * scale[axis]),
+                        friction: batch.friction[lane].wide(),
+                        compliance: frame.bias((batch, &relative), (lane, rebounds[lane]), law)[1],
+                        free: Vec3::from(frame.free.get(lane)).component_mul(&scale),
+                        impulse: Vec3::from(start[first + at].get(lane)).component_div(&scale),
+                    };
+                    rows.push(((first + at) * LANES + lane, row));
+                }
+            }
+        });
+        rows.concat()
+    }
+
+    pub(super) fn solve_assembled(&mut self, task: &Task) -> Result<(Report, Vec<Packet>)> {
+        if self.halo.comm().size() > 1 {
+            return Err(task.refusal("on several ranks"));
+        }
+        let (seats, rows): (Vec<_>, Vec<_>) = self.seated_rows().into_iter().unzip();
+        let start: Vec<Vec3> = rows.iter().map(|row| row.impulse).collect();
+        let terms = (self.friction_law(), Criterion::Residual);
+        let solution = Problem::of_spheres(&rows).solve(&start, terms, task)?;
+        let mut x = vec![Packet::default(); self.frames.len()];
+        for (seat, impulse) in seats.into_iter().zip(solution.impulses) {
+            let (at, lane) = (seat / LANES, seat % LANES);
+            let scaled = impulse.component_mul(&self.frames[at].scale(lane));
+            x[at].0.iter_mut().zip(&scaled).for_each(|(lanes, part)| lanes[lane] = *part);
+        }
+        Ok((solution.report, x))
+    }
+}

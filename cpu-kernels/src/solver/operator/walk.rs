@@ -1,0 +1,140 @@
+//! Going over all batches of a rank, in a fixed order wherever the order matters.
+
+use super::super::Solver;
+use super::super::records::{MOBILITY, Records, Shared};
+use super::super::schedule::Groups;
+use super::frame::Crew;
+use crate::simd::{Real, Simd, without_denormals};
+use crate::tiling::{Dissection, TILE};
+use rayon::prelude::*;
+use scree_core::Halo;
+use scree_core::solver::Order;
+
+/// The batches are numbered phase by phase and node by node, bodies before walls, and the
+/// seam's last. `work` gets a group, the number of its first batch, and its items of a list.
+pub(super) trait Work<T, I>: Fn(&Crew<T>, usize, &mut [I]) + Sync {}
+
+impl<T, I, F: Fn(&Crew<T>, usize, &mut [I]) + Sync> Work<T, I> for F {}
+
+impl<T> Groups<T> {
+    fn batches(&self) -> usize {
+        self.bodies.batches.len() + self.walls.batches.len()
+    }
+}
+
+fn count<T>(nodes: &[Groups<T>]) -> usize {
+    nodes.iter().map(Groups::batches).sum()
+}
+
+struct Walk<'a, T, I> {
+    tree: &'a Dissection,
+    records: Shared<'a, T>,
+    order: Order,
+    simd: Simd,
+    work: &'a dyn Work<T, I>,
+}
+
+impl<T: Real, I: Send> Walk<'_, T, I> {
+    /// `nodes` and `items` are those of the subtree of `node`. Forwards, a node follows its
+    /// children, as in the default sweep.
+    fn subtree(&self, node: usize, nodes: &[Groups<T>], first: usize, items: &mut [I]) {
+        let Some((own, under)) = nodes.split_first() else { return };
+        let (mine, rest) = items.split_at_mut(own.batches());
+        if self.order == Order::Backward {
+            self.node(own, first, mine);
+        }
+        if !under.is_empty() && !rest.is_empty() {
+            let (left, right) = under.split_at(2 * self.tree.nodes[node + 1].tiles.len() - 1);
+            let (left_items, right_items) = rest.split_at_mut(count(left));
+            let (first, skipped) = (first + own.batches(), left_items.len());
+            rayon::join(
+                || self.subtree(node + 1, left, first, left_items),
+                || self.subtree(node + 1 + left.len(), right, first + skipped, right_items),
+            );
+        }
+        if self.order == Order::Forward {
+            self.node(own, first, mine);
+        }
+    }
+
+    fn node(&self, groups: &Groups<T>, first: usize, items: &mut [I]) {
+        let (bodies, walls) = items.split_at_mut(groups.bodies.batches.len());
+        let later = first + bodies.len();
+        let mut both =
+            [(&groups.bodies, false, first, bodies), (&groups.walls, true, later, walls)];
+        if self.order == Order::Backward {
+            both.reverse();
+        }
+        for (group, walls, first, items) in both {
+            // SAFETY: a node runs only while no node above or under it does, and its groups
+            // reach only the records of its tiles. The walk has borrowed the records whole.
+            let crew = unsafe { Crew::new(group, walls, self.records, self.simd) };
+            without_denormals(|| (self.work)(&crew, first, items));
+        }
+    }
+}
+
+/// What a walk does about the bodies that the seam has copies of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Access {
+    Read,
+    /// Adds to them without looking, so they need not be fetched.
+    Add,
+    Update(Order),
+}
+
+impl<T: Real> Solver<T> {
+    pub(super) fn batches(&self) -> usize {
+        self.schedule.phases.iter().map(|nodes| count(nodes)).sum::<usize>()
+            + self.seam.groups.batches()
+    }
+
+    /// Runs `work` on every group. `records` are the solver's own, or a copy of them.
+    pub(super) fn walk<I: Send>(
+        &mut self,
+        (records, items): (&mut Records<T>, &mut [I]),
+        (access, simd): (Access, Simd),
+        halo: &mut dyn Halo,
+        work: &dyn Work<T, I>,
+    ) {
+        let Self { tree, schedule, seam, .. } = self;
+        let order = if let Access::Update(order) = access { order } else { Order::Forward };
+        let [interior, skin] = &schedule.phases;
+        let (interior_items, rest) = items.split_at_mut(count(interior));
+        let (skin_items, seam_items) = rest.split_at_mut(count(skin));
+        let firsts = [interior_items.len(), interior_items.len() + skin_items.len()];
+        let mut phases = [(interior, 0, interior_items), (skin, firsts[0], skin_items)];
+        if order == Order::Backward {
+            phases.reverse();
+        }
+        for (index, (nodes, first, items)) in phases.into_iter().enumerate() {
+            Walk { tree, records: records.shared(), order, simd, work }
+                .subtree(0, nodes, first, items);
+            if index > 0 || seam.is_empty() {
+                continue;
+            }
+            match access {
+                Access::Add => seam.copies.stop(),
+                _ => seam.refresh(records, halo),
+            }
+            seam.copies.before.copy_from_slice(&seam.copies.now);
+            let walk = Walk { tree, records: seam.copies.shared(), order, simd, work };
+            walk.node(&seam.groups, firsts[1], seam_items);
+            if access != Access::Read {
+                seam.send_changes(halo);
+                // SAFETY: the records are borrowed whole, and are as many as the solver's own.
+                unsafe { seam.settle(records.shared(), halo) };
+            }
+        }
+    }
+}
+
+impl<T: Real> Records<T> {
+    /// Sets all velocities and spins to zero.
+    pub(super) fn stop(&mut self) {
+        self.now.par_iter_mut().with_min_len(4 * TILE).for_each(|record| {
+            record.0[..MOBILITY].fill(T::ZERO);
+            record.0[MOBILITY + 1..][..3].fill(T::ZERO);
+        });
+    }
+}

@@ -1,0 +1,17 @@
+//! A scene in motion: fills, inlets, outlets, fuel and stages around the step, and the run loop.
+
+mod crowd;
+mod fill;
+#[cfg(test)]
+mod fixture;
+mod flow;
+mod listed;
+mod obstacles;
+mod periodic;
+mod random;
+pub mod run;
+mod simulation;
+mod stage;
+mod stored;
+
+pub use simulation::{Advance, Simulation, State};
