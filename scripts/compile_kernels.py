@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Compiles the CUDA kernels to the PTX that Scree embeds, and lists their registers and spills.
+"""Compiles the CUDA kernels that have changed to the PTX that Scree embeds.
 
 Run it with .venv/bin/python after any change under gpu-kernels/kernels. It needs no GPU.
+With --usage, it also lists their registers and spills.
 """
 
 import ctypes
@@ -9,6 +10,7 @@ import hashlib
 import importlib.metadata
 import json
 import re
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -61,14 +63,20 @@ def compile_module(module: str, *options: str) -> tuple[str, str]:
     return ptx, log
 
 
+def included(source: Path) -> set[Path]:
+    """A source file, and all that it includes."""
+    names = re.findall(r'^#include "(.+)"', source.read_text("utf-8"), re.MULTILINE)
+    return {source}.union(*(included((source.parent / name).resolve()) for name in names))
+
+
 def seal(module: str, ptx: str, kernels: Path = CRATE / "kernels") -> str:
     """A PTX file's first line, with a digest of its text and of all that it was compiled from.
 
     NVRTC orders some instructions differently from run to run, so compiling again cannot tell
     whether a file is current.
     """
-    sources = sorted([*kernels.rglob("*.cu"), *kernels.rglob("*.cuh")])
-    texts = [(path.relative_to(kernels).as_posix(), path.read_text("utf-8")) for path in sources]
+    sources = sorted(included(kernels.resolve() / f"{module}.cu"))
+    texts = [(path.name, path.read_text("utf-8")) for path in sources]
     inputs = [importlib.metadata.version(NVRTC), OLDEST_GPU, OPTIONS, texts, ptx]
     digest = hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
     return f"// module {module}, written by scripts/compile_kernels.py, sha256 {digest}"
@@ -95,9 +103,13 @@ def usage_of(module: str, architecture: str) -> dict[str, Usage]:
 
 def main() -> None:
     for module in MODULES:
-        (CRATE / "ptx" / f"{module}.ptx").write_text(ptx_of(module))
-        for kernel, usage in usage_of(module, "sm_90").items():
-            print(f"{module:12}{kernel:25} sm_90 {usage}")
+        path = CRATE / "ptx" / f"{module}.ptx"
+        first_line, _, ptx = path.read_text("utf-8").partition("\n")
+        if first_line != seal(module, ptx):
+            path.write_text(ptx_of(module), "utf-8")
+        if "--usage" in sys.argv:
+            for kernel, usage in usage_of(module, "sm_90").items():
+                print(f"{module:12}{kernel:25} sm_90 {usage}")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ use super::store::{Rows, Summary, is_present};
 use super::tiling::{CLUSTERS, TILE};
 use rayon::prelude::*;
 use scree_core::backend::{SubstepLaw, WallLoad};
-use scree_core::contact::Spot;
+use scree_core::contact::ContactPoint;
 use scree_core::contact::history::{self, Past};
 use scree_core::{Memory, Result, Vec3};
 use std::cell::Cell;
@@ -25,8 +25,8 @@ fn rewrite<P: Iterator<Item = Past>>(
         static LISTS: Cell<(Vec<u16>, Vec<Memory>)> = Cell::default();
     }
     let (mut holders, mut memories) = LISTS.take();
-    let Manifolds { list, spots } = &found.manifolds;
-    holders.resize(holders.len().max(found.pairs.len() + 3 * spots.len()), 0);
+    let Manifolds { list, points } = &found.manifolds;
+    holders.resize(holders.len().max(found.pairs.len() + 3 * points.len()), 0);
     memories.resize(holders.len(), Memory::default());
     let (mut count, mut pairs) = (0, found.pairs.as_slice());
     for manifold in list.iter().map(Some).chain([None]) {
@@ -40,8 +40,8 @@ fn rewrite<P: Iterator<Item = Past>>(
         }
         let Some(manifold) = manifold else { break };
         let name = narrow.manifold_name(manifold);
-        for (spot, past) in spots[manifold.spots.clone()].iter().zip(pasts_of(manifold)) {
-            history::write(name, &spot.arms[0], &past, |memory| {
+        for (point, past) in points[manifold.points.clone()].iter().zip(pasts_of(manifold)) {
+            history::write(name, &point.arms[0], &past, |memory| {
                 (holders[count], memories[count]) = (manifold.pair.holder, memory);
                 count += 1;
             });
@@ -65,12 +65,12 @@ impl<T: Real> Cpu<T> {
                 let partner = narrow.partner_name(pair, &found.walls);
                 (Memory { partner, inherited: -gap as f32, ..Memory::default() }, gap < 0.0)
             };
-            let past = |spot: &Spot| {
-                let Past { set, .. } = spot.past;
-                Past { inherited: (-spot.true_gap as f32 - set).max(0.0), set, ..Past::default() }
+            let past = |point: &ContactPoint| {
+                let Past { set, .. } = point.past;
+                Past { inherited: (-point.true_gap as f32 - set).max(0.0), set, ..Past::default() }
             };
             let pasts = |manifold: &Manifold| {
-                found.manifolds.spots[manifold.spots.clone()].iter().map(past)
+                found.manifolds.points[manifold.points.clone()].iter().map(past)
             };
             rewrite((rows, &narrow, found), memory, pasts);
         });
@@ -121,11 +121,11 @@ impl<T: Real> Cpu<T> {
                         },
                         #[inline(always)]
                         |manifold| {
-                            let spots = found.manifolds.spots[manifold.spots.clone()].iter();
-                            spots.zip(solver.pasts(tile, manifold, law.substep)).map(
-                                |(spot, past)| {
+                            let points = found.manifolds.points[manifold.points.clone()].iter();
+                            points.zip(solver.pasts(tile, manifold, law.substep)).map(
+                                |(point, past)| {
                                     let inherited =
-                                        law.release.left_of(spot.past.inherited.into(), seconds)
+                                        law.release.left_of(point.past.inherited.into(), seconds)
                                             as f32;
                                     Past { inherited, ..past }
                                 },

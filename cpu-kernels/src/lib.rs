@@ -18,7 +18,7 @@ use scree_core::grain::Builds;
 use scree_core::mechanism::{Rig, Tool};
 use scree_core::model::{Filter, Precision, Stride};
 use scree_core::solver::{Report, Row, Task};
-use scree_core::{Backend, Body, Error, Halo, History, Model, Result, Snapshot};
+use scree_core::{Backend, Error, Grain, Halo, History, Model, Result, Snapshot};
 use simd::{Real, Simd};
 use solver::{Law, Operator, Solver};
 use std::sync::Arc;
@@ -144,8 +144,8 @@ impl<T: Real> Cpu<T> {
     fn select_where(
         &self,
         likely: impl Fn(&Aabb) -> bool,
-        wanted: impl Fn(&Body) -> bool,
-    ) -> Vec<Body> {
+        wanted: impl Fn(&Grain) -> bool,
+    ) -> Vec<Grain> {
         self.store.find(likely, wanted).map(|slot| self.store.bodies[slot]).collect()
     }
 }
@@ -183,29 +183,29 @@ impl<T: Real> Backend for Cpu<T> {
         (0..tiles.max(1)).step_by(PIECE).try_for_each(piece)
     }
 
-    fn select(&self, bounds: &Aabb) -> Result<Vec<Body>> {
+    fn select(&self, bounds: &Aabb) -> Result<Vec<Grain>> {
         Ok(self.select_where(|tile| tile.meets(bounds), |body| bounds.contains(&body.position)))
     }
 
-    fn select_outside(&self, bounds: &Aabb) -> Result<Vec<Body>> {
+    fn select_outside(&self, bounds: &Aabb) -> Result<Vec<Grain>> {
         let sticks_out = |tile: &Aabb| !bounds.contains(&tile.min) || !bounds.contains(&tile.max);
         Ok(self.select_where(sticks_out, |body| !bounds.contains(&body.position)))
     }
 
-    fn insert(&mut self, bodies: &[Body]) -> Result<()> {
+    fn insert(&mut self, bodies: &[Grain]) -> Result<()> {
         self.searched = None;
         self.store.append(&Snapshot::of_bodies(bodies.to_vec()))?;
         self.store.sort_if_due();
         Ok(())
     }
 
-    fn remove(&mut self, bodies: &[Body]) -> Result<()> {
+    fn remove(&mut self, bodies: &[Grain]) -> Result<()> {
         self.searched = None;
         self.store.remove(bodies);
         Ok(())
     }
 
-    fn revise(&mut self, revised: &(dyn Fn(&Body) -> History + Sync)) -> Result<()> {
+    fn revise(&mut self, revised: &(dyn Fn(&Grain) -> History + Sync)) -> Result<()> {
         let bodies = self.store.bodies.par_iter_mut().with_min_len(TILE);
         bodies.filter(|body| store::is_present(body)).for_each(|body| body.history = revised(body));
         Ok(())
@@ -237,7 +237,7 @@ impl<T: Real> Backend for Cpu<T> {
             {
                 // A sweep visits a point twice if its batch has later ones.
                 counts[part] +=
-                    2 * manifold.spots.len() as u64 - u64::from(self.store.builds.is_empty());
+                    2 * manifold.points.len() as u64 - u64::from(self.store.builds.is_empty());
             }
         }
     }

@@ -9,9 +9,9 @@ use bytemuck::Zeroable;
 use rayon::prelude::*;
 use scree_core::backend::Motion;
 use scree_core::geometry::Aabb;
-use scree_core::geometry::tree::{Site, order_in_space};
+use scree_core::geometry::tree::{Centre, order_in_space};
 use scree_core::grain::Builds;
-use scree_core::{Body, Error, Memory, Result, Snapshot, Vec3};
+use scree_core::{Error, Grain, Memory, Result, Snapshot, Vec3};
 use std::collections::HashSet;
 use std::ops::Range;
 
@@ -116,7 +116,7 @@ pub(super) struct Summary {
 
 impl Summary {
     #[inline]
-    pub fn of(bodies: &[Body], gravity: &Vec3, builds: &Builds) -> Self {
+    pub fn of(bodies: &[Grain], gravity: &Vec3, builds: &Builds) -> Self {
         let (mut motion, mut bounds) = (Motion::default(), Aabb::EMPTY);
         let mut top_squared = 0.0;
         for body in bodies.iter().filter(|body| is_present(body)) {
@@ -140,13 +140,13 @@ impl Summary {
 
 /// Whether a slot holds a body, not a hole.
 #[inline]
-pub(super) fn is_present(body: &Body) -> bool {
+pub(super) fn is_present(body: &Grain) -> bool {
     body.radius > 0.0
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Store {
-    pub bodies: Vec<Body>,
+    pub bodies: Vec<Grain>,
     /// For each tile.
     pub rows: Vec<Rows>,
     /// For each tile.
@@ -188,7 +188,7 @@ impl Store {
         loop {
             if holes.first() == Some(&(self.bodies.len() as u64)) {
                 holes = &holes[1..];
-                self.push(Body::zeroed(), &[]);
+                self.push(Grain::zeroed(), &[]);
             } else if let Some((body, row)) = bodies.next() {
                 self.push(*body, row);
             } else {
@@ -235,7 +235,7 @@ impl Store {
         self.rows[slot / TILE].row(slot % TILE)
     }
 
-    pub fn tile(&self, tile: usize) -> &[Body] {
+    pub fn tile(&self, tile: usize) -> &[Grain] {
         &self.bodies[tile * TILE..self.bodies.len().min((tile + 1) * TILE)]
     }
 
@@ -255,7 +255,7 @@ impl Store {
     pub fn find(
         &self,
         likely: impl Fn(&Aabb) -> bool,
-        wanted: impl Fn(&Body) -> bool,
+        wanted: impl Fn(&Grain) -> bool,
     ) -> impl Iterator<Item = usize> {
         (0..self.summaries.len())
             .filter(move |&tile| likely(&self.summaries[tile].bounds))
@@ -274,10 +274,10 @@ impl Store {
         Ok(())
     }
 
-    pub fn remove(&mut self, bodies: &[Body]) {
+    pub fn remove(&mut self, bodies: &[Grain]) {
         let around = Aabb::around(bodies.iter().map(|body| body.position));
         let ids: HashSet<u64> = bodies.iter().map(|body| body.id).collect();
-        let is_meant = |body: &Body| around.contains(&body.position) && ids.contains(&body.id);
+        let is_meant = |body: &Grain| around.contains(&body.position) && ids.contains(&body.id);
         let slots: Vec<usize> = self.find(|tile| tile.meets(&around), is_meant).collect();
         self.vacate(&slots);
     }
@@ -285,7 +285,7 @@ impl Store {
     /// Makes holes of these slots, which are in order.
     pub fn vacate(&mut self, slots: &[usize]) {
         for slots in slots.chunk_by(|a, b| a / TILE == b / TILE) {
-            slots.iter().for_each(|&slot| self.bodies[slot] = Body::zeroed());
+            slots.iter().for_each(|&slot| self.bodies[slot] = Grain::zeroed());
             let tile = slots[0] / TILE;
             self.summaries[tile] = Summary::of(self.tile(tile), &self.gravity, &self.builds);
         }
@@ -310,14 +310,14 @@ impl Store {
     fn sort(&mut self) {
         let present = || (0..).zip(&self.bodies).filter(|(_, body)| is_present(body));
         let origin = present().next().map_or(Vec3::zeros(), |(_, body)| body.position);
-        let mut sites = Vec::with_capacity(self.bodies.len());
-        sites.extend(
+        let mut centres = Vec::with_capacity(self.bodies.len());
+        centres.extend(
             present()
-                .map(|(index, body)| Site { at: (body.position - origin).cast().into(), index }),
+                .map(|(index, body)| Centre { at: (body.position - origin).cast().into(), index }),
         );
-        order_in_space(&mut sites, LANES, clusters_before_cut);
-        let rows_of = |tile: &[Site]| {
-            let old_rows = || tile.iter().map(|site| self.row(site.index as usize));
+        order_in_space(&mut centres, LANES, clusters_before_cut);
+        let rows_of = |tile: &[Centre]| {
+            let old_rows = || tile.iter().map(|centre| self.row(centre.index as usize));
             let mut rows = Rows::default();
             rows.starts.reserve_exact(tile.len());
             make_room(&mut rows.memories, old_rows().map(<[_]>::len).sum());
@@ -325,12 +325,12 @@ impl Store {
             old_rows().for_each(|row| rows.push(row));
             rows
         };
-        self.rows = sites.par_chunks(TILE).map(rows_of).collect();
+        self.rows = centres.par_chunks(TILE).map(rows_of).collect();
         let mut bodies = Vec::new();
-        make_room(&mut bodies, sites.len());
-        bodies.par_extend(sites.par_iter().map(|site| self.bodies[site.index as usize]));
+        make_room(&mut bodies, centres.len());
+        bodies.par_extend(centres.par_iter().map(|centre| self.bodies[centre.index as usize]));
         self.bodies = bodies;
-        (self.sorted, self.settled) = (sites.len(), 0);
+        (self.sorted, self.settled) = (centres.len(), 0);
         (self.tidy_work, self.wasted_work) = (0, 0);
         self.summarise_from(0);
     }
@@ -345,7 +345,7 @@ impl Store {
         Ok(())
     }
 
-    fn push(&mut self, body: Body, row: &[Memory]) {
+    fn push(&mut self, body: Grain, row: &[Memory]) {
         let tile = self.bodies.len() / TILE;
         self.rows.resize_with(tile + 1, Rows::default);
         self.rows[tile].push(row);

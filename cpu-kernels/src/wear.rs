@@ -46,7 +46,7 @@ impl<T: Real> Cpu<T> {
         let bodies = &mut self.store.bodies;
         for (slot, partner, wear) in rubs.into_iter().flatten() {
             bodies[slot].history.wear += wear;
-            if let End::Body(other) = partner {
+            if let End::Grain(other) = partner {
                 bodies[other].history.wear += wear;
             }
         }

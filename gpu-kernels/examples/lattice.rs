@@ -5,7 +5,7 @@
 
 use scree_core::backend::{Release, Search, SubstepLaw};
 use scree_core::halo::NoNeighbours;
-use scree_core::{Body, Snapshot, Vec3};
+use scree_core::{Grain, Snapshot, Vec3};
 use scree_formats::scene::Scene;
 use scree_gpu::Gpu;
 use std::time::Instant;
@@ -78,14 +78,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 }
 
 /// Face-centred cubic and slightly squeezed, so that each has twelve contacts that carry a force.
-fn block(spheres: u32) -> Vec<Body> {
+fn block(spheres: u32) -> Vec<Grain> {
     let side = (f64::from(spheres) / 4.0).cbrt().ceil() as u32;
     let sphere = |index: u32| {
         let (cell, [x, y, z]) =
             (index / 4, [[0, 0, 0], [1, 1, 0], [1, 0, 1], [0, 1, 1]][index as usize % 4]);
         let halves = [cell % side * 2 + x, cell / side % side * 2 + y, cell / side / side * 2 + z];
         let position = Vec3::from(halves.map(f64::from)) * (0.999 * RADIUS * 2f64.sqrt());
-        Body::sphere(index.into(), 0, position, RADIUS, 1750.0)
+        Grain::sphere(index.into(), 0, position, RADIUS, 1750.0)
     };
     (0..spheres).map(sphere).collect()
 }

@@ -3,7 +3,7 @@
 #pragma once
 #include "vector.cuh"
 
-struct Body {
+struct Grain {
     Vec3 position;
     double radius;
     Vec3 velocity;
@@ -23,7 +23,7 @@ struct Memory {
     float rebound, inherited;
 };
 
-static_assert(sizeof(Body) == 168 && sizeof(Memory) == 40, "as store.rs asserts of the host's");
+static_assert(sizeof(Grain) == 168 && sizeof(Memory) == 40, "as store.rs asserts of the host's");
 
 struct alignas(8) Row {
     u32 start, count;
@@ -38,7 +38,7 @@ struct Build {
 };
 
 struct Store {
-    Array<Body> bodies;
+    Array<Grain> bodies;
     Array<Row> rows;
     Array<float> speeds;
     Array<Memory> memories;
@@ -46,10 +46,10 @@ struct Store {
     u32 owned, owned_memories;
 
     // Null for a sphere.
-    DEVICE const Build* build_of(const Body& body) const {
+    DEVICE const Build* build_of(const Grain& body) const {
         return builds.length > 0 && builds[body.kind].leverage > 0 ? &builds[body.kind] : nullptr;
     }
-    DEVICE double thickness_of(const Body& body) const {
+    DEVICE double thickness_of(const Grain& body) const {
         return body.radius * (build_of(body) ? build_of(body)->thickness : 2);
     }
 };
@@ -62,19 +62,19 @@ struct alignas(16) Ball {
 // How a kind of grain meets another, a wall or a part. The last two are added to ON_DEVICE.
 enum Sort : u32 { APART, PLAIN, SPHERES, ON_HOST, ON_DEVICE, FLIPPED = 8, SEAMED = 16 };
 
-struct Sites {
+struct Sorted {
     Array<u32> slots, of_slot;
     Array<float> reach;
     Array<Ball> balls;
     Array<u32> kinds, sorts;
     u32 kind_count, columns;
 
-    DEVICE u32 sort_of_pair(u32 site, u32 other) const {
-        return sorts.length > 0 ? sorts[kinds[site] * columns + kinds[other]] : PLAIN;
+    DEVICE u32 sort_of_pair(u32 grain, u32 other) const {
+        return sorts.length > 0 ? sorts[kinds[grain] * columns + kinds[other]] : PLAIN;
     }
     // The anchors are the walls and then the parts.
-    DEVICE u32 sort_of_anchor(u32 site, u32 anchor) const {
-        return sorts.length > 0 ? sorts[kinds[site] * columns + kind_count + anchor] : PLAIN;
+    DEVICE u32 sort_of_anchor(u32 grain, u32 anchor) const {
+        return sorts.length > 0 ? sorts[kinds[grain] * columns + kind_count + anchor] : PLAIN;
     }
 };
 
@@ -93,12 +93,12 @@ struct alignas(8) Ends {
 struct Pairs {
     Array<u32> starts;
     Array<Ends> ends;
-    Array<u32> seats;
+    Array<u32> constraints;
 };
 
 // A piece of wall near a body. `normal` is at first from the nearest point to the body, and
 // once the piece is kept, from the body to the plane that will stop it.
-struct Touch {
+struct WallContact {
     Vec3 normal;
     // From the wall itself to the centre, and from that plane to the surface, m.
     double distance, gap;
@@ -110,14 +110,14 @@ struct Touch {
     bool covers, dimpled;
 };
 
-static_assert(sizeof(Touch) == 15 * 8, "the host makes room for this much");
+static_assert(sizeof(WallContact) == 15 * 8, "the host makes room for this much");
 
-struct Touches {
+struct WallContacts {
     Array<u32> room, starts;
-    Array<Touch> list;
+    Array<WallContact> list;
 
-    DEVICE u32 count(u32 site) const { return starts[site + 1] - starts[site]; }
-    DEVICE Touch& of(u32 site, u32 index) const { return list[room[site] + index]; }
+    DEVICE u32 count(u32 grain) const { return starts[grain + 1] - starts[grain]; }
+    DEVICE WallContact& of(u32 grain, u32 index) const { return list[room[grain] + index]; }
 };
 
 struct Shared {
@@ -132,7 +132,7 @@ struct Seam {
     Array<Shared> shared;
     Array<u32> boxes;
     Array<Borrowed> borrowed;
-    Array<u32> of_site;
+    Array<u32> of_grain;
 };
 
 constexpr u64 ID_LIMIT = 1ull << 63;
@@ -153,16 +153,17 @@ DEVICE Vec3 wall_normal(u64 partner) {
     return {unpacked(partner), unpacked(partner >> 20), unpacked(partner >> 40)};
 }
 
-// Of the plain contacts, those that the sites before this one hold.
-DEVICE u32 contacts_before(const Pairs& pairs, const Touches& touches, u32 site) {
-    return pairs.starts[site] + touches.starts[site];
+// Of the plain contacts, those that the grains before this one hold.
+DEVICE u32 contacts_before(const Pairs& pairs, const WallContacts& wall_contacts, u32 grain) {
+    return pairs.starts[grain] + wall_contacts.starts[grain];
 }
 
-// Where a site's new memories go. It has room for one from each plain contact that it holds, and
+// Where a grain's new memories go. It has room for one from each plain contact that it holds, and
 // three from each point of a general one. `points` counts those, or is empty.
-DEVICE u32 first_memory(const Pairs& pairs, const Touches& touches, const Array<u32>& points,
-                        u32 site) {
-    return contacts_before(pairs, touches, site) + (points.length > 0 ? 3 * points[site] : 0);
+DEVICE u32 first_memory(const Pairs& pairs, const WallContacts& wall_contacts,
+                        const Array<u32>& points, u32 grain) {
+    return contacts_before(pairs, wall_contacts, grain) +
+           (points.length > 0 ? 3 * points[grain] : 0);
 }
 
 // The first word counts the indices that follow it. They come in any order, and the host sorts

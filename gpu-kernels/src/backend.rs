@@ -10,7 +10,7 @@ use scree_core::geometry::Aabb;
 use scree_core::mechanism::{Rig, Tool};
 use scree_core::model::{FrictionLaw, Stride};
 use scree_core::solver::{Report, Task};
-use scree_core::{Backend, Body, Error, Halo, Model, Result, Snapshot};
+use scree_core::{Backend, Error, Grain, Halo, Model, Result, Snapshot};
 use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 use std::sync::Arc;
@@ -69,7 +69,7 @@ impl<T: Real> Cuda<T> {
         self.checked(self.picker.borrow_mut().fetch(&self.device, &self.store, &slots, true))
     }
 
-    fn select_by_place(&self, bounds: &Aabb, inside: bool) -> Result<Vec<Body>> {
+    fn select_by_place(&self, bounds: &Aabb, inside: bool) -> Result<Vec<Grain>> {
         let all = self.summary().bounds;
         let all_inside = bounds.contains(&all.min) && bounds.contains(&all.max);
         if (inside && !all.meets(bounds)) || (!inside && all_inside) {
@@ -123,21 +123,21 @@ impl<T: Real> Backend for Cuda<T> {
             .try_for_each(|first| each(&self.save_slots(first..owned.min(first + BATCH))?))
     }
 
-    fn select(&self, bounds: &Aabb) -> Result<Vec<Body>> {
+    fn select(&self, bounds: &Aabb) -> Result<Vec<Grain>> {
         self.select_by_place(bounds, true)
     }
 
-    fn select_outside(&self, bounds: &Aabb) -> Result<Vec<Body>> {
+    fn select_outside(&self, bounds: &Aabb) -> Result<Vec<Grain>> {
         self.select_by_place(bounds, false)
     }
 
-    fn insert(&mut self, bodies: &[Body]) -> Result<()> {
+    fn insert(&mut self, bodies: &[Grain]) -> Result<()> {
         self.note_change();
         self.store.add(&self.device, &Snapshot::of_bodies(bodies.to_vec()));
         self.checked(())
     }
 
-    fn remove(&mut self, bodies: &[Body]) -> Result<()> {
+    fn remove(&mut self, bodies: &[Grain]) -> Result<()> {
         if !bodies.is_empty() {
             self.note_change();
             let Self { device, store, picker, .. } = self;

@@ -8,13 +8,13 @@ use bytemuck::{Pod, Zeroable};
 use scree_core::backend::Motion;
 use scree_core::geometry::Aabb;
 use scree_core::grain::Builds;
-use scree_core::{Body, Memory, Model, Snapshot, Vec3};
+use scree_core::{Grain, Memory, Model, Snapshot, Vec3};
 
 /// So many bodies are packed at a time, which bounds the room that it takes.
 pub(crate) const BATCH: usize = 1 << 18;
 
 // As state.cuh asserts of their twins.
-const _: () = assert!(size_of::<Body>() == 168 && size_of::<Memory>() == 40);
+const _: () = assert!(size_of::<Grain>() == 168 && size_of::<Memory>() == 40);
 
 /// Where a body's memories are.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -39,7 +39,7 @@ struct Build {
 #[derive(Default)]
 #[repr(C)]
 pub(crate) struct Store {
-    bodies: Array<Body>,
+    bodies: Array<Grain>,
     rows: Array<Row>,
     /// Those that the reach was planned for, m/s. A step that is tried again keeps them.
     pub speeds: Array<f32>,
@@ -67,7 +67,7 @@ impl Store {
     pub fn new(device: &Device, model: &Model) -> Self {
         let builds = Builds::of(model);
         let build = |kind: u32| {
-            let unit = Body::sphere(0, kind, Vec3::zeros(), 1.0, 1.0);
+            let unit = Grain::sphere(0, kind, Vec3::zeros(), 1.0, 1.0);
             builds.get(&unit).map_or(Build::zeroed(), |build| Build {
                 inertia: build.inertia.into(),
                 turning: build.turning.into(),
@@ -163,7 +163,7 @@ pub(crate) struct Picker {
     ids: Array<u64>,
     slots: Array<u32>,
     counts: Array<u32>,
-    bodies: Array<Body>,
+    bodies: Array<Grain>,
     memories: Array<Memory>,
     floats: Array<f32>,
 }

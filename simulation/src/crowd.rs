@@ -1,7 +1,7 @@
 //! Whether a new sphere has room among those that are there.
 
 use bytemuck::{Pod, Zeroable};
-use scree_core::{Body, Vec3};
+use scree_core::{Grain, Vec3};
 use std::collections::{BTreeMap, HashMap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -11,8 +11,8 @@ pub struct Sphere {
     pub radius: f64,
 }
 
-impl From<&Body> for Sphere {
-    fn from(body: &Body) -> Self {
+impl From<&Grain> for Sphere {
+    fn from(body: &Grain) -> Self {
         Self { center: body.position, radius: body.radius }
     }
 }

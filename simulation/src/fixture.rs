@@ -1,7 +1,7 @@
 //! Small scenes for this crate's tests.
 
 use crate::{Advance, Simulation, periodic};
-use scree_core::{Body, Model, Result};
+use scree_core::{Grain, Model, Result};
 use scree_driver::World;
 use scree_formats::scene::Scene;
 use std::sync::{Arc, LazyLock};
@@ -40,7 +40,7 @@ pub fn run(simulation: &mut Simulation) -> Vec<Advance> {
 }
 
 /// The least gap between any of `some` and any other of `all`, periodic images included, m.
-pub fn least_gap(model: &Model, some: &[Body], all: &[Body]) -> f64 {
+pub fn least_gap(model: &Model, some: &[Grain], all: &[Grain]) -> f64 {
     let mut least = f64::INFINITY;
     for shift in periodic::shifts(&model.domain) {
         for a in some {

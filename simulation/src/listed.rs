@@ -5,13 +5,13 @@ use rayon::prelude::*;
 use scree_core::backend::{Contact, Partner};
 use scree_core::model::{ListedBody, Narrow, Placement};
 use scree_core::shape::collide;
-use scree_core::{Body, Comm, Error, Model, Origin, Result, Vec3};
+use scree_core::{Comm, Error, Grain, Model, Origin, Result, Vec3};
 
 /// The deepest overlap that the input may have, over the smaller diameter.
 pub const DEEPEST_OVERLAP: f64 = 0.2;
 
 /// This rank's share of the rows, wherever they lie. The ranks take them in turns.
-pub fn read(model: &Model, comm: &dyn Comm) -> Result<Vec<Body>> {
+pub fn read(model: &Model, comm: &dyn Comm) -> Result<Vec<Grain>> {
     let mut bodies = Vec::new();
     let mut turns = (0..comm.size()).cycle();
     for (index, kind) in model.kinds.iter().enumerate() {
@@ -21,7 +21,7 @@ pub fn read(model: &Model, comm: &dyn Comm) -> Result<Vec<Body>> {
                 let position = periodic::wrap(&model.domain, row.position);
                 let body = kind.body(row.id, index as u32, position, row.radius);
                 let ListedBody { velocity, spin, orientation, .. } = row;
-                bodies.push(Body { velocity, spin, orientation, ..body });
+                bodies.push(Grain { velocity, spin, orientation, ..body });
             }
         })?;
     }
@@ -30,9 +30,9 @@ pub fn read(model: &Model, comm: &dyn Comm) -> Result<Vec<Body>> {
 
 /// Refuses bodies that lie in heaps, as wrong units leave them, before a search for their
 /// contacts runs out of memory. Two of about one size in a cell this small overlap too deeply.
-pub fn refuse_heaps(model: &Model, bodies: &[Body]) -> Result<()> {
-    let kind = |body: &Body| &model.kinds[body.kind as usize];
-    let cell = |(index, body): (usize, &Body)| {
+pub fn refuse_heaps(model: &Model, bodies: &[Grain]) -> Result<()> {
+    let kind = |body: &Grain| &model.kinds[body.kind as usize];
+    let cell = |(index, body): (usize, &Grain)| {
         let octave = (0.5 * model.thickness_of(body)).log2().floor();
         let place = body.position.map(|x| (x / (0.9 * octave.exp2())).floor() as i64 as u64);
         (random::branch(octave.to_bits(), place.into()), index)
@@ -51,7 +51,7 @@ pub fn refuse_heaps(model: &Model, bodies: &[Body]) -> Result<()> {
         }
         Contact {
             body: a.id,
-            partner: Partner::Body(b.id),
+            partner: Partner::Grain(b.id),
             normal: apart.try_normalize(0.0).unwrap_or(Vec3::z()),
             gap,
             diameter: model.thickness_of(a).min(model.thickness_of(b)),
@@ -66,7 +66,7 @@ pub fn refuse(model: &Model, contact: &Contact) -> Error {
     let depth = 100.0 * contact.overlap();
     let most = 100.0 * DEEPEST_OVERLAP;
     match contact.partner {
-        Partner::Body(partner) => {
+        Partner::Grain(partner) => {
             let (first, second) = (contact.body.min(partner), contact.body.max(partner));
             let fault = match (depth - 100.0).abs() < 0.01 {
                 true => "coincides with".into(),

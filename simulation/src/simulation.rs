@@ -9,7 +9,7 @@ use scree_core::mechanism::{PartState, Readings};
 use scree_core::record::{Event, Sample, Totals};
 use scree_core::solver::Row;
 use scree_core::step::{Dial, Drive, Plan};
-use scree_core::{Backend, Body, Comm, Error, Model, Result, Snapshot, Stepper};
+use scree_core::{Backend, Comm, Error, Grain, Model, Result, Snapshot, Stepper};
 use scree_driver::World;
 use scree_driver::{Balance, Subdomain, Traffic};
 use serde::{Deserialize, Serialize};
@@ -238,7 +238,7 @@ impl<'w> Simulation<'w> {
     }
 
     /// This rank's bodies, in no useful order, with their true residence.
-    pub fn bodies(&self) -> Result<Vec<Body>> {
+    pub fn bodies(&self) -> Result<Vec<Grain>> {
         let Totals { time, day, .. } = self.state.totals;
         let bodies = self.comm.agree(self.backend.select(&Aabb::EVERYWHERE))?;
         Ok(bodies.into_iter().map(|body| body.aged(time, day)).collect())
@@ -314,7 +314,7 @@ impl<'w> Simulation<'w> {
     }
 }
 
-fn count(comm: &dyn Comm, bodies: &[Body]) -> u64 {
+fn count(comm: &dyn Comm, bodies: &[Grain]) -> u64 {
     let mut count = [bodies.len() as u64];
     comm.sum_counts(&mut count);
     count[0]

@@ -4,7 +4,7 @@ use crate::geometry::Aabb;
 use crate::mechanism::{Rig, Tool};
 use crate::model::Stride;
 use crate::solver::{Report, Row, Task};
-use crate::{Body, Error, Halo, History, Result, Snapshot, Vec3};
+use crate::{Error, Grain, Halo, History, Result, Snapshot, Vec3};
 
 /// Owns one rank's bodies and contacts, and runs whole passes over them.
 ///
@@ -37,15 +37,15 @@ pub trait Backend {
         each(&self.save()?)
     }
     /// The bodies whose centres are in `bounds`, in no useful order.
-    fn select(&self, bounds: &Aabb) -> Result<Vec<Body>>;
+    fn select(&self, bounds: &Aabb) -> Result<Vec<Grain>>;
     /// The bodies whose centres are not.
-    fn select_outside(&self, bounds: &Aabb) -> Result<Vec<Body>>;
+    fn select_outside(&self, bounds: &Aabb) -> Result<Vec<Grain>>;
     /// Their centres must be in this rank's home box.
-    fn insert(&mut self, bodies: &[Body]) -> Result<()>;
+    fn insert(&mut self, bodies: &[Grain]) -> Result<()>;
     /// Takes out bodies that were selected since the last step. Other ranks' are ignored.
-    fn remove(&mut self, bodies: &[Body]) -> Result<()>;
+    fn remove(&mut self, bodies: &[Grain]) -> Result<()>;
     /// Gives every body the history that `revised` returns for it.
-    fn revise(&mut self, revised: &(dyn Fn(&Body) -> History + Sync)) -> Result<()> {
+    fn revise(&mut self, revised: &(dyn Fn(&Grain) -> History + Sync)) -> Result<()> {
         let mut snapshot = self.save()?;
         snapshot.bodies.iter_mut().for_each(|body| body.history = revised(body));
         self.load(snapshot)
@@ -202,7 +202,7 @@ pub struct Survey {
     pub impact_rate: f64,
     /// The greatest `(bend · velocity)²` of such a contact with a hollow wall, 1/s².
     pub swerve: f64,
-    /// The greatest [`crate::contact::Spot::whirl`] of such a contact, 1/s².
+    /// The greatest [`crate::contact::ContactPoint::whirl`] of such a contact, 1/s².
     pub whirl: f64,
     /// The greatest stiffness of a compliant contact over its effective mass, 1/s².
     pub springiness: f64,
@@ -246,7 +246,7 @@ impl Contact {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Partner {
     /// By id.
-    Body(u64),
+    Grain(u64),
     /// By index into [`crate::Model::walls`].
     Wall(usize),
     /// By its number in the mechanism.

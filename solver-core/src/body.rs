@@ -11,7 +11,7 @@ pub const ID_LIMIT: u64 = 1 << 63;
 /// A grain: a solid sphere, or of its kind's shape.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-pub struct Body {
+pub struct Grain {
     /// Of the centre, m.
     pub position: Vec3,
     /// Of the least sphere about the centre that holds it, m.
@@ -53,7 +53,7 @@ pub struct History {
     pub burnup: f32,
 }
 
-impl Body {
+impl Grain {
     /// A sphere at rest.
     pub fn sphere(id: u64, kind: u32, position: Vec3, radius: f64, density: f64) -> Self {
         Self {
@@ -165,7 +165,7 @@ impl Memory {
 /// Everything that a back end holds for one rank between steps.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Snapshot {
-    pub bodies: Vec<Body>,
+    pub bodies: Vec<Grain>,
     /// For each body, how many of `memories` it holds.
     pub held: Vec<u32>,
     /// Grouped by holder, in the order of `bodies`.
@@ -178,19 +178,19 @@ pub struct Snapshot {
 
 impl Snapshot {
     /// Bodies that have no contact history yet.
-    pub fn of_bodies(bodies: Vec<Body>) -> Self {
+    pub fn of_bodies(bodies: Vec<Grain>) -> Self {
         Self { held: vec![0; bodies.len()], bodies, ..Self::default() }
     }
 
     /// Adds a body with the memories that it holds.
-    pub fn push(&mut self, body: Body, memories: &[Memory]) {
+    pub fn push(&mut self, body: Grain, memories: &[Memory]) {
         self.bodies.push(body);
         self.held.push(memories.len() as u32);
         self.memories.extend_from_slice(memories);
     }
 
     /// Each body with the memories that it holds.
-    pub fn iter(&self) -> impl Iterator<Item = (&Body, &[Memory])> {
+    pub fn iter(&self) -> impl Iterator<Item = (&Grain, &[Memory])> {
         let mut rest = self.memories.as_slice();
         self.bodies.iter().zip(&self.held).map(move |(body, &held)| {
             let (mine, others) = rest.split_at(held as usize);
@@ -219,7 +219,7 @@ impl Snapshot {
     /// The inverse of [`Self::to_message`].
     pub fn from_message(message: &[u8]) -> Self {
         let (count, rest) = (Self::bodies_in(message), &message[size_of::<u64>()..]);
-        let (bodies, rest) = rest.split_at(count * size_of::<Body>());
+        let (bodies, rest) = rest.split_at(count * size_of::<Grain>());
         let (held, memories) = rest.split_at(count * size_of::<u32>());
         Self {
             bodies: bytemuck::pod_collect_to_vec(bodies),

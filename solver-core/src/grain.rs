@@ -1,7 +1,7 @@
 //! What a grain's shape makes of its size, its inertia and its turning.
 
 use crate::shape::{BALL, Placed, Shape};
-use crate::{Body, Model, Vec3};
+use crate::{Grain, Model, Vec3};
 use nalgebra::{Matrix3, Quaternion, UnitQuaternion};
 
 /// A solid sphere's moment of inertia, over its mass and its radius squared.
@@ -10,13 +10,13 @@ const SPHERE: f64 = 0.4;
 impl Model {
     /// None for a sphere.
     #[inline]
-    pub fn shape_of(&self, body: &Body) -> Option<&Shape> {
+    pub fn shape_of(&self, body: &Grain) -> Option<&Shape> {
         self.kinds[body.kind as usize].shape.as_deref()
     }
 
     /// The body's shape where it is, a sphere's too.
     #[inline]
-    pub fn placed(&self, body: &Body) -> Placed<'_> {
+    pub fn placed(&self, body: &Grain) -> Placed<'_> {
         let shape = self.shape_of(body).unwrap_or_else(|| &BALL);
         let (position, orientation) = (body.position, body.attitude());
         Placed { shape, scale: body.radius / shape.radius, position, orientation }
@@ -24,7 +24,7 @@ impl Model {
 
     /// What its overlaps are measured against: a sphere's diameter, m.
     #[inline]
-    pub fn thickness_of(&self, body: &Body) -> f64 {
+    pub fn thickness_of(&self, body: &Grain) -> f64 {
         body.radius * self.shape_of(body).map_or(2.0, |shape| shape.thickness / shape.radius)
     }
 
@@ -39,7 +39,7 @@ impl Model {
     }
 }
 
-impl Body {
+impl Grain {
     /// The most that any point within its radius moves at, m/s.
     #[inline]
     pub fn surface_speed(&self) -> f64 {
@@ -90,19 +90,19 @@ impl Builds {
     }
 
     #[inline]
-    pub fn get(&self, body: &Body) -> Option<&Build> {
+    pub fn get(&self, body: &Grain) -> Option<&Build> {
         self.0.get(body.kind as usize)?.as_ref()
     }
 
     /// About the most that a push along a normal changes the speed of its point, 1/kg.
     #[inline]
-    pub fn mobility(&self, body: &Body) -> f64 {
+    pub fn mobility(&self, body: &Grain) -> f64 {
         self.get(body).map_or(1.0, |build| build.leverage) / body.mass
     }
 
     /// [`Build::turning`] in world axes.
     #[inline]
-    pub fn turning(&self, body: &Body) -> Matrix3<f64> {
+    pub fn turning(&self, body: &Grain) -> Matrix3<f64> {
         self.get(body).map_or(Matrix3::from_diagonal_element(SPHERE.recip()), |build| {
             let axes = body.attitude().to_rotation_matrix().into_inner();
             let half = axes * build.turning;
@@ -114,7 +114,7 @@ impl Builds {
 
     /// Its entries xx, yy, zz, yz, zx and xy.
     #[inline]
-    pub fn packed_turning(&self, body: &Body) -> [f64; 6] {
+    pub fn packed_turning(&self, body: &Grain) -> [f64; 6] {
         let turning = self.turning(body);
         [0, 4, 8, 5, 2, 1].map(|at| turning[at])
     }
@@ -123,7 +123,7 @@ impl Builds {
 impl Build {
     /// J.
     #[inline]
-    pub fn rotational_energy(&self, body: &Body) -> f64 {
+    pub fn rotational_energy(&self, body: &Grain) -> f64 {
         let spin = body.attitude().inverse_transform_vector(&body.spin);
         0.5 * body.mass * body.radius * body.radius * spin.dot(&(self.inertia * spin))
     }
@@ -132,7 +132,7 @@ impl Build {
     /// start, came to `turn` and `spin`. Its angular momentum is kept exactly, and the turn is
     /// that of the implicit midpoint rule, so a free body's energy does not drift.
     #[inline]
-    pub fn tumble(&self, body: &mut Body, turn: &Vec3, spin: &Vec3) {
+    pub fn tumble(&self, body: &mut Grain, turn: &Vec3, spin: &Vec3) {
         const MOST_ROUNDS: usize = 12;
         let start = body.attitude();
         let [mut turn, spin] = [turn, spin].map(|world| start.inverse_transform_vector(world));

@@ -21,7 +21,7 @@ pub mod solver;
 pub mod step;
 
 pub use backend::Backend;
-pub use body::{Body, History, Memory, Snapshot};
+pub use body::{Grain, History, Memory, Snapshot};
 pub use comm::Comm;
 pub use error::{Error, Origin, Result};
 pub use halo::Halo;

@@ -1,7 +1,7 @@
 //! Handing bodies that have left the home box to its neighbours.
 
 use crate::geometry::Aabb;
-use crate::{Body, Error, Halo, Memory, Result, Snapshot};
+use crate::{Error, Grain, Halo, Memory, Result, Snapshot};
 
 /// The centres that a rank keeps, faces included.
 pub fn kept(halo: &dyn Halo) -> Aabb {
@@ -12,7 +12,7 @@ pub fn kept(halo: &dyn Halo) -> Aabb {
 /// Sends off bodies that are outside [`kept`], and returns those that arrive. It is collective,
 /// and fails only once no other rank is left waiting.
 pub fn hand_over<'a>(
-    leavers: impl Iterator<Item = (&'a Body, &'a [Memory])>,
+    leavers: impl Iterator<Item = (&'a Grain, &'a [Memory])>,
     halo: &mut dyn Halo,
 ) -> Result<Snapshot> {
     let (home, links) = (kept(halo), halo.links());
@@ -24,7 +24,7 @@ pub fn hand_over<'a>(
         };
         match links.iter().zip(&mut leaving).find(|(link, _)| link.offset == [0, 1, 2].map(side)) {
             Some((link, sent)) => {
-                sent.push(Body { position: body.position + link.shift, ..*body }, memories)
+                sent.push(Grain { position: body.position + link.shift, ..*body }, memories)
             }
             None => stray = Some(body.id),
         }
@@ -34,7 +34,7 @@ pub fn hand_over<'a>(
         for (body, memories) in Snapshot::from_message(&message).iter() {
             // The shift across a periodic face can round a centre onto the wrong side of the box.
             let position = body.position.sup(&home.min).inf(&home.max);
-            arrivals.push(Body { position, ..*body }, memories);
+            arrivals.push(Grain { position, ..*body }, memories);
         }
     }
     match stray {

@@ -5,7 +5,7 @@ use super::rig::on_gpu;
 use crate::common::*;
 use scree_core::backend::{Contact, Partner, Release, Search, SubstepLaw};
 use scree_core::halo::NoNeighbours;
-use scree_core::{Backend, Body, Model, Snapshot, Vec3};
+use scree_core::{Backend, Grain, Model, Snapshot, Vec3};
 use scree_driver::World;
 use scree_formats::scene::Scene;
 use scree_gpu::Gpu;
@@ -95,8 +95,8 @@ pub fn contact_set(
     for Contact { body, partner, normal, gap, .. } in contacts.into_iter().filter(|c| c.gap < limit)
     {
         match partner {
-            Partner::Body(other) if other < body => {
-                set.entry((other, Partner::Body(body))).or_default().push((gap, -normal))
+            Partner::Grain(other) if other < body => {
+                set.entry((other, Partner::Grain(body))).or_default().push((gap, -normal))
             }
             _ => set.entry((body, partner)).or_default().push((gap, normal)),
         }
@@ -121,14 +121,14 @@ fn assert_same_contacts(both: [Vec<Contact>; 2], limit: f64) -> Vec<(u64, Partne
     cpu.into_keys().collect()
 }
 
-pub fn by_id(mut bodies: Vec<Body>) -> Vec<Body> {
+pub fn by_id(mut bodies: Vec<Grain>) -> Vec<Grain> {
     bodies.sort_by_key(|body| body.id);
     bodies
 }
 
 /// The greatest difference of a centre's or a surface's speed, m/s.
-pub fn speed_difference([cpu, gpu]: &[Vec<Body>; 2]) -> f64 {
-    let apart = |(a, b): (&Body, &Body)| {
+pub fn speed_difference([cpu, gpu]: &[Vec<Grain>; 2]) -> f64 {
+    let apart = |(a, b): (&Grain, &Grain)| {
         assert_eq!(a.id, b.id);
         (a.velocity - b.velocity).norm() + (a.spin - b.spin).norm() * a.radius
     };
@@ -214,16 +214,16 @@ fn a_crowded_body_loses_no_contact() {
         );
         let center = Vec3::new(-1e4, 0.0, 50.0);
         let mut bodies = vec![
-            Body::sphere(0, 0, center, 0.2, 1750.0),
-            Body::sphere(1, 1, Vec3::new(-1e9, 1e9, 0.0), 0.02, 1750.0),
+            Grain::sphere(0, 0, center, 0.2, 1750.0),
+            Grain::sphere(1, 1, Vec3::new(-1e9, 1e9, 0.0), 0.02, 1750.0),
         ];
         bodies.extend((0..200).map(|index| {
             let (z, turn) = (1.0 - (f64::from(index) + 0.5) / 100.0, 2.399963 * f64::from(index));
             let outward =
                 Vec3::new((1.0 - z * z).sqrt() * turn.cos(), (1.0 - z * z).sqrt() * turn.sin(), z);
-            Body {
+            Grain {
                 velocity: -outward,
-                ..Body::sphere(2 + index as u64, 1, center + 0.22 * outward, 0.02, 1750.0)
+                ..Grain::sphere(2 + index as u64, 1, center + 0.22 * outward, 0.02, 1750.0)
             }
         }));
         let mut both = loaded(&model, &Snapshot::of_bodies(bodies));
@@ -304,7 +304,7 @@ fn contacts_and_velocities_across_periodic_faces_are_the_cpus() {
             both.each_mut().map(|one| one.overlap_now().and_then(|_| one.contacts()).unwrap());
         let at: BTreeMap<_, _> =
             snapshot.bodies.iter().map(|body| (body.id, body.position)).collect();
-        let wraps = |pair: &(u64, Partner)| matches!(pair.1, Partner::Body(other) if (at[&pair.0] - at[&other]).norm() > 0.3);
+        let wraps = |pair: &(u64, Partner)| matches!(pair.1, Partner::Grain(other) if (at[&pair.0] - at[&other]).norm() > 0.3);
         assert!(
             assert_same_contacts(contacts, NEAR).iter().filter(|pair| wraps(pair)).count() > 10
         );

@@ -9,7 +9,7 @@ use crate::common::*;
 use scree_core::backend::{Contact, Partner, SubstepLaw, Survey};
 use scree_core::halo::NoNeighbours;
 use scree_core::mechanism::{Part, PartState, Tool};
-use scree_core::{Backend, Body, Model, Snapshot, Vec3};
+use scree_core::{Backend, Grain, Model, Snapshot, Vec3};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -79,7 +79,7 @@ fn model() -> Arc<Model> {
 
 /// Of every kind in turn, wherever they happen to fall: half through the vessel and its walls, and
 /// half about the parts, the roof and the post.
-fn strewn(model: &Model, count: u64) -> Vec<Body> {
+fn strewn(model: &Model, count: u64) -> Vec<Grain> {
     let mut state = 1u64;
     let mut random = || {
         state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
@@ -97,7 +97,7 @@ fn strewn(model: &Model, count: u64) -> Vec<Body> {
         };
         let orientation = axis.push(random()).normalize().into();
         let body = kind.body(id, index as u32, position, kind.radius.unwrap());
-        Body { velocity, spin: 10.0 * spin, orientation, ..body }
+        Grain { velocity, spin: 10.0 * spin, orientation, ..body }
     };
     (0..count).map(grain).collect()
 }
@@ -134,8 +134,8 @@ fn the_points_of_every_pair_of_shapes_are_the_cpus() {
             };
             let kind = |id: u64| id % model.kinds.len() as u64;
             met.insert(match pair.1 {
-                Partner::Body(other) if is_die(pair.0) && is_die(other) => continue,
-                Partner::Body(other) => (kind(pair.0), Partner::Body(kind(other))),
+                Partner::Grain(other) if is_die(pair.0) && is_die(other) => continue,
+                Partner::Grain(other) => (kind(pair.0), Partner::Grain(kind(other))),
                 anchor => (kind(pair.0), anchor),
             });
             let same = |a: &(f64, Vec3), b: &(f64, Vec3)| {
@@ -157,7 +157,7 @@ fn the_points_of_every_pair_of_shapes_are_the_cpus() {
 /// Grains that, among themselves, each have just one point, which touches lightly.
 fn lone(contacts: &[Contact], grains: usize) -> BTreeSet<u64> {
     let ends = |contact: &Contact| match contact.partner {
-        Partner::Body(other) => vec![contact.body, other],
+        Partner::Grain(other) => vec![contact.body, other],
         _ => vec![contact.body],
     };
     let mut near = vec![Vec::new(); grains];

@@ -23,7 +23,7 @@ fn crowded_bed() -> String {
 fn pairs(simulation: &mut Simulation, world: &World) -> Vec<[u64; 3]> {
     let contacts = simulation.contacts().unwrap().into_iter();
     let mine = contacts.map(|contact| {
-        let partner = if let Partner::Body(id) = contact.partner { id } else { u64::MAX };
+        let partner = if let Partner::Grain(id) = contact.partner { id } else { u64::MAX };
         [contact.body.min(partner), contact.body.max(partner), u64::from(contact.gap < 0.0)]
     });
     let mut all = world.comm().all_gather(&mine.collect::<Vec<_>>());

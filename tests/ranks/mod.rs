@@ -8,7 +8,7 @@ mod seams;
 mod world;
 
 use crate::common::{Exit, mpirun};
-use scree_core::{Body, Model, Vec3};
+use scree_core::{Grain, Model, Vec3};
 use scree_driver::World;
 use scree_formats::scene::Scene;
 use scree_simulation::{Advance, Simulation};
@@ -67,7 +67,7 @@ fn step(simulation: &mut Simulation) -> Advance {
 }
 
 /// The bodies of all ranks in id order. Each must be on one rank, and in that rank's box.
-fn gather(simulation: &Simulation, world: &World) -> Vec<Body> {
+fn gather(simulation: &Simulation, world: &World) -> Vec<Grain> {
     let mine = simulation.bodies().unwrap();
     assert!(mine.iter().all(|body| simulation.home().contains(&body.position)));
     let mut all = world.comm().all_gather(&mine);
@@ -78,7 +78,7 @@ fn gather(simulation: &Simulation, world: &World) -> Vec<Body> {
 }
 
 /// The gap between the nearest images of two bodies, m.
-fn gap(model: &Model, a: &Body, b: &Body) -> f64 {
+fn gap(model: &Model, a: &Grain, b: &Grain) -> f64 {
     let (apart, size) = (a.position - b.position, model.domain.bounds.size());
     let laps =
         |axis: usize| (apart[axis] / size[axis]).round() * f64::from(model.domain.periodic[axis]);

@@ -21,7 +21,7 @@ fn a_dense_gas_keeps_its_momentum_across_cuts_and_periodic_faces() {
             + "gravity = [0, 0, 0]\nsolver.precision = 'f64'\nstages = [{ duration = 0.4 }]
             domain = { min = [0, 0, 0], max = [0.42, 0.42, 0.42], periodic = [true, true, true] }";
         let mut simulation = start(&scene, world);
-        let momentum = |bodies: &[Body]| bodies.iter().map(|b| b.mass * b.velocity).sum::<Vec3>();
+        let momentum = |bodies: &[Grain]| bodies.iter().map(|b| b.mass * b.velocity).sum::<Vec3>();
         let before = gather(&simulation, world);
         let energy = simulation.motion().unwrap().kinetic_energy();
         while !simulation.finished() {

@@ -10,7 +10,7 @@ pub use solids::{Part, Thing, bounds};
 
 use crate::Run;
 use crate::setting::Setting;
-use scree_core::geometry::{Aabb, Touch, WallShape, touches};
+use scree_core::geometry::{Aabb, WallPoint, WallShape, touches};
 use scree_core::model::{Domain, Wall};
 use scree_core::shape::Shape;
 use scree_core::{Result, Vec3};
@@ -92,12 +92,12 @@ impl Bed {
     }
 
     /// Fills `found` with the pieces of wall within `range` of a point, nearest first.
-    pub fn walls_near<'a>(&'a self, point: &Vec3, range: f64, found: &mut Vec<Touch<'a>>) {
+    pub fn walls_near<'a>(&'a self, point: &Vec3, range: f64, found: &mut Vec<WallPoint<'a>>) {
         touches(self.walls.iter().map(|wall| &wall.shape).enumerate(), point, range, 0.0, found);
     }
 
     /// Two-sided walls have no inside of their own, so the pebbles tell which side is the bed's.
-    pub fn matter_at<'a>(&'a self, point: &Vec3, scratch: &mut Vec<Touch<'a>>) -> Matter {
+    pub fn matter_at<'a>(&'a self, point: &Vec3, scratch: &mut Vec<WallPoint<'a>>) -> Matter {
         let gap = |index: usize, apart: &Vec3| apart.norm() - self.points[index].radius;
         let inside = |index: usize, apart: Vec3| {
             let grain = &self.points[index];

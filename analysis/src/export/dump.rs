@@ -66,7 +66,7 @@ pub(super) fn contacts(run: &Run, frame: Option<usize>, scale: f64, sink: &mut S
         all.iter().try_for_each(|contact| {
             let (mut partner, mut wall, mut part) = (None, None, None);
             match contact.partner {
-                Partner::Body(other) => partner = Some(all.bed.points[other].id),
+                Partner::Grain(other) => partner = Some(all.bed.points[other].id),
                 Partner::Wall(index) => wall = Some(as_text(&all.bed.walls[index].name)),
                 Partner::Part(index) => part = Some(as_text(&run.results.names().parts[index])),
             }

@@ -4,7 +4,7 @@
 //! other nearby. They are moved rather than shrunk, since most formats have no radius.
 
 use crate::bed::{Bed, Neighbours, center};
-use scree_core::geometry::Touch;
+use scree_core::geometry::WallPoint;
 use scree_core::model::Domain;
 use scree_core::{Error, Result, Vec3};
 use std::fmt;
@@ -75,7 +75,7 @@ struct Separation<'a> {
     domain: &'a Domain,
     centers: Vec<Vec3>,
     radii: Vec<f64>,
-    touches: Vec<Touch<'a>>,
+    touches: Vec<WallPoint<'a>>,
 }
 
 /// Leaves `bed` with no pebble in another or in a wall. Its neighbours are then out of date.

@@ -45,7 +45,7 @@ pub struct Contact {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Partner {
-    Body(usize),
+    Grain(usize),
     /// Index into the bed's walls.
     Wall(usize),
     /// Among the scene's parts.
@@ -116,14 +116,14 @@ impl Contacts {
             let (here, radius) = (center(&points[body]), points[body].radius);
             let (partner, normal, gap) = if let Some(normal) = memory.wall_normal() {
                 self.bed.walls_near(&here, 2.0 * radius, &mut near);
-                let facing = |touch: &&scree_core::geometry::Touch| touch.normal.dot(&normal);
+                let facing = |touch: &&scree_core::geometry::WallPoint| touch.normal.dot(&normal);
                 let touch = near.iter().min_by(|a, b| facing(a).total_cmp(&facing(b)))?;
                 (Partner::Wall(touch.wall), normal.normalize(), touch.distance - radius)
             } else {
                 let other = index_of(memory.partner)?;
                 let apart = self.nearest_image(center(&points[other]) - here);
                 let gap = apart.norm() - radius - points[other].radius;
-                (Partner::Body(other), apart.normalize(), gap)
+                (Partner::Grain(other), apart.normalize(), gap)
             };
             let point = here + normal * (radius + 0.5 * gap);
             Some(Contact { body, partner, point, normal, force: memory.force, gap })
@@ -150,7 +150,7 @@ impl Contacts {
         if let Some(other) = other {
             let solid = bed.placed(&bed.points[other]);
             let position = grain.position + self.nearest_image(solid.position - grain.position);
-            meet(Partner::Body(other), Placed { position, ..solid });
+            meet(Partner::Grain(other), Placed { position, ..solid });
         } else if name >= Memory::PART {
             let part = bed.parts.iter().find(|part| part.index as u64 == name - Memory::PART)?;
             meet(Partner::Part(part.index), part.placed());

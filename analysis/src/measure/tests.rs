@@ -7,7 +7,7 @@ use super::{mixing, order};
 use crate::bed::{Bed, Neighbours};
 use scree_core::geometry::Aabb;
 use scree_core::model::Domain;
-use scree_core::{Body, Vec3};
+use scree_core::{Grain, Vec3};
 use scree_formats::results::Point;
 use std::f64::consts::{PI, SQRT_2};
 
@@ -18,7 +18,7 @@ fn assert_near(found: f64, expected: f64, tolerance: f64) {
 
 /// Spheres of diameter 1.
 fn points(centers: impl IntoIterator<Item = Vec3>) -> Vec<Point> {
-    (0..).zip(centers).map(|(id, at)| Point::from(&Body::sphere(id, 0, at, 0.5, 1.0))).collect()
+    (0..).zip(centers).map(|(id, at)| Point::from(&Grain::sphere(id, 0, at, 0.5, 1.0))).collect()
 }
 
 fn open_space() -> Domain {

@@ -56,7 +56,7 @@ impl Collision {
     #[inline(always)]
     pub(super) fn reach_of(&self, end: End) -> f64 {
         f64::from(match end {
-            End::Body(slot) => self.reach[slot / LANES][slot % LANES],
+            End::Grain(slot) => self.reach[slot / LANES][slot % LANES],
             End::Ghost(index) => self.ghosts.reach[index],
             End::Wall(_) => 0.0,
         })

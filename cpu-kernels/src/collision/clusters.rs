@@ -4,7 +4,7 @@ use crate::simd::{LANES, Lanes, Real, Simd};
 use crate::store::is_present;
 use scree_core::geometry::Aabb;
 use scree_core::grain::Builds;
-use scree_core::{Body, Vec3};
+use scree_core::{Grain, Vec3};
 
 /// Spheres in single precision, about an origin within the bed. Each is padded for its rounding,
 /// so a test may pass wrongly but never fails wrongly. An empty lane is NaN and passes no test.
@@ -28,7 +28,7 @@ const PADDING: f64 = 8.0 / (1 << 24) as f64;
 
 impl Cluster {
     #[inline(always)]
-    pub fn of(bodies: &[Body], origin: &Vec3) -> Self {
+    pub fn of(bodies: &[Grain], origin: &Vec3) -> Self {
         let mut cluster = Self { center: [[f32::NAN; LANES]; 3], range: [f32::NAN; LANES] };
         for (lane, body) in bodies.iter().enumerate().take(LANES) {
             if is_present(body) {
@@ -182,7 +182,7 @@ impl Shortlist {
 const SPIN_SHARE: f64 = 2.0 / 7.0;
 
 #[inline(always)]
-pub(super) fn speeds_of(bodies: &[Body], builds: &Builds) -> Lanes<f32> {
+pub(super) fn speeds_of(bodies: &[Grain], builds: &Builds) -> Lanes<f32> {
     let (mut linear, mut surface) = ([0.0f32; LANES], [0.0f32; LANES]);
     for (lane, body) in bodies.iter().enumerate().take(LANES) {
         linear[lane] = body.velocity.norm_squared() as f32;

@@ -5,15 +5,15 @@ use crate::simd::{LANES, Lanes};
 use crate::store::{Rows, Store, is_present};
 use bytemuck::{Pod, Zeroable};
 use scree_core::geometry::Aabb;
-use scree_core::geometry::tree::{BoxTree, Site, order_in_space};
+use scree_core::geometry::tree::{BoxTree, Centre, order_in_space};
 use scree_core::halo::Link;
-use scree_core::{Body, Halo, Snapshot, Vec3};
+use scree_core::{Grain, Halo, Snapshot, Vec3};
 
 /// Only the side of a link that solves its contacts holds ghosts from it.
 #[derive(Debug, Default)]
 pub(crate) struct Ghosts {
     /// In order of place, where this rank sees them.
-    pub bodies: Vec<Body>,
+    pub bodies: Vec<Grain>,
     pub rows: Rows,
     /// m.
     pub reach: Vec<f32>,
@@ -110,7 +110,7 @@ impl Frontier<'_> {
                     let space = space.grown(body.radius + f64::from(reach));
                     if is_present(body) && space.contains(&(body.position - self.origin)) {
                         let position = body.position + link.shift;
-                        sent.push(Body { position, ..*body }, store.row(slot));
+                        sent.push(Grain { position, ..*body }, store.row(slot));
                         tags.push(Tag { slot: slot as u32, reach });
                     }
                 }
@@ -141,20 +141,20 @@ impl Ghosts {
         for (link, snapshot, tags) in &parts {
             arrivals.extend(snapshot.iter().zip(tags).map(|(ghost, tag)| (ghost, *link, tag)));
         }
-        let mut sites: Vec<Site> = (0..)
+        let mut centres: Vec<Centre> = (0..)
             .zip(&arrivals)
-            .map(|(index, ((body, _), ..))| Site {
+            .map(|(index, ((body, _), ..))| Centre {
                 at: (body.position - origin).cast().into(),
                 index,
             })
             .collect();
-        order_in_space(&mut sites, LANES, |count| count / 2);
+        order_in_space(&mut centres, LANES, |count| count / 2);
 
         let mut ghosts = Self::default();
-        for sites in sites.chunks(LANES) {
+        for centres in centres.chunks(LANES) {
             let (first, mut reach) = (ghosts.bodies.len(), [0.0; LANES]);
-            for (site, reach) in sites.iter().zip(&mut reach) {
-                let ((body, row), link, tag) = arrivals[site.index as usize];
+            for (centre, reach) in centres.iter().zip(&mut reach) {
+                let ((body, row), link, tag) = arrivals[centre.index as usize];
                 ghosts.bodies.push(*body);
                 ghosts.rows.push(row);
                 ghosts.sources.push((link, tag.slot));

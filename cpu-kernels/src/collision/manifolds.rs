@@ -8,10 +8,10 @@ use crate::store::is_present;
 use crate::tiling::{CLUSTERS, TILE};
 use scree_core::backend::{Contact, Partner, Survey};
 use scree_core::contact::history::{SAME_PLACE, recall};
-use scree_core::contact::{Finder, Pairing, Side, Spot};
+use scree_core::contact::{ContactPoint, Finder, Pairing, Side};
 use scree_core::mechanism::Tool;
 use scree_core::model::{Laws, Surface};
-use scree_core::{Body, Memory, Vec3};
+use scree_core::{Grain, Memory, Vec3};
 use std::ops::Range;
 
 /// A pair with its points. The index of an [`End::Wall`] is that of an anchor: the model's walls,
@@ -19,8 +19,8 @@ use std::ops::Range;
 #[derive(Clone, Debug)]
 pub(crate) struct Manifold {
     pub pair: Pair,
-    /// In [`Manifolds::spots`].
-    pub spots: Range<usize>,
+    /// In [`Manifolds::points`].
+    pub points: Range<usize>,
     pub materials: [u32; 2],
     pub surface: Surface,
     /// The lesser thickness, m.
@@ -31,7 +31,7 @@ pub(crate) struct Manifold {
 #[derive(Debug, Default)]
 pub(crate) struct Manifolds {
     pub list: Vec<Manifold>,
-    pub spots: Vec<Spot>,
+    pub points: Vec<ContactPoint>,
 }
 
 /// The second of a pair.
@@ -49,7 +49,7 @@ struct Search<'a> {
     found: &'a mut Manifolds,
     survey: Survey,
     /// One body's, with their walls and swerves.
-    on_walls: Vec<(usize, Spot)>,
+    on_walls: Vec<(usize, ContactPoint)>,
     swerves: Vec<f64>,
 }
 
@@ -59,7 +59,7 @@ impl Collision {
         let NarrowPhase { model, store, horizon, .. } = *narrow;
         let Found { pairs, walls: wall_contacts, manifolds } = found;
         manifolds.list.clear();
-        manifolds.spots.clear();
+        manifolds.points.clear();
         let mut search = Search {
             narrow,
             finder: Finder::default(),
@@ -80,7 +80,7 @@ impl Collision {
             tools.clear();
             tools.extend(narrow.tools.iter().filter(|tool| tool.bounds().meets(&bounds)));
             for slot in cluster * LANES..store.bodies.len().min((cluster + 1) * LANES) {
-                let (body, reach) = (&store.bodies[slot], self.reach_of(End::Body(slot)));
+                let (body, reach) = (&store.bodies[slot], self.reach_of(End::Grain(slot)));
                 while let Some(&pair) = pairs.get(next)
                     && usize::from(pair.holder) == slot % TILE
                 {
@@ -122,15 +122,15 @@ impl Search<'_> {
         {
             return true;
         }
-        let first = self.found.spots.len();
-        self.finder.grains(model, [body, other], (margin, horizon), &mut self.found.spots);
-        let spots = &mut self.found.spots[first..];
-        if spots.is_empty() {
+        let first = self.found.points.len();
+        self.finder.grains(model, [body, other], (margin, horizon), &mut self.found.points);
+        let points = &mut self.found.points[first..];
+        if points.is_empty() {
             return false;
         }
         let range = SAME_PLACE * body.radius.min(other.radius);
-        if !recall(spots, (store.row(slot), 0), other.id, range) {
-            recall(spots, (self.narrow.other_row(&pair), 1), body.id, range);
+        if !recall(points, (store.row(slot), 0), other.id, range) {
+            recall(points, (self.narrow.other_row(&pair), 1), body.id, range);
         }
         let other = Other {
             side: Side::of(other, other_kind.shape.is_none()),
@@ -145,7 +145,7 @@ impl Search<'_> {
 
     /// Likewise. Any other waits for [`Self::walls`].
     #[inline]
-    fn sphere_and_wall(&mut self, body: &Body, contact: &WallContact) -> bool {
+    fn sphere_and_wall(&mut self, body: &Grain, contact: &WallContact) -> bool {
         let NarrowPhase { model, strides, .. } = *self.narrow;
         let WallContact { wall, normal, gap, true_gap, swerve, .. } = *contact;
         let material = model.kinds[body.kind as usize].material;
@@ -153,7 +153,7 @@ impl Search<'_> {
             return true;
         }
         let pivot = model.walls[wall].movement.map_or(Vec3::zeros(), |index| strides[index].pivot);
-        self.on_walls.push((wall, Spot::of_sphere(body, normal, [gap, true_gap], &pivot)));
+        self.on_walls.push((wall, ContactPoint::of_sphere(body, normal, [gap, true_gap], &pivot)));
         self.swerves.push(swerve);
         false
     }
@@ -168,22 +168,25 @@ impl Search<'_> {
         let (body, mut on_walls) = (&store.bodies[slot], std::mem::take(&mut self.on_walls));
         let swerve = self.swerves.drain(..).fold(0.0, f64::max);
         on_walls.sort_by_key(|(wall, _)| *wall);
-        let start = self.found.spots.len();
-        self.found.spots.extend(on_walls.iter().map(|(_, spot)| spot));
-        let (spots, range) = (&mut self.found.spots[start..], SAME_PLACE * body.radius);
-        recall(spots, (store.row(slot), 0), Memory::WALLS, range);
-        on_walls.iter_mut().zip(self.found.spots.drain(start..)).for_each(|(old, new)| old.1 = new);
+        let start = self.found.points.len();
+        self.found.points.extend(on_walls.iter().map(|(_, point)| point));
+        let (points, range) = (&mut self.found.points[start..], SAME_PLACE * body.radius);
+        recall(points, (store.row(slot), 0), Memory::WALLS, range);
+        on_walls
+            .iter_mut()
+            .zip(self.found.points.drain(start..))
+            .for_each(|(old, new)| old.1 = new);
 
-        for spots in on_walls.chunk_by(|a, b| a.0 == b.0) {
-            let (wall, first) = (&model.walls[spots[0].0], self.found.spots.len());
-            self.found.spots.extend(spots.iter().map(|(_, spot)| spot));
+        for points in on_walls.chunk_by(|a, b| a.0 == b.0) {
+            let (wall, first) = (&model.walls[points[0].0], self.found.points.len());
+            self.found.points.extend(points.iter().map(|(_, point)| point));
             let rates = wall.movement.map(|index| (strides[index].linear, strides[index].angular));
             let ([velocity, _], [spin, _]) = rates.unwrap_or_default();
             // The step already limits how far a wall turns.
             let side = Side { velocity, spin, round: true, nimble: false };
             let (material, thickness) = (wall.material, f64::INFINITY);
             let other = Other { side, material, thickness, mobility: 0.0, swerve };
-            self.add(body, Pair::with_wall(slot, spots[0].0), first, &other);
+            self.add(body, Pair::with_wall(slot, points[0].0), first, &other);
         }
         on_walls.clear();
         self.on_walls = on_walls;
@@ -192,15 +195,15 @@ impl Search<'_> {
     #[inline]
     fn tool(&mut self, slot: usize, tool: &Tool, reach: f64) {
         let NarrowPhase { model, store, .. } = *self.narrow;
-        let (body, first) = (&store.bodies[slot], self.found.spots.len());
+        let (body, first) = (&store.bodies[slot], self.found.points.len());
         if model.kinds[body.kind as usize].filter.meets(&tool.filter) {
-            self.finder.tool(model, (body, tool), reach, &mut self.found.spots);
+            self.finder.tool(model, (body, tool), reach, &mut self.found.points);
         }
-        let (spots, name) = (&mut self.found.spots[first..], Memory::PART + tool.part as u64);
-        if spots.is_empty() {
+        let (points, name) = (&mut self.found.points[first..], Memory::PART + tool.part as u64);
+        if points.is_empty() {
             return;
         }
-        recall(spots, (store.row(slot), 0), name, SAME_PLACE * body.radius);
+        recall(points, (store.row(slot), 0), name, SAME_PLACE * body.radius);
         let other = Other {
             side: Side {
                 velocity: tool.velocity,
@@ -216,15 +219,15 @@ impl Search<'_> {
         self.add(body, Pair::with_wall(slot, model.walls.len() + tool.part), first, &other);
     }
 
-    /// Makes a manifold of the spots from `first` on.
+    /// Makes a manifold of the points from `first` on.
     #[inline]
-    fn add(&mut self, body: &Body, pair: Pair, first: usize, other: &Other) {
+    fn add(&mut self, body: &Grain, pair: Pair, first: usize, other: &Other) {
         let NarrowPhase { model, store, horizon, friction_scale, .. } = *self.narrow;
-        let (kind, spots) = (&model.kinds[body.kind as usize], &mut self.found.spots[first..]);
+        let (kind, points) = (&model.kinds[body.kind as usize], &mut self.found.points[first..]);
         let mut surface = model.materials.pair(kind.material, other.material);
         if model.materials.friction_varies() {
-            let point = body.position + spots[0].arms[0];
-            surface.friction = model.materials.friction_at(kind.material, other.material, &point);
+            let at = body.position + points[0].arms[0];
+            surface.friction = model.materials.friction_at(kind.material, other.material, &at);
         }
         surface.friction *= friction_scale;
         let diameter = model.thickness_of(body).min(other.thickness);
@@ -235,11 +238,11 @@ impl Search<'_> {
             mobility: store.builds.mobility(body) + other.mobility,
             swerve: other.swerve,
         };
-        spots.sort_by(|a, b| a.gap.total_cmp(&b.gap));
-        pairing.review(spots, horizon, &mut self.survey);
+        points.sort_by(|a, b| a.gap.total_cmp(&b.gap));
+        pairing.review(points, horizon, &mut self.survey);
         let materials = [kind.material as u32, other.material as u32];
-        let spots = first..self.found.spots.len();
-        self.found.list.push(Manifold { pair, spots, materials, surface, diameter });
+        let points = first..self.found.points.len();
+        self.found.list.push(Manifold { pair, points, materials, surface, diameter });
     }
 }
 
@@ -249,14 +252,14 @@ impl NarrowPhase<'_> {
         match manifold.pair.partner() {
             End::Wall(wall) if wall < self.model.walls.len() => Partner::Wall(wall),
             End::Wall(anchor) => Partner::Part(anchor - self.model.walls.len()),
-            _ => Partner::Body(self.other(&manifold.pair).id),
+            _ => Partner::Grain(self.other(&manifold.pair).id),
         }
     }
 
     /// What [`Memory::partner`] calls it.
     pub fn manifold_name(&self, manifold: &Manifold) -> u64 {
         match self.partner(manifold) {
-            Partner::Body(id) => id,
+            Partner::Grain(id) => id,
             Partner::Wall(_) => Memory::WALLS,
             Partner::Part(part) => Memory::PART + part as u64,
         }
@@ -267,9 +270,9 @@ impl NarrowPhase<'_> {
         found.list.iter().flat_map(move |manifold| {
             let body = self.store.bodies[tile * TILE + usize::from(manifold.pair.holder)].id;
             let (partner, diameter) = (self.partner(manifold), manifold.diameter);
-            found.spots[manifold.spots.clone()].iter().map(move |spot| {
-                let gap = spot.true_gap + f64::from(spot.past.set);
-                Contact { body, partner, normal: spot.normal, gap, diameter }
+            found.points[manifold.points.clone()].iter().map(move |point| {
+                let gap = point.true_gap + f64::from(point.past.set);
+                Contact { body, partner, normal: point.normal, gap, diameter }
             })
         })
     }

@@ -1,9 +1,9 @@
 //! The search for walls that move. It is done in their own frame, where they stand still.
 
 use super::walls::{WallContact, met_by};
-use scree_core::geometry::{Aabb, Touch, WallShape, touches};
+use scree_core::geometry::{Aabb, WallPoint, WallShape, touches};
 use scree_core::model::Stride;
-use scree_core::{Body, Model, Vec3};
+use scree_core::{Grain, Model, Vec3};
 
 /// The walls that share one movement.
 pub(super) struct Convoy<'a> {
@@ -43,8 +43,8 @@ impl<'a> Convoy<'a> {
     pub fn search(
         &self,
         model: &Model,
-        (body, reach, horizon): (&Body, f64, f64),
-        scratch: &mut Vec<Touch<'a>>,
+        (body, reach, horizon): (&Grain, f64, f64),
+        scratch: &mut Vec<WallPoint<'a>>,
         found: &mut Vec<WallContact>,
     ) {
         let (center, turn) = (self.at_rest(&body.position), self.stride.pose.rotation);

@@ -10,7 +10,7 @@ use scree_core::backend::{Contact, Partner, Survey};
 use scree_core::contact::{direction, spheres};
 use scree_core::mechanism::Tool;
 use scree_core::model::{Stride, Surface};
-use scree_core::{Body, Memory, Model, Vec3};
+use scree_core::{Grain, Memory, Model, Vec3};
 
 /// What the solver needs to know of a pair.
 #[derive(Clone, Copy, Debug)]
@@ -65,7 +65,7 @@ impl NarrowPhase<'_> {
         survey: &mut Survey,
     ) -> Meeting {
         let body = &self.store.bodies[slot];
-        let material = |body: &Body| self.model.kinds[body.kind as usize].material;
+        let material = |body: &Grain| self.model.kinds[body.kind as usize].material;
         let (mut meeting, true_gap, diameter, other_material);
         if let End::Wall(index) = pair.partner() {
             let WallContact { wall, normal, gap, memory, swerve, .. } = walls[index];
@@ -138,7 +138,7 @@ impl NarrowPhase<'_> {
             let other = self.other(pair);
             let (normal, distance) = direction(&(other.position - body.position));
             let gap = distance - (body.radius + other.radius);
-            (Partner::Body(other.id), normal, gap, body.radius.min(other.radius))
+            (Partner::Grain(other.id), normal, gap, body.radius.min(other.radius))
         };
         Contact { body: body.id, partner, normal, gap, diameter: 2.0 * radius }
     }
@@ -148,7 +148,7 @@ impl NarrowPhase<'_> {
     pub fn partner_name(&self, pair: &Pair, walls: &[WallContact]) -> u64 {
         match pair.partner() {
             End::Wall(index) => Memory::wall_partner(&walls[index].normal),
-            End::Body(slot) => self.labels[slot / LANES].ids[slot % LANES],
+            End::Grain(slot) => self.labels[slot / LANES].ids[slot % LANES],
             End::Ghost(index) => self.ghosts.bodies[index].id,
         }
     }
@@ -162,9 +162,9 @@ impl NarrowPhase<'_> {
 
     /// The second of a pair that is not with a wall.
     #[inline(always)]
-    pub fn other(&self, pair: &Pair) -> &Body {
+    pub fn other(&self, pair: &Pair) -> &Grain {
         match pair.partner() {
-            End::Body(slot) => &self.store.bodies[slot],
+            End::Grain(slot) => &self.store.bodies[slot],
             End::Ghost(index) | End::Wall(index) => &self.ghosts.bodies[index],
         }
     }
@@ -173,7 +173,7 @@ impl NarrowPhase<'_> {
     #[inline(always)]
     pub fn other_row(&self, pair: &Pair) -> &[Memory] {
         match pair.partner() {
-            End::Body(other) if other >= self.store.settled => self.store.row(other),
+            End::Grain(other) if other >= self.store.settled => self.store.row(other),
             End::Ghost(index) => self.ghosts.rows.row(index),
             _ => &[],
         }

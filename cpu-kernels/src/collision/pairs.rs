@@ -8,8 +8,8 @@ use crate::tiling::TILE;
 pub(super) const GHOST: u32 = MOST_SLOTS as u32;
 const WALL: u32 = GHOST << 1;
 
-/// Of a pair that the solver has not seated.
-const NO_SEAT: u32 = u32::MAX;
+/// Of a pair that the solver has not set up.
+const NO_CONSTRAINT: u32 = u32::MAX;
 
 /// Two things that may touch within the step. The first is a body of this rank.
 #[derive(Clone, Copy, Debug)]
@@ -20,7 +20,7 @@ pub(crate) struct Pair {
     pub bucket: u16,
     partner: u32,
     /// For the solver: its lane in that group.
-    pub seat: u32,
+    pub constraint: u32,
     /// For the solver: what is left of an overlap that came with the input, m.
     pub inherited: f32,
 }
@@ -29,7 +29,7 @@ pub(crate) struct Pair {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum End {
     /// By slot, which is after the first's.
-    Body(usize),
+    Grain(usize),
     /// By index into [`super::Collision::ghosts`].
     Ghost(usize),
     /// By index into [`Found::walls`].
@@ -38,7 +38,13 @@ pub(crate) enum End {
 
 impl Pair {
     pub(super) fn new(holder: usize, partner: u32) -> Self {
-        Self { holder: holder as u16, bucket: 0, partner, seat: NO_SEAT, inherited: 0.0 }
+        Self {
+            holder: holder as u16,
+            bucket: 0,
+            partner,
+            constraint: NO_CONSTRAINT,
+            inherited: 0.0,
+        }
     }
 
     pub(super) fn with_wall(slot: usize, index: usize) -> Self {
@@ -48,7 +54,7 @@ impl Pair {
     #[inline(always)]
     pub fn partner(&self) -> End {
         match self.partner {
-            slot @ ..GHOST => End::Body(slot as usize),
+            slot @ ..GHOST => End::Grain(slot as usize),
             ghost @ GHOST..WALL => End::Ghost((ghost - GHOST) as usize),
             wall => End::Wall((wall - WALL) as usize),
         }
@@ -65,13 +71,13 @@ pub(crate) struct Found {
 }
 
 impl Found {
-    /// Whether a pair has a seat is as good as random, so that is counted rather than branched on.
-    pub fn keep_seated(&mut self) {
+    /// Whether a pair has a constraint is as good as random, so that is counted rather than branched on.
+    pub fn keep_swept(&mut self) {
         let mut count = 0;
         for index in 0..self.pairs.len() {
             let pair = self.pairs[index];
             self.pairs[count] = pair;
-            count += usize::from(pair.seat != NO_SEAT);
+            count += usize::from(pair.constraint != NO_CONSTRAINT);
         }
         self.pairs.truncate(count);
     }

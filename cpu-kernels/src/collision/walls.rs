@@ -1,10 +1,10 @@
 //! The search for walls near bodies.
 
 use super::moving::Convoy;
-use scree_core::contact::{Finder, Spot};
-use scree_core::geometry::{Aabb, Touch, WallShape, touches};
+use scree_core::contact::{ContactPoint, Finder};
+use scree_core::geometry::{Aabb, WallPoint, WallShape, touches};
 use scree_core::model::Stride;
-use scree_core::{Body, Memory, Model, Vec3};
+use scree_core::{Grain, Memory, Model, Vec3};
 use std::ops::Range;
 
 /// A wall contact takes over a memory only from a direction whose cosine to its own is above this.
@@ -20,7 +20,7 @@ pub(crate) struct WallContact {
     pub gap: f64,
     /// To the wall itself, m.
     pub true_gap: f64,
-    /// See [`Touch::swerve`].
+    /// See [`WallPoint::swerve`].
     pub swerve: f64,
     pub memory: Memory,
 }
@@ -29,7 +29,7 @@ impl WallContact {
     /// Of a sphere with this velocity against the wall.
     #[inline]
     pub(super) fn new(
-        touch: &Touch,
+        touch: &WallPoint,
         (center, radius): (&Vec3, f64),
         velocity: &Vec3,
         horizon: f64,
@@ -50,7 +50,7 @@ impl WallContact {
 #[inline]
 pub(super) fn met_by<'a>(
     model: &Model,
-    body: &Body,
+    body: &Grain,
     walls: &[(usize, &'a WallShape)],
 ) -> impl Iterator<Item = (usize, &'a WallShape)> {
     let filter = model.kinds[body.kind as usize].filter;
@@ -67,7 +67,7 @@ pub(super) struct WallSearch<'a> {
     near_tile: Vec<(usize, &'a WallShape)>,
     near_cluster: Vec<(usize, &'a WallShape)>,
     met: Vec<(usize, &'a WallShape)>,
-    touches: Vec<Touch<'a>>,
+    touches: Vec<WallPoint<'a>>,
     horizon: f64,
 }
 
@@ -112,10 +112,10 @@ impl<'a> WallSearch<'a> {
     /// Adds the points of a body of that cluster that is not a sphere, with their walls.
     pub fn search_shape(
         &mut self,
-        body: &Body,
+        body: &Grain,
         reach: f64,
         finder: &mut Finder,
-        spots: &mut Vec<(usize, Spot)>,
+        points: &mut Vec<(usize, ContactPoint)>,
     ) {
         let near = self.convoys.iter().filter(|convoy| convoy.near);
         let moving = near.map(|convoy| (&convoy.walls, Some(convoy.stride)));
@@ -125,13 +125,13 @@ impl<'a> WallSearch<'a> {
             let travel = stride
                 .map_or(0.0, |stride| stride.travel(&body.position, body.radius, self.horizon));
             if !self.met.is_empty() {
-                finder.walls(self.model, (body, reach + travel), (&self.met, stride), spots);
+                finder.walls(self.model, (body, reach + travel), (&self.met, stride), points);
             }
         }
     }
 
     /// Finds the contacts of a sphere of that cluster, and returns where they are in `found`.
-    pub fn search(&mut self, body: &Body, reach: f64, row: &[Memory]) -> Range<usize> {
+    pub fn search(&mut self, body: &Grain, reach: f64, row: &[Memory]) -> Range<usize> {
         let walls = met_by(self.model, body, &self.near_cluster);
         touches(walls, &body.position, body.radius, reach, &mut self.touches);
         let first = self.found.len();

@@ -79,7 +79,7 @@ pub(super) struct Group<T> {
 struct Vacancy {
     first_batch: u32,
     /// The first that is free.
-    seat: u32,
+    constraint: u32,
 }
 
 /// One thread's working lists for colouring.
@@ -88,22 +88,22 @@ pub(super) struct Palette {
     /// The records at the two ends of each contact. A wall contact names its body twice.
     pub ends: Vec<[u32; 2]>,
     /// For each contact, once [`Group::arrange`] has run.
-    pub seats: Vec<u32>,
+    pub constraints: Vec<u32>,
     left: Vec<u32>,
     /// For each colour, its contacts.
     counts: Vec<u32>,
-    /// For each colour, the seats that are left in its last run.
+    /// For each colour, the constraints that are left in its last run.
     free: Vec<Range<u32>>,
 }
 
 impl Palette {
-    /// Gives each contact, in `seats`, the first colour that neither of its bodies has. `used`
+    /// Gives each contact, in `constraints`, the first colour that neither of its bodies has. `used`
     /// has a word for each record from `first` on. A body with more contacts than a word has bits
     /// takes further rounds.
     #[inline(always)]
     fn colour(&mut self, used: &mut [u32], first: usize) {
         self.counts.clear();
-        self.seats.resize(self.ends.len(), 0);
+        self.constraints.resize(self.ends.len(), 0);
         self.left.clear();
         self.left.extend(0..self.ends.len() as u32);
         while !self.left.is_empty() {
@@ -120,7 +120,7 @@ impl Palette {
                 }
                 used[a] |= free & free.wrapping_neg();
                 used[b] |= free & free.wrapping_neg();
-                self.seats[contact as usize] = base + free.trailing_zeros();
+                self.constraints[contact as usize] = base + free.trailing_zeros();
                 counts[free.trailing_zeros() as usize] += 1;
             }
             self.left.truncate(waiting);
@@ -128,24 +128,24 @@ impl Palette {
         }
     }
 
-    /// Seats the contacts colour by colour, in their order within each, and returns how many
+    /// Sets up the contacts colour by colour, in their order within each, and returns how many
     /// batches that takes. `used` is as for [`Group::arrange`].
-    pub fn seat_by_colour(&mut self, used: &mut [u32], first: usize) -> usize {
+    pub fn order_by_colour(&mut self, used: &mut [u32], first: usize) -> usize {
         self.colour(used, first);
         let mut taken = 0;
         for count in &mut self.counts {
             taken += std::mem::replace(count, taken).next_multiple_of(LANES as u32);
         }
-        for seat in &mut self.seats {
-            let next = &mut self.counts[*seat as usize];
-            (*seat, *next) = (*next, *next + 1);
+        for constraint in &mut self.constraints {
+            let next = &mut self.counts[*constraint as usize];
+            (*constraint, *next) = (*next, *next + 1);
         }
         taken as usize / LANES
     }
 }
 
 impl<T: Real> Group<T> {
-    /// Seats the palette's contacts, and pads the batches. Each seat must then be filled.
+    /// Sets up the palette's contacts, and pads the batches. Each constraint must then be filled.
     /// It panics unless every end has a word in `used`, which starts at record `first`.
     #[inline(always)]
     pub fn arrange(&mut self, palette: &mut Palette, used: &mut [u32], first: usize, kind: Kind) {
@@ -166,40 +166,46 @@ impl<T: Real> Group<T> {
         self.courses.clear();
         self.bouncy = kind.bouncy;
         self.vacancies.clear();
-        self.vacancies.resize(palette.counts.len(), Vacancy { first_batch: 0, seat: 0 });
+        self.vacancies.resize(palette.counts.len(), Vacancy { first_batch: 0, constraint: 0 });
         palette.free.clear();
         palette.free.resize(palette.counts.len(), 0..0);
         let mut taken = 0;
-        for (ends, seat) in palette.ends.iter().zip(&mut palette.seats) {
-            let (free, unseated) =
-                (&mut palette.free[*seat as usize], &mut palette.counts[*seat as usize]);
+        for (ends, constraint) in palette.ends.iter().zip(&mut palette.constraints) {
+            let (free, unswept) = (
+                &mut palette.free[*constraint as usize],
+                &mut palette.counts[*constraint as usize],
+            );
             if free.start == free.end {
-                let length = (*unseated as usize).div_ceil(LANES).min(RUN);
+                let length = (*unswept as usize).div_ceil(LANES).min(RUN);
                 self.runs.push(length as u8);
-                self.vacancies[*seat as usize].first_batch = taken / LANES as u32;
+                self.vacancies[*constraint as usize].first_batch = taken / LANES as u32;
                 *free = taken..taken + (length * LANES) as u32;
-                *unseated = unseated.saturating_sub(free.end - free.start);
+                *unswept = unswept.saturating_sub(free.end - free.start);
                 taken = free.end;
             }
-            *seat = free.start;
+            *constraint = free.start;
             free.start += 1;
-            let (batch, lane) = (&mut self.batches[*seat as usize / LANES], *seat as usize % LANES);
+            let (batch, lane) =
+                (&mut self.batches[*constraint as usize / LANES], *constraint as usize % LANES);
             batch.ends[0][lane] = ends[0] * END_SCALE as u32;
             batch.ends[1][lane] = ends[1] * END_SCALE as u32;
         }
-        self.vacancies.iter_mut().zip(&palette.free).for_each(|(run, free)| run.seat = free.start);
-        self.vacancies.retain(|run| run.seat % LANES as u32 > 0);
+        self.vacancies
+            .iter_mut()
+            .zip(&palette.free)
+            .for_each(|(run, free)| run.constraint = free.start);
+        self.vacancies.retain(|run| run.constraint % LANES as u32 > 0);
         for run in &self.vacancies {
-            self.batches[run.seat as usize / LANES].pad_from(run.seat as usize % LANES);
+            self.batches[run.constraint as usize / LANES].pad_from(run.constraint as usize % LANES);
         }
     }
 
-    /// Finds a seat for one more pair of bodies, with no impulse: in the padding of a run that has
+    /// Finds a constraint for one more pair of bodies, with no impulse: in the padding of a run that has
     /// neither body, or else in a new batch.
     #[inline(always)]
-    pub fn seat_late(&mut self, ends: [u32; 2]) -> usize {
+    pub fn add_late(&mut self, ends: [u32; 2]) -> usize {
         let has_neither = |run: &Vacancy| {
-            let batches = &self.batches[run.first_batch as usize..=run.seat as usize / LANES];
+            let batches = &self.batches[run.first_batch as usize..=run.constraint as usize / LANES];
             let taken = |batch: &Batch<T>| {
                 let all = batch.ends.as_flattened().iter();
                 all.fold(false, |any, &end| any | (end == ends[0]) | (end == ends[1]))
@@ -214,39 +220,41 @@ impl<T: Real> Group<T> {
             self.batches.push(batch);
             self.bounces.extend(self.bouncy.then(Bounce::default));
             self.runs.push(1);
-            self.vacancies.push(Vacancy { first_batch, seat: first_batch * LANES as u32 });
+            self.vacancies.push(Vacancy { first_batch, constraint: first_batch * LANES as u32 });
             self.vacancies.len() - 1
         });
-        let seat = self.vacancies[at].seat as usize;
-        self.vacancies[at].seat += 1;
-        if seat % LANES == LANES - 1 {
+        let constraint = self.vacancies[at].constraint as usize;
+        self.vacancies[at].constraint += 1;
+        if constraint % LANES == LANES - 1 {
             self.vacancies.remove(at);
         }
-        (0..2).for_each(|end| self.batches[seat / LANES].ends[end][seat % LANES] = ends[end]);
-        seat
+        (0..2).for_each(|end| {
+            self.batches[constraint / LANES].ends[end][constraint % LANES] = ends[end]
+        });
+        constraint
     }
 
     #[inline(always)]
-    pub fn fill(&mut self, seat: usize, meeting: &Meeting, records: &Records<T>) {
-        let mobility = self.mobility(seat, records);
-        let (batch, lane) = (&mut self.batches[seat / LANES], seat % LANES);
+    pub fn fill(&mut self, constraint: usize, meeting: &Meeting, records: &Records<T>) {
+        let mobility = self.mobility(constraint, records);
+        let (batch, lane) = (&mut self.batches[constraint / LANES], constraint % LANES);
         for axis in 0..3 {
             batch.normal[axis][lane] = T::of(meeting.normal[axis]);
             batch.impulse[axis][lane] = T::of(meeting.memory.force[axis] * mobility);
         }
         batch.gap[lane] = T::of(meeting.gap);
         batch.friction[lane] = T::of(meeting.surface.friction);
-        if let Some(bounce) = self.bounces.get_mut(seat / LANES) {
+        if let Some(bounce) = self.bounces.get_mut(constraint / LANES) {
             bounce.restitution[lane] = T::of(meeting.surface.restitution);
             bounce.last_gap[lane] = T::of(meeting.parting);
             bounce.armed[lane] = T::of(meeting.memory.rebound.into());
         }
     }
 
-    /// Gives the wall in a seat a velocity and an acceleration.
-    pub fn set_drift(&mut self, seat: usize, rates: [Vec3; 2]) {
+    /// Gives the wall in a constraint a velocity and an acceleration.
+    pub fn set_drift(&mut self, constraint: usize, rates: [Vec3; 2]) {
         self.drifts.resize(self.batches.len(), Drift::default());
-        self.drifts[seat / LANES].set(seat % LANES, rates);
+        self.drifts[constraint / LANES].set(constraint % LANES, rates);
     }
 
     /// For a batch, the speeds of separation that impacts have earned.
@@ -257,35 +265,42 @@ impl<T: Real> Group<T> {
 
     /// One over the effective mass.
     #[inline(always)]
-    pub fn mobility(&self, seat: usize, records: &Records<T>) -> f64 {
-        let [a, b] = self.records_at(seat);
+    pub fn mobility(&self, constraint: usize, records: &Records<T>) -> f64 {
+        let [a, b] = self.records_at(constraint);
         let of = |record: usize| records.now[record].0[MOBILITY];
         (if a == b { of(a) } else { of(a) + of(b) }).wide()
     }
 
     #[inline(always)]
-    pub fn records_at(&self, seat: usize) -> [usize; 2] {
-        let ends = &self.batches[seat / LANES].ends;
-        [ends[0][seat % LANES] as usize / END_SCALE, ends[1][seat % LANES] as usize / END_SCALE]
+    pub fn records_at(&self, constraint: usize) -> [usize; 2] {
+        let ends = &self.batches[constraint / LANES].ends;
+        [
+            ends[0][constraint % LANES] as usize / END_SCALE,
+            ends[1][constraint % LANES] as usize / END_SCALE,
+        ]
     }
 
     #[inline(always)]
     pub fn force_and_rebound(
         &self,
-        seat: usize,
+        constraint: usize,
         records: &Records<T>,
         substep: f64,
     ) -> (Vec3, f32) {
-        let impulse = in_lane(&self.batches[seat / LANES].impulse, seat);
-        let armed = self.bounces.get(seat / LANES).map(|bounce| bounce.armed[seat % LANES].wide());
-        let force = impulse * (self.mobility(seat, records) * substep).recip();
+        let impulse = in_lane(&self.batches[constraint / LANES].impulse, constraint);
+        let armed = self
+            .bounces
+            .get(constraint / LANES)
+            .map(|bounce| bounce.armed[constraint % LANES].wide());
+        let force = impulse * (self.mobility(constraint, records) * substep).recip();
         (force, armed.unwrap_or(0.0) as f32)
     }
 
     /// Over all substeps, for a wall contact, N s.
-    pub fn whole_impulse(&self, seat: usize, records: &Records<T>) -> Vec3 {
-        let last = in_lane(&self.batches[seat / LANES].impulse, seat);
-        (in_lane(&self.earlier[seat / LANES], seat) + last) / self.mobility(seat, records)
+    pub fn whole_impulse(&self, constraint: usize, records: &Records<T>) -> Vec3 {
+        let last = in_lane(&self.batches[constraint / LANES].impulse, constraint);
+        (in_lane(&self.earlier[constraint / LANES], constraint) + last)
+            / self.mobility(constraint, records)
     }
 }
 
@@ -297,6 +312,10 @@ pub(super) struct Kind {
 }
 
 #[inline(always)]
-fn in_lane<T: Real>([x, y, z]: &[Lanes<T>; 3], seat: usize) -> Vec3 {
-    Vec3::new(x[seat % LANES].wide(), y[seat % LANES].wide(), z[seat % LANES].wide())
+fn in_lane<T: Real>([x, y, z]: &[Lanes<T>; 3], constraint: usize) -> Vec3 {
+    Vec3::new(
+        x[constraint % LANES].wide(),
+        y[constraint % LANES].wide(),
+        z[constraint % LANES].wide(),
+    )
 }

@@ -13,10 +13,10 @@ use crate::simd::{LANES, Real};
 /// A pair is followed if it would turn by this many radians in the step.
 pub(super) const FOLLOWED_TURN: f64 = 0.01;
 
-/// A seated pair as the step found it.
+/// A swept pair as the step found it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Course<T> {
-    pub seat: u32,
+    pub constraint: u32,
     /// From the holder's centre to the partner's, m.
     pub apart: Triple<T>,
     /// The sum of the radii.
@@ -24,14 +24,14 @@ pub(super) struct Course<T> {
 }
 
 impl<T: Real> Course<T> {
-    /// Of the seated pair of spheres that a slot holds, if it must be followed.
+    /// Of the swept pair of spheres that a slot holds, if it must be followed.
     pub fn of(narrow: &NarrowPhase, slot: usize, pair: &Pair) -> Option<Self> {
         let (body, other) = (&narrow.store.bodies[slot], narrow.other(pair));
         let (travel, touching) =
             ((other.velocity - body.velocity).norm() * narrow.horizon, body.radius + other.radius);
         (travel > FOLLOWED_TURN * touching && narrow.model.solver.tolerance.is_none()).then(|| {
             Self {
-                seat: pair.seat,
+                constraint: pair.constraint,
                 apart: <[f64; 3]>::from(other.position - body.position).map(T::of),
                 touching: T::of(touching),
             }
@@ -47,7 +47,7 @@ impl<T: Real> Group<T> {
     /// As for [`Self::run`].
     #[inline(always)]
     unsafe fn follow(&mut self, course: &Course<T>, records: Shared<T>, horizon: T, law: &Law<T>) {
-        let [a, b] = self.records_at(course.seat as usize);
+        let [a, b] = self.records_at(course.constraint as usize);
         // SAFETY: the caller vouches for the ends.
         let ([own, other], [from, to]) = unsafe {
             (
@@ -61,8 +61,10 @@ impl<T: Real> Group<T> {
         let sizes = (course.touching, dot(apart, apart, -(course.touching * course.touching)));
         let (normal, gap, _) = aim((apart, velocity), sizes, horizon);
 
-        let (batch, lane) =
-            (&mut self.batches[course.seat as usize / LANES], course.seat as usize % LANES);
+        let (batch, lane) = (
+            &mut self.batches[course.constraint as usize / LANES],
+            course.constraint as usize % LANES,
+        );
         let seen = dot(each_axis(|axis| batch.normal[axis][lane]), moved, batch.gap[lane]);
         let turn = each_axis(|axis| normal[axis] - batch.normal[axis][lane]);
         (0..3).for_each(|axis| batch.normal[axis][lane] = normal[axis]);
@@ -79,7 +81,7 @@ impl<T: Real> Group<T> {
                 *spin += (impulse[next] * turn[last] - impulse[last] * turn[next]) * mobility;
             }
         }
-        if let Some(bounce) = self.bounces.get_mut(course.seat as usize / LANES) {
+        if let Some(bounce) = self.bounces.get_mut(course.constraint as usize / LANES) {
             // A pair that has just been called has no gaps behind it. A seam's velocities are guesses.
             let called = seen > T::of(0.5 * FAR);
             let opened = if called {
@@ -105,7 +107,8 @@ impl<T: Real> Group<T> {
     ) {
         for index in first..self.courses.len() {
             let course = self.courses[index];
-            let (at, lane) = (course.seat as usize / LANES, course.seat as usize % LANES);
+            let (at, lane) =
+                (course.constraint as usize / LANES, course.constraint as usize % LANES);
             // A blow that has begun is ended along the same line.
             let pushes = || self.batches[at].impulse.iter().any(|part| part[lane] != T::ZERO);
             if self.bounces.get(at).is_some_and(|bounce| bounce.armed[lane] > T::ZERO && pushes()) {

@@ -6,12 +6,12 @@ use super::records::{END_SCALE, MOBILITY, Records, gather_quads};
 use super::standby::Sightings;
 use crate::collision::NarrowPhase;
 use crate::simd::{LANES, Lanes, Real, Simd};
-use scree_core::Body;
+use scree_core::Grain;
 use scree_core::contact::SLIGHT_TURN;
 
-/// Pairs of this rank's spheres, before they are seated.
+/// Pairs of this rank's spheres, before they are set up.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Encounters<T> {
+pub(super) struct PairGeometry<T> {
     pub seen: Sightings<T>,
     pub normal: [Lanes<T>; 3],
     /// Along the normal, m.
@@ -59,15 +59,15 @@ pub(super) fn aim<T: Real>(
     (normal, if aims { dot(normal, apart, -touching) } else { true_gap }, true_gap)
 }
 
-impl<T: Real> Encounters<T> {
+impl<T: Real> PairGeometry<T> {
     /// Finds all but the reaches from the ends.
     ///
     /// # Safety
     /// The ends are slots of the store, and `records` are those of its slots.
     #[inline(always)]
     pub unsafe fn place(&mut self, narrow: &NarrowPhase, records: &Records<T>, simd: Simd) {
-        const WORDS: u32 = (size_of::<Body>() / size_of::<f64>()) as u32;
-        const _: () = assert!(std::mem::offset_of!(Body, radius) == 3 * size_of::<f64>());
+        const WORDS: u32 = (size_of::<Grain>() / size_of::<f64>()) as u32;
+        const _: () = assert!(std::mem::offset_of!(Grain, radius) == 3 * size_of::<f64>());
         let (mut spheres, mut motions) = ([[[0.0f64; LANES]; 4]; 2], [[[T::ZERO; LANES]; 4]; 2]);
         for ((ends, sphere), motion) in self.seen.ends.iter().zip(&mut spheres).zip(&mut motions) {
             let mut words = *ends;

@@ -1,7 +1,7 @@
 //! The passes over a group's batches. All of it is inlined into [`Simd::run`].
 
 use super::batch::{Batch, Bounce, Group, RUN};
-use super::law::{Answer, Law, Site, TURNING, Triple, dot, each_axis};
+use super::law::{Answer, ContactState, Law, TURNING, Triple, dot, each_axis};
 use super::records::{Kick, RADIUS, Records, Relative, Shared, gather, scatter};
 use crate::simd::{LANES, Lanes, Real, Simd, prefetch};
 use scree_core::backend::{Pass, Trial};
@@ -39,9 +39,9 @@ impl<T: Real> Answers<T> {
 
 impl<T: Real> Batch<T> {
     #[inline(always)]
-    pub fn site(&self, relative: &Relative<T>, lane: usize, rebound: T) -> Site<T> {
+    pub fn state(&self, relative: &Relative<T>, lane: usize, rebound: T) -> ContactState<T> {
         let normal = across(&self.normal, lane);
-        Site {
+        ContactState {
             normal,
             gap: dot(normal, across(&relative.shift, lane), self.gap[lane]),
             friction: self.friction[lane],
@@ -71,7 +71,7 @@ impl<T: Real> Batch<T> {
         law: &Law<T>,
     ) {
         for (lane, &rebound) in rebounds.iter().enumerate() {
-            let answer = law.solve::<CONVEX, BOUNCE>(&self.site(relative, lane, rebound));
+            let answer = law.solve::<CONVEX, BOUNCE>(&self.state(relative, lane, rebound));
             answers.set(lane, answer);
         }
     }
@@ -109,15 +109,15 @@ impl<T: Real> Batch<T> {
     ) -> Lanes<T> {
         let mut gaps = [T::ZERO; LANES];
         for lane in 0..LANES {
-            let site = self.site(relative, lane, rebounds[lane]);
-            let new = law.solve::<CONVEX, true>(&site).impulse(site.normal);
+            let state = self.state(relative, lane, rebounds[lane]);
+            let new = law.solve::<CONVEX, true>(&state).impulse(state.normal);
             let change = each_axis(
                 #[inline(always)]
-                |axis| new[axis] - site.impulse[axis],
+                |axis| new[axis] - state.impulse[axis],
             );
             misfit[lane] = dot(change, change, misfit[lane]);
-            effort[lane] = dot(site.impulse, site.impulse, effort[lane]);
-            gaps[lane] = dot(site.normal, site.velocity, T::ZERO).fma(law.substep, site.gap);
+            effort[lane] = dot(state.impulse, state.impulse, effort[lane]);
+            gaps[lane] = dot(state.normal, state.velocity, T::ZERO).fma(law.substep, state.gap);
         }
         gaps
     }
@@ -149,9 +149,9 @@ impl<T: Real> Bounce<T> {
             Pass::Warm => self.begin(&batch.gap, law),
             Pass::First | Pass::Next => {
                 for lane in 0..LANES {
-                    let site = batch.site(relative, lane, T::ZERO);
-                    let closed = dot(site.normal, site.impulse, T::ZERO) > T::ZERO;
-                    self.follow(lane, site.gap, closed, law);
+                    let state = batch.state(relative, lane, T::ZERO);
+                    let closed = dot(state.normal, state.impulse, T::ZERO) > T::ZERO;
+                    self.follow(lane, state.gap, closed, law);
                 }
             }
             Pass::Again => {}

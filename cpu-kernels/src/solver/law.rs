@@ -34,7 +34,7 @@ pub(crate) struct Law<T> {
 
 /// One contact at the moment it is solved.
 #[derive(Clone, Copy)]
-pub(super) struct Site<T> {
+pub(super) struct ContactState<T> {
     pub normal: Triple<T>,
     pub gap: T,
     pub friction: T,
@@ -112,9 +112,9 @@ impl<T: Real> Law<T> {
     #[inline(always)]
     pub(super) fn solve<const CONVEX: bool, const BOUNCE: bool>(
         &self,
-        site: &Site<T>,
+        state: &ContactState<T>,
     ) -> Answer<T> {
-        let Site { normal: n, gap, friction, velocity, spin: w, impulse, rebound } = *site;
+        let ContactState { normal: n, gap, friction, velocity, spin: w, impulse, rebound } = *state;
         let (parting, pressing) = (dot(n, velocity, T::ZERO), dot(n, impulse, T::ZERO));
 
         let (bias, rigid) = self.bias::<BOUNCE>(gap, rebound);

@@ -26,7 +26,7 @@ use super::collision::{Found, Manifold, NarrowPhase, Pair};
 use super::simd::{LANES, Real, Simd, without_denormals};
 use super::tiling::{Dissection, TILE};
 use batch::Group;
-use general::{Anchors, Patches};
+use general::{Anchors, GeneralConstraints};
 use rayon::prelude::*;
 use records::{RADIUS, Records};
 use schedule::{Bucket, Groups, Phase, Schedule};
@@ -175,17 +175,18 @@ impl<T: Real> Solver<T> {
         });
     }
 
-    /// Leaves only the pairs that have had seats. There can be no further substep.
+    /// Leaves only the pairs that have had constraints. There can be no further substep.
     pub fn dismiss_standby(&self, found: &mut [Found]) {
         for groups in self.schedule.phases.iter().flatten() {
             for call in &groups.bodies.standby.calls {
-                found[call.holder as usize / TILE].pairs[call.pair as usize].seat = call.seat;
+                found[call.holder as usize / TILE].pairs[call.pair as usize].constraint =
+                    call.constraint;
             }
         }
-        found.par_iter_mut().with_min_len(4).for_each(Found::keep_seated);
+        found.par_iter_mut().with_min_len(4).for_each(Found::keep_swept);
     }
 
-    /// Gives every pair a seat.
+    /// Gives every pair a constraint.
     fn call_everyone(&mut self, law: &Law<T>, simd: Simd) {
         let all = self.schedule.phases.iter_mut().flatten().map(|groups| &mut groups.bodies);
         let waiting: Vec<_> = all.filter(|group| group.standby.waiting() > 0).collect();
@@ -214,13 +215,13 @@ impl<T: Real> Solver<T> {
                     let bodies = groups.bodies.measure::<false>(records, law, least_radius, simd);
                     let mut trial =
                         bodies.and(groups.walls.measure::<true>(records, law, least_radius, simd));
-                    for (patches, partners) in
+                    for (general, partners) in
                         [(&groups.general, records), (&groups.anchored, anchors)]
                     {
-                        if !patches.is_empty() {
-                            // SAFETY: they were seated for these records, which are borrowed.
+                        if !general.is_empty() {
+                            // SAFETY: they were set up for these records, which are borrowed.
                             trial = trial.and(unsafe {
-                                patches.measure([records.view(), partners.view()], law, simd)
+                                general.measure([records.view(), partners.view()], law, simd)
                             });
                         }
                     }
@@ -260,7 +261,7 @@ impl<T: Real> Solver<T> {
 
     /// The group of one of a tile's manifolds, and the records at its ends.
     #[inline(always)]
-    fn patches(&self, tile: usize, pair: &Pair) -> (&Patches<T>, [&Records<T>; 2]) {
+    fn general(&self, tile: usize, pair: &Pair) -> (&GeneralConstraints<T>, [&Records<T>; 2]) {
         let groups = |phase: Phase, node: usize| &self.schedule.phases[phase as usize][node];
         match Bucket::from_code(pair.bucket) {
             Bucket::Seam => (&self.seam.groups.general, [&self.seam.copies; 2]),
@@ -282,14 +283,15 @@ impl<T: Real> Solver<T> {
         manifold: &Manifold,
         substep: f64,
     ) -> impl Iterator<Item = Past> + use<'_, T> {
-        let (patches, seat) = (self.patches(tile, &manifold.pair).0, manifold.pair.seat as usize);
-        (0..manifold.spots.len()).map(move |point| patches.past(seat, point, substep))
+        let (general, constraint) =
+            (self.general(tile, &manifold.pair).0, manifold.pair.constraint as usize);
+        (0..manifold.points.len()).map(move |point| general.past(constraint, point, substep))
     }
 
     /// Its normal force times its speed of slip, W.
     pub fn wear_rate(&self, tile: usize, manifold: &Manifold, substep: f64) -> f64 {
-        let (patches, records) = self.patches(tile, &manifold.pair);
-        patches.wear_rate(manifold.pair.seat as usize, records, substep)
+        let (general, records) = self.general(tile, &manifold.pair);
+        general.wear_rate(manifold.pair.constraint as usize, records, substep)
     }
 
     pub fn outcomes(&self, tile: usize, substep: f64) -> Outcomes<'_, T> {
@@ -320,12 +322,12 @@ impl<T: Real> Outcomes<'_, T> {
     #[inline(always)]
     pub fn force_and_rebound(&self, pair: &Pair) -> (Vec3, f32) {
         let (group, records) = self.groups[usize::from(pair.bucket)];
-        group.force_and_rebound(pair.seat as usize, records, self.substep)
+        group.force_and_rebound(pair.constraint as usize, records, self.substep)
     }
 
     /// On a wall, over all substeps, N s.
     pub fn whole_impulse(&self, pair: &Pair) -> Vec3 {
         let (group, records) = self.groups[usize::from(pair.bucket)];
-        group.whole_impulse(pair.seat as usize, records)
+        group.whole_impulse(pair.constraint as usize, records)
     }
 }

@@ -6,7 +6,7 @@ use crate::store::is_present;
 use crate::tiling::{TILE, make_room};
 use rayon::prelude::*;
 use scree_core::backend::Pass;
-use scree_core::{Body, Model, Vec3};
+use scree_core::{Grain, Model, Vec3};
 use std::marker::PhantomData;
 use std::ops::Range;
 
@@ -77,7 +77,7 @@ pub(crate) const fn even_share(wall: bool) -> f64 {
 }
 
 impl<T: Real> Record<T> {
-    fn of(body: &Body) -> Self {
+    fn of(body: &Grain) -> Self {
         let (v, w) = (body.velocity, body.spin * body.radius);
         let mobility = if is_present(body) { body.mass.recip() } else { 0.0 };
         Self([v.x, v.y, v.z, mobility, w.x, w.y, w.z, body.radius].map(T::of))
@@ -113,20 +113,20 @@ impl<T: Real> Records<T> {
         resize(&mut self.turn, if turns { count } else { 0 });
     }
 
-    pub fn start(&mut self, bodies: &[Body], turns: bool) {
+    pub fn start(&mut self, bodies: &[Grain], turns: bool) {
         self.resize(bodies.len(), turns);
         let all = (&mut self.now, &mut self.shift, bodies).into_par_iter().with_min_len(TILE);
         let mass = bodies.iter().find(|body| is_present(body)).map_or(0.0, |body| body.mass);
-        let start = |(now, shift, body): (&mut Record<T>, &mut Shift<T>, &Body)| {
+        let start = |(now, shift, body): (&mut Record<T>, &mut Shift<T>, &Grain)| {
             (*now, *shift) = (Record::of(body), Shift::default());
             (body.mass == mass) | !is_present(body)
         };
         self.even = all.map(start).reduce(|| true, |a, b| a & b);
     }
 
-    pub fn immerse(&mut self, bodies: &[Body], model: &Model) {
+    pub fn immerse(&mut self, bodies: &[Grain], model: &Model) {
         let Some(coolant) = &model.coolant else { return };
-        let lift = |body: &Body| {
+        let lift = |body: &Grain| {
             let force = coolant.force(&model.gravity, &body.position);
             <[f64; 3]>::from(force / model.kinds[body.kind as usize].density).map(T::of)
         };

@@ -2,7 +2,7 @@
 
 use super::batch::{Group, Kind, Palette};
 use super::course::Course;
-use super::general::Patches;
+use super::general::GeneralConstraints;
 use super::records::Records;
 use super::seam::Seam;
 use super::spheres::Lobby;
@@ -62,9 +62,9 @@ pub(super) struct Groups<T> {
     pub bodies: Group<T>,
     pub walls: Group<T>,
     /// General contacts between grains.
-    pub general: Patches<T>,
+    pub general: GeneralConstraints<T>,
     /// Those with walls and parts.
-    pub anchored: Patches<T>,
+    pub anchored: GeneralConstraints<T>,
 }
 
 /// Indices into what was found for a tile.
@@ -115,21 +115,21 @@ impl<T: Real> Schedule<T> {
         let bouncy = narrow.model.materials.liveliest() > 0.0;
         self.desks.0.resize_with(rayon::current_num_threads() + 1, Mutex::default);
         let (members, desks) = (&self.members[..], &self.desks);
-        let seating = Seating { narrow, tree, records, members, desks, bouncy, simd };
+        let set_up = SetUp { narrow, tree, records, members, desks, bouncy, simd };
         let mut survey = Survey::default();
         for (phase, nodes) in [Phase::Interior, Phase::Skin].into_iter().zip(&mut self.phases) {
             let wanted = phase == Phase::Interior || !seam.is_empty();
             nodes.resize_with(if wanted { tree.nodes.len() } else { 0 }, Groups::default);
             if !nodes.is_empty() {
                 let used = &mut self.used[..records.now.len()];
-                survey = survey.and(seating.subtree(0, phase, nodes, found, used));
+                survey = survey.and(set_up.subtree(0, phase, nodes, found, used));
             }
         }
 
-        let seating = Seating { records: &seam.copies, ..seating };
+        let set_up = SetUp { records: &seam.copies, ..set_up };
         let used = (&mut self.used[..seam.copies.now.len()], 0);
         let ends = |slot: usize, pair: &Pair| seam.index.ends(slot, pair);
-        survey.and(seating.group(
+        survey.and(set_up.group(
             (&mut seam.groups.bodies, &mut seam.groups.general),
             Bucket::Seam,
             (found, 0),
@@ -162,7 +162,7 @@ fn sort_out<T: Real>(
         let bucket = match pair.partner() {
             End::Ghost(_) => Bucket::Seam,
             End::Wall(_) => Bucket::Walls(phase(shared)),
-            End::Body(other) => {
+            End::Grain(other) => {
                 let other_tile = other / TILE;
                 let depth =
                     if other_tile == tile { leaf_depth } else { tree.depth_over(tile, other_tile) };
@@ -181,7 +181,7 @@ fn sort_out<T: Real>(
 }
 
 #[derive(Clone, Copy)]
-struct Seating<'a, T> {
+struct SetUp<'a, T> {
     narrow: &'a NarrowPhase<'a>,
     tree: &'a Dissection,
     records: &'a Records<T>,
@@ -191,7 +191,7 @@ struct Seating<'a, T> {
     simd: Simd,
 }
 
-impl<T: Real> Seating<'_, T> {
+impl<T: Real> SetUp<'_, T> {
     /// The slices start at the node, its first tile and that tile's first slot.
     fn subtree(
         &self,
@@ -205,7 +205,7 @@ impl<T: Real> Seating<'_, T> {
         let (groups, under) = nodes.split_at_mut(1);
         let Groups { bodies, walls, general, anchored } = &mut groups[0];
         let ends = |slot: usize, pair: &Pair| match pair.partner() {
-            End::Body(other) => [slot as u32, other as u32],
+            End::Grain(other) => [slot as u32, other as u32],
             _ => [slot as u32; 2],
         };
         let first = first_tile * TILE;
@@ -236,11 +236,11 @@ impl<T: Real> Seating<'_, T> {
         survey.and(self.group((bodies, general), bucket, (found, first_tile), (used, first), ends))
     }
 
-    /// Makes `group` and `patches` of the pairs in one bucket of some tiles. `ends` names the
+    /// Makes `group` and `general` of the pairs in one bucket of some tiles. `ends` names the
     /// records of the pair that a slot holds.
     fn group(
         &self,
-        (group, patches): (&mut Group<T>, &mut Patches<T>),
+        (group, general): (&mut Group<T>, &mut GeneralConstraints<T>),
         bucket: Bucket,
         (found, first_tile): (&mut [Found], usize),
         (used, first_record): (&mut [u32], usize),
@@ -254,14 +254,14 @@ impl<T: Real> Seating<'_, T> {
             let manifolds = |tile: usize| {
                 self.members[tile][bucket.code()].manifolds.iter().map(move |&at| [tile as u32, at])
             };
-            let mut general: Vec<_> =
+            let mut listed: Vec<_> =
                 (first_tile..first_tile + found.len()).flat_map(manifolds).collect();
             self.simd.run(
                 #[inline(always)]
                 |_| {
                     let (members, used) =
-                        ((&mut general[..], &mut *found, first_tile), (&mut *used, first_record));
-                    patches.seat((self.narrow, palette), members, used, &ends)
+                        ((&mut listed[..], &mut *found, first_tile), (&mut *used, first_record));
+                    general.set_up((self.narrow, palette), members, used, &ends)
                 },
             );
             self.simd.run(
@@ -279,7 +279,7 @@ impl<T: Real> Seating<'_, T> {
                     if matches!(bucket, Bucket::Bodies(..))
                         && !self.narrow.model.materials.friction_varies()
                     {
-                        survey = group.seat_spheres(
+                        survey = group.set_up_spheres(
                             (self.narrow, self.records),
                             (lobby, palette),
                             (found, used),
@@ -297,10 +297,10 @@ impl<T: Real> Seating<'_, T> {
                         }));
                         group.arrange(palette, used, first_record, kind);
                         group.standby.open(0, self.narrow.horizon);
-                        for ((tile, index), &seat) in
-                            lobby.pairs.iter().map(place).zip(&palette.seats)
+                        for ((tile, index), &constraint) in
+                            lobby.pairs.iter().map(place).zip(&palette.constraints)
                         {
-                            found[tile].pairs[index].seat = seat;
+                            found[tile].pairs[index].constraint = constraint;
                         }
                     }
                     for &[holder, _, index] in &lobby.pairs {
@@ -309,7 +309,7 @@ impl<T: Real> Seating<'_, T> {
                         let pair = &mut pairs[index];
                         let meeting = self.narrow.meet(slot(tile, pair), pair, walls, &mut survey);
                         pair.inherited = meeting.memory.inherited;
-                        group.fill(pair.seat as usize, &meeting, self.records);
+                        group.fill(pair.constraint as usize, &meeting, self.records);
                         if !kind.walls && pair.inherited == 0.0 {
                             group.courses.extend(Course::of(self.narrow, slot(tile, pair), pair));
                         }
@@ -317,7 +317,7 @@ impl<T: Real> Seating<'_, T> {
                             && let Some(rates) =
                                 self.narrow.wall_rates(slot(tile, pair), &walls[wall])
                         {
-                            group.set_drift(pair.seat as usize, rates);
+                            group.set_drift(pair.constraint as usize, rates);
                         }
                     }
                     survey

@@ -55,7 +55,7 @@ pub(super) struct Seam<T> {
     lent: Vec<Vec<u32>>,
     shares: Shares,
     split_contacts: SplitContacts,
-    /// The seats of the general contacts of the same bodies.
+    /// The constraints of the general contacts of the same bodies.
     split_pairs: Vec<usize>,
     /// For each copy, whether one of those contacts loads it.
     loaded: Vec<bool>,
@@ -138,7 +138,7 @@ impl<T: Real> Seam<T> {
         self.refresh(records, halo);
     }
 
-    /// Once the contacts are seated, finds those of the bodies whose mass is split.
+    /// Once the contacts are set up, finds those of the bodies whose mass is split.
     pub fn find_split_contacts(&mut self, ghosts: &Ghosts) {
         let mut split = vec![false; self.copies.now.len()];
         for (split, &slot) in split.iter_mut().zip(&self.own) {
@@ -151,7 +151,7 @@ impl<T: Real> Seam<T> {
         }
         self.split_contacts =
             SplitContacts::of(&self.groups.bodies, &self.copies, |copy| split[copy]);
-        self.split_pairs = self.groups.general.seats_with(|copy| split[copy]);
+        self.split_pairs = self.groups.general.constraints_with(|copy| split[copy]);
     }
 
     /// Splits each mass among the copies that were loaded in the pass that was just settled.
@@ -268,7 +268,10 @@ impl<T: Real> Seam<T> {
         // A load that comes or goes in the pass shows in the change.
         self.loaded.fill(false);
         self.split_contacts.loaded(&self.groups.bodies).for_each(|copy| self.loaded[copy] = true);
-        let loaded = self.split_pairs.iter().filter_map(|&seat| self.groups.general.loaded(seat));
+        let loaded = self
+            .split_pairs
+            .iter()
+            .filter_map(|&constraint| self.groups.general.loaded(constraint));
         loaded.flatten().for_each(|copy| self.loaded[copy] = true);
         simd.run(
             #[inline(always)]

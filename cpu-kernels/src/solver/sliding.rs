@@ -21,14 +21,14 @@ impl<T: Real> Outcomes<'_, T> {
     pub fn wear_rate(&self, pair: &Pair) -> Option<f64> {
         let (group, records) = self.groups[usize::from(pair.bucket)];
         let (batch, lane) =
-            (&group.batches[pair.seat as usize / LANES], pair.seat as usize % LANES);
+            (&group.batches[pair.constraint as usize / LANES], pair.constraint as usize % LANES);
         let vector = |parts: &[Lanes<T>; 3]| Vec3::from_fn(|axis, _| parts[axis][lane].wide());
         let (normal, impulse) = (vector(&batch.normal), vector(&batch.impulse));
         if !slides(&impulse, &normal, batch.friction[lane].wide()) {
             return None;
         }
-        let drift = group.drifts.get(pair.seat as usize / LANES);
-        let [holder, partner] = group.records_at(pair.seat as usize);
+        let drift = group.drifts.get(pair.constraint as usize / LANES);
+        let [holder, partner] = group.records_at(pair.constraint as usize);
         let [_, velocity, spin] = records.motion_of(holder, self.substep);
         let [_, other_velocity, other_spin] = match partner == holder {
             true => [

@@ -2,7 +2,7 @@
 
 use super::batch::{Group, Kind, Palette};
 use super::course::Course;
-use super::geometry::Encounters;
+use super::geometry::PairGeometry;
 use super::law::each_axis;
 use super::records::{END_SCALE, Records};
 use super::standby::{LOOKS, Ticket, is_safe};
@@ -16,8 +16,8 @@ use scree_core::backend::Survey;
 pub(super) struct Lobby<T> {
     /// For each pair, its two slots and its index among the pairs of its holder's tile.
     pub pairs: Vec<[u32; 3]>,
-    encounters: Vec<Encounters<T>>,
-    /// Indices into `pairs`, of those that get seats and of those that stand by.
+    geometry: Vec<PairGeometry<T>>,
+    /// Indices into `pairs`, of those that get constraints and of those that stand by.
     near: Vec<u32>,
     far: Vec<u32>,
 }
@@ -28,13 +28,13 @@ impl<T: Real> Lobby<T> {
     fn sight(&mut self, narrow: &NarrowPhase, records: &Records<T>, simd: Simd) {
         assert_eq!(records.now.len(), narrow.store.bodies.len());
         let chunks = self.pairs.len().div_ceil(LANES);
-        self.encounters.resize(self.encounters.len().max(chunks), Encounters::default());
+        self.geometry.resize(self.geometry.len().max(chunks), PairGeometry::default());
         let reaches = &narrow.reach.as_flattened()[..records.now.len()];
         let share = if is_safe(narrow) { 1.0 / LOOKS } else { f64::INFINITY };
         let (mut near, mut far) = (0, 0);
         self.near.resize((chunks + 1) * LANES, 0);
         self.far.resize((chunks + 1) * LANES, 0);
-        let all = self.pairs.chunks(LANES).zip(&mut self.encounters);
+        let all = self.pairs.chunks(LANES).zip(&mut self.geometry);
         for (first, (pairs, met)) in (0..).step_by(LANES).zip(all) {
             for lane in 0..LANES {
                 let [a, b, _] = pairs[lane.min(pairs.len() - 1)];
@@ -67,7 +67,7 @@ impl<T: Real> Lobby<T> {
     #[inline(always)]
     fn survey(&self) -> Survey {
         let [mut overlap, mut impact_rate] = [[T::ZERO; LANES]; 2];
-        for met in &self.encounters[..self.pairs.len().div_ceil(LANES)] {
+        for met in &self.geometry[..self.pairs.len().div_ceil(LANES)] {
             for lane in 0..LANES {
                 overlap[lane] = overlap[lane].at_least(met.overlap[lane]);
                 impact_rate[lane] = impact_rate[lane].at_least(met.impact_rate[lane]);
@@ -80,10 +80,10 @@ impl<T: Real> Lobby<T> {
 }
 
 impl<T: Real> Group<T> {
-    /// Seats the lobby's pairs with their histories, or puts them on standby. Those that have
-    /// inherited an overlap are left in the lobby, unsurveyed, and their seats must still be filled.
+    /// Sets up the lobby's pairs with their histories, or puts them on standby. Those that have
+    /// inherited an overlap are left in the lobby, unsurveyed, and their constraints must still be filled.
     #[inline(always)]
-    pub fn seat_spheres(
+    pub fn set_up_spheres(
         &mut self,
         (narrow, records): (&NarrowPhase, &Records<T>),
         (lobby, palette): (&mut Lobby<T>, &mut Palette),
@@ -102,7 +102,7 @@ impl<T: Real> Group<T> {
         for &at in &lobby.far {
             let [a, b, pair] = lobby.pairs[at as usize];
             let [friction, restitution] = surface(a, b);
-            let seen = &lobby.encounters[at as usize / LANES].seen;
+            let seen = &lobby.geometry[at as usize / LANES].seen;
             self.standby.add(seen, at as usize % LANES, Ticket { pair, friction, restitution });
         }
         self.standby.close();
@@ -114,20 +114,21 @@ impl<T: Real> Group<T> {
         }));
         self.arrange(palette, used, first_tile * TILE, kind);
         let (mut heirs, follows) = (Vec::new(), narrow.model.solver.tolerance.is_none());
-        for (&at, &seat) in lobby.near.iter().zip(&palette.seats) {
+        for (&at, &constraint) in lobby.near.iter().zip(&palette.constraints) {
             let [a, b, index] = lobby.pairs[at as usize];
             let pair: &mut Pair = &mut found[a as usize / TILE - first_tile].pairs[index as usize];
-            pair.seat = seat;
+            pair.constraint = constraint;
             let (memory, [friction, restitution]) =
                 (narrow.recall_slots(a as usize, b as usize), surface(a, b));
-            let (met, from) = (&mut lobby.encounters[at as usize / LANES], at as usize % LANES);
-            let (batch, lane) = (&mut self.batches[seat as usize / LANES], seat as usize % LANES);
+            let (met, from) = (&mut lobby.geometry[at as usize / LANES], at as usize % LANES);
+            let (batch, lane) =
+                (&mut self.batches[constraint as usize / LANES], constraint as usize % LANES);
             for axis in 0..3 {
                 batch.normal[axis][lane] = met.normal[axis][from];
                 batch.impulse[axis][lane] = T::of(memory.force[axis]) * met.mobility[from];
             }
             (batch.gap[lane], batch.friction[lane]) = (met.gap[from], friction);
-            if let Some(bounce) = self.bounces.get_mut(seat as usize / LANES) {
+            if let Some(bounce) = self.bounces.get_mut(constraint as usize / LANES) {
                 (bounce.restitution[lane], bounce.last_gap[lane]) =
                     (restitution, met.parting[from]);
                 bounce.armed[lane] = T::of(memory.rebound.into());
@@ -137,7 +138,7 @@ impl<T: Real> Group<T> {
                 heirs.push([a, b, index]);
             } else if follows & (met.haste[from] > T::ZERO) {
                 let apart = each_axis(|axis| met.seen.apart[axis][from]);
-                self.courses.push(Course { seat, apart, touching: met.seen.touching[from] });
+                self.courses.push(Course { constraint, apart, touching: met.seen.touching[from] });
             }
         }
         let mut survey = lobby.survey();

@@ -50,8 +50,8 @@ impl Shares {
 /// The solving side: the contacts of such bodies' copies.
 #[derive(Debug, Default)]
 pub(super) struct SplitContacts {
-    /// Each one's seat, and the sum of inverse masses that its impulse is stored over.
-    seats: Vec<(usize, f64)>,
+    /// Each one's constraint, and the sum of inverse masses that its impulse is stored over.
+    constraints: Vec<(usize, f64)>,
 }
 
 impl SplitContacts {
@@ -61,18 +61,22 @@ impl SplitContacts {
         copies: &Records<T>,
         is_split: impl Fn(usize) -> bool,
     ) -> Self {
-        let seats = (0..group.batches.len() * LANES)
-            .filter(|&seat| group.records_at(seat).into_iter().any(&is_split));
-        Self { seats: seats.map(|seat| (seat, group.mobility(seat, copies))).collect() }
+        let constraints = (0..group.batches.len() * LANES)
+            .filter(|&constraint| group.records_at(constraint).into_iter().any(&is_split));
+        Self {
+            constraints: constraints
+                .map(|constraint| (constraint, group.mobility(constraint, copies)))
+                .collect(),
+        }
     }
 
     /// Keeps the impulses as they are when the copies come with other masses.
     pub fn follow_masses<T: Real>(&mut self, group: &mut Group<T>, copies: &Records<T>) {
-        for (seat, before) in &mut self.seats {
-            let now = group.mobility(*seat, copies);
+        for (constraint, before) in &mut self.constraints {
+            let now = group.mobility(*constraint, copies);
             if now != *before {
-                for part in &mut group.batches[*seat / LANES].impulse {
-                    part[*seat % LANES] = part[*seat % LANES] * T::of(now / *before);
+                for part in &mut group.batches[*constraint / LANES].impulse {
+                    part[*constraint % LANES] = part[*constraint % LANES] * T::of(now / *before);
                 }
                 *before = now;
             }
@@ -81,10 +85,16 @@ impl SplitContacts {
 
     /// The copies that carry a load, some of them more than once.
     pub fn loaded<T: Real>(&self, group: &Group<T>) -> impl Iterator<Item = usize> {
-        let is_loaded = |&&(seat, _): &&(usize, f64)| {
-            group.batches[seat / LANES].impulse.iter().any(|part| part[seat % LANES] != T::ZERO)
+        let is_loaded = |&&(constraint, _): &&(usize, f64)| {
+            group.batches[constraint / LANES]
+                .impulse
+                .iter()
+                .any(|part| part[constraint % LANES] != T::ZERO)
         };
-        self.seats.iter().filter(is_loaded).flat_map(|&(seat, _)| group.records_at(seat))
+        self.constraints
+            .iter()
+            .filter(is_loaded)
+            .flat_map(|&(constraint, _)| group.records_at(constraint))
     }
 }
 

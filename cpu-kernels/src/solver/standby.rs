@@ -1,6 +1,6 @@
 //! Pairs of spheres that could meet within the step, but not for a while.
 //!
-//! They are a third of all pairs, and most never do meet. So they have no seats: their gaps are
+//! They are a third of all pairs, and most never do meet. So they have no constraints: their gaps are
 //! looked at a few times a step, and a pair is called into the sweep when its bodies, at the pace
 //! that the search allowed them, could close its gap before the next look. Its normal is found
 //! then, so bodies that only pass each other are not turned aside.
@@ -14,11 +14,11 @@ use crate::simd::{LANES, Lanes, Real, Simd};
 use crate::tiling::make_room;
 use scree_core::Model;
 
-/// In a step. More cost more than the seats that they save.
+/// In a step. More cost more than the constraints that they save.
 pub(super) const LOOKS: f64 = 10.0;
 
 /// Whether pairs may stand by. A moving wall can knock a body faster than the search allowed. The
-/// step is then tried again with every pair seated, unless the user has fixed the substep.
+/// step is then tried again with every pair set up, unless the user has fixed the substep.
 pub(super) fn is_safe(narrow: &NarrowPhase) -> bool {
     let Model { solver, movements, .. } = narrow.model;
     let fixed = solver.step.is_some() && solver.substeps.is_some();
@@ -63,13 +63,13 @@ pub(super) struct Ticket<T> {
     pub restitution: T,
 }
 
-/// A pair that has been given a seat.
+/// A pair that has been given a constraint.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Call {
     pub holder: u32,
     /// See [`Ticket::pair`].
     pub pair: u32,
-    pub seat: u32,
+    pub constraint: u32,
 }
 
 #[derive(Debug, Default)]
@@ -193,7 +193,7 @@ impl<T: Real> Group<T> {
         }
     }
 
-    /// Gives seats and courses to the pairs whose gaps are under `share` of their reach. They must
+    /// Gives constraints and courses to the pairs whose gaps are under `share` of their reach. They must
     /// then be followed.
     ///
     /// # Safety
@@ -231,13 +231,13 @@ impl<T: Real> Group<T> {
         let (ends, touching) = ([seen.ends[0][lane], seen.ends[1][lane]], seen.touching[lane]);
         let apart = each_axis(|axis| seen.apart[axis][lane]);
         let Ticket { pair, friction, restitution } = self.standby.tickets[index * LANES + lane];
-        let seat = self.seat_late(ends);
-        self.batches[seat / LANES].friction[seat % LANES] = friction;
-        if let Some(bounce) = self.bounces.get_mut(seat / LANES) {
-            bounce.restitution[seat % LANES] = restitution;
+        let constraint = self.add_late(ends);
+        self.batches[constraint / LANES].friction[constraint % LANES] = friction;
+        if let Some(bounce) = self.bounces.get_mut(constraint / LANES) {
+            bounce.restitution[constraint % LANES] = restitution;
         }
-        let (holder, seat) = (ends[0] / END_SCALE as u32, seat as u32);
-        self.standby.calls.push(Call { holder, pair, seat });
-        self.courses.push(Course { seat, apart, touching });
+        let (holder, constraint) = (ends[0] / END_SCALE as u32, constraint as u32);
+        self.standby.calls.push(Call { holder, pair, constraint });
+        self.courses.push(Course { constraint, apart, touching });
     }
 }

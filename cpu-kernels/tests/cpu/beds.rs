@@ -4,15 +4,15 @@ use crate::rig::*;
 use scree_core::backend::{Search, SubstepLaw};
 use scree_core::halo::NoNeighbours;
 use scree_core::model::Precision;
-use scree_core::{Body, Model, Vec3};
+use scree_core::{Grain, Model, Vec3};
 
 /// A chain of pebbles on the floor, each pressed `overlap` of a diameter into the one below.
-fn chain(count: usize, overlap: f64) -> Vec<Body> {
+fn chain(count: usize, overlap: f64) -> Vec<Grain> {
     let height = |id: usize| RADIUS * (1.0 + 2.0 * (1.0 - overlap) * id as f64);
     (0..count).map(|id| pebble(id, height(id) * Vec3::z())).collect()
 }
 
-fn weight(bodies: &[Body]) -> f64 {
+fn weight(bodies: &[Grain]) -> f64 {
     bodies.iter().map(|body| body.mass * G).sum()
 }
 
@@ -91,8 +91,8 @@ fn a_deep_chain_comes_to_rest_within_each_target_and_never_passes_twice_it() {
 fn the_dial_does_the_same_for_sand_as_for_boulders() {
     let steps = [1e-3f64, 1e2].map(|scale| {
         let scaled =
-            |body: Body| Body::sphere(body.id, 0, body.position * scale, RADIUS * scale, DENSITY);
-        let bodies: Vec<Body> = block(3, 8).into_iter().map(scaled).collect();
+            |body: Grain| Grain::sphere(body.id, 0, body.position * scale, RADIUS * scale, DENSITY);
+        let bodies: Vec<Grain> = block(3, 8).into_iter().map(scaled).collect();
         let reports = Rig::new(model(bin(1.5 * PITCH * scale), &bodies), bodies).run(scale.sqrt());
         assert!(reports.iter().all(|report| report.overlap < 0.01));
         reports.iter().map(|report| report.sweeps).sum::<u64>() as f64
@@ -139,7 +139,7 @@ fn a_substep_that_runs_out_of_sweeps_is_counted() {
 
 #[test]
 fn a_step_of_the_users_length_is_kept_however_fast_a_body_is() {
-    let bodies = vec![Body { velocity: -30.0 * Vec3::z(), ..pebble(0, Vec3::z()) }];
+    let bodies = vec![Grain { velocity: -30.0 * Vec3::z(), ..pebble(0, Vec3::z()) }];
     let mut model: Model = model(bin(1.0), &bodies);
     (model.solver.step, model.solver.substeps) = (Some(0.01), Some(2));
     let mut rig = Rig::new(model, bodies);
@@ -151,7 +151,7 @@ fn a_step_of_the_users_length_is_kept_however_fast_a_body_is() {
 
 #[test]
 fn a_state_that_overflows_is_an_error() {
-    let bodies = vec![Body { velocity: 1e200 * Vec3::x(), ..pebble(0, Vec3::z()) }];
+    let bodies = vec![Grain { velocity: 1e200 * Vec3::x(), ..pebble(0, Vec3::z()) }];
     let mut rig = Rig::new(model(Vec::new(), &bodies), bodies);
     let error = rig.stepper.step(&mut *rig.backend, &mut NoNeighbours, 1.0).unwrap_err();
     assert!(error.to_string().contains("finite"));

@@ -7,12 +7,12 @@ use rand_pcg::Pcg64;
 use scree_core::backend::{Partner, Search};
 use scree_core::geometry::{Aabb, Mesh, Profile, WallShape, touches};
 use scree_core::halo::NoNeighbours;
-use scree_core::{Body, Snapshot, Vec3};
+use scree_core::{Grain, Snapshot, Vec3};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// Overlapping spheres in `heaps` cubes that are `apart` from each other.
-fn cloud(seed: u64, count: usize, ratio: f64, heaps: usize, apart: f64) -> Vec<Body> {
+fn cloud(seed: u64, count: usize, ratio: f64, heaps: usize, apart: f64) -> Vec<Grain> {
     let mut random = Pcg64::seed_from_u64(seed);
     let side = 2.0 * (count as f64 / heaps as f64).cbrt();
     let sphere = |id: usize| {
@@ -20,7 +20,7 @@ fn cloud(seed: u64, count: usize, ratio: f64, heaps: usize, apart: f64) -> Vec<B
         let center = corner + Vec3::from_fn(|_, _| random.random_range(0.0..side));
         let radius = if random.random_bool(0.02) { ratio } else { 1.0 };
         let velocity = Vec3::from_fn(|_, _| random.random_range(-1.0..1.0f64).powi(5));
-        Body { velocity, ..Body::sphere(id as u64, 0, center, 0.5 * radius, 1.0) }
+        Grain { velocity, ..Grain::sphere(id as u64, 0, center, 0.5 * radius, 1.0) }
     };
     (0..count).map(sphere).collect()
 }
@@ -46,13 +46,13 @@ proptest! {
             let (first, later) = bodies.split_at(((1.0 - late) * bodies.len() as f64) as usize);
             backend.load(Snapshot::of_bodies(first.to_vec())).unwrap();
             backend.insert(later).unwrap();
-            let leaving: Vec<Body> = bodies.extract_if(.., |body| body.id % 29 == 28).collect();
+            let leaving: Vec<Grain> = bodies.extract_if(.., |body| body.id % 29 == 28).collect();
             backend.remove(&leaving).unwrap();
             backend.find_contacts(&SEARCH, &mut NoNeighbours).unwrap();
 
             let mut found = BTreeSet::new();
             for contact in backend.contacts().unwrap() {
-                let Partner::Body(other) = contact.partner else { panic!("there is no wall") };
+                let Partner::Grain(other) = contact.partner else { panic!("there is no wall") };
                 prop_assert!(found.insert((contact.body.min(other), contact.body.max(other))));
                 prop_assert!(contact.gap < 2.0 * SEARCH.reach(1.8, 1.8) + 1e-5 * apart);
             }

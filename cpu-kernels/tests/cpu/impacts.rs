@@ -2,15 +2,15 @@
 
 use crate::rig::*;
 use scree_core::geometry::{Aabb, Profile, WallShape};
-use scree_core::{Body, Model, Vec3};
+use scree_core::{Grain, Model, Vec3};
 
-fn weightless(walls: Vec<WallShape>, bodies: Vec<Body>, friction: f64, restitution: f64) -> Rig {
+fn weightless(walls: Vec<WallShape>, bodies: Vec<Grain>, friction: f64, restitution: f64) -> Rig {
     let model = Model { gravity: Vec3::zeros(), ..model(walls, &bodies) };
     Rig::new(with_surface(model, friction, restitution), bodies)
 }
 
-fn flying(position: Vec3, velocity: Vec3) -> Body {
-    Body { velocity, ..pebble(0, position) }
+fn flying(position: Vec3, velocity: Vec3) -> Grain {
+    Grain { velocity, ..pebble(0, position) }
 }
 
 /// Starts that put the impact anywhere within a step.
@@ -108,7 +108,7 @@ fn a_sphere_races_round_a_cylinder_without_sinking_in_or_slowing() {
 fn a_free_sphere_turns_by_its_spin_times_the_time() {
     for rate in [0.3, 40.0] {
         let axis = Vec3::new(2.0, -1.0, 2.0) / 3.0;
-        let top = Body { spin: axis * rate, ..pebble(0, Vec3::zeros()) };
+        let top = Grain { spin: axis * rate, ..pebble(0, Vec3::zeros()) };
         let mut rig = weightless(Vec::new(), vec![top], 0.0, 0.0);
         rig.run(0.5);
         let (sine, cosine) = (0.25 * rate).sin_cos();
@@ -127,10 +127,10 @@ fn a_sphere_with_hundreds_of_contacts_shares_momentum_with_them_all() {
         // A golden spiral spreads them evenly.
         let (z, turn) = (1.0 - f64::from(2 * index + 1) / f64::from(count), 2.4 * f64::from(index));
         let away = Vec3::new(turn.cos(), turn.sin(), 0.0) * (1.0 - z * z).sqrt() + z * Vec3::z();
-        let grain = Body::sphere(1 + index as u64, 0, away * (RADIUS + small), small, DENSITY);
-        bodies.push(Body { velocity: -0.2 * away, ..grain });
+        let grain = Grain::sphere(1 + index as u64, 0, away * (RADIUS + small), small, DENSITY);
+        bodies.push(Grain { velocity: -0.2 * away, ..grain });
     }
-    let momentum = |bodies: &[Body]| bodies.iter().map(|b| b.velocity * b.mass).sum::<Vec3>();
+    let momentum = |bodies: &[Grain]| bodies.iter().map(|b| b.velocity * b.mass).sum::<Vec3>();
     let before = momentum(&bodies);
     let mut rig = weightless(Vec::new(), bodies, 0.3, 0.0);
     let reports = rig.run(0.02);

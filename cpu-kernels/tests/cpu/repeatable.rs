@@ -6,13 +6,13 @@ use scree_core::halo::NoNeighbours;
 use scree_core::model::{FrictionLaw, Kind, Laws, Materials, Precision};
 use scree_core::shape::Shape;
 use scree_core::step::StepReport;
-use scree_core::{Body, Model, Stepper, Vec3};
+use scree_core::{Grain, Model, Stepper, Vec3};
 use std::sync::Arc;
 
 /// A bed of several tiles that lands on the floor, bouncy and convex if `lively`.
-fn scene(side: usize, precision: Precision, lively: bool) -> (Arc<Model>, Vec<Body>) {
-    let thrown = |body: Body| Body { velocity: -1.5 * Vec3::z(), ..body };
-    let bodies: Vec<Body> = block(side, 9).into_iter().map(thrown).collect();
+fn scene(side: usize, precision: Precision, lively: bool) -> (Arc<Model>, Vec<Grain>) {
+    let thrown = |body: Grain| Grain { velocity: -1.5 * Vec3::z(), ..body };
+    let bodies: Vec<Grain> = block(side, 9).into_iter().map(thrown).collect();
     let mut model = model(bin(0.5 * side as f64 * PITCH), &bodies);
     model.solver.precision = precision;
     if lively {
@@ -23,7 +23,7 @@ fn scene(side: usize, precision: Precision, lively: bool) -> (Arc<Model>, Vec<Bo
 }
 
 /// The same with every third body a brick and every third a sphere with all the laws of soil.
-fn mixed(side: usize, precision: Precision) -> (Arc<Model>, Vec<Body>) {
+fn mixed(side: usize, precision: Precision) -> (Arc<Model>, Vec<Grain>) {
     let (model, mut bodies) = scene(side, precision, false);
     let mut model = with_surface((*model).clone(), 0.3, 0.4);
     model.materials = Materials::new(vec![model.materials.list()[0].clone(); 2]);
@@ -54,7 +54,7 @@ fn churn(rig: &mut Rig) -> StepReport {
     StepReport { search_seconds: 0.0, sweep_seconds: 0.0, ..report }
 }
 
-fn outcome(mut rig: Rig, steps: usize) -> (Vec<StepReport>, Vec<Body>) {
+fn outcome(mut rig: Rig, steps: usize) -> (Vec<StepReport>, Vec<Grain>) {
     let reports: Vec<StepReport> = (0..steps).map(|_| churn(&mut rig)).collect();
     assert!(reports.iter().any(|report| report.contacts > report.motion.bodies));
     (reports, rig.bodies())
@@ -90,7 +90,7 @@ fn saving_loading_and_looking_after_every_step_changes_nothing() {
     assert_resumes(mixed(6, Precision::F32));
 }
 
-fn assert_resumes((model, bodies): (Arc<Model>, Vec<Body>)) {
+fn assert_resumes((model, bodies): (Arc<Model>, Vec<Grain>)) {
     let mut unbroken = Rig::new((*model).clone(), bodies.clone());
     let mut broken = Rig::new((*model).clone(), bodies);
     for step in 0..60 {

@@ -8,15 +8,15 @@ use scree_core::model::{
     Domain, Kind, Material, Materials, Placement, SolverSettings, Surface, Wall,
 };
 use scree_core::step::StepReport;
-use scree_core::{Backend, Body, Model, Snapshot, Stepper, Vec3};
+use scree_core::{Backend, Grain, Model, Snapshot, Stepper, Vec3};
 use std::sync::Arc;
 
 pub const RADIUS: f64 = 0.03;
 pub const DENSITY: f64 = 1750.0;
 pub const G: f64 = 9.81;
 
-pub fn pebble(id: usize, position: Vec3) -> Body {
-    Body::sphere(id as u64, 0, position, RADIUS, DENSITY)
+pub fn pebble(id: usize, position: Vec3) -> Grain {
+    Grain::sphere(id as u64, 0, position, RADIUS, DENSITY)
 }
 
 pub fn plane(point: Vec3, normal: Vec3) -> WallShape {
@@ -31,7 +31,7 @@ pub fn bin(half: f64) -> Vec<WallShape> {
 }
 
 /// Of one material, with friction 0.3, on Earth.
-pub fn model(walls: Vec<WallShape>, bodies: &[Body]) -> Model {
+pub fn model(walls: Vec<WallShape>, bodies: &[Grain]) -> Model {
     let surface = Surface { friction: 0.3, restitution: 0.0 };
     let wall = |shape| Wall {
         filter: Default::default(),
@@ -87,12 +87,12 @@ pub struct Rig {
 }
 
 impl Rig {
-    pub fn new(model: Model, bodies: Vec<Body>) -> Self {
+    pub fn new(model: Model, bodies: Vec<Grain>) -> Self {
         let model = Arc::new(model);
         Self::on(scree_cpu::backend(model.clone()).unwrap(), model, bodies)
     }
 
-    pub fn on(mut backend: Box<dyn Backend>, model: Arc<Model>, bodies: Vec<Body>) -> Self {
+    pub fn on(mut backend: Box<dyn Backend>, model: Arc<Model>, bodies: Vec<Grain>) -> Self {
         backend.load(Snapshot::of_bodies(bodies)).unwrap();
         let (stepper, _) = Stepper::start(model.clone(), &mut *backend, &mut NoNeighbours).unwrap();
         Self { model, backend, stepper }
@@ -113,7 +113,7 @@ impl Rig {
     }
 
     /// In id order.
-    pub fn bodies(&self) -> Vec<Body> {
+    pub fn bodies(&self) -> Vec<Grain> {
         let mut bodies = self.backend.save().unwrap().bodies;
         bodies.sort_by_key(|body| body.id);
         bodies
@@ -121,7 +121,7 @@ impl Rig {
 }
 
 /// A loose, jittered block of pebbles over the floor, `side` wide and `layers` high.
-pub fn block(side: usize, layers: usize) -> Vec<Body> {
+pub fn block(side: usize, layers: usize) -> Vec<Grain> {
     let mut random = Pcg64::seed_from_u64(7);
     let place = |id: usize| {
         let cell = [id % side, id / side % side, id / side / side].map(|index| index as f64 + 0.5);

@@ -4,7 +4,7 @@
 use super::FORMAT;
 use crate::durable::cannot;
 use bytemuck::Pod;
-use scree_core::{Body, Memory, Result, Snapshot};
+use scree_core::{Grain, Memory, Result, Snapshot};
 use std::fs::File;
 use std::io::{self, BufWriter, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -42,7 +42,7 @@ impl Sink {
 
     pub fn piece(
         &mut self,
-        bodies: &[Body],
+        bodies: &[Grain],
         held: &[u32],
         memories: &[Memory],
         layout: &[u64],
@@ -140,7 +140,7 @@ impl Source {
             self.left -= *length;
             self.file.seek_relative(*length as i64)?;
         }
-        Ok(lengths[0] / size_of::<Body>() as u64)
+        Ok(lengths[0] / size_of::<Grain>() as u64)
     }
 
     pub fn finish(mut self) -> io::Result<u64> {

@@ -1,6 +1,6 @@
 use super::file::MAGIC;
 use super::*;
-use scree_core::{Body, Memory, Vec3};
+use scree_core::{Grain, Memory, Vec3};
 use tempfile::TempDir;
 
 fn write_part(checkpoint: &Checkpoint, snapshot: &Snapshot) -> Part {
@@ -14,9 +14,9 @@ fn written() -> (TempDir, Checkpoint, Snapshot, u64) {
     let checkpoint = Checkpoint::at(&Folder::new(temporary.path()).unwrap(), 7);
     let mut snapshot = Snapshot { layout: vec![3, 1], ..Snapshot::default() };
     let memory = Memory { partner: 9, force: Vec3::x(), ..Memory::default() };
-    snapshot.push(Body::sphere(4, 0, Vec3::z(), 0.03, 1750.0), &[memory]);
-    snapshot.push(Body::sphere(9, 1, Vec3::y(), 0.03, 1750.0), &[]);
-    snapshot.push(Body::sphere(2, 0, Vec3::x(), 0.02, 1750.0), &[Memory::default(), memory]);
+    snapshot.push(Grain::sphere(4, 0, Vec3::z(), 0.03, 1750.0), &[memory]);
+    snapshot.push(Grain::sphere(9, 1, Vec3::y(), 0.03, 1750.0), &[]);
+    snapshot.push(Grain::sphere(2, 0, Vec3::x(), 0.02, 1750.0), &[Memory::default(), memory]);
     let part = write_part(&checkpoint, &snapshot);
     checkpoint.commit(&Head { content: 0.1 + 0.2, parts: vec![part] }).unwrap();
     (temporary, checkpoint, snapshot, part.checksum)
@@ -52,7 +52,7 @@ fn a_slice_keeps_each_body_with_its_memories() {
     let (count, mut snapshot) = (3 * PIECE + 5, Snapshot::default());
     for id in 0..count as u64 {
         let memories = vec![Memory { partner: id, ..Memory::default() }; id as usize % 3];
-        snapshot.push(Body::sphere(id, 0, Vec3::z(), 0.03, 1750.0), &memories);
+        snapshot.push(Grain::sphere(id, 0, Vec3::z(), 0.03, 1750.0), &memories);
     }
     let parts = vec![write_part(&checkpoint, &snapshot)];
     checkpoint.commit(&Head { content: (), parts }).unwrap();

@@ -93,7 +93,7 @@ pub(crate) enum Look {
     Words,
     /// Too few numbers for a body, but too many to pass over if no header follows.
     SomeNumbers,
-    Body,
+    Grain,
 }
 
 pub(crate) fn look(line: &str) -> Look {
@@ -101,7 +101,7 @@ pub(crate) fn look(line: &str) -> Look {
     let numeric: Vec<bool> = words.map(|word| text::number(word).is_some()).collect();
     let numbers = numeric.iter().filter(|&&numeric| numeric).count();
     if numbers >= 3 && 2 * numbers >= numeric.len() {
-        Look::Body
+        Look::Grain
     } else if numeric.first() == Some(&true) || 2 * numbers > numeric.len() {
         Look::SomeNumbers
     } else {

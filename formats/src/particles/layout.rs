@@ -197,8 +197,8 @@ impl Top {
                 top = Self { header: Some(header), ..Self::default() };
             } else if look == Look::Words && !named && top.rows.is_empty() {
                 top.title = Some(line);
-            } else if look == Look::Body || !top.take_units(text) {
-                bodies_seen = look == Look::Body;
+            } else if look == Look::Grain || !top.take_units(text) {
+                bodies_seen = look == Look::Grain;
                 top.rows.push(line);
             }
         }

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use hdf5::H5Type;
-use scree_core::Body;
+use scree_core::Grain;
 use scree_core::backend::WallLoad;
 use scree_core::record::{Event, Passage, Sample};
 
@@ -25,8 +25,8 @@ pub struct Point {
     pub burnup: f32,
 }
 
-impl From<&Body> for Point {
-    fn from(body: &Body) -> Self {
+impl From<&Grain> for Point {
+    fn from(body: &Grain) -> Self {
         Self {
             id: body.id,
             kind: body.kind,

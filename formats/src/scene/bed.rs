@@ -10,7 +10,7 @@ use scree_core::model::{Kind, StoredBed};
 use scree_core::record::Totals;
 use scree_core::shape::Shape;
 use scree_core::step::Dial;
-use scree_core::{Body, Memory, Result};
+use scree_core::{Grain, Memory, Result};
 use serde::Deserialize;
 use std::path::Path;
 use xxhash_rust::xxh3::Xxh3;
@@ -100,7 +100,7 @@ impl Bed {
     }
 
     /// Every body as it was stored, but for its true residence.
-    pub(super) fn visit_stored(&self, mut each: impl FnMut(Body, &[Memory])) -> Result<()> {
+    pub(super) fn visit_stored(&self, mut each: impl FnMut(Grain, &[Memory])) -> Result<()> {
         const SLICE: u64 = 1 << 16;
         let Totals { time, day, .. } = self.head.content.state.totals;
         for (index, part) in self.head.parts.iter().enumerate() {
@@ -132,7 +132,7 @@ impl StoredBed for Bed {
         self.head.content.state.dial.clone()
     }
 
-    fn visit(&self, each: &mut dyn FnMut(Body, &[Memory])) -> Result<()> {
+    fn visit(&self, each: &mut dyn FnMut(Grain, &[Memory])) -> Result<()> {
         let mut kept = Vec::new();
         self.visit_stored(|body, memories| {
             kept.clear();
@@ -152,9 +152,9 @@ impl StoredBed for Bed {
                 }
             }
             if let Some(Some((index, kind))) = self.kinds.get(body.kind as usize) {
-                let Body { kind, mass, .. } =
+                let Grain { kind, mass, .. } =
                     kind.body(body.id, *index, body.position, body.radius);
-                each(Body { kind, mass, ..body }, &kept);
+                each(Grain { kind, mass, ..body }, &kept);
             }
         })
     }

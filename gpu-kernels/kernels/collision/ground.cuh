@@ -1,12 +1,12 @@
 // A round piece against several that may join up: solver-core's shape/collision/seams.rs.
 #pragma once
-#include "../search/touches.cuh"
+#include "../search/wall_contacts.cuh"
 #include "round.cuh"
 
-// Fills an encounter's room.
+// Fills a manifold's room.
 struct Gathering {
     const Array<Slot>& slots;
-    // The hits of the current piece begin where the spots so far end.
+    // The hits of the current piece begin where the points so far end.
     u32 first, end;
     bool deep;
 
@@ -59,13 +59,13 @@ struct Gathering {
         }
     }
 
-    // Turns the hits that are not hidden into spots.
-    template <class SpotOf>
-    DEVICE void keep(SpotOf spot_of) {
+    // Turns the hits that are not hidden into points.
+    template <class ContactPointOf>
+    DEVICE void keep(ContactPointOf point_of) {
 #pragma unroll 1
         for (u32 index = first; index < end; index++) {
             Hit hit = slots[index].hit;
-            if (!hit.hidden) slots[first++].spot = spot_of(hit);
+            if (!hit.hidden) slots[first++].point = point_of(hit);
         }
         end = first;
     }

@@ -1,28 +1,28 @@
-// The points of the encounters in which one of the two is round. It follows encounters.cu.
+// The points of the manifolds in which one of the two is round. It follows manifolds.cu.
 #include "../search/spheres.cuh"
 #include "ground.cuh"
 
-DEVICE void conclude(const Encounters& encounters, u32 index, const Gathering& gathering,
+DEVICE void conclude(const Manifolds& manifolds, u32 index, const Gathering& gathering,
                      const Array<u32>& deferred) {
-    Encounter& met = encounters.list[index];
-    met.first = encounters.room[index], met.count = gathering.end - met.first;
+    Manifold& met = manifolds.list[index];
+    met.first = manifolds.room[index], met.count = gathering.end - met.first;
     if (gathering.deep) pick(deferred, index);
 }
 
-KERNEL meet_solids(Store store, Sites sites, Solids solids, Array<Tool> tools,
-                   Encounters encounters, double horizon, Array<u32> deferred) {
-    FOR_EACH(index, encounters.list.length) {
-        const Encounter& met = encounters.list[index];
-        u32 first = encounters.room[index];
-        if (met.other == NONE || first == encounters.room[index + 1]) continue;
-        Gathering gathering = {encounters.slots, first, first, false};
-        Couple couple(store, sites, solids, tools, met);
+KERNEL meet_solids(Store store, Sorted sorted, Solids solids, Array<Tool> tools,
+                   Manifolds manifolds, double horizon, Array<u32> deferred) {
+    FOR_EACH(index, manifolds.list.length) {
+        const Manifold& met = manifolds.list[index];
+        u32 first = manifolds.room[index];
+        if (met.other == NONE || first == manifolds.room[index + 1]) continue;
+        Gathering gathering = {manifolds.slots, first, first, false};
+        Couple couple(store, sorted, solids, tools, met);
         const Posed &body = couple.body, &ground = couple.ground;
         if (couple.sort == SPHERES) {
-            const Body &a = store.bodies[sites.slots[met.holder]],
-                       &b = store.bodies[sites.slots[met.other]];
+            const Grain &a = store.bodies[sorted.slots[met.holder]],
+                        &b = store.bodies[sorted.slots[met.other]];
             auto [normal, gap, true_gap] = between_spheres(a, b, horizon);
-            encounters.slots[gathering.end++].spot = {
+            manifolds.slots[gathering.end++].point = {
                 normal, {normal * a.radius, normal * -b.radius}, gap, true_gap, 0, 0, {}, 0, 0};
         }
         auto piece_at = [&](Handle handle) { return ground.piece(solids, handle); };
@@ -37,67 +37,67 @@ KERNEL meet_solids(Store store, Sites sites, Solids solids, Array<Tool> tools,
             if (couple.sort & SEAMED) gathering.hide(solids.hulls, own(), piece_at);
             gathering.keep([&](const Hit& hit) {
                 return couple.sort & FLIPPED
-                           ? hit.point.flipped().spot(*ground.position, *body.position, 0)
-                           : hit.point.spot(*body.position, *ground.position, 0);
+                           ? hit.point.flipped().with_arms(*ground.position, *body.position, 0)
+                           : hit.point.with_arms(*body.position, *ground.position, 0);
             });
         }
-        conclude(encounters, index, gathering, deferred);
+        conclude(manifolds, index, gathering, deferred);
     }
 }
 
 // Of a point in a convoy's frame.
-DEVICE Spot wall_spot(const Walls& walls, u32 wall, Point point, Vec3 holder) {
+DEVICE ContactPoint wall_point(const Walls& walls, u32 wall, Point point, Vec3 holder) {
     u32 movement = walls.list[wall].movement;
-    if (movement == NONE) return point.spot(holder, {}, wall);
+    if (movement == NONE) return point.with_arms(holder, {}, wall);
     const Stride& stride = walls.strides[movement];
     Point moved = {stride.turn.apply(point.normal), stride.turn.apply(point.at) + stride.shift,
                    point.gap};
-    return moved.spot(holder, stride.pivot, wall);
+    return moved.with_arms(holder, stride.pivot, wall);
 }
 
 // The walls of spheres that have laws, and of the balls in any other grain.
-KERNEL meet_walls_as_balls(Store store, Sites sites, Walls walls, Solids solids,
-                           Encounters encounters, double horizon) {
-    FOR_EACH(index, encounters.list.length) {
-        Encounter& met = encounters.list[index];
-        u32 first = encounters.room[index], site = met.holder;
-        if (met.other != NONE || first == encounters.room[index + 1]) continue;
-        const Body& body = store.bodies[sites.slots[site]];
-        auto touch_at = [&](u32 at) -> Touch& { return encounters.slots[at].touch; };
-        each_approach(store, sites, walls, solids, site, horizon, [&](const Approach& approach) {
+KERNEL meet_walls_as_balls(Store store, Sorted sorted, Walls walls, Solids solids,
+                           Manifolds manifolds, double horizon) {
+    FOR_EACH(index, manifolds.list.length) {
+        Manifold& met = manifolds.list[index];
+        u32 first = manifolds.room[index], grain = met.holder;
+        if (met.other != NONE || first == manifolds.room[index + 1]) continue;
+        const Grain& body = store.bodies[sorted.slots[grain]];
+        auto touch_at = [&](u32 at) -> WallContact& { return manifolds.slots[at].contact; };
+        each_approach(store, sorted, walls, solids, grain, horizon, [&](const Approach& approach) {
             if (approach.piece.form != BALL) return;
             // Only a sphere goes straight enough for its normals to be aimed.
             double radius = approach.piece.size.x, ahead = store.build_of(body) ? 0 : horizon;
-            u32 end = approach.convoy.meet(walls, MetBy{sites, site}, body, radius, ahead, touch_at,
-                                           first);
+            u32 end = approach.convoy.meet(walls, MetBy{sorted, grain}, body, radius, ahead,
+                                           touch_at, first);
 #pragma unroll 1
             for (u32 at = first; at < end; at++) {
-                Touch touch = touch_at(at);
-                if (sites.sort_of_anchor(site, touch.wall) == PLAIN) continue;
-                Point point = {touch.normal, approach.piece.position + touch.normal * radius,
-                               touch.gap};
-                Spot spot = wall_spot(walls, touch.wall, point, body.position);
-                spot.true_gap = touch.distance - radius;
+                WallContact contact = touch_at(at);
+                if (sorted.sort_of_anchor(grain, contact.wall) == PLAIN) continue;
+                Point nearest = {contact.normal, approach.piece.position + contact.normal * radius,
+                                 contact.gap};
+                ContactPoint point = wall_point(walls, contact.wall, nearest, body.position);
+                point.true_gap = contact.distance - radius;
                 if (!store.build_of(body)) {
-                    spot.arms[1] = spot.arms[1] - spot.normal * spot.gap;
-                    met.swerve = fmax(met.swerve, touch.swerve);
+                    point.arms[1] = point.arms[1] - point.normal * point.gap;
+                    met.swerve = fmax(met.swerve, contact.swerve);
                 }
-                encounters.slots[first++].spot = spot;
+                manifolds.slots[first++].point = point;
             }
         });
-        met.first = encounters.room[index], met.count = first - met.first;
+        met.first = manifolds.room[index], met.count = first - met.first;
     }
 }
 
 // It adds to what the kernel before has found.
-KERNEL meet_walls_as_ellipsoids(Store store, Sites sites, Walls walls, Solids solids,
-                                Encounters encounters, double horizon, Array<u32> deferred) {
-    FOR_EACH(index, encounters.list.length) {
-        const Encounter& met = encounters.list[index];
-        if (met.other != NONE || encounters.room[index] == encounters.room[index + 1]) continue;
-        Gathering gathering = {encounters.slots, met.first + met.count, met.first + met.count,
+KERNEL meet_walls_as_ellipsoids(Store store, Sorted sorted, Walls walls, Solids solids,
+                                Manifolds manifolds, double horizon, Array<u32> deferred) {
+    FOR_EACH(index, manifolds.list.length) {
+        const Manifold& met = manifolds.list[index];
+        if (met.other != NONE || manifolds.room[index] == manifolds.room[index + 1]) continue;
+        Gathering gathering = {manifolds.slots, met.first + met.count, met.first + met.count,
                                false};
-        each_approach(store, sites, walls, solids, met.holder, horizon,
+        each_approach(store, sorted, walls, solids, met.holder, horizon,
                       [&](const Approach& approach) {
                           if (approach.piece.form == BALL) return;
                           Convex body = approach.piece;
@@ -107,12 +107,12 @@ KERNEL meet_walls_as_ellipsoids(Store store, Sites sites, Walls walls, Solids so
                           };
                           // The pieces are listed first, which spares registers.
                           u32 listed = gathering.end;
-                          approach.scenery(walls, sites, met.holder).visit([&](Handle handle) {
-                              encounters.slots[listed++].hit = {{}, 0, handle, false, false};
+                          approach.scenery(walls, sorted, met.holder).visit([&](Handle handle) {
+                              manifolds.slots[listed++].hit = {{}, 0, handle, false, false};
                           });
 #pragma unroll 1
                           for (u32 at = gathering.end; at < listed; at++) {
-                              Handle handle = encounters.slots[at].hit.handle;
+                              Handle handle = manifolds.slots[at].hit.handle;
                               if (handle.facets != HOLLOW) {
                                   gathering.add(solids.hulls, body, piece_at(handle), handle,
                                                 approach.margin);
@@ -123,10 +123,10 @@ KERNEL meet_walls_as_ellipsoids(Store store, Sites sites, Walls walls, Solids so
                           }
                           gathering.hide(solids.hulls, body, piece_at);
                           gathering.keep([&](const Hit& hit) {
-                              return wall_spot(walls, hit.handle.owner, hit.point,
-                                               sites.balls[met.holder].center);
+                              return wall_point(walls, hit.handle.owner, hit.point,
+                                                sorted.balls[met.holder].center);
                           });
                       });
-        conclude(encounters, index, gathering, deferred);
+        conclude(manifolds, index, gathering, deferred);
     }
 }

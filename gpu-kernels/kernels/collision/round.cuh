@@ -2,7 +2,7 @@
 // shape/collision/pair.rs and ellipsoid.rs, where the methods are explained.
 #pragma once
 #include "convex.cuh"
-#include "encounters.cuh"
+#include "manifolds.cuh"
 #include "gjk.cuh"
 
 // Of an ellipsoid, along a unit vector.

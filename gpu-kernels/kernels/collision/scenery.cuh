@@ -1,7 +1,7 @@
 // The walls as an ellipsoid meets them: solver-core's shape/collision/mod.rs and revolved.rs.
 // A hollow band is met on its true surface. Any other is cut into flat facets.
 #pragma once
-#include "../search/touches.cuh"
+#include "../search/wall_contacts.cuh"
 #include "round.cuh"
 
 // Facets depart from the surface by at most this share of the body's thickness.
@@ -56,14 +56,14 @@ DEVICE Convex wall_piece(const Walls& walls, Handle handle, Vec3 center) {
 // One ellipsoid's view of one convoy, in whose frame `ball` is.
 struct Scenery {
     const Walls& walls;
-    const Sites& sites;
-    u32 site, movement;
+    const Sorted& sorted;
+    u32 grain, movement;
     Ball ball;
     double radius, thickness;
 
     DEVICE bool has(u32 wall) const {
         return walls.list[wall].on && walls.list[wall].movement == movement &&
-               sites.sort_of_anchor(site, wall) != APART;
+               sorted.sort_of_anchor(grain, wall) != APART;
     }
 
     // Whether a height is in a floor or a ceiling, where an edge does not matter.
@@ -157,18 +157,18 @@ DEVICE Point on_hollow(const Walls& walls, Handle handle, const Convex& body) {
     const Wall& wall = walls.list[handle.owner];
     Vec3 normal = band_normal(walls, handle.index, meridian_of(wall, body.position));
     double level = dot(normal, walls.points[handle.index]), radius = greatest(body.size);
-    auto touch = [&](Vec3 at) {
+    auto contact = [&](Vec3 at) {
         Ray out = sideways(off_axis(wall, at));
         return Point{-(out.normal * normal.x + Vec3{0, 0, normal.y}), at,
                      normal.x * out.distance + normal.y * at.z - level};
     };
     Vec3 toward = sideways(off_axis(wall, body.position)).normal;
     if (handle.facet == 1 || handle.facet == 2) toward = {-toward.y, toward.x, 0};
-    Point point = touch(body.position + toward * (handle.facet < 2 ? radius : -radius));
+    Point point = contact(body.position + toward * (handle.facet < 2 ? radius : -radius));
 #pragma unroll 1
     for (u32 round = 0; round < 50; round++) {
         Vec3 before = point.normal;
-        point = touch(tip_of(body, before));
+        point = contact(tip_of(body, before));
         if (squared(point.normal - before) < 1e-16) break;
     }
     return point;

@@ -1,7 +1,7 @@
 // The shapes of grains and tools, and their pieces in the world.
 #pragma once
 #include "convex.cuh"
-#include "encounters.cuh"
+#include "manifolds.cuh"
 
 // In its solid's axes.
 struct Member {
@@ -32,7 +32,7 @@ struct Posed {
     const Quaternion* orientation;
     double scale;
 
-    DEVICE static Posed of(const Solids& solids, const Body& body) {
+    DEVICE static Posed of(const Solids& solids, const Grain& body) {
         const Solid& solid = solids.list[body.kind];
         return {&solid, &body.position, &body.orientation, body.radius / solid.radius};
     }
@@ -79,27 +79,27 @@ struct Posed {
     }
 };
 
-// An encounter with a grain or a tool. Each piece of `body` is tried against all of `ground`.
+// A manifold with a grain or a tool. Each piece of `body` is tried against all of `ground`.
 struct Couple {
     Posed body, ground;
     double margin;
     u32 sort;
 
-    DEVICE Couple(const Store& store, const Sites& sites, const Solids& solids,
-                  const Array<Tool>& tools, const Encounter& met) {
-        u32 slot = sites.slots[met.holder];
+    DEVICE Couple(const Store& store, const Sorted& sorted, const Solids& solids,
+                  const Array<Tool>& tools, const Manifold& met) {
+        u32 slot = sorted.slots[met.holder];
         Posed holder = Posed::of(solids, store.bodies[slot]), partner;
         if (met.is_pair()) {
-            u32 other = sites.slots[met.other];
+            u32 other = sorted.slots[met.other];
             partner = Posed::of(solids, store.bodies[other]);
-            margin = double(sites.reach[slot]) + sites.reach[other];
-            sort = sites.sort_of_pair(met.holder, met.other);
+            margin = double(sorted.reach[slot]) + sorted.reach[other];
+            sort = sorted.sort_of_pair(met.holder, met.other);
         } else {
             const Tool& tool = tools[met.other - TOOL];
-            partner = {&solids.list[sites.kind_count + tool.part], &tool.position,
+            partner = {&solids.list[sorted.kind_count + tool.part], &tool.position,
                        &tool.orientation, 1};
-            margin = sites.reach[slot] + tool.reach;
-            sort = sites.sort_of_anchor(met.holder, tool.anchor);
+            margin = sorted.reach[slot] + tool.reach;
+            sort = sorted.sort_of_anchor(met.holder, tool.anchor);
         }
         body = sort & FLIPPED ? partner : holder;
         ground = sort & FLIPPED ? holder : partner;

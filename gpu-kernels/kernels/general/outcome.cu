@@ -1,47 +1,49 @@
-// What the patches have come to: their trial, their wear, and the end of the step.
+// What the general constraints have come to: their trial, their wear, and the end of the step.
 // It follows sweep.cu in the module.
-#include "../collision/encounters.cuh"
+#include "../collision/manifolds.cuh"
 
-struct PatchTrial {
+struct GeneralTrial {
     double overlap, misfit, effort;
 };
 
-DEVICE PatchTrial join(const PatchTrial& a, const PatchTrial& b) {
+DEVICE GeneralTrial join(const GeneralTrial& a, const GeneralTrial& b) {
     return {fmax(a.overlap, b.overlap), a.misfit + b.misfit, a.effort + b.effort};
 }
 
-KERNEL measure_patches(Patches patches, Records records, Law law, Array<PatchTrial> results) {
-    PatchTrial trial = {};
-    FOR_EACH(index, patches.list.length) {
-        Bench bench(patches, records, index);
-        const PatchLaws* laws = patches.laws.length > 0 ? &patches.laws[index] : nullptr;
+KERNEL measure_general(GeneralConstraints general, Records records, Law law,
+                       Array<GeneralTrial> results) {
+    GeneralTrial trial = {};
+    FOR_EACH(index, general.list.length) {
+        Bench bench(general, records, index);
+        const PairLaws* laws = general.laws.length > 0 ? &general.laws[index] : nullptr;
 #pragma unroll 1
-        for (u32 at = bench.patch.first; at < bench.patch.first + bench.patch.count; at++) {
-            const Pin& pin = patches.pins[at];
-            Real rebound = patches.bounces.length > 0 ? patches.bounces[at].rebound : 0;
-            Real4 answer = solve_pin(bench, pin, rebound, laws, law);
-            Real per_mass = 1 / pin.arms[0].extra,
-                 parting = dot(pin.normal.vector, bench.slip(pin), 0);
-            Real3 old = pin.impulse.vector * per_mass, twist = {};
-            Real3 change = (answer.vector - pin.impulse.vector) * per_mass;
-            Real depth = -fma(parting, law.substep, bench.gap(pin) + pin.impulse.extra);
+        for (u32 at = bench.constraint.first; at < bench.constraint.first + bench.constraint.count;
+             at++) {
+            const PointConstraint& point = general.points[at];
+            Real rebound = general.bounces.length > 0 ? general.bounces[at].rebound : 0;
+            Real4 answer = solve_point(bench, point, rebound, laws, law);
+            Real per_mass = 1 / point.arms[0].extra,
+                 parting = dot(point.normal.vector, bench.slip(point), 0);
+            Real3 old = point.impulse.vector * per_mass, twist = {};
+            Real3 change = (answer.vector - point.impulse.vector) * per_mass;
+            Real depth = -fma(parting, law.substep, bench.gap(point) + point.impulse.extra);
             // No more counts than twice what its load would give and the substeps have added.
             Real gained =
-                fmax(depth + fmin(pin.normal.extra + pin.impulse.extra, Real(0)), Real(0));
+                fmax(depth + fmin(point.normal.extra + point.impulse.extra, Real(0)), Real(0));
             Real sag = answer.extra * per_mass * (law.per_keep - 1) / law.recovery_rate;
             if (law.keep != 1) depth = fmin(depth, 2 * (sag + gained));
             if (laws) {
-                Real4 held = patches.torques[at];
-                twist = (solve_torque(bench, pin, held, patches.spinning_masses[at], answer.extra,
+                Real4 held = general.torques[at];
+                twist = (solve_torque(bench, point, held, general.spinning_masses[at], answer.extra,
                                       *laws) -
                          held.vector) *
                         (per_mass * bench.holder.per_radius());
                 // Such an overlap is the material's own, and no error.
                 if (laws->stiffness > 0 ||
-                    yields(*laws, dot(pin.normal.vector, pin.impulse.vector, 0), law))
+                    yields(*laws, dot(point.normal.vector, point.impulse.vector, 0), law))
                     depth = 0;
             }
-            trial = join(trial, {depth * bench.patch.per_diameter,
+            trial = join(trial, {depth * bench.constraint.per_diameter,
                                  dot(twist, twist, dot(change, change, 0)), dot(old, old, 0)});
         }
     }
@@ -50,27 +52,28 @@ KERNEL measure_patches(Patches patches, Records records, Law law, Array<PatchTri
 
 // As `sum_wear`, to which it adds.
 KERNEL __launch_bounds__(GENERAL_BLOCK)
-    sum_patch_wear(Patches patches, Records records, Array<u32> group_starts,
-                   Array<u32> anchored_starts, double substep, u32 substeps, Array<double> wear,
-                   Array<u32> barrier) {
+    sum_general_wear(GeneralConstraints general, Records records, Array<u32> group_starts,
+                     Array<u32> anchored_starts, double substep, u32 substeps, Array<double> wear,
+                     Array<u32> barrier) {
     auto rub = [&](u32 index) {
-        Bench bench(patches, records, index);
-        double pull = patches.laws.length > 0 ? patches.laws[index].cohesion * substep : 0, sum = 0;
+        Bench bench(general, records, index);
+        double pull = general.laws.length > 0 ? general.laws[index].cohesion * substep : 0, sum = 0;
 #pragma unroll 1
-        for (u32 at = bench.patch.first; at < bench.patch.first + bench.patch.count; at++) {
-            const Pin& pin = patches.pins[at];
-            if (is_zero(pin.impulse.vector)) continue;
-            Vec3 normal = cast<double>(pin.normal.vector);
-            sum += rubbing_of(cast<double>(pin.impulse.vector) + normal * pull, normal,
-                              cast<double>(bench.slip(pin)), bench.patch.friction);
+        for (u32 at = bench.constraint.first; at < bench.constraint.first + bench.constraint.count;
+             at++) {
+            const PointConstraint& point = general.points[at];
+            if (is_zero(point.impulse.vector)) continue;
+            Vec3 normal = cast<double>(point.normal.vector);
+            sum += rubbing_of(cast<double>(point.impulse.vector) + normal * pull, normal,
+                              cast<double>(bench.slip(point)), bench.constraint.friction);
         }
-        sum *= double(bench.patch.unit) * substeps;
-        wear[bench.patch.ends.holder] += sum;
-        if (!bench.anchored) wear[bench.patch.ends.partner] += sum;
+        sum *= double(bench.constraint.unit) * substeps;
+        wear[bench.constraint.ends.holder] += sum;
+        if (!bench.anchored) wear[bench.constraint.ends.partner] += sum;
     };
-    FOR_EACH(site, anchored_starts.length - 1) {
-        for (u32 at = anchored_starts[site]; at < anchored_starts[site + 1]; at++)
-            rub(patches.first_anchored() + at);
+    FOR_EACH(grain, anchored_starts.length - 1) {
+        for (u32 at = anchored_starts[grain]; at < anchored_starts[grain + 1]; at++)
+            rub(general.first_anchored() + at);
     }
     for (u32 group = 0; group + 1 < group_starts.length; group++) {
         sync_grid(barrier);
@@ -80,51 +83,51 @@ KERNEL __launch_bounds__(GENERAL_BLOCK)
 }
 
 // Adds to the rows that `commit` has begun.
-KERNEL remember_patches(Store store, Sites sites, Encounters encounters, Pairs pairs,
-                        Array<Tool> tools, Patches patches, Ending end) {
-    FOR_EACH(site, sites.slots.length) {
-        if (sites.slots[site] >= store.owned) continue;
-        Row row = store.rows[sites.slots[site]];
+KERNEL remember_general(Store store, Sorted sorted, Manifolds manifolds, Pairs pairs,
+                        Array<Tool> tools, GeneralConstraints general, Ending end) {
+    FOR_EACH(grain, sorted.slots.length) {
+        if (sorted.slots[grain] >= store.owned) continue;
+        Row row = store.rows[sorted.slots[grain]];
 #pragma unroll 1
-        for (u32 index = encounters.starts[site]; index < encounters.starts[site + 1]; index++) {
-            Encounter met = encounters.list[index];
+        for (u32 index = manifolds.starts[grain]; index < manifolds.starts[grain + 1]; index++) {
+            Manifold met = manifolds.list[index];
             if (met.count == 0) continue;
-            // The patches with one grain's walls have the same unit.
-            u32 patch = met.is_pair()
-                            ? pairs.seats[encounters.pairs_before[index]]
-                            : patches.first_anchored() + encounters.anchored_before[index];
-            double scale = patches.list[patch].unit / end.substep;
+            // The general constraints with one grain's walls have the same unit.
+            u32 constraint = met.is_pair()
+                                 ? pairs.constraints[manifolds.pairs_before[index]]
+                                 : general.first_anchored() + manifolds.anchored_before[index];
+            double scale = general.list[constraint].unit / end.substep;
 #pragma unroll 1
-            for (u32 nth = 0, at = encounters.points_before[index]; nth < met.count; nth++, at++) {
-                const Spot& spot = encounters.spot(met, nth);
-                Real4 held = patches.pins[at].impulse;
+            for (u32 nth = 0, at = manifolds.points_before[index]; nth < met.count; nth++, at++) {
+                const ContactPoint& point = manifolds.point(met, nth);
+                Real4 held = general.points[at].impulse;
                 Past past = {cast<double>(held.vector) * scale,
                              {},
                              0,
-                             end.left_of(spot.past.inherited),
+                             end.left_of(point.past.inherited),
                              float(held.extra),
                              0};
-                if (patches.torques.length > 0)
-                    past.torque = cast<double>(patches.torques[at].vector) * scale;
-                if (patches.bounces.length > 0) past.rebound = float(patches.bounces[at].armed);
-                remember(store, row, name_of(store, sites, tools, met), spot.arms[0], past);
+                if (general.torques.length > 0)
+                    past.torque = cast<double>(general.torques[at].vector) * scale;
+                if (general.bounces.length > 0) past.rebound = float(general.bounces[at].armed);
+                remember(store, row, name_of(store, sorted, tools, met), point.arms[0], past);
             }
         }
-        store.rows[sites.slots[site]] = row;
+        store.rows[sorted.slots[grain]] = row;
     }
 }
 
 // Moves the grains that have shapes, and turns them as `Build::tumble` does on the host: the
 // angular momentum is kept exactly, and the turn is that of the implicit midpoint rule.
-KERNEL tumble(Store store, Sites sites, Records records, double substep) {
+KERNEL tumble(Store store, Sorted sorted, Records records, double substep) {
     FOR_EACH(slot, store.owned) {
-        Body& body = store.bodies[slot];
+        Grain& body = store.bodies[slot];
         const Build* build = store.build_of(body);
         if (!build) continue;
-        u32 site = sites.of_slot[slot];
-        Vec3 turn = body.orientation.undo(turn_of(records, site, substep) / body.radius);
+        u32 grain = sorted.of_slot[slot];
+        Vec3 turn = body.orientation.undo(turn_of(records, grain, substep) / body.radius);
         Vec3 spin =
-            body.orientation.undo(cast<double>(records.now[site].angular.vector) / body.radius);
+            body.orientation.undo(cast<double>(records.now[grain].angular.vector) / body.radius);
         // Cayley's map turns by twice the arctangent of half its argument, which this undoes.
         turn = turn * (1 + squared(turn) * (1.0 / 12 + squared(turn) / 120));
         Vec3 swept = build->inertia * turn;
@@ -137,20 +140,20 @@ KERNEL tumble(Store store, Sites sites, Records records, double substep) {
         }
         body.orientation = (body.orientation * by()).normalized();
         body.spin = body.orientation.apply(build->turning * by().undo(build->inertia * spin));
-        body.position = body.position + travel_of(records, site, substep);
-        body.velocity = cast<double>(records.now[site].linear.vector);
+        body.position = body.position + travel_of(records, grain, substep);
+        body.velocity = cast<double>(records.now[grain].linear.vector);
     }
 }
 
-// Puts the anchored patches' mean loads after those of the plain wall contacts.
-KERNEL load_anchors(Patches patches, Walls walls, double seconds, Loads loads) {
-    FOR_EACH(index, patches.loads.length) {
-        u32 anchor = patches.list[patches.first_anchored() + index].ends.partner;
-        Load mean = times(join(patches.earlier[index], patches.loads[index]), 1 / seconds);
+// Puts the anchored general constraints' mean loads after those of the plain wall contacts.
+KERNEL load_anchors(GeneralConstraints general, Walls walls, double seconds, Loads loads) {
+    FOR_EACH(index, general.loads.length) {
+        u32 anchor = general.list[general.first_anchored() + index].ends.partner;
+        Load mean = times(join(general.earlier[index], general.loads[index]), 1 / seconds);
         if (anchor < walls.list.length && walls.list[anchor].movement != NONE)
             mean.torque =
                 mean.torque + cross(walls.strides[walls.list[anchor].movement].pivot, mean.force);
-        u32 at = loads.walls.length - patches.loads.length + index;
+        u32 at = loads.walls.length - general.loads.length + index;
         loads.of_contact[at] = mean;
         loads.walls[at] = anchor;
     }

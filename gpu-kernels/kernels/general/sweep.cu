@@ -1,104 +1,105 @@
 // The substep loop of a scene with general contacts or a mechanism. In each part of a pass the
-// patches follow the plain pairs, and the pass ends with the mechanism.
+// general constraints follow the plain pairs, and the pass ends with the mechanism.
 #include "../search/shapes.cuh"
 #include "../solver/passes.cuh"
 #include "law.cuh"
 #include "rig.cuh"
 
-// In an impact, a patch's points are solved again up to this many times.
+// In an impact, a constraint's points are solved again up to this many times.
 constexpr u32 MOST_REPEATS = 6;
 
 // Ends a substep for the set and for restitution, or begins the first.
-DEVICE void follow(const Patches& patches, const Bench& bench, const PatchLaws* laws, u32 at,
-                   const Law& law) {
-    Pin& pin = patches.pins[at];
-    Real gap = bench.gap(pin), pressing = dot(pin.normal.vector, pin.impulse.vector, 0), pull = 0;
+DEVICE void follow(const GeneralConstraints& general, const Bench& bench, const PairLaws* laws,
+                   u32 at, const Law& law) {
+    PointConstraint& point = general.points[at];
+    Real gap = bench.gap(point), pressing = dot(point.normal.vector, point.impulse.vector, 0),
+         pull = 0;
     if (laws) {
-        pin.impulse.extra = set_after(*laws, pin.impulse.extra, gap, pressing, law);
-        pull = pull_of(*laws, gap + pin.impulse.extra, law);
+        point.impulse.extra = set_after(*laws, point.impulse.extra, gap, pressing, law);
+        pull = pull_of(*laws, gap + point.impulse.extra, law);
     }
-    if (patches.bounces.length > 0)
-        follow_bounce(patches.bounces[at], gap, pressing > Real(-0.999) * pull, law);
+    if (general.bounces.length > 0)
+        follow_bounce(general.bounces[at], gap, pressing > Real(-0.999) * pull, law);
 }
 
 // Gives the partner an impulse at a point and an angular one, and the holder the opposite.
-DEVICE void push(const Patches& patches, Bench& bench, const Pin& pin, Real3 impulse,
-                 Real3 torque) {
+DEVICE void push(const GeneralConstraints& general, Bench& bench, const PointConstraint& point,
+                 Real3 impulse, Real3 torque) {
     auto kick = [&](Side& side, u32 record, Real share, Real3 arm) {
         Real3 moment = cross(arm, impulse, torque * side.per_radius());
         side.now.linear.vector = axpy(impulse, share, side.now.linear.vector);
         side.now.angular.vector =
-            axpy(patches.turnings[record] * moment, share, side.now.angular.vector);
+            axpy(general.turnings[record] * moment, share, side.now.angular.vector);
     };
-    const Patch& patch = bench.patch;
-    kick(bench.holder, patch.ends.holder, -patch.shares[0], pin.arms[0].vector);
+    const GeneralConstraint& constraint = bench.constraint;
+    kick(bench.holder, constraint.ends.holder, -constraint.shares[0], point.arms[0].vector);
     if (!bench.anchored)
-        kick(bench.partner, patch.ends.partner, patch.shares[1], pin.arms[1].vector);
+        kick(bench.partner, constraint.ends.partner, constraint.shares[1], point.arms[1].vector);
 }
 
 // Solves one point, or in the warm start applies what it holds. Returns the push.
-DEVICE Real relax(const Patches& patches, Bench& bench, const PatchLaws* laws, u32 at,
+DEVICE Real relax(const GeneralConstraints& general, Bench& bench, const PairLaws* laws, u32 at,
                   const Law& law, bool warm, bool& violent) {
-    Pin pin = patches.pins[at];
-    Real rebound = patches.bounces.length > 0 ? patches.bounces[at].rebound : 0;
-    Real4 answer = warm ? pin.impulse : solve_pin(bench, pin, rebound, laws, law);
-    Real3 change = warm ? answer.vector : answer.vector - pin.impulse.vector;
+    PointConstraint point = general.points[at];
+    Real rebound = general.bounces.length > 0 ? general.bounces[at].rebound : 0;
+    Real4 answer = warm ? point.impulse : solve_point(bench, point, rebound, laws, law);
+    Real3 change = warm ? answer.vector : answer.vector - point.impulse.vector;
     if (!is_zero(change)) {
-        patches.pins[at].impulse = {answer.vector, pin.impulse.extra};
-        push(patches, bench, pin, change, {});
+        general.points[at].impulse = {answer.vector, point.impulse.extra};
+        push(general, bench, point, change, {});
     }
     if (laws) {
-        Real4 held = patches.torques[at];
-        Real3 torque =
-            warm ? held.vector
-                 : solve_torque(bench, pin, held, patches.spinning_masses[at], answer.extra, *laws);
-        patches.torques[at] = {torque, held.extra};
-        push(patches, bench, pin, {}, warm ? torque : torque - held.vector);
+        Real4 held = general.torques[at];
+        Real3 torque = warm ? held.vector
+                            : solve_torque(bench, point, held, general.spinning_masses[at],
+                                           answer.extra, *laws);
+        general.torques[at] = {torque, held.extra};
+        push(general, bench, point, {}, warm ? torque : torque - held.vector);
     }
-    Real notable = law.slowest_bounce * pin.arms[0].extra;
+    Real notable = law.slowest_bounce * point.arms[0].extra;
     violent |= !warm && dot(change, change, 0) > notable * notable;
     return warm ? 0 : answer.extra;
 }
 
 // It goes there and back, from the last point that bears a load. The points of a face are so alike
 // that one way round can pump a rocking that never dies down.
-DEVICE void sweep_patch(const Patches& patches, const Records& records, u32 index, const Law& law,
-                        Moment now) {
-    Bench bench(patches, records, index);
-    const PatchLaws* laws = patches.laws.length > 0 ? &patches.laws[index] : nullptr;
-    u32 first = bench.patch.first, count = bench.patch.count;
+DEVICE void sweep_constraint(const GeneralConstraints& general, const Records& records, u32 index,
+                             const Law& law, Moment now) {
+    Bench bench(general, records, index);
+    const PairLaws* laws = general.laws.length > 0 ? &general.laws[index] : nullptr;
+    u32 first = bench.constraint.first, count = bench.constraint.count;
     bool crushes = laws && laws->crushing < infinity();
-    if ((now.pass == FIRST || now.pass == NEXT) && (crushes || patches.bounces.length > 0)) {
+    if ((now.pass == FIRST || now.pass == NEXT) && (crushes || general.bounces.length > 0)) {
 #pragma unroll 1
-        for (u32 at = 0; at < count; at++) follow(patches, bench, laws, first + at, law);
+        for (u32 at = 0; at < count; at++) follow(general, bench, laws, first + at, law);
     }
     bool violent = true;
 #pragma unroll 1
-    for (u32 left = count > 1 && bench.patch.yielding == 0 ? 1 + MOST_REPEATS : 1;
+    for (u32 left = count > 1 && bench.constraint.yielding == 0 ? 1 + MOST_REPEATS : 1;
          violent && left > 0; left--) {
         violent = false;
 #pragma unroll 1
         for (u32 visit = 0, last_loaded = 0; visit < count + last_loaded; visit++) {
             u32 at = visit < count ? visit : count + last_loaded - 1 - visit;
-            if (relax(patches, bench, laws, first + at, law, now.pass == WARM, violent) > 0)
+            if (relax(general, bench, laws, first + at, law, now.pass == WARM, violent) > 0)
                 last_loaded = max(last_loaded, at);
         }
     }
-    records.now[bench.patch.ends.holder] = bench.holder.now;
-    if (!bench.anchored) records.now[bench.patch.ends.partner] = bench.partner.now;
+    records.now[bench.constraint.ends.holder] = bench.holder.now;
+    if (!bench.anchored) records.now[bench.constraint.ends.partner] = bench.partner.now;
 }
 
 // The impulse on an anchor in the current substep, and its moment about the pivot.
-DEVICE Load load_of(const Patches& patches, const Patch& patch) {
+DEVICE Load load_of(const GeneralConstraints& general, const GeneralConstraint& constraint) {
     Real3 force = {}, torque = {};
 #pragma unroll 1
-    for (u32 at = patch.first; at < patch.first + patch.count; at++) {
-        const Pin& pin = patches.pins[at];
-        force = force + pin.impulse.vector;
-        torque = cross(pin.arms[1].vector, pin.impulse.vector, torque);
-        if (patches.torques.length > 0) torque = torque + patches.torques[at].vector;
+    for (u32 at = constraint.first; at < constraint.first + constraint.count; at++) {
+        const PointConstraint& point = general.points[at];
+        force = force + point.impulse.vector;
+        torque = cross(point.arms[1].vector, point.impulse.vector, torque);
+        if (general.torques.length > 0) torque = torque + general.torques[at].vector;
     }
-    return times({cast<double>(force), cast<double>(torque)}, patch.unit);
+    return times({cast<double>(force), cast<double>(torque)}, constraint.unit);
 }
 
 // The sums of the grains' loads on the parts, in a fixed order. It is empty if no grain is near.
@@ -113,17 +114,18 @@ DEVICE void place(Side& anchor, const Load& twist, const Load& travel) {
               {cast<Real>(travel.torque), 0}};
 }
 
-DEVICE void place_parts(const Patches& patches, const Rig& rig, const Ledger& ledger, u32 number) {
+DEVICE void place_parts(const GeneralConstraints& general, const Rig& rig, const Ledger& ledger,
+                        u32 number) {
     FOR_EACH_HERE(part, 0, ledger.changes.length) {
         Load twist, travel;
         rig.motion(part, number, twist, travel);
-        place(patches.anchors[patches.anchors.length - rig.parts.length + part], twist, travel);
+        place(general.anchors[general.anchors.length - rig.parts.length + part], twist, travel);
     }
 }
 
 // What `run_passes` does besides the plain contacts.
 struct General {
-    const Patches& patches;
+    const GeneralConstraints& general;
     const Records& records;
     const Array<u32>&group_starts, &anchored_starts;
     const Walls& walls;
@@ -146,32 +148,33 @@ struct General {
             const Stride& stride = walls.strides[walls.list[wall].movement];
             Load rate = {stride.linear[0], stride.angular[0]},
                  gain = {stride.linear[1], stride.angular[1]};
-            place(patches.anchors[wall], join(rate, times(gain, time + 0.5 * rig.substep)),
+            place(general.anchors[wall], join(rate, times(gain, time + 0.5 * rig.substep)),
                   times(join(rate, times(gain, 0.5 * time)), time));
         }
         if (rig.parts.length == 0) return;
         rig.open(now.pass, now.number);
-        place_parts(patches, rig, ledger, now.number);
+        place_parts(general, rig, ledger, now.number);
         __syncthreads();
     }
 
-    // Weighs the patches on the seam for their copies, and notes their load.
+    // Weighs the general constraints on the seam for their copies, and notes their load.
     DEVICE void follow_masses(Phases& phases) const {
         u32 first = group_starts[colours];
         phases.each(group_starts[2 * colours] - first, [&](u32 index) {
-            Bench bench(patches, records, first + index);
-            bool stale = take_shares(patches, first + index, bench), loaded = false;
+            Bench bench(general, records, first + index);
+            bool stale = take_shares(general, first + index, bench), loaded = false;
 #pragma unroll 1
-            for (u32 at = bench.patch.first; at < bench.patch.first + bench.patch.count; at++) {
-                if (stale) weigh(patches, bench, at, {});
-                loaded |= !is_zero(patches.pins[at].impulse.vector);
+            for (u32 at = bench.constraint.first;
+                 at < bench.constraint.first + bench.constraint.count; at++) {
+                if (stale) weigh(general, bench, at, {});
+                loaded |= !is_zero(general.points[at].impulse.vector);
             }
-            if (loaded) note_load(post, bench.patch.ends);
+            if (loaded) note_load(post, bench.constraint.ends);
         });
     }
 
-    // The patches of one part of a pass. After the last part come those of each site with anchors,
-    // in the thread that then takes its plain walls.
+    // The general constraints of one part of a pass. After the last part come those of each grain
+    // with anchors, in the thread that then takes its plain walls.
     DEVICE void sweep(u32 part, Moment now, Phases& phases) const {
         u32 group = min(part * colours, group_starts.length - 1);
         u32 last = min((part + 1) * colours, group_starts.length - 1);
@@ -184,11 +187,11 @@ struct General {
                 u32 first = anchored ? anchored_starts[item] : item;
 #pragma unroll 1
                 for (u32 at = first; at < (anchored ? anchored_starts[item + 1] : item + 1); at++) {
-                    sweep_patch(patches, records, begin + at, law, now);
+                    sweep_constraint(general, records, begin + at, law, now);
                     if (!anchored) continue;
                     if (now.pass == NEXT)
-                        patches.earlier[at] = join(patches.earlier[at], patches.loads[at]);
-                    patches.loads[at] = load_of(patches, patches.list[begin + at]);
+                        general.earlier[at] = join(general.earlier[at], general.loads[at]);
+                    general.loads[at] = load_of(general, general.list[begin + at]);
                 }
             });
         }
@@ -199,7 +202,7 @@ struct General {
         phases.each(ledger.of_chunk.length, [&](u32 chunk) {
             Load sum = {};
             for (u32 at = ledger.chunk_starts[chunk]; at < ledger.chunk_starts[chunk + 1]; at++)
-                sum = join(sum, patches.loads[ledger.members[at]]);
+                sum = join(sum, general.loads[ledger.members[at]]);
             ledger.of_chunk[chunk] = sum;
         });
         // The next opening also waits here for the last readers of the anchors.
@@ -227,15 +230,15 @@ constexpr u32 GENERAL_BLOCK = 256;
 KERNEL __launch_bounds__(GENERAL_BLOCK, 1)
     sweep_general(Contacts contacts, Records records, Array<u32> group_starts,
                   Array<u32> wall_starts, Seam seam, Post post, Law law, Program program,
-                  Patches patches, Array<u32> patch_group_starts, u32 patch_colours,
+                  GeneralConstraints general, Array<u32> general_group_starts, u32 general_colours,
                   Array<u32> anchored_starts, Walls walls, Rig rig, Ledger ledger,
                   Array<u32> barrier) {
     run_passes(contacts, records, group_starts, wall_starts, seam, post, law, program, barrier,
-               General{patches, records, patch_group_starts, anchored_starts, walls, rig, ledger,
-                       post, law, patch_colours});
+               General{general, records, general_group_starts, anchored_starts, walls, rig, ledger,
+                       post, law, general_colours});
 }
 
 // Makes the parts' anchors what the last pass has left of the parts. It is one block.
-KERNEL refresh_parts(Patches patches, Rig rig, Ledger ledger, u32 number) {
-    place_parts(patches, rig, ledger, number);
+KERNEL refresh_parts(GeneralConstraints general, Rig rig, Ledger ledger, u32 number) {
+    place_parts(general, rig, ledger, number);
 }

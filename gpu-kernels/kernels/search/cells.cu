@@ -11,33 +11,33 @@ DEVICE u32 wrapped(double cells, u32 size) {
     return u32(rest < 0 ? rest + size : rest);
 }
 
-// Leaves each body's place within its cell, as it happened to fall, in `sites.of_slot`.
-KERNEL count_cells(Store store, Sites sites, Cells cells) {
+// Leaves each body's place within its cell, as it happened to fall, in `grains.of_slot`.
+KERNEL count_cells(Store store, Sorted sorted, Cells cells) {
     FOR_EACH(slot, store.bodies.length) {
         Vec3 at = store.bodies[slot].position * cells.per_length;
         u32 row = wrapped(at.z, cells.size_z) * cells.size_y + wrapped(at.y, cells.size_y);
         u32 cell = row * cells.size_x + wrapped(at.x, cells.size_x);
         cells.of_slot[slot] = cell;
-        sites.of_slot[slot] = atomicAdd(&cells.starts[cell], 1u);
+        sorted.of_slot[slot] = atomicAdd(&cells.starts[cell], 1u);
         // Speeds are not negative, so their bits are in the same order as they are.
         atomicMax(&cells.top_speeds[cell], __float_as_uint(store.speeds[slot]));
     }
 }
 
-KERNEL fill_cells(Sites sites, Cells cells) {
-    FOR_EACH(slot, sites.of_slot.length) {
-        cells.unordered[cells.starts[cells.of_slot[slot]] + sites.of_slot[slot]] = slot;
+KERNEL fill_cells(Sorted sorted, Cells cells) {
+    FOR_EACH(slot, sorted.of_slot.length) {
+        cells.unordered[cells.starts[cells.of_slot[slot]] + sorted.of_slot[slot]] = slot;
     }
 }
 
 // Orders each cell by slot, so that nothing depends on timing, and gives each body its reach.
-KERNEL order_cells(Store store, Sites sites, Cells cells, Array<Tool> tools, Reach plan) {
+KERNEL order_cells(Store store, Sorted sorted, Cells cells, Array<Tool> tools, Reach plan) {
     FOR_EACH(index, cells.unordered.length) {
         u32 slot = cells.unordered[index], cell = cells.of_slot[slot];
-        u32 site = cells.starts[cell], end = cells.starts[cell + 1];
-        for (u32 other = site; other < end; other++) site += cells.unordered[other] < slot;
-        sites.slots[site] = slot;
-        sites.of_slot[slot] = site;
+        u32 grain = cells.starts[cell], end = cells.starts[cell + 1];
+        for (u32 other = grain; other < end; other++) grain += cells.unordered[other] < slot;
+        sorted.slots[grain] = slot;
+        sorted.of_slot[slot] = grain;
 
         u32 around = 0;
         around_cell(cells, cell, [&](u32 near) { around = max(around, cells.top_speeds[near]); });
@@ -50,17 +50,17 @@ KERNEL order_cells(Store store, Sites sites, Cells cells, Array<Tool> tools, Rea
                 around = max(around, __float_as_uint(speed));
         }
         double speed = 0.5 * store.speeds[slot] + plan.knock * __uint_as_float(around);
-        sites.reach[slot] = float(fmin(plan.horizon * speed + plan.margin, plan.longest));
+        sorted.reach[slot] = float(fmin(plan.horizon * speed + plan.margin, plan.longest));
     }
 }
 
 // Ghosts have their owners' reach by now. Those that only tell of their speed meet nothing.
-KERNEL place_balls(Store store, Sites sites, Cells cells) {
-    FOR_EACH(site, sites.slots.length) {
-        u32 slot = sites.slots[site];
-        const Body& body = store.bodies[slot];
-        double range = slot < cells.solved ? body.radius + sites.reach[slot] : -infinity();
-        sites.balls[site] = {body.position, range};
-        if (sites.sorts.length > 0) sites.kinds[site] = body.kind;
+KERNEL place_balls(Store store, Sorted sorted, Cells cells) {
+    FOR_EACH(grain, sorted.slots.length) {
+        u32 slot = sorted.slots[grain];
+        const Grain& body = store.bodies[slot];
+        double range = slot < cells.solved ? body.radius + sorted.reach[slot] : -infinity();
+        sorted.balls[grain] = {body.position, range};
+        if (sorted.sorts.length > 0) sorted.kinds[grain] = body.kind;
     }
 }

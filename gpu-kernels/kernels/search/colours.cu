@@ -39,12 +39,12 @@ DEVICE u32 take_colour(Palette& holder, Palette& partner) {
 // pairs of both its bodies takes their first free colour. Ranks come from ids, so colours change
 // little from step to step. Three sets of claims take turns at being read, made and wiped, which
 // leaves one barrier in a round.
-KERNEL colour_pairs(Store store, Sites sites, Pairs pairs, Colours colours, Array<u32> barrier) {
-    u32 count = sites.slots.length, most = 0;
-    FOR_EACH(site, count) {
-        colours.tags[site] = scrambled(store.bodies[sites.slots[site]].id + 1);
-        colours.palettes[site] = {0, 0};
-        colours.claims[site] = colours.claims[count + site] = 0;
+KERNEL colour_pairs(Store store, Sorted sorted, Pairs pairs, Colours colours, Array<u32> barrier) {
+    u32 count = sorted.slots.length, most = 0;
+    FOR_EACH(grain, count) {
+        colours.tags[grain] = scrambled(store.bodies[sorted.slots[grain]].id + 1);
+        colours.palettes[grain] = {0, 0};
+        colours.claims[grain] = colours.claims[count + grain] = 0;
     }
     FOR_EACH(pair, pairs.ends.length) colours.of_pair[pair] = NONE;
     sync_grid(barrier);
@@ -70,7 +70,7 @@ KERNEL colour_pairs(Store store, Sites sites, Pairs pairs, Colours colours, Arra
                 unfinished = true;
             }
         }
-        FOR_EACH(site, count) colours.claims[wiped * count + site] = 0;
+        FOR_EACH(grain, count) colours.claims[wiped * count + grain] = 0;
         if (this_thread() == 0) colours.tally[wiped] = 0;
         if (__syncthreads_or(unfinished) && threadIdx.x == 0) atomicMax(&colours.tally[made], 1u);
         sync_grid(barrier);
@@ -79,45 +79,47 @@ KERNEL colour_pairs(Store store, Sites sites, Pairs pairs, Colours colours, Arra
     if (most > 0) atomicMax(&colours.tally[COLOUR_COUNT], most);
 }
 
-// The seam's lists come from the host with slots where they need sites.
-KERNEL place_seam(Sites sites, Seam seam) {
+// The seam's lists come from the host with slots where they need grains.
+KERNEL place_seam(Sorted sorted, Seam seam) {
     FOR_EACH(index, seam.shared.length) {
-        u32 site = sites.of_slot[seam.shared[index].body];
-        seam.shared[index].body = site;
-        seam.of_site[site] = index;
+        u32 grain = sorted.of_slot[seam.shared[index].body];
+        seam.shared[index].body = grain;
+        seam.of_grain[grain] = index;
     }
     FOR_EACH(index, seam.borrowed.length) {
         u32& record = seam.borrowed[index].record;
-        if (record < sites.slots.length) record = sites.of_slot[record];
+        if (record < sorted.slots.length) record = sorted.of_slot[record];
     }
 }
 
 // Which of the four parts of a pass a pair is swept in; see passes.cuh. The first colours are the
 // largest, so a third of them is about half of the interior.
-DEVICE u32 part_of(const Store& store, const Sites& sites, const Seam& seam, Ends ends,
+DEVICE u32 part_of(const Store& store, const Sorted& sorted, const Seam& seam, Ends ends,
                    bool early) {
-    if (seam.of_site.length == 0) return 0;
-    if (sites.slots[ends.partner] >= store.owned) return 1;
-    if (seam.of_site[ends.holder] != NONE || seam.of_site[ends.partner] != NONE) return 3;
+    if (seam.of_grain.length == 0) return 0;
+    if (sorted.slots[ends.partner] >= store.owned) return 1;
+    if (seam.of_grain[ends.holder] != NONE || seam.of_grain[ends.partner] != NONE) return 3;
     return early ? 0 : 2;
 }
 
 // A stable counting sort, so that each group stays in order of place. A thread counts one run of
-// pairs. The pair's colour becomes the index of its counter, and its seat its turn at that counter.
-KERNEL count_groups(Store store, Sites sites, Pairs pairs, Seam seam, Colours colours, u32 run) {
+// pairs. The pair's colour becomes the index of its counter, and its constraint its turn at that
+// counter.
+KERNEL count_groups(Store store, Sorted sorted, Pairs pairs, Seam seam, Colours colours, u32 run) {
     u32 runs = (pairs.ends.length + run - 1) / run, count = colours.tally[COLOUR_COUNT];
     FOR_EACH(index, runs) {
         for (u32 pair = index * run; pair < min(pairs.ends.length, (index + 1) * run); pair++) {
             u32 colour = colours.of_pair[pair];
             u32 group =
-                part_of(store, sites, seam, pairs.ends[pair], 3 * colour < count) * count + colour;
+                part_of(store, sorted, seam, pairs.ends[pair], 3 * colour < count) * count + colour;
             colours.of_pair[pair] = group * runs + index;
-            pairs.seats[pair] = colours.counts[group * runs + index]++;
+            pairs.constraints[pair] = colours.counts[group * runs + index]++;
         }
     }
 }
 
-KERNEL seat_pairs(Pairs pairs, Colours colours, Array<u32> group_starts, u32 runs) {
-    FOR_EACH(pair, pairs.ends.length) pairs.seats[pair] += colours.counts[colours.of_pair[pair]];
+KERNEL order_pairs(Pairs pairs, Colours colours, Array<u32> group_starts, u32 runs) {
+    FOR_EACH(pair, pairs.ends.length)
+    pairs.constraints[pair] += colours.counts[colours.of_pair[pair]];
     FOR_EACH(group, group_starts.length) group_starts[group] = colours.counts[group * runs];
 }

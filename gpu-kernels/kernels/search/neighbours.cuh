@@ -27,28 +27,29 @@ DEVICE void around_cell(const Cells& cells, u32 cell, Each each) {
 }
 
 template <class Each>
-DEVICE void each_neighbour(const Sites& sites, const Cells& cells, u32 site, u32 first, Each each) {
-    Ball ball = sites.balls[site];
-    around_cell(cells, cells.of_slot[sites.slots[site]], [&](u32 cell) {
+DEVICE void each_neighbour(const Sorted& sorted, const Cells& cells, u32 grain, u32 first,
+                           Each each) {
+    Ball ball = sorted.balls[grain];
+    around_cell(cells, cells.of_slot[sorted.slots[grain]], [&](u32 cell) {
         u32 end = cells.starts[cell + 1];
 #pragma unroll 1
         for (u32 other = max(first, cells.starts[cell]); other < end; other++) {
-            Ball near = sites.balls[other];
+            Ball near = sorted.balls[other];
             double range = ball.range + near.range;
             if (range > 0 && squared(near.center - ball.center) < range * range &&
-                sites.sort_of_pair(site, other) != APART)
+                sorted.sort_of_pair(grain, other) != APART)
                 each(other);
         }
     });
 }
 
-// Calls `each` with the site of each partner that a body holds a pair with, and if it is a ghost.
+// Calls `each` with the grain of each partner that a body holds a pair with, and if it is a ghost.
 template <class Each>
-DEVICE void each_partner(const Store& store, const Sites& sites, const Cells& cells, u32 site,
+DEVICE void each_partner(const Store& store, const Sorted& sorted, const Cells& cells, u32 grain,
                          Each each) {
     bool with_ghosts = cells.solved > store.owned;
-    each_neighbour(sites, cells, site, with_ghosts ? 0 : site + 1, [&](u32 other) {
-        bool ghost = with_ghosts && sites.slots[other] >= store.owned;
-        if (ghost || other > site) each(other, ghost);
+    each_neighbour(sorted, cells, grain, with_ghosts ? 0 : grain + 1, [&](u32 other) {
+        bool ghost = with_ghosts && sorted.slots[other] >= store.owned;
+        if (ghost || other > grain) each(other, ghost);
     });
 }

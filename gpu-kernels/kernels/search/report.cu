@@ -2,49 +2,50 @@
 #include "described.cuh"
 
 template <class Each>
-DEVICE void each_contact(const Store& store, const Sites& sites, const Pairs& pairs,
-                         const Touches& touches, u32 site, Each each) {
-    const Body& body = store.bodies[sites.slots[site]];
-    for (u32 pair = pairs.starts[site]; pair < pairs.starts[site + 1]; pair++) {
-        const Body& other = store.bodies[sites.slots[pairs.ends[pair].partner]];
+DEVICE void each_contact(const Store& store, const Sorted& sorted, const Pairs& pairs,
+                         const WallContacts& wall_contacts, u32 grain, Each each) {
+    const Grain& body = store.bodies[sorted.slots[grain]];
+    for (u32 pair = pairs.starts[grain]; pair < pairs.starts[grain + 1]; pair++) {
+        const Grain& other = store.bodies[sorted.slots[pairs.ends[pair].partner]];
         Ray apart = direction(other.position - body.position);
         double gap = apart.distance - (body.radius + other.radius);
         each(Described{body.id, other.id, apart.normal, gap, 2 * fmin(body.radius, other.radius)});
     }
-    for (u32 index = 0; index < touches.count(site); index++) {
-        const Touch& touch = touches.of(site, index);
-        double gap = touch.distance - body.radius;
-        each(Described{body.id, ID_LIMIT + touch.wall, touch.normal, gap, 2 * body.radius});
+    for (u32 index = 0; index < wall_contacts.count(grain); index++) {
+        const WallContact& contact = wall_contacts.of(grain, index);
+        double gap = contact.distance - body.radius;
+        each(Described{body.id, ID_LIMIT + contact.wall, contact.normal, gap, 2 * body.radius});
     }
 }
 
-KERNEL describe_contacts(Store store, Sites sites, Pairs pairs, Touches touches,
+KERNEL describe_contacts(Store store, Sorted sorted, Pairs pairs, WallContacts wall_contacts,
                          Array<Described> all) {
-    FOR_EACH(site, sites.slots.length) {
-        u32 next = contacts_before(pairs, touches, site);
-        each_contact(store, sites, pairs, touches, site,
+    FOR_EACH(grain, sorted.slots.length) {
+        u32 next = contacts_before(pairs, wall_contacts, grain);
+        each_contact(store, sorted, pairs, wall_contacts, grain,
                      [&](const Described& one) { all[next++] = one; });
     }
 }
 
-KERNEL find_deepest(Store store, Sites sites, Pairs pairs, Touches touches,
+KERNEL find_deepest(Store store, Sorted sorted, Pairs pairs, WallContacts wall_contacts,
                     Array<Described> results) {
     Described deepest = {0, 0, {}, infinity(), 1};
-    FOR_EACH(site, sites.slots.length) {
-        each_contact(store, sites, pairs, touches, site,
+    FOR_EACH(grain, sorted.slots.length) {
+        each_contact(store, sorted, pairs, wall_contacts, grain,
                      [&](const Described& one) { deepest = join(deepest, one); });
     }
     reduce_block(deepest, results);
 }
 
-KERNEL inherit_overlaps(Store store, Sites sites, Pairs pairs, Touches touches, Array<u32> points) {
-    FOR_EACH(site, sites.slots.length) {
-        Row row = {first_memory(pairs, touches, points, site), 0};
-        each_contact(store, sites, pairs, touches, site, [&](const Described& one) {
+KERNEL inherit_overlaps(Store store, Sorted sorted, Pairs pairs, WallContacts wall_contacts,
+                        Array<u32> points) {
+    FOR_EACH(grain, sorted.slots.length) {
+        Row row = {first_memory(pairs, wall_contacts, points, grain), 0};
+        each_contact(store, sorted, pairs, wall_contacts, grain, [&](const Described& one) {
             u64 partner = one.partner >= ID_LIMIT ? wall_partner(one.normal) : one.partner;
             if (one.gap < 0)
                 store.memories[row.start + row.count++] = {partner, {}, 0, float(-one.gap)};
         });
-        store.rows[sites.slots[site]] = row;
+        store.rows[sorted.slots[grain]] = row;
     }
 }

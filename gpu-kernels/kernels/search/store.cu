@@ -23,7 +23,7 @@ KERNEL pick_by_id(Store store, Array<u64> ids, Array<u32> picked) {
     }
 }
 
-KERNEL pack_bodies(Store store, Array<u32> slots, Array<Body> bodies, Array<u32> held) {
+KERNEL pack_bodies(Store store, Array<u32> slots, Array<Grain> bodies, Array<u32> held) {
     FOR_EACH(index, slots.length) {
         bodies[index] = store.bodies[slots[index]];
         held[index] = store.rows[slots[index]].count;
@@ -52,13 +52,13 @@ KERNEL fill_holes(Store store, Array<u32> moves) {
     }
 }
 
-DEVICE double surface_speed(const Body& body) {
+DEVICE double surface_speed(const Grain& body) {
     return norm(body.velocity) + norm(body.spin) * body.radius;
 }
 
 // A body's speed, with the share of its surface speed that friction can turn into more.
 // A shape can strike with all of it.
-DEVICE float drive(const Store& store, const Body& body) {
+DEVICE float drive(const Store& store, const Grain& body) {
     if (store.build_of(body)) return float(surface_speed(body));
     double share = 2.0 / 7.0 * body.radius;
     return float(sqrt(squared(body.velocity) + squared(body.spin) * (share * share)));
@@ -90,7 +90,7 @@ KERNEL summarise(Store store, Vec3 gravity, Array<Summary> results) {
     Vec3 far = {infinity(), infinity(), infinity()};
     Summary all = {0, 0, 0, 0, 0, 0, {far, -far}};
     FOR_EACH(slot, store.owned) {
-        const Body& body = store.bodies[slot];
+        const Grain& body = store.bodies[slot];
         double speed_squared = squared(body.velocity), height = -dot(gravity, body.position);
         double spinning = 0.4 * squared(body.spin), fastest = speed_squared;
         if (const Build* build = store.build_of(body)) {

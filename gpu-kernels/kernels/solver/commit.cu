@@ -1,8 +1,8 @@
 // The end of a step: from the solver's arrays back to bodies, memories and wall loads.
 #include "contacts.cuh"
 
-// As `Body::advance` on the host.
-DEVICE void advance(Body& body, Vec3 shift, Vec3 velocity, Vec3 spin, double seconds) {
+// As `Grain::advance` on the host.
+DEVICE void advance(Grain& body, Vec3 shift, Vec3 velocity, Vec3 spin, double seconds) {
     Vec3 half_turn = (body.spin + spin) * (0.25 * seconds);
     double angle_squared = squared(half_turn), angle = sqrt(angle_squared);
     double w = 1, scale = 1 + angle_squared * (1.0 / 3.0 + angle_squared * (2.0 / 15.0));
@@ -16,42 +16,44 @@ DEVICE void advance(Body& body, Vec3 shift, Vec3 velocity, Vec3 spin, double sec
     body.spin = spin;
 }
 
-KERNEL commit(Store store, Sites sites, Pairs pairs, Touches touches, Array<u32> points,
-              Contacts contacts, Records records, Ending end, Loads loads) {
-    FOR_EACH(site, sites.slots.length) {
-        u32 slot = sites.slots[site];
+KERNEL commit(Store store, Sorted sorted, Pairs pairs, WallContacts wall_contacts,
+              Array<u32> points, Contacts contacts, Records records, Ending end, Loads loads) {
+    FOR_EACH(grain, sorted.slots.length) {
+        u32 slot = sorted.slots[grain];
         if (slot >= store.owned) continue;
-        Row row = {first_memory(pairs, touches, points, site), 0};
-        auto remember = [&](u32 seat, u64 partner) {
-            double mass = 1 / mobility_of(contacts, records, seat);
-            Vec3 force = cast<double>(contacts.impulses[seat].vector) * (mass / end.substep);
-            float left = end.left_of(contacts.inherited[seat]);
-            float rebound = contacts.bounces.length > 0 ? float(contacts.bounces[seat].armed) : 0;
+        Row row = {first_memory(pairs, wall_contacts, points, grain), 0};
+        auto remember = [&](u32 constraint, u64 partner) {
+            double mass = 1 / mobility_of(contacts, records, constraint);
+            Vec3 force = cast<double>(contacts.impulses[constraint].vector) * (mass / end.substep);
+            float left = end.left_of(contacts.inherited[constraint]);
+            float rebound =
+                contacts.bounces.length > 0 ? float(contacts.bounces[constraint].armed) : 0;
             if (!is_zero(force) || left > 0) {
                 store.memories[row.start + row.count++] = {partner, force, rebound, left};
             }
         };
-        for (u32 pair = pairs.starts[site]; pair < pairs.starts[site + 1]; pair++) {
-            remember(pairs.seats[pair], store.bodies[sites.slots[pairs.ends[pair].partner]].id);
+        for (u32 pair = pairs.starts[grain]; pair < pairs.starts[grain + 1]; pair++) {
+            remember(pairs.constraints[pair],
+                     store.bodies[sorted.slots[pairs.ends[pair].partner]].id);
         }
 
-        Body& body = store.bodies[slot];
-        Vec3 shift = travel_of(records, site, end.substep);
-        for (u32 index = 0; index < touches.count(site); index++) {
-            const Touch& touch = touches.of(site, index);
-            u32 at = touches.starts[site] + index, seat = contacts.first_wall() + at;
-            remember(seat, wall_partner(touch.normal));
+        Grain& body = store.bodies[slot];
+        Vec3 shift = travel_of(records, grain, end.substep);
+        for (u32 index = 0; index < wall_contacts.count(grain); index++) {
+            const WallContact& contact = wall_contacts.of(grain, index);
+            u32 at = wall_contacts.starts[grain] + index, constraint = contacts.first_wall() + at;
+            remember(constraint, wall_partner(contact.normal));
             Vec3 whole = cast<double>(contacts.earlier[at].vector) +
-                         cast<double>(contacts.impulses[seat].vector);
-            Vec3 force = whole / (mobility_of(contacts, records, seat) * end.seconds);
-            Vec3 point = body.position + shift * 0.5 + touch.normal * body.radius;
+                         cast<double>(contacts.impulses[constraint].vector);
+            Vec3 force = whole / (mobility_of(contacts, records, constraint) * end.seconds);
+            Vec3 point = body.position + shift * 0.5 + contact.normal * body.radius;
             loads.of_contact[at] = {force, cross(point, force)};
-            loads.walls[at] = touch.wall;
+            loads.walls[at] = contact.wall;
         }
         store.rows[slot] = row;
 
         if (store.build_of(body)) continue;
-        Record now = records.now[site];
+        Record now = records.now[grain];
         Vec3 spin = cast<double>(now.angular.vector) * (1 / body.radius);
         advance(body, shift, cast<double>(now.linear.vector), spin, end.seconds);
     }

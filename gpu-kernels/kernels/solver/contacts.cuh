@@ -97,12 +97,13 @@ DEVICE Real3 cross(Real3 a, Real3 b, Real3 start) {
 }
 
 // One contact at the moment it is solved. Impulses are over the effective mass, as speeds.
-struct Site {
+struct ContactState {
     Real3 normal, velocity, spin, impulse;
     Real gap, friction;
 
     // `shift` is the partner's less the holder's. A wall's record has at most a velocity.
-    DEVICE Site(Real4 plane, Real4 held, const Record& holder, const Record& partner, Real3 shift)
+    DEVICE ContactState(Real4 plane, Real4 held, const Record& holder, const Record& partner,
+                        Real3 shift)
         : normal(plane.vector),
           velocity(partner.linear.vector - holder.linear.vector),
           spin(partner.angular.vector + holder.angular.vector),
@@ -111,24 +112,24 @@ struct Site {
           friction(held.extra) {}
 };
 
-DEVICE Site site_of(const Contacts& contacts, const Records& records, u32 seat) {
-    Ends ends = contacts.ends[seat];
+DEVICE ContactState state_of(const Contacts& contacts, const Records& records, u32 constraint) {
+    Ends ends = contacts.ends[constraint];
     Record partner = {};
     Real3 shift = -records.shifts[ends.holder].vector;
     if (ends.partner != NONE) {
         partner = records.now[ends.partner];
         shift = shift + records.shifts[ends.partner].vector;
     } else if (contacts.drifts.length > 0) {
-        const Drift& drift = contacts.drifts[seat - contacts.first_wall()];
+        const Drift& drift = contacts.drifts[constraint - contacts.first_wall()];
         partner.linear = drift.velocity;
         shift = shift + drift.shift.vector;
     }
-    return Site(contacts.planes[seat], contacts.impulses[seat], records.now[ends.holder], partner,
-                shift);
+    return ContactState(contacts.planes[constraint], contacts.impulses[constraint],
+                        records.now[ends.holder], partner, shift);
 }
 
-DEVICE double mobility_of(const Contacts& contacts, const Records& records, u32 seat) {
-    Ends ends = contacts.ends[seat];
+DEVICE double mobility_of(const Contacts& contacts, const Records& records, u32 constraint) {
+    Ends ends = contacts.ends[constraint];
     Real partner = ends.partner == NONE ? 0 : records.now[ends.partner].linear.extra;
     return records.now[ends.holder].linear.extra + partner;
 }
@@ -141,24 +142,24 @@ DEVICE Real bias_of(const Law& law, Real gap, Real rebound) {
 
 // The new impulse. Coulomb's law clamps the normal part and then the tangential part to its
 // disc. The convex relaxation (Anitescu 2006) projects both onto the cone at once.
-DEVICE Real3 solve(const Law& law, const Site& site, Real rebound) {
-    Real3 n = site.normal;
-    Real parting = dot(n, site.velocity, 0), pressing = dot(n, site.impulse, 0);
-    bool rigid = site.gap > 0 || rebound > 0;
-    Real wanted = pressing - parting - bias_of(law, site.gap, rebound);
+DEVICE Real3 solve(const Law& law, const ContactState& state, Real rebound) {
+    Real3 n = state.normal;
+    Real parting = dot(n, state.velocity, 0), pressing = dot(n, state.impulse, 0);
+    bool rigid = state.gap > 0 || rebound > 0;
+    Real wanted = pressing - parting - bias_of(law, state.gap, rebound);
     Real normal = fmax(rigid ? wanted : wanted * law.keep, Real(0));
 
     // The impulse that would stop the slip, velocity - spin x normal, less its normal part.
     constexpr Real SHARE = -1 / SLIDING;
-    Real3 slip = cross(n, site.spin, site.velocity);
-    Real3 grip = axpy(n, -fma(parting, SHARE, pressing), axpy(slip, SHARE, site.impulse));
+    Real3 slip = cross(n, state.spin, state.velocity);
+    Real3 grip = axpy(n, -fma(parting, SHARE, pressing), axpy(slip, SHARE, state.impulse));
     Real size = sqrt(dot(grip, grip, TINY));
     if (law.convex != 0) {
-        Real lift = SLIDING * site.friction;
-        Real weight = fma(lift, site.friction, rigid ? Real(1) : law.per_keep);
+        Real lift = SLIDING * state.friction;
+        Real weight = fma(lift, state.friction, rigid ? Real(1) : law.per_keep);
         normal = fmax(normal, fma(lift, size, wanted) / weight);
     }
-    return axpy(n, normal, grip * fmin(site.friction * normal / size, Real(1)));
+    return axpy(n, normal, grip * fmin(state.friction * normal / size, Real(1)));
 }
 
 // At the warm start, when `last_gap` holds the speed of separation.
@@ -185,13 +186,13 @@ DEVICE double rubbing_of(Vec3 push, Vec3 normal, Vec3 slip, double friction) {
 }
 
 // How far a centre has moved by the end of the current substep, m.
-DEVICE Vec3 travel_of(const Records& records, u32 site, double substep) {
-    return cast<double>(records.shifts[site].vector) +
-           cast<double>(records.now[site].linear.vector) * substep;
+DEVICE Vec3 travel_of(const Records& records, u32 grain, double substep) {
+    return cast<double>(records.shifts[grain].vector) +
+           cast<double>(records.now[grain].linear.vector) * substep;
 }
 
 // The same of a surface's turn, in a scene with general contacts.
-DEVICE Vec3 turn_of(const Records& records, u32 site, double substep) {
-    return cast<double>(records.turns[site].vector) +
-           cast<double>(records.now[site].angular.vector) * substep;
+DEVICE Vec3 turn_of(const Records& records, u32 grain, double substep) {
+    return cast<double>(records.turns[grain].vector) +
+           cast<double>(records.now[grain].angular.vector) * substep;
 }

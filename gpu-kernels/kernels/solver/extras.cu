@@ -10,15 +10,15 @@ struct Coolant {
 };
 
 // Follows the warm start, after which every substep gets the same push.
-KERNEL add_lift(Store store, Sites sites, Records records, Coolant coolant, Law law) {
+KERNEL add_lift(Store store, Sorted sorted, Records records, Coolant coolant, Law law) {
     FOR_EACH(slot, store.owned) {
-        const Body& body = store.bodies[slot];
+        const Grain& body = store.bodies[slot];
         Vec3 at = body.position;
         Ray outward = direction({at.x, at.y, 0});
         Vec3 drag = outward.normal * (outward.distance > 0 ? coolant.fields.at(1, at) : 0);
         drag.z = coolant.fields.at(2, at);
         Vec3 force = drag - coolant.gravity * coolant.fields.at(0, at);
-        Real3& velocity = records.now[sites.of_slot[slot]].linear.vector;
+        Real3& velocity = records.now[sorted.of_slot[slot]].linear.vector;
         velocity =
             axpy(cast<Real>(force / coolant.kind_densities[body.kind]), law.substep, velocity);
     }
@@ -28,18 +28,18 @@ KERNEL add_lift(Store store, Sites sites, Records records, Coolant coolant, Law 
 KERNEL __launch_bounds__(SWEEP_BLOCK)
     sum_wear(Contacts contacts, Records records, Array<u32> group_starts, Array<u32> wall_starts,
              u32 substeps, Array<double> wear, Array<u32> barrier) {
-    auto rub = [&](u32 seat) {
-        Ends ends = contacts.ends[seat];
-        Site site = site_of(contacts, records, seat);
-        Vec3 slip = cast<double>(cross(site.normal, site.spin, site.velocity));
-        double amount =
-            rubbing_of(cast<double>(site.impulse), cast<double>(site.normal), slip, site.friction) *
-            substeps / mobility_of(contacts, records, seat);
+    auto rub = [&](u32 constraint) {
+        Ends ends = contacts.ends[constraint];
+        ContactState state = state_of(contacts, records, constraint);
+        Vec3 slip = cast<double>(cross(state.normal, state.spin, state.velocity));
+        double amount = rubbing_of(cast<double>(state.impulse), cast<double>(state.normal), slip,
+                                   state.friction) *
+                        substeps / mobility_of(contacts, records, constraint);
         wear[ends.holder] += amount;
         if (ends.partner != NONE) wear[ends.partner] += amount;
     };
-    FOR_EACH(site, wall_starts.length - 1) {
-        for (u32 at = wall_starts[site]; at < wall_starts[site + 1]; at++)
+    FOR_EACH(grain, wall_starts.length - 1) {
+        for (u32 at = wall_starts[grain]; at < wall_starts[grain + 1]; at++)
             rub(contacts.first_wall() + at);
     }
     for (u32 group = 0; group + 1 < group_starts.length; group++) {
@@ -50,16 +50,17 @@ KERNEL __launch_bounds__(SWEEP_BLOCK)
 }
 
 // That of the ghosts is left for their owners, by slot.
-KERNEL keep_wear(Store store, Sites sites, Seam seam, Array<double> wear, Array<double> of_ghosts) {
+KERNEL keep_wear(Store store, Sorted sorted, Seam seam, Array<double> wear,
+                 Array<double> of_ghosts) {
     FOR_EACH(slot, store.owned + of_ghosts.length) {
-        u32 site = sites.of_slot[slot];
+        u32 grain = sorted.of_slot[slot];
         if (slot >= store.owned) {
-            of_ghosts[slot - store.owned] = wear[site];
+            of_ghosts[slot - store.owned] = wear[grain];
             continue;
         }
-        u32 copy = seam.of_site.length > 0 ? seam.of_site[site] : NONE;
+        u32 copy = seam.of_grain.length > 0 ? seam.of_grain[grain] : NONE;
         store.bodies[slot].wear +=
-            wear[site] + (copy != NONE ? wear[sites.slots.length + copy] : 0);
+            wear[grain] + (copy != NONE ? wear[sorted.slots.length + copy] : 0);
     }
 }
 

@@ -63,7 +63,7 @@ struct Materials {
     double friction_scale, max_overlap;
     u64 count;
 
-    DEVICE u32 pair(const Body& body, u32 material) const {
+    DEVICE u32 pair(const Grain& body, u32 material) const {
         return of_kind[body.kind] * u32(count) + material;
     }
 

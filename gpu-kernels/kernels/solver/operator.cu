@@ -1,6 +1,6 @@
-// A substep's contacts as solver-core's `ConeProblem`: see cpu-kernels' solver/operator/ and cone.rs.
-// A vector has a normal part and two tangential ones for each seat, in double precision.
-// This comes after sweep.cu, whose colours and barriers it uses.
+// A substep's contacts as solver-core's `ConeProblem`: see cpu-kernels' solver/operator/ and
+// cone.rs. A vector has a normal part and two tangential ones for each constraint, in double
+// precision. This comes after sweep.cu, whose colours and barriers it uses.
 #include "seam.cuh"
 
 struct Frame {
@@ -21,8 +21,8 @@ struct Frame {
         Vec3 x = onto_axes(impulse);
         return {x.x, SLIDING * x.y, SLIDING * x.z};
     }
-    DEVICE Vec3 slip(const Site& site) const {
-        return onto_axes(cross(site.normal, site.spin, site.velocity));
+    DEVICE Vec3 slip(const ContactState& state) const {
+        return onto_axes(cross(state.normal, state.spin, state.velocity));
     }
 };
 
@@ -36,18 +36,19 @@ DEVICE Vec3 confine(Vec3 z, double friction, bool convex) {
     return {normal, scale * z.y, scale * z.z};
 }
 
-// A seat's two bodies. A wall's record is all zeros.
+// A constraint's two bodies. A wall's record is all zeros.
 struct Bodies {
     Ends ends;
     Record holder, partner;
 
-    DEVICE Bodies(const Contacts& contacts, const Records& records, u32 seat)
-        : ends(contacts.ends[seat]), holder(records.now[ends.holder]), partner() {
+    DEVICE Bodies(const Contacts& contacts, const Records& records, u32 constraint)
+        : ends(contacts.ends[constraint]), holder(records.now[ends.holder]), partner() {
         if (ends.partner != NONE) partner = records.now[ends.partner];
     }
 
-    DEVICE Site site(const Contacts& contacts, u32 seat) const {
-        return Site(contacts.planes[seat], contacts.impulses[seat], holder, partner, {});
+    DEVICE ContactState state(const Contacts& contacts, u32 constraint) const {
+        return ContactState(contacts.planes[constraint], contacts.impulses[constraint], holder,
+                            partner, {});
     }
 
     DEVICE void push(const Records& records, Real3 normal, Vec3 impulse) {
@@ -65,41 +66,43 @@ struct Bodies {
 // Also gives the impulses to start from. With `substep` over 0, the contacts still hold forces.
 KERNEL make_frames(Contacts contacts, Records records, double substep, Array<Frame> frames,
                    Array<Vec3> x) {
-    FOR_EACH(seat, frames.length) {
-        Bodies bodies(contacts, records, seat);
+    FOR_EACH(constraint, frames.length) {
+        Bodies bodies(contacts, records, constraint);
         double mobility = bodies.holder.linear.extra + bodies.partner.linear.extra;
-        Vec3 n = cast<double>(contacts.planes[seat].vector);
+        Vec3 n = cast<double>(contacts.planes[constraint].vector);
         Matrix axes = around(n);
         double across = sqrt(SLIDING * mobility);
-        Real4 held = contacts.impulses[seat];
+        Real4 held = contacts.impulses[constraint];
         Frame frame = {{n / sqrt(mobility), axes.x / across, axes.y / across},
                        {},
                        held.extra * sqrt(double(SLIDING)),
                        mobility};
-        frames[seat] = frame;
-        x[seat] = frame.scaled(held.vector) * (substep > 0 ? substep * mobility : 1);
+        frames[constraint] = frame;
+        x[constraint] = frame.scaled(held.vector) * (substep > 0 ? substep * mobility : 1);
     }
 }
 
 KERNEL read_impulses(Contacts contacts, Array<Frame> frames, Array<Vec3> x) {
-    FOR_EACH(seat, frames.length) x[seat] = frames[seat].scaled(contacts.impulses[seat].vector);
+    FOR_EACH(constraint, frames.length)
+    x[constraint] = frames[constraint].scaled(contacts.impulses[constraint].vector);
 }
 
 KERNEL store_impulses(Contacts contacts, Array<Frame> frames, Array<Vec3> x) {
-    FOR_EACH(seat, frames.length) {
-        const Frame& frame = frames[seat];
-        contacts.impulses[seat].vector = cast<Real>(frame.in_world(x[seat]) * frame.mobility);
+    FOR_EACH(constraint, frames.length) {
+        const Frame& frame = frames[constraint];
+        contacts.impulses[constraint].vector =
+            cast<Real>(frame.in_world(x[constraint]) * frame.mobility);
     }
 }
 
 // The records must be without impulses.
 KERNEL note_free(Contacts contacts, Records records, Law law, Array<Frame> frames) {
-    FOR_EACH(seat, frames.length) {
-        Site site = site_of(contacts, records, seat);
-        Real rebound = contacts.bounces.length > 0 ? contacts.bounces[seat].rebound : 0;
-        Frame& frame = frames[seat];
-        frame.free = frame.slip(site);
-        frame.free.x += bias_of(law, site.gap, rebound) / sqrt(frame.mobility);
+    FOR_EACH(constraint, frames.length) {
+        ContactState state = state_of(contacts, records, constraint);
+        Real rebound = contacts.bounces.length > 0 ? contacts.bounces[constraint].rebound : 0;
+        Frame& frame = frames[constraint];
+        frame.free = frame.slip(state);
+        frame.free.x += bias_of(law, state.gap, rebound) / sqrt(frame.mobility);
     }
 }
 
@@ -111,9 +114,9 @@ KERNEL stop_bodies(Records records) {
 }
 
 KERNEL read_velocities(Contacts contacts, Records records, Array<Frame> frames, Array<Vec3> u) {
-    FOR_EACH(seat, frames.length) {
-        Site site = Bodies(contacts, records, seat).site(contacts, seat);
-        u[seat] = frames[seat].slip(site) + frames[seat].free;
+    FOR_EACH(constraint, frames.length) {
+        ContactState state = Bodies(contacts, records, constraint).state(contacts, constraint);
+        u[constraint] = frames[constraint].slip(state) + frames[constraint].free;
     }
 }
 
@@ -130,17 +133,17 @@ struct Tour {
 KERNEL __launch_bounds__(SWEEP_BLOCK)
     tour(Contacts contacts, Records records, Array<u32> group_starts, Array<u32> wall_starts,
          Array<Frame> frames, Array<Vec3> x, Tour plan, Array<u32> barrier) {
-    auto visit = [&](u32 seat) {
-        const Frame& frame = frames[seat];
-        Bodies bodies(contacts, records, seat);
-        Site site = bodies.site(contacts, seat);
-        Vec3 old = x[seat], change = old * plan.factor;
+    auto visit = [&](u32 constraint) {
+        const Frame& frame = frames[constraint];
+        Bodies bodies(contacts, records, constraint);
+        ContactState state = bodies.state(contacts, constraint);
+        Vec3 old = x[constraint], change = old * plan.factor;
         if (plan.relaxes) {
-            Vec3 u = frame.slip(site) + frame.free;
-            x[seat] = confine(old - u * plan.factor, frame.friction, plan.convex);
-            change = x[seat] - old;
+            Vec3 u = frame.slip(state) + frame.free;
+            x[constraint] = confine(old - u * plan.factor, frame.friction, plan.convex);
+            change = x[constraint] - old;
         }
-        bodies.push(records, site.normal, frame.in_world(change));
+        bodies.push(records, state.normal, frame.in_world(change));
     };
     Phases phases = {barrier, false};
     u32 turns = plan.end - plan.first + plan.walls;
@@ -170,16 +173,17 @@ KERNEL take_all_changes(Records records, Seam seam, Post post, Law law) {
 }
 
 KERNEL combine(Array<Vec3> sum, double a, Array<Vec3> x, double b, Array<Vec3> y) {
-    FOR_EACH(seat, sum.length) sum[seat] = x[seat] * a + y[seat] * b;
+    FOR_EACH(constraint, sum.length) sum[constraint] = x[constraint] * a + y[constraint] * b;
 }
 
 KERNEL anti_relax(Array<Frame> frames, u32 convex, Array<Vec3> u, Array<Vec3> a) {
-    FOR_EACH(seat, frames.length)
-    a[seat] = {convex ? 0 : frames[seat].friction * tangential(u[seat]), 0, 0};
+    FOR_EACH(constraint, frames.length)
+    a[constraint] = {convex ? 0 : frames[constraint].friction * tangential(u[constraint]), 0, 0};
 }
 
 KERNEL project(Array<Frame> frames, Array<Vec3> x) {
-    FOR_EACH(seat, frames.length) x[seat] = confine(x[seat], frames[seat].friction, true);
+    FOR_EACH(constraint, frames.length)
+    x[constraint] = confine(x[constraint], frames[constraint].friction, true);
 }
 
 struct Sums {
@@ -190,20 +194,21 @@ DEVICE Sums join(const Sums& a, const Sums& b) { return {a.first + b.first, a.se
 
 KERNEL inner_product(Array<Vec3> x, Array<Vec3> y, Array<Sums> results) {
     Sums sums = {};
-    FOR_EACH(seat, x.length) sums.first += dot(x[seat], y[seat]);
+    FOR_EACH(constraint, x.length) sums.first += dot(x[constraint], y[constraint]);
     reduce_block(sums, results);
 }
 
 // The misfit and the effort.
 KERNEL misfits(Array<Frame> frames, u32 convex, Array<Vec3> x, Array<Vec3> u, Array<Sums> results) {
     Sums sums = {};
-    FOR_EACH(seat, frames.length) {
-        const Frame& frame = frames[seat];
+    FOR_EACH(constraint, frames.length) {
+        const Frame& frame = frames[constraint];
         auto size = [&](Vec3 z) {
             return frame.mobility * (z.x * z.x + (z.y * z.y + z.z * z.z) / SLIDING);
         };
-        Vec3 change = confine(x[seat] - u[seat], frame.friction, convex) - x[seat];
-        sums = join(sums, {size(change), size(x[seat])});
+        Vec3 change =
+            confine(x[constraint] - u[constraint], frame.friction, convex) - x[constraint];
+        sums = join(sums, {size(change), size(x[constraint])});
     }
     reduce_block(sums, results);
 }

@@ -54,49 +54,50 @@ struct Phases {
 
 // The next substep starts from the same impulses, which give the same change of velocity again,
 // so warm starting needs no pass over the contacts.
-DEVICE void begin_substep(const Records& records, u32 site, const Law& law, u32 pass) {
-    Record now = records.now[site], next = now;
+DEVICE void begin_substep(const Records& records, u32 grain, const Law& law, u32 pass) {
+    Record now = records.now[grain], next = now;
     if (pass == WARM) {
         next.linear.vector = now.linear.vector + law.fall;
     } else {
-        Record before = records.before[site];
-        Real4 shift = records.shifts[site];
-        records.shifts[site] = {axpy(now.linear.vector, law.substep, shift.vector), 0};
+        Record before = records.before[grain];
+        Real4 shift = records.shifts[grain];
+        records.shifts[grain] = {axpy(now.linear.vector, law.substep, shift.vector), 0};
         if (GENERAL)
-            records.turns[site] = {
-                axpy(now.angular.vector, law.substep, records.turns[site].vector), 0};
+            records.turns[grain] = {
+                axpy(now.angular.vector, law.substep, records.turns[grain].vector), 0};
         next.linear.vector = axpy(now.linear.vector, 2, -before.linear.vector);
         next.angular.vector = axpy(now.angular.vector, 2, -before.angular.vector);
     }
-    records.before[site] = now;
-    records.now[site] = next;
+    records.before[grain] = now;
+    records.now[grain] = next;
 }
 
 // Returns the speed at which the contact is to part, or zero.
-DEVICE Real rebound_of(Bounce& stored, const Site& site, const Law& law, u32 pass) {
+DEVICE Real rebound_of(Bounce& stored, const ContactState& state, const Law& law, u32 pass) {
     Bounce bounce = stored;
     if (pass == WARM)
-        begin_bounce(bounce, site.gap, law);
+        begin_bounce(bounce, state.gap, law);
     else if (pass != AGAIN)
-        follow_bounce(bounce, site.gap, dot(site.normal, site.impulse, 0) > 0, law);
+        follow_bounce(bounce, state.gap, dot(state.normal, state.impulse, 0) > 0, law);
     stored = bounce;
     return bounce.rebound;
 }
 
 // Solves one contact and kicks its two records. Returns whether they changed: most open contacts
 // cost no store.
-DEVICE bool relax(const Contacts& contacts, u32 seat, const Site& site, const Law& law, u32 pass,
-                  Record& holder, Record& partner) {
+DEVICE bool relax(const Contacts& contacts, u32 constraint, const ContactState& state,
+                  const Law& law, u32 pass, Record& holder, Record& partner) {
     Real mobility = holder.linear.extra + partner.linear.extra;
-    Real rebound =
-        contacts.bounces.length > 0 ? rebound_of(contacts.bounces[seat], site, law, pass) : 0;
+    Real rebound = contacts.bounces.length > 0
+                       ? rebound_of(contacts.bounces[constraint], state, law, pass)
+                       : 0;
     Real3 impulse =
-        pass == WARM ? site.impulse * mobility * law.substep : solve(law, site, rebound);
-    Real3 change = pass == WARM ? impulse : impulse - site.impulse;
+        pass == WARM ? state.impulse * mobility * law.substep : solve(law, state, rebound);
+    Real3 change = pass == WARM ? impulse : impulse - state.impulse;
     if (pass != WARM && is_zero(change)) return false;
 
-    store_streaming(contacts.impulses[seat], Real4{impulse, site.friction});
-    Real3 linear = change * (1 / mobility), angular = cross(linear, site.normal, {}) * TURNING;
+    store_streaming(contacts.impulses[constraint], Real4{impulse, state.friction});
+    Real3 linear = change * (1 / mobility), angular = cross(linear, state.normal, {}) * TURNING;
     holder.linear.vector = axpy(linear, -holder.linear.extra, holder.linear.vector);
     holder.angular.vector = axpy(angular, holder.linear.extra, holder.angular.vector);
     partner.linear.vector = axpy(linear, partner.linear.extra, partner.linear.vector);
@@ -104,26 +105,26 @@ DEVICE bool relax(const Contacts& contacts, u32 seat, const Site& site, const La
     return true;
 }
 
-// Only its own thread ever writes a seat, so the first is fetched from memory while the barrier
-// is awaited, and only the bodies, which are in the L2 cache, are read after it.
+// Only its own thread ever writes a constraint, so the first is fetched from memory while the
+// barrier is awaited, and only the bodies, which are in the L2 cache, are read after it.
 DEVICE void sweep_group(const Contacts& contacts, const Records& records, u32 begin, u32 end,
                         const Law& law, u32 pass, Phases& phases) {
-    u32 seat = begin + this_thread();
+    u32 constraint = begin + this_thread();
     Ends ends = {};
     Real4 plane = {}, held = {};
     auto fetch = [&] {
-        if (seat >= end) return;
-        ends = load_streaming(contacts.ends[seat]);
-        plane = load_streaming(contacts.planes[seat]);
-        held = load_streaming(contacts.impulses[seat]);
+        if (constraint >= end) return;
+        ends = load_streaming(contacts.ends[constraint]);
+        plane = load_streaming(contacts.planes[constraint]);
+        held = load_streaming(contacts.impulses[constraint]);
     };
     fetch();
     phases.next();
-    for (; seat < end; seat += all_threads(), fetch()) {
+    for (; constraint < end; constraint += all_threads(), fetch()) {
         Record holder = records.now[ends.holder], partner = records.now[ends.partner];
         Real4 from = records.shifts[ends.holder], to = records.shifts[ends.partner];
-        Site site(plane, held, holder, partner, to.vector - from.vector);
-        if (relax(contacts, seat, site, law, pass, holder, partner)) {
+        ContactState state(plane, held, holder, partner, to.vector - from.vector);
+        if (relax(contacts, constraint, state, law, pass, holder, partner)) {
             records.now[ends.holder] = holder;
             records.now[ends.partner] = partner;
         }
@@ -147,7 +148,7 @@ DEVICE void sweep_walls(const Contacts& contacts, const Records& records,
     Record holder = records.now[body];
     Real4 shift = records.shifts[body];
     for (u32 index = begin; index < end; index++) {
-        u32 seat = contacts.first_wall() + index;
+        u32 constraint = contacts.first_wall() + index;
         Record wall = {};
         Real3 apart = -shift.vector;
         if (contacts.drifts.length > 0) {
@@ -156,10 +157,11 @@ DEVICE void sweep_walls(const Contacts& contacts, const Records& records,
             wall.linear.vector = drift.velocity.vector;
             apart = apart + drift.shift.vector;
         }
-        Site site(contacts.planes[seat], contacts.impulses[seat], holder, wall, apart);
+        ContactState state(contacts.planes[constraint], contacts.impulses[constraint], holder, wall,
+                           apart);
         if (pass == NEXT)
-            contacts.earlier[index] = {contacts.earlier[index].vector + site.impulse, 0};
-        relax(contacts, seat, site, law, pass, holder, wall);
+            contacts.earlier[index] = {contacts.earlier[index].vector + state.impulse, 0};
+        relax(contacts, constraint, state, law, pass, holder, wall);
     }
     records.now[body] = holder;
 }
@@ -171,7 +173,7 @@ DEVICE void run_passes(const Contacts& contacts, const Records& records,
                        const Seam& seam, const Post& post, const Law& law, const Program& program,
                        const Array<u32>& barrier, const General& general) {
     Phases phases = {barrier, false};
-    u32 sites = wall_starts.length - 1;
+    u32 grains = wall_starts.length - 1;
     for (u32 substep = 0, sweep = 0; substep < program.substeps;) {
         u32 pass = sweep > 0 ? AGAIN : substep > 0 ? NEXT : program.pass;
         Moment now = {pass, program.number + substep};
@@ -180,7 +182,7 @@ DEVICE void run_passes(const Contacts& contacts, const Records& records,
         if (program.parts & OPENING) {
             if (pass == WARM || pass == NEXT) {
                 // No barrier: the last pass ended on the walls, with each body in the same thread.
-                FOR_EACH(site, sites) begin_substep(records, site, law, pass);
+                FOR_EACH(grain, grains) begin_substep(records, grain, law, pass);
                 phases.begun = true;
             }
             if constexpr (GENERAL) {
@@ -202,7 +204,7 @@ DEVICE void run_passes(const Contacts& contacts, const Records& records,
                         follow_masses(contacts, records, post, first + at, pass != REFRESH);
                     });
                     if constexpr (GENERAL) general.follow_masses(phases);
-                    // A group reads its first seat before its own barrier.
+                    // A group reads its first constraint before its own barrier.
                     phases.next();
                 }
             }
@@ -223,8 +225,9 @@ DEVICE void run_passes(const Contacts& contacts, const Records& records,
                             [&](u32 at) { post_change(records, post, seam.borrowed[at]); });
             }
             if (part == 3) {
-                if (!GENERAL && sites > 0) phases.next();
-                FOR_EACH(site, sites) sweep_walls(contacts, records, wall_starts, site, law, pass);
+                if (!GENERAL && grains > 0) phases.next();
+                FOR_EACH(grain, grains)
+                sweep_walls(contacts, records, wall_starts, grain, law, pass);
             }
         }
         if constexpr (GENERAL) {

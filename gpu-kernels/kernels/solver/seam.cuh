@@ -56,15 +56,15 @@ DEVICE void note_load(const Post& post, Ends ends) {
 }
 
 // Keeps an impulse as it is when the copies come with other masses, and notes their load.
-// Before the first sweep the seat holds a force, which no mass bears on.
+// Before the first sweep the constraint holds a force, which no mass bears on.
 DEVICE void follow_masses(const Contacts& contacts, const Records& records, const Post& post,
-                          u32 seat, bool sweeping) {
-    Ends ends = contacts.ends[seat];
+                          u32 constraint, bool sweeping) {
+    Ends ends = contacts.ends[constraint];
     Real now = records.now[ends.holder].linear.extra + records.now[ends.partner].linear.extra;
-    Real before = post.mobilities[seat];
-    Real3& impulse = contacts.impulses[seat].vector;
+    Real before = post.mobilities[constraint];
+    Real3& impulse = contacts.impulses[constraint].vector;
     if (before != 0 && now != before) impulse = impulse * (now / before);
-    if (before != 0 || sweeping) post.mobilities[seat] = now;
+    if (before != 0 || sweeping) post.mobilities[constraint] = now;
     if (!is_zero(impulse)) note_load(post, ends);
 }
 

@@ -1,4 +1,4 @@
-// The narrow phase: each pair's geometry and history, written to its seat.
+// The narrow phase: each pair's geometry and history, written to its constraint.
 #include "../search/shapes.cuh"
 #include "../search/spheres.cuh"
 #include "contacts.cuh"
@@ -21,9 +21,9 @@ struct Meeting {
     Memory memory;
 };
 
-// Takes any inherited overlap out of the gap, counts the contact in `survey`, and seats it.
-DEVICE void seat(const Contacts& contacts, u32 at, const Meeting& met, double horizon,
-                 Survey& survey) {
+// Takes any inherited overlap out of the gap, counts the contact in `survey`, and sets it up.
+DEVICE void set_up_constraint(const Contacts& contacts, u32 at, const Meeting& met, double horizon,
+                              Survey& survey) {
     float inherited = fminf(met.memory.inherited, float(fmax(-met.true_gap, 0.0)));
     double gap = met.gap + inherited, per_diameter = 1 / met.diameter;
     double impact = gap + met.parting * horizon < 0 ? -met.parting : 0;
@@ -60,7 +60,7 @@ DEVICE Memory recall(const Store& store, u32 slot, u32 other) {
 
 DEVICE Meeting meet(const Store& store, u32 slot, u32 other_slot, const Materials& materials,
                     double horizon) {
-    const Body &body = store.bodies[slot], &other = store.bodies[other_slot];
+    const Grain &body = store.bodies[slot], &other = store.bodies[other_slot];
     auto [normal, gap, true_gap] = between_spheres(body, other, horizon);
     const Surface& surface =
         materials.surfaces[materials.pair(body, materials.of_kind[other.kind])];
@@ -75,56 +75,56 @@ DEVICE Meeting meet(const Store& store, u32 slot, u32 other_slot, const Material
             recall(store, slot, other_slot)};
 }
 
-KERNEL set_up(Store store, Sites sites, Pairs pairs, Touches touches, Walls walls, Seam seam,
-              Materials materials, Contacts contacts, Records records, double horizon,
+KERNEL set_up(Store store, Sorted sorted, Pairs pairs, WallContacts wall_contacts, Walls walls,
+              Seam seam, Materials materials, Contacts contacts, Records records, double horizon,
               Array<Survey> results) {
     Survey survey = {};
     FOR_EACH(pair, pairs.ends.length) {
         Ends ends = pairs.ends[pair];
-        u32 other = sites.slots[ends.partner];
-        Meeting met = meet(store, sites.slots[ends.holder], other, materials, horizon);
+        u32 other = sorted.slots[ends.partner];
+        Meeting met = meet(store, sorted.slots[ends.holder], other, materials, horizon);
         // A contact with a ghost acts on a copy of its holder.
-        if (other >= store.owned) ends.holder = sites.slots.length + seam.of_site[ends.holder];
+        if (other >= store.owned) ends.holder = sorted.slots.length + seam.of_grain[ends.holder];
         met.ends = ends;
-        seat(contacts, pairs.seats[pair], met, horizon, survey);
+        set_up_constraint(contacts, pairs.constraints[pair], met, horizon, survey);
     }
-    FOR_EACH(site, sites.slots.length) {
-        const Body& body = store.bodies[sites.slots[site]];
-        records.now[site] = {{cast<Real>(body.velocity), Real(1 / body.mass)},
-                             {cast<Real>(body.spin * body.radius), Real(body.radius)}};
-        records.shifts[site] = {};
-        for (u32 index = 0; index < touches.count(site); index++) {
-            const Touch& touch = touches.of(site, index);
-            double parting = -dot(touch.normal, body.velocity), diameter = 2 * body.radius;
-            Vec3 point = body.position + touch.normal * body.radius;
+    FOR_EACH(grain, sorted.slots.length) {
+        const Grain& body = store.bodies[sorted.slots[grain]];
+        records.now[grain] = {{cast<Real>(body.velocity), Real(1 / body.mass)},
+                              {cast<Real>(body.spin * body.radius), Real(body.radius)}};
+        records.shifts[grain] = {};
+        for (u32 index = 0; index < wall_contacts.count(grain); index++) {
+            const WallContact& contact = wall_contacts.of(grain, index);
+            double parting = -dot(contact.normal, body.velocity), diameter = 2 * body.radius;
+            Vec3 point = body.position + contact.normal * body.radius;
             if (contacts.drifts.length > 0) {
                 Drift drift = {};
-                if (u32 movement = walls.list[touch.wall].movement; movement != NONE) {
+                if (u32 movement = walls.list[contact.wall].movement; movement != NONE) {
                     Vec3 velocity = walls.strides[movement].rate_at(point, 0);
-                    parting += dot(touch.normal, velocity);
+                    parting += dot(contact.normal, velocity);
                     drift.velocity.vector = cast<Real>(velocity);
                     drift.acceleration.vector =
                         cast<Real>(walls.strides[movement].rate_at(point, 1));
                 }
-                contacts.drifts[touches.starts[site] + index] = drift;
+                contacts.drifts[wall_contacts.starts[grain] + index] = drift;
             }
             const Surface& surface =
-                materials.surfaces[materials.pair(body, materials.of_wall[touch.wall])];
-            if (touch.gap + (parting - 0.5 * touch.swerve * horizon) * horizon < 0) {
-                survey.swerve = fmax(survey.swerve, touch.swerve / diameter);
+                materials.surfaces[materials.pair(body, materials.of_wall[contact.wall])];
+            if (contact.gap + (parting - 0.5 * contact.swerve * horizon) * horizon < 0) {
+                survey.swerve = fmax(survey.swerve, contact.swerve / diameter);
             }
-            Meeting met = {{site, NONE},
-                           touch.normal,
-                           touch.gap,
-                           touch.distance - body.radius,
+            Meeting met = {{grain, NONE},
+                           contact.normal,
+                           contact.gap,
+                           contact.distance - body.radius,
                            diameter,
                            parting,
                            materials.friction(surface, point),
                            surface.restitution,
-                           touch.memory};
-            seat(contacts, contacts.first_wall() + touches.starts[site] + index, met, horizon,
-                 survey);
-            contacts.earlier[touches.starts[site] + index] = {};
+                           contact.memory};
+            set_up_constraint(contacts, contacts.first_wall() + wall_contacts.starts[grain] + index,
+                              met, horizon, survey);
+            contacts.earlier[wall_contacts.starts[grain] + index] = {};
         }
     }
     reduce_block(survey, results);

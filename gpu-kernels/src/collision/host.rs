@@ -1,4 +1,4 @@
-//! The points of the encounters that the device leaves to the host: those in which neither is
+//! The points of the manifolds that the device leaves to the host: those in which neither is
 //! round, and an ellipsoid's deep overlaps.
 
 use super::{ALL_WALLS, Collider, Scene, Slot, TOOL};
@@ -7,10 +7,10 @@ use crate::search::Found;
 use crate::store::{Picker, Store};
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
-use scree_core::contact::{Finder, Spot};
-use scree_core::{Body, Model};
+use scree_core::contact::{ContactPoint, Finder};
+use scree_core::{Grain, Model};
 
-/// The encounters that one task takes.
+/// The manifolds that one task takes.
 const CHUNK: usize = 128;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -25,7 +25,7 @@ pub(super) struct Deferred {
 }
 
 impl Collider {
-    /// Finds the points of the encounters that the kernels have picked.
+    /// Finds the points of the manifolds that the kernels have picked.
     pub(super) fn meet_on_host(
         &mut self,
         device: &Device,
@@ -37,13 +37,13 @@ impl Collider {
         if indices.is_empty() {
             return;
         }
-        let Found { sites, encounters, .. } = found;
+        let Found { sorted, manifolds, .. } = found;
         self.indices.assign(device, &indices);
         self.deferred.resize(device, indices.len());
         device.run(
             "pack_deferred",
             indices.len(),
-            &[&*sites, &*encounters, &self.indices, &self.deferred],
+            &[&*sorted, &*manifolds, &self.indices, &self.deferred],
         );
         let deferred = self.deferred.to_vec(device);
         let ends = deferred.iter().flat_map(|it| [it.holder, it.other]);
@@ -59,7 +59,7 @@ impl Collider {
         let (model, scene) = (&*self.model, &self.scene);
         let chunk = |deferred: &[Deferred]| {
             let (mut finder, mut all, mut counts) = (Finder::default(), Vec::new(), Vec::new());
-            let (mut spots, mut on_walls) = (Vec::new(), Vec::new());
+            let (mut points, mut on_walls) = (Vec::new(), Vec::new());
             for &Deferred { holder, other, margin } in deferred {
                 let holder = body(holder);
                 match other {
@@ -71,22 +71,24 @@ impl Collider {
                     ),
                     TOOL.. => {
                         let tool = &scene.tools[(other - TOOL) as usize];
-                        finder.tool(model, (holder, tool), margin, &mut spots);
+                        finder.tool(model, (holder, tool), margin, &mut points);
                     }
-                    _ => finder.grains(model, [holder, body(other)], (margin, horizon), &mut spots),
+                    _ => {
+                        finder.grains(model, [holder, body(other)], (margin, horizon), &mut points)
+                    }
                 }
-                counts.push((spots.len() + on_walls.len()) as u32);
-                let tagged = spots.drain(..).map(|spot| (0, spot)).chain(on_walls.drain(..));
-                all.extend(tagged.map(|(wall, spot)| Slot { spot, wall: wall as u32, spare: 0 }));
+                counts.push((points.len() + on_walls.len()) as u32);
+                let tagged = points.drain(..).map(|point| (0, point)).chain(on_walls.drain(..));
+                all.extend(tagged.map(|(wall, point)| Slot { point, wall: wall as u32, spare: 0 }));
             }
             (all, counts)
         };
-        let (spots, counts): (Vec<_>, Vec<_>) = deferred.par_chunks(CHUNK).map(chunk).unzip();
-        let mut starts = vec![encounters.slots.len() as u32];
+        let (points, counts): (Vec<_>, Vec<_>) = deferred.par_chunks(CHUNK).map(chunk).unzip();
+        let mut starts = vec![manifolds.slots.len() as u32];
         counts.concat().iter().for_each(|count| starts.push(starts[starts.len() - 1] + count));
-        encounters.slots.append(device, &spots.concat());
+        manifolds.slots.append(device, &points.concat());
         self.starts.assign(device, &starts);
-        device.run("adopt_deferred", indices.len(), &[&*encounters, &self.indices, &self.starts]);
+        device.run("adopt_deferred", indices.len(), &[&*manifolds, &self.indices, &self.starts]);
     }
 }
 
@@ -94,9 +96,9 @@ impl Scene {
     fn meet_walls(
         &self,
         model: &Model,
-        (body, reach, horizon): (&Body, f64, f64),
+        (body, reach, horizon): (&Grain, f64, f64),
         finder: &mut Finder,
-        spots: &mut Vec<(usize, Spot)>,
+        points: &mut Vec<(usize, ContactPoint)>,
     ) {
         let filter = model.kinds[body.kind as usize].filter;
         for movement in [None].into_iter().chain((0..self.strides.len()).map(Some)) {
@@ -107,7 +109,7 @@ impl Scene {
             let stride = movement.map(|index| &self.strides[index]);
             let travel = stride.map_or(0.0, |it| it.travel(&body.position, body.radius, horizon));
             if !walls.is_empty() {
-                finder.walls(model, (body, reach + travel), (&walls, stride), spots);
+                finder.walls(model, (body, reach + travel), (&walls, stride), points);
             }
         }
     }

@@ -9,50 +9,50 @@ use crate::search::{Cells, Found, Scan};
 use crate::store::{Picker, Store};
 use bytemuck::{Pod, Zeroable};
 use host::Deferred;
-use scree_core::contact::Spot;
+use scree_core::contact::ContactPoint;
 use scree_core::mechanism::Tool;
 use scree_core::model::Stride;
 use scree_core::{Model, Vec3};
 use solids::Solids;
 use std::sync::Arc;
 
-/// Marks the index of a tool as the second of an encounter.
+/// Marks the index of a tool as the second of a manifold.
 const TOOL: u32 = 1 << 31;
 const ALL_WALLS: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Slot {
-    spot: Spot,
+    point: ContactPoint,
     /// If the partner is one.
     wall: u32,
     spare: u32,
 }
 
-// As encounters.cuh asserts of its twin.
+// As manifolds.cuh asserts of its twin.
 const _: () = assert!(size_of::<Slot>() == 176);
 
 /// Each is of a grain with another, with a tool, or with all walls. They are in the order of their
-/// holders' sites. In a scene of plain spheres, all of this is empty.
+/// holders' grains. In a scene of plain spheres, all of this is empty.
 #[derive(Default)]
 #[repr(C)]
-pub(crate) struct Encounters {
-    /// For each site its first, and then their number.
+pub(crate) struct Manifolds {
+    /// For each grain its first, and then their number.
     starts: Array<u32>,
-    /// Only kernels read an `Encounter`.
+    /// Only kernels read an `Manifold`.
     list: Array<[u64; 3]>,
     /// For each, where it starts in `slots`, which has room for all that it may need.
     room: Array<u32>,
     /// The host's follow the device's.
     slots: Array<Slot>,
-    /// For each, how many patches of two grains, anchored patches and points come before it.
+    /// For each, how many general constraints of two grains, anchored general constraints and points come before it.
     before: [Array<u32>; 3],
-    /// The last two of those for each site.
-    pub anchored_of_site: Array<u32>,
-    pub points_of_site: Array<u32>,
+    /// The last two of those for each grain.
+    pub anchored_of_grain: Array<u32>,
+    pub points_of_grain: Array<u32>,
 }
 
-arguments!(Encounters);
+arguments!(Manifolds);
 
 /// A [`Tool`], which is its name in the kernels.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -104,7 +104,7 @@ pub(crate) struct Collider {
     pub scene: Scene,
     model: Arc<Model>,
     solids: Solids,
-    /// These four carry encounters to the host and back.
+    /// These four carry manifolds to the host and back.
     picked: Array<u32>,
     indices: Array<u32>,
     deferred: Array<Deferred>,
@@ -125,7 +125,7 @@ impl Collider {
         }
     }
 
-    /// Fills in the encounters with their points, and the pairs of grains that have any.
+    /// Fills in the manifolds with their points, and the pairs of grains that have any.
     pub fn search(
         &mut self,
         device: &Device,
@@ -133,57 +133,57 @@ impl Collider {
         (found, cells, scan): (&mut Found, &Cells, &mut Scan),
         horizon: f64,
     ) {
-        let Found { sites, walls, tools, encounters, .. } = found;
-        let (sites, walls, tools, solids) = (&*sites, &*walls, &*tools, &self.solids);
-        let each_site = |kernel, encounters: &Encounters| {
+        let Found { sorted, walls, tools, manifolds, .. } = found;
+        let (sorted, walls, tools, solids) = (&*sorted, &*walls, &*tools, &self.solids);
+        let each_grain = |kernel, manifolds: &Manifolds| {
             device.run(
                 kernel,
-                sites.len(),
-                &[store, sites, cells, walls, tools, encounters, &horizon],
+                sorted.len(),
+                &[store, sorted, cells, walls, tools, manifolds, &horizon],
             );
         };
-        encounters.starts.resize(device, sites.len() + 1);
-        each_site("count_encounters", encounters);
-        scan.run(device, &encounters.starts);
-        let count = encounters.starts.last(device) as usize;
-        encounters.list.resize(device, count);
-        each_site("list_encounters", encounters);
+        manifolds.starts.resize(device, sorted.len() + 1);
+        each_grain("count_manifolds", manifolds);
+        scan.run(device, &manifolds.starts);
+        let count = manifolds.starts.last(device) as usize;
+        manifolds.list.resize(device, count);
+        each_grain("list_manifolds", manifolds);
 
         self.picked.begin_picking(device, count);
-        encounters.room.resize(device, count + 1);
+        manifolds.room.resize(device, count + 1);
         let picked = &self.picked;
         device.run(
-            "size_encounters",
+            "size_manifolds",
             count,
-            &[store, sites, walls, solids, tools, &*encounters, &horizon, picked],
+            &[store, sorted, walls, solids, tools, &*manifolds, &horizon, picked],
         );
-        scan.run(device, &encounters.room);
-        encounters.slots.resize(device, encounters.room.last(device) as usize);
-        let met = &*encounters;
-        device.run("meet_solids", count, &[store, sites, solids, tools, met, &horizon, picked]);
-        device.run("meet_walls_as_balls", count, &[store, sites, walls, solids, met, &horizon]);
+        scan.run(device, &manifolds.room);
+        manifolds.slots.resize(device, manifolds.room.last(device) as usize);
+        let met = &*manifolds;
+        device.run("meet_solids", count, &[store, sorted, solids, tools, met, &horizon, picked]);
+        device.run("meet_walls_as_balls", count, &[store, sorted, walls, solids, met, &horizon]);
         device.run(
             "meet_walls_as_ellipsoids",
             count,
-            &[store, sites, walls, solids, met, &horizon, picked],
+            &[store, sorted, walls, solids, met, &horizon, picked],
         );
         self.meet_on_host(device, (store, picker), found, horizon);
 
-        let Found { sites, encounters, touching, .. } = found;
-        encounters.before.iter_mut().for_each(|counts| counts.resize(device, count + 1));
-        device.run("tally_encounters", count, &[&*encounters]);
-        encounters.before.iter().for_each(|counts| scan.run(device, counts));
+        let Found { sorted, manifolds, touching, .. } = found;
+        manifolds.before.iter_mut().for_each(|counts| counts.resize(device, count + 1));
+        device.run("tally_manifolds", count, &[&*manifolds]);
+        manifolds.before.iter().for_each(|counts| scan.run(device, counts));
         let [pairs, anchored, points] =
-            encounters.before.each_ref().map(|it| it.last(device) as usize);
+            manifolds.before.each_ref().map(|it| it.last(device) as usize);
         touching.pairs.make_room(device, pairs);
-        encounters.anchored_of_site.resize(device, sites.len() + 1);
-        encounters.points_of_site.resize(device, sites.len() + 1);
-        device.run("list_touching", count.max(sites.len() + 1), &[&*encounters, &touching.pairs]);
+        manifolds.anchored_of_grain.resize(device, sorted.len() + 1);
+        manifolds.points_of_grain.resize(device, sorted.len() + 1);
+        device.run("list_touching", count.max(sorted.len() + 1), &[&*manifolds, &touching.pairs]);
         (found.anchored, found.points) = (anchored, points);
     }
 }
 
-impl Encounters {
+impl Manifolds {
     pub fn len(&self) -> usize {
         self.list.len()
     }

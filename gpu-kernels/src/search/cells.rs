@@ -1,4 +1,4 @@
-//! Sorting the bodies by place. A body's position in that order is its site.
+//! Sorting the bodies by place. A body's position in that order is its grain.
 
 use super::scan::Scan;
 use crate::collision::{Placing, sorts};
@@ -15,15 +15,15 @@ const FEWEST_ACROSS: f64 = 3.0;
 
 #[derive(Default)]
 #[repr(C)]
-pub(crate) struct Sites {
-    /// For each site.
+pub(crate) struct Sorted {
+    /// For each grain.
     slots: Array<u32>,
     of_slot: Array<u32>,
     /// For each slot, m.
     pub reach: Array<f32>,
-    /// For each site, the centre, and the radius plus the reach.
+    /// For each grain, the centre, and the radius plus the reach.
     balls: Array<[f64; 4]>,
-    /// For each site. These two are empty if all contacts are plain.
+    /// For each grain. These two are empty if all contacts are plain.
     kinds: Array<u32>,
     /// See [`sorts::table`].
     sorts: Array<u32>,
@@ -34,7 +34,7 @@ pub(crate) struct Sites {
 #[derive(Default)]
 #[repr(C)]
 pub(crate) struct Cells {
-    /// For each cell its first site, and then their number.
+    /// For each cell its first grain, and then their number.
     starts: Array<u32>,
     /// For each cell, as the bits of an `f32`.
     top_speeds: Array<u32>,
@@ -52,9 +52,9 @@ pub(crate) struct Cells {
 #[repr(C)]
 struct Reach([f64; 4]);
 
-arguments!(Sites, Cells, Reach);
+arguments!(Sorted, Cells, Reach);
 
-impl Sites {
+impl Sorted {
     pub fn new(device: &Device, model: &Model) -> Self {
         let (sorts, kinds) = (sorts::table(model), model.kinds.len());
         Self {
@@ -83,27 +83,28 @@ impl Cells {
         &mut self,
         device: &Device,
         store: &Store,
-        (sites, tools): (&mut Sites, &Array<Placing>),
+        (sorted, tools): (&mut Sorted, &Array<Placing>),
         search: &Search,
         scan: &mut Scan,
     ) {
         let (count, cells) = (store.slots(), self.size.iter().map(|&size| size as usize).product());
-        for array in [&mut self.of_slot, &mut self.unordered, &mut sites.slots, &mut sites.of_slot]
+        for array in
+            [&mut self.of_slot, &mut self.unordered, &mut sorted.slots, &mut sorted.of_slot]
         {
             array.resize(device, count);
         }
-        sites.reach.resize(device, count);
-        sites.balls.resize(device, count);
-        sites.kinds.resize(device, if sites.sorts.len() > 0 { count } else { 0 });
+        sorted.reach.resize(device, count);
+        sorted.balls.resize(device, count);
+        sorted.kinds.resize(device, if sorted.sorts.len() > 0 { count } else { 0 });
         self.top_speeds.reset(device, cells, 0);
         self.starts.reset(device, cells + 1, 0);
 
         let reach = Reach([search.horizon, search.margin, search.longest, search.knock]);
-        let (cells, sites) = (&*self, &*sites);
-        device.run("count_cells", count, &[store, sites, cells]);
+        let (cells, sorted) = (&*self, &*sorted);
+        device.run("count_cells", count, &[store, sorted, cells]);
         scan.run(device, &cells.starts);
-        device.run("fill_cells", count, &[sites, cells]);
-        device.run("order_cells", count, &[store, sites, cells, tools, &reach]);
+        device.run("fill_cells", count, &[sorted, cells]);
+        device.run("order_cells", count, &[store, sorted, cells, tools, &reach]);
     }
 }
 

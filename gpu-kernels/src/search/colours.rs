@@ -1,7 +1,7 @@
-//! Seating the pairs in groups in which no two share a body.
+//! Putting the pairs in groups in which no two share a body.
 
 use super::scan::Scan;
-use super::{Coloured, Seam, Sites};
+use super::{Coloured, Seam, Sorted};
 use crate::device::{Array, Device, arguments};
 use crate::store::Store;
 
@@ -12,11 +12,11 @@ const SHORTEST_RUN: usize = 16;
 #[repr(C)]
 pub(super) struct Colours {
     of_pair: Array<u32>,
-    /// Three for each site.
+    /// Three for each grain.
     claims: Array<u64>,
-    /// For each site.
+    /// For each grain.
     palettes: Array<[u64; 2]>,
-    /// For each site, a hash of its id.
+    /// For each grain, a hash of its id.
     tags: Array<u32>,
     /// Three flags, and the number of colours.
     tally: Array<u32>,
@@ -27,11 +27,11 @@ pub(super) struct Colours {
 arguments!(Colours);
 
 impl Colours {
-    /// Fills in the seats, the groups and the number of colours.
-    pub fn seat(
+    /// Fills in the constraints, the groups and the number of colours.
+    pub fn set_up(
         &mut self,
         device: &Device,
-        (store, sites, seam): (&Store, &Sites, &Seam),
+        (store, sorted, seam): (&Store, &Sorted, &Seam),
         coloured: &mut Coloured,
         scan: &mut Scan,
     ) {
@@ -42,11 +42,11 @@ impl Colours {
             return group_starts.reset(device, 1, 0);
         }
         self.of_pair.resize(device, count);
-        self.claims.resize(device, 3 * sites.len());
-        self.palettes.resize(device, sites.len());
-        self.tags.resize(device, sites.len());
+        self.claims.resize(device, 3 * sorted.len());
+        self.palettes.resize(device, sorted.len());
+        self.tags.resize(device, sorted.len());
         self.tally.reset(device, 4, 0);
-        device.run_together("colour_pairs", count, &[store, sites, &*pairs, &*self]);
+        device.run_together("colour_pairs", count, &[store, sorted, &*pairs, &*self]);
         *colours = self.tally.last(device);
 
         // With runs this long there are no more counters than pairs.
@@ -55,8 +55,8 @@ impl Colours {
         let runs = count.div_ceil(run);
         self.counts.reset(device, groups * runs + 1, 0);
         group_starts.resize(device, groups + 1);
-        device.run("count_groups", runs, &[store, sites, &*pairs, seam, &*self, &(run as u32)]);
+        device.run("count_groups", runs, &[store, sorted, &*pairs, seam, &*self, &(run as u32)]);
         scan.run(device, &self.counts);
-        device.run("seat_pairs", count, &[&*pairs, &*self, &*group_starts, &(runs as u32)]);
+        device.run("order_pairs", count, &[&*pairs, &*self, &*group_starts, &(runs as u32)]);
     }
 }

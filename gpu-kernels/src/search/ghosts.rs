@@ -6,7 +6,7 @@
 use crate::device::{Array, Device};
 use crate::store::{Picker, Store};
 use scree_core::geometry::Aabb;
-use scree_core::{Body, Halo, Snapshot};
+use scree_core::{Grain, Halo, Snapshot};
 use std::ops::Range;
 
 #[derive(Default)]
@@ -44,7 +44,7 @@ impl Ghosts {
                 (beyond(&inner, link.offset), Snapshot::default(), Vec::new());
             for (((body, memories), &slot), &speed) in near.iter().zip(&slots).zip(&speeds) {
                 if space.contains(&body.position) {
-                    let moved = Body { position: body.position + link.shift, ..*body };
+                    let moved = Grain { position: body.position + link.shift, ..*body };
                     bodies.push(moved, if link.solves_here() { &[] } else { memories });
                     their_speeds.push(speed);
                     sent.extend((!link.solves_here()).then_some(slot));

@@ -14,10 +14,10 @@ pub(crate) use cells::Cells;
 pub(crate) use scan::Scan;
 pub(crate) use walls::{Node, grow_tree};
 
-use crate::collision::{Collider, Encounters, Placing};
+use crate::collision::{Collider, Manifolds, Placing};
 use crate::device::{Array, Device, arguments};
 use crate::store::{Picker, Store, Summary};
-use cells::Sites;
+use cells::Sorted;
 use colours::Colours;
 use ghosts::Ghosts;
 use scree_core::backend::Search;
@@ -28,36 +28,36 @@ use seam::{Routes, Seam};
 use std::sync::Arc;
 use walls::Walls;
 
-/// Pairs of grains, in the order of their holders' sites.
+/// Pairs of grains, in the order of their holders' grains.
 #[derive(Default)]
 #[repr(C)]
 pub(crate) struct Pairs {
-    /// Of plain pairs only: for each site its first, and then their number.
+    /// Of plain pairs only: for each grain its first, and then their number.
     starts: Array<u32>,
-    /// The sites of the holder and the partner.
+    /// The grains of the holder and the partner.
     pub ends: Array<[u32; 2]>,
     /// Where each is in the solver's arrays.
-    seats: Array<u32>,
+    constraints: Array<u32>,
 }
 
-/// The contacts with walls. Their seats follow the pairs', in the order of their sites.
+/// The contacts with walls. Their constraints follow the pairs', in the order of their grains.
 #[derive(Default)]
 #[repr(C)]
-pub(crate) struct Touches {
-    /// For each site, where it starts in `list`, which has room for the hidden pieces too.
+pub(crate) struct WallContacts {
+    /// For each grain, where it starts in `list`, which has room for the hidden pieces too.
     room: Array<u32>,
-    /// For each site its first contact, and then their number.
+    /// For each grain its first contact, and then their number.
     pub starts: Array<u32>,
     /// Only kernels read a `Touch`.
     list: Array<[u64; 15]>,
 }
 
-arguments!(Pairs, Touches);
+arguments!(Pairs, WallContacts);
 
 impl Pairs {
     pub fn make_room(&mut self, device: &Device, count: usize) {
         self.ends.resize(device, count);
-        self.seats.resize(device, count);
+        self.constraints.resize(device, count);
     }
 }
 
@@ -65,7 +65,7 @@ impl Pairs {
 #[derive(Default)]
 pub(crate) struct Coloured {
     pub pairs: Pairs,
-    /// For each group its first seat, and then the number of pairs. There is a group for each
+    /// For each group its first constraint, and then the number of pairs. There is a group for each
     /// colour, or with a seam, for each colour in each of the four parts of a pass.
     pub group_starts: Array<u32>,
     pub colours: u32,
@@ -77,17 +77,17 @@ pub(crate) struct Found {
     pub walls: Walls,
     /// None without neighbours.
     pub ghosts: Option<Ghosts>,
-    pub sites: Sites,
+    pub sorted: Sorted,
     pub plain: Coloured,
-    pub touches: Touches,
-    pub wall_contacts: usize,
+    pub wall_contacts: WallContacts,
+    pub wall_contact_count: usize,
     pub tools: Array<Placing>,
-    pub encounters: Encounters,
+    pub manifolds: Manifolds,
     /// The pairs among those that have points.
     pub touching: Coloured,
-    /// The number of patches with walls and tools.
+    /// The number of general constraints with walls and tools.
     pub anchored: usize,
-    /// Of all patches.
+    /// Of all general constraints.
     pub points: usize,
     pub seam: Seam,
     pub routes: Routes,
@@ -96,7 +96,7 @@ pub(crate) struct Found {
 impl Found {
     /// The plain ones.
     pub fn contacts(&self) -> usize {
-        self.plain.pairs.ends.len() + self.wall_contacts
+        self.plain.pairs.ends.len() + self.wall_contact_count
     }
 
     /// The most that all contacts can need.
@@ -119,9 +119,9 @@ pub(crate) struct Searcher {
 
 impl Searcher {
     pub fn new(device: &Device, model: &Arc<Model>) -> Self {
-        let (sites, walls) = (Sites::new(device, model), Walls::of(device, model));
+        let (sorted, walls) = (Sorted::new(device, model), Walls::of(device, model));
         Self {
-            found: Found { sites, walls, ..Found::default() },
+            found: Found { sorted, walls, ..Found::default() },
             top_speed: 0.0,
             collider: crate::is_general(model).then(|| Collider::new(device, model)),
             cells: Cells::default(),
@@ -177,53 +177,54 @@ impl Searcher {
         self.cells.sort(
             device,
             store,
-            (&mut self.found.sites, &self.found.tools),
+            (&mut self.found.sorted, &self.found.tools),
             &search,
             &mut self.scan,
         );
         if let Some(ghosts) = &ghosts {
-            ghosts.swap_reach(device, &mut self.found.sites.reach, picker, halo);
+            ghosts.swap_reach(device, &mut self.found.sorted.reach, picker, halo);
         }
         self.list(device, store, picker.begin(device, store), search.horizon);
 
-        let Found { sites, seam, routes, .. } = &mut self.found;
+        let Found { sorted, seam, routes, .. } = &mut self.found;
         if let Some(ghosts) = &ghosts {
             let slots = picker.finish(device);
             let parts =
                 slots.split_at(slots.partition_point(|&slot| (slot as usize) < store.owned()));
-            *routes = seam.share(device, (sites, ghosts), parts, halo);
+            *routes = seam.share(device, (sorted, ghosts), parts, halo);
         } else {
             seam.clear(device);
             *routes = Routes::default();
         }
         self.found.ghosts = ghosts;
         let Self { found, collider, cells, colours, scan, .. } = self;
-        colours.seat(device, (store, &found.sites, &found.seam), &mut found.plain, scan);
+        colours.set_up(device, (store, &found.sorted, &found.seam), &mut found.plain, scan);
         if let Some(collider) = collider {
             collider.search(device, (store, picker), (found, cells, scan), search.horizon);
-            colours.seat(device, (store, &found.sites, &found.seam), &mut found.touching, scan);
+            colours.set_up(device, (store, &found.sorted, &found.seam), &mut found.touching, scan);
         }
-        self.found.wall_contacts = self.found.touches.starts.last(device) as usize;
+        self.found.wall_contact_count = self.found.wall_contacts.starts.last(device) as usize;
     }
 
     /// Lists the pairs and the wall contacts, and picks the slots that are on the seam.
     fn list(&mut self, device: &Device, store: &Store, picked: &Array<u32>, horizon: f64) {
-        let Self { found: Found { sites, plain, touches, walls, .. }, cells, scan, .. } = self;
+        let Self { found: Found { sorted, plain, wall_contacts, walls, .. }, cells, scan, .. } =
+            self;
         let pairs = &mut plain.pairs;
-        let (count, sites, walls, cells) = (sites.len(), &*sites, &*walls, &*cells);
-        for starts in [&mut pairs.starts, &mut touches.room, &mut touches.starts] {
+        let (count, sorted, walls, cells) = (sorted.len(), &*sorted, &*walls, &*cells);
+        for starts in [&mut pairs.starts, &mut wall_contacts.room, &mut wall_contacts.starts] {
             starts.resize(device, count + 1);
         }
-        device.run("place_balls", count, &[store, sites, cells]);
-        device.run("count_pairs", count, &[store, sites, cells, &*pairs, picked]);
-        device.run("count_pieces", count, &[store, sites, walls, &*touches, &horizon]);
+        device.run("place_balls", count, &[store, sorted, cells]);
+        device.run("count_pairs", count, &[store, sorted, cells, &*pairs, picked]);
+        device.run("count_pieces", count, &[store, sorted, walls, &*wall_contacts, &horizon]);
         scan.run(device, &pairs.starts);
-        scan.run(device, &touches.room);
+        scan.run(device, &wall_contacts.room);
 
         pairs.make_room(device, pairs.starts.last(device) as usize);
-        touches.list.resize(device, touches.room.last(device) as usize);
-        device.run("list_pairs", count, &[store, sites, cells, &*pairs]);
-        device.run("list_touches", count, &[store, sites, walls, &*touches, &horizon]);
-        scan.run(device, &touches.starts);
+        wall_contacts.list.resize(device, wall_contacts.room.last(device) as usize);
+        device.run("list_pairs", count, &[store, sorted, cells, &*pairs]);
+        device.run("list_touches", count, &[store, sorted, walls, &*wall_contacts, &horizon]);
+        scan.run(device, &wall_contacts.starts);
     }
 }

@@ -24,7 +24,7 @@ impl From<Described> for Contact {
         let partner = match partner {
             Memory::PART.. => Partner::Part((partner - Memory::PART) as usize),
             ID_LIMIT.. => Partner::Wall((partner - ID_LIMIT) as usize),
-            id => Partner::Body(id),
+            id => Partner::Grain(id),
         };
         Self { body, partner, normal, gap, diameter }
     }
@@ -32,16 +32,20 @@ impl From<Described> for Contact {
 
 impl Found {
     pub fn describe(&self, device: &Device, store: &Store) -> Vec<Contact> {
-        let Self { sites, plain, touches, tools, encounters, .. } = self;
+        let Self { sorted, plain, wall_contacts, tools, manifolds, .. } = self;
         let [mut all, mut points] = [(); 2].map(|()| Array::<Described>::default());
         all.resize(device, self.contacts());
-        device.run("describe_contacts", sites.len(), &[store, sites, &plain.pairs, touches, &all]);
+        device.run(
+            "describe_contacts",
+            sorted.len(),
+            &[store, sorted, &plain.pairs, wall_contacts, &all],
+        );
         if self.points > 0 {
             points.resize(device, self.points);
             device.run(
                 "describe_points",
-                encounters.len(),
-                &[store, sites, tools, encounters, &points],
+                manifolds.len(),
+                &[store, sorted, tools, manifolds, &points],
             );
         }
         device.wait();
@@ -49,14 +53,17 @@ impl Found {
     }
 
     pub fn deepest(&self, device: &Device, store: &Store) -> Option<Contact> {
-        let Self { sites, plain, touches, tools, encounters, .. } = self;
-        let mut parts: Vec<Described> =
-            device.reduce("find_deepest", sites.len(), &[store, sites, &plain.pairs, touches]);
+        let Self { sorted, plain, wall_contacts, tools, manifolds, .. } = self;
+        let mut parts: Vec<Described> = device.reduce(
+            "find_deepest",
+            sorted.len(),
+            &[store, sorted, &plain.pairs, wall_contacts],
+        );
         if self.points > 0 {
             parts.extend(device.reduce::<Described>(
                 "find_deepest_point",
-                encounters.len(),
-                &[store, sites, tools, encounters],
+                manifolds.len(),
+                &[store, sorted, tools, manifolds],
             ));
         }
         let real = parts.into_iter().map(Contact::from).filter(|contact| contact.gap.is_finite());
@@ -65,12 +72,16 @@ impl Found {
 
     /// See [`scree_core::Backend::inherit_overlaps`].
     pub fn inherit_overlaps(&self, device: &Device, store: &mut Store) {
-        let Self { sites, plain, touches, tools, encounters, .. } = self;
+        let Self { sorted, plain, wall_contacts, tools, manifolds, .. } = self;
         store.renew_memories(device, self.memories());
-        let (store, points) = (&*store, &encounters.points_of_site);
-        device.run("inherit_overlaps", sites.len(), &[store, sites, &plain.pairs, touches, points]);
+        let (store, points) = (&*store, &manifolds.points_of_grain);
+        device.run(
+            "inherit_overlaps",
+            sorted.len(),
+            &[store, sorted, &plain.pairs, wall_contacts, points],
+        );
         if self.points > 0 {
-            device.run("inherit_points", sites.len(), &[store, sites, tools, encounters]);
+            device.run("inherit_points", sorted.len(), &[store, sorted, tools, manifolds]);
         }
     }
 }

@@ -4,7 +4,7 @@
 //! boxes of the copies that this rank has of its own bodies, then those of the bodies that it
 //! lends, link by link, and then those of the bodies that it borrows.
 
-use super::Sites;
+use super::Sorted;
 use super::ghosts::Ghosts;
 use crate::device::{Array, Device, arguments};
 use scree_core::Halo;
@@ -13,15 +13,15 @@ use std::ops::Range;
 #[derive(Default)]
 #[repr(C)]
 pub(crate) struct Seam {
-    /// For each body that has copies: its site, the start and length of its run of `boxes`, and
+    /// For each body that has copies: its grain, the start and length of its run of `boxes`, and
     /// into how many parts its mass is split.
     pub shared: Array<[u32; 4]>,
     boxes: Array<u32>,
-    /// For each copy on this rank: its record and its box. A ghost's record is that of its site;
-    /// those of this rank's own bodies follow the sites', in the order of `shared`.
+    /// For each copy on this rank: its record and its box. A ghost's record is that of its grain;
+    /// those of this rank's own bodies follow the grains', in the order of `shared`.
     pub borrowed: Array<[u32; 2]>,
     /// The index into `shared`, or all ones. Empty if there is no seam.
-    of_site: Array<u32>,
+    of_grain: Array<u32>,
 }
 
 arguments!(Seam);
@@ -37,13 +37,13 @@ pub(crate) struct Routes {
 
 impl Seam {
     pub fn is_empty(&self) -> bool {
-        self.of_site.len() == 0
+        self.of_grain.len() == 0
     }
 
     pub(super) fn clear(&mut self, device: &Device) {
         self.shared.resize(device, 0);
         self.borrowed.resize(device, 0);
-        self.of_site.resize(device, 0);
+        self.of_grain.resize(device, 0);
     }
 
     /// Agrees on the copies with the neighbours. `own` and `wanted` are the slots, in order, of
@@ -51,7 +51,7 @@ impl Seam {
     pub(super) fn share(
         &mut self,
         device: &Device,
-        (sites, ghosts): (&Sites, &Ghosts),
+        (sorted, ghosts): (&Sorted, &Ghosts),
         (own, wanted): (&[u32], &[u32]),
         halo: &mut dyn Halo,
     ) -> Routes {
@@ -79,7 +79,7 @@ impl Seam {
         let (mut shared, mut borrowed, mut first) = (Vec::new(), Vec::new(), 0);
         for run in boxes.chunk_by(|&a, &b| owners[a as usize] == owners[b as usize]) {
             if (run[0] as usize) < own.len() {
-                borrowed.push([(sites.len() + shared.len()) as u32, run[0]]);
+                borrowed.push([(sorted.len() + shared.len()) as u32, run[0]]);
             }
             shared.push([owners[run[0] as usize], first, run.len() as u32, run.len() as u32]);
             first += run.len() as u32;
@@ -103,8 +103,8 @@ impl Seam {
         self.shared.assign(device, &shared);
         self.boxes.assign(device, &boxes);
         self.borrowed.assign(device, &borrowed);
-        self.of_site.reset(device, sites.len(), u8::MAX);
-        device.run("place_seam", shared.len().max(borrowed.len()), &[sites, &*self]);
+        self.of_grain.reset(device, sorted.len(), u8::MAX);
+        device.run("place_seam", shared.len().max(borrowed.len()), &[sorted, &*self]);
         if alone { Routes { boxes: routes.boxes, ..Routes::default() } } else { routes }
     }
 }

@@ -49,30 +49,30 @@ impl<T: Real> Solver<T> {
         substep: f64,
         halo: &mut dyn Halo,
     ) {
-        let Self { contacts, records, substeps, wear, patches, .. } = self;
-        let Found { sites, touches, plain, touching, encounters, seam, ghosts, .. } = found;
+        let Self { contacts, records, substeps, wear, general, .. } = self;
+        let Found { sorted, wall_contacts, plain, touching, manifolds, seam, ghosts, .. } = found;
         wear.of_record.reset(device, records.now.len(), 0);
         device.run_together(
             "sum_wear",
-            sites.len(),
+            sorted.len(),
             &[
                 &*contacts,
                 &*records,
                 &plain.group_starts,
-                &touches.starts,
+                &wall_contacts.starts,
                 &*substeps,
                 &wear.of_record,
             ],
         );
         if found.points > 0 {
             device.run_together(
-                "sum_patch_wear",
-                sites.len(),
+                "sum_general_wear",
+                sorted.len(),
                 &[
-                    &*patches,
+                    &*general,
                     &*records,
                     &touching.group_starts,
-                    &encounters.anchored_of_site,
+                    &manifolds.anchored_of_grain,
                     &substep,
                     &*substeps,
                     &wear.of_record,
@@ -83,7 +83,7 @@ impl<T: Real> Solver<T> {
         device.run(
             "keep_wear",
             store.slots(),
-            &[store, sites, seam, &wear.of_record, &wear.passing],
+            &[store, sorted, seam, &wear.of_record, &wear.passing],
         );
         let Some(ghosts) = ghosts else { return };
 

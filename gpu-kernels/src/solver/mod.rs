@@ -1,10 +1,10 @@
 //! The contacts of one step, and the velocities that they act on.
 
 mod extras;
+mod general;
 mod law;
 mod materials;
 mod operator;
-mod patches;
 mod rig;
 mod sweep;
 
@@ -15,8 +15,8 @@ use crate::device::{Array, Device, Grid, arguments};
 use crate::search::Found;
 use crate::store::Store;
 use extras::{Coolant, Wear};
+use general::GeneralConstraints;
 use materials::Materials;
-use patches::Patches;
 use rig::Coupling;
 use scree_core::backend::{Release, SubstepLaw, Survey, Trial, WallLoad};
 use scree_core::mechanism::Rig;
@@ -27,7 +27,7 @@ use sweep::{Courier, Post, loan_size};
 /// The blocks that sum all the walls' loads, unless there are more walls.
 const LOAD_BLOCKS: usize = 512;
 
-/// For each site, and then for each copy of one of this rank's bodies.
+/// For each grain, and then for each copy of one of this rank's bodies.
 #[derive(Default)]
 #[repr(C)]
 struct Records<T> {
@@ -41,7 +41,7 @@ struct Records<T> {
     turns: Array<[T; 4]>,
 }
 
-/// For each seat: the pairs group by group, and then the wall contacts.
+/// For each constraint: the pairs group by group, and then the wall contacts.
 #[derive(Default)]
 #[repr(C)]
 struct Contacts<T> {
@@ -62,7 +62,7 @@ struct Contacts<T> {
     inherited: Array<f32>,
 }
 
-/// For each wall contact, and then each anchored patch.
+/// For each wall contact, and then each anchored constraint.
 #[derive(Default)]
 #[repr(C)]
 struct Loads {
@@ -80,14 +80,14 @@ pub(crate) struct Solver<T> {
     pub coupling: Coupling,
     model: Arc<Model>,
     /// See [`crate::is_general`].
-    general: bool,
+    is_general: bool,
     materials: Materials,
     coolant: Option<Coolant>,
     wear: Wear,
     bouncy: bool,
     records: Records<T>,
     contacts: Contacts<T>,
-    patches: Patches<T>,
+    general: GeneralConstraints<T>,
     post: Post<T>,
     courier: Courier,
     loads: Loads,
@@ -100,14 +100,14 @@ impl<T: Real> Solver<T> {
         Self {
             coupling: Coupling::default(),
             model: model.clone(),
-            general: crate::is_general(model),
+            is_general: crate::is_general(model),
             materials: Materials::of(device, model),
             coolant: Coolant::of(device, model),
             wear: Wear::default(),
             bouncy: model.materials.liveliest() > 0.0,
             records: Records::default(),
             contacts: Contacts::default(),
-            patches: Patches::default(),
+            general: GeneralConstraints::default(),
             post: Post::default(),
             courier: Courier::default(),
             loads: Loads::default(),
@@ -129,15 +129,15 @@ impl<T: Real> Solver<T> {
     ) -> Survey {
         self.substeps = 0;
         self.make_room(device, found);
-        let Found { sites, plain, touches, walls, seam, .. } = found;
+        let Found { sorted, plain, wall_contacts, walls, seam, .. } = found;
         let parts = device.reduce(
             "set_up",
-            found.contacts().max(sites.len()),
+            found.contacts().max(sorted.len()),
             &[
                 store,
-                sites,
+                sorted,
                 &plain.pairs,
-                touches,
+                wall_contacts,
                 walls,
                 seam,
                 &self.materials,
@@ -155,8 +155,8 @@ impl<T: Real> Solver<T> {
         };
         let counted = Survey { contacts: found.contacts() as u64, ..Survey::default() };
         let plain = parts.into_iter().map(survey).fold(counted, Survey::and);
-        if self.general {
-            plain.and(self.set_up_patches(device, (store, found), horizon))
+        if self.is_general {
+            plain.and(self.set_up_general(device, (store, found), horizon))
         } else {
             plain
         }
@@ -169,20 +169,20 @@ impl<T: Real> Solver<T> {
 
     fn make_room(&mut self, device: &Device, found: &Found) {
         let Self { records, contacts, post, .. } = self;
-        let (seats, sites) = (found.contacts(), found.sites.len());
-        records.now.resize(device, sites + found.seam.shared.len());
+        let (constraints, sorted) = (found.contacts(), found.sorted.len());
+        records.now.resize(device, sorted + found.seam.shared.len());
         records.shifts.resize(device, records.now.len());
-        records.before.resize(device, sites);
-        contacts.ends.resize(device, seats);
-        contacts.planes.resize(device, seats);
-        contacts.impulses.resize(device, seats);
-        contacts.inherited.resize(device, seats);
-        contacts.bounces.resize(device, if self.bouncy { seats } else { 0 });
-        contacts.earlier.resize(device, found.wall_contacts);
+        records.before.resize(device, sorted);
+        contacts.ends.resize(device, constraints);
+        contacts.planes.resize(device, constraints);
+        contacts.impulses.resize(device, constraints);
+        contacts.inherited.resize(device, constraints);
+        contacts.bounces.resize(device, if self.bouncy { constraints } else { 0 });
+        contacts.earlier.resize(device, found.wall_contact_count);
         contacts
             .drifts
-            .resize(device, if found.walls.any_moves() { found.wall_contacts } else { 0 });
-        post.loans.resize(device, found.routes.boxes * loan_size(self.general));
+            .resize(device, if found.walls.any_moves() { found.wall_contact_count } else { 0 });
+        post.loans.resize(device, found.routes.boxes * loan_size(self.is_general));
         post.changes.resize(device, found.routes.boxes);
         let if_seam = |count| if found.seam.is_empty() { 0 } else { count };
         post.mobilities.reset(device, if_seam(found.plain.pairs.ends.len()), 0);
@@ -201,13 +201,13 @@ impl<T: Real> Solver<T> {
         let seconds = substep * f64::from(self.substeps);
         let parts: Vec<[f64; 5]> = device.reduce(
             "measure",
-            found.contacts().max(found.sites.len()),
-            &[store, &found.sites, &self.contacts, &self.records, law, &substep, &seconds],
+            found.contacts().max(found.sorted.len()),
+            &[store, &found.sorted, &self.contacts, &self.records, law, &substep, &seconds],
         );
-        let patches =
-            if self.general { self.measure_patches(device, law) } else { Trial::default() };
+        let general =
+            if self.is_general { self.measure_general(device, law) } else { Trial::default() };
         parts.into_iter().fold(
-            (patches, 0.0),
+            (general, 0.0),
             |(all, top), [overlap, overshoot, misfit, effort, speed]| {
                 (all.and(Trial { overlap, overshoot, misfit, effort, spared: 0 }), top.max(speed))
             },
@@ -222,36 +222,36 @@ impl<T: Real> Solver<T> {
         found: &Found,
         law: &SubstepLaw,
     ) -> Vec<WallLoad> {
-        let Found { sites, plain, touches, encounters, .. } = found;
-        let (wall_contacts, wall_count) =
-            (found.wall_contacts + found.anchored, self.model.walls.len());
+        let Found { sorted, plain, wall_contacts, manifolds, .. } = found;
+        let (loaded, wall_count) =
+            (found.wall_contact_count + found.anchored, self.model.walls.len());
         let Release { rate, floor, fastest } = law.release;
         let ending =
             Ending([law.substep, law.substep * f64::from(self.substeps), rate, floor, fastest]);
         store.renew_memories(device, found.memories());
-        self.loads.of_contact.resize(device, wall_contacts);
-        self.loads.walls.resize(device, wall_contacts);
+        self.loads.of_contact.resize(device, loaded);
+        self.loads.walls.resize(device, loaded);
         device.run(
             "commit",
-            sites.len(),
+            sorted.len(),
             &[
                 &*store,
-                sites,
+                sorted,
                 &plain.pairs,
-                touches,
-                &encounters.points_of_site,
+                wall_contacts,
+                &manifolds.points_of_grain,
                 &self.contacts,
                 &self.records,
                 &ending,
                 &self.loads,
             ],
         );
-        if self.general {
-            self.commit_patches(device, (store, found), &ending);
+        if self.is_general {
+            self.commit_general(device, (store, found), &ending);
         }
         store.drop_ghosts(device);
 
-        let grid = Grid::over(wall_contacts);
+        let grid = Grid::over(loaded);
         let each = grid.blocks.min(LOAD_BLOCKS.div_ceil(wall_count.max(1)));
         let grid = Grid { blocks: each * wall_count, ..grid };
         let parts: Vec<[Vec3; 2]> =

@@ -70,26 +70,29 @@ impl<'a, T: Real> Operator<'a, T> {
         self.solver.refresh_copies(device, self.step, self.halo);
         let Solver { contacts, records, substeps, .. } = &*self.solver;
         let forces_for = if *substeps == 0 { substep } else { 0.0 };
-        self.each_seat("make_frames", &[contacts, records, &forces_for, &self.frames.0, &x.0]);
+        self.each_constraint(
+            "make_frames",
+            &[contacts, records, &forces_for, &self.frames.0, &x.0],
+        );
 
         // Only a sweep can begin a substep. `r` is found by taking its impulses back.
         self.solver.sweep(device, store, self.step, 1, 1, self.halo);
-        self.each_seat("read_impulses", &[&self.solver.contacts, &self.frames.0, &applied.0]);
+        self.each_constraint("read_impulses", &[&self.solver.contacts, &self.frames.0, &applied.0]);
         self.push(&applied, -1.0);
         self.solver.refresh_copies(device, self.step, self.halo);
         let Solver { contacts, records, .. } = &*self.solver;
-        self.each_seat("note_free", &[contacts, records, self.step.1, &self.frames.0]);
+        self.each_constraint("note_free", &[contacts, records, self.step.1, &self.frames.0]);
         let mut free = Passing::zeros(device, records.now.len());
         free.0.copy_from(device, &records.now);
 
         let report = solver::iterate(&mut self, &mut x, task);
         self.solver.records.now.copy_from(device, &free.0);
         self.push(&x, 1.0);
-        self.each_seat("store_impulses", &[&self.solver.contacts, &self.frames.0, &x.0]);
+        self.each_constraint("store_impulses", &[&self.solver.contacts, &self.frames.0, &x.0]);
         report
     }
 
-    fn each_seat(&self, kernel: &str, arguments: &[&dyn Argument]) {
+    fn each_constraint(&self, kernel: &str, arguments: &[&dyn Argument]) {
         self.device.run(kernel, self.frames.0.len(), arguments);
     }
 
@@ -118,7 +121,7 @@ impl<'a, T: Real> Operator<'a, T> {
 
     /// Goes over all contacts, in the parts of the default sweep: the seam's are the second.
     fn tour(&mut self, x: &Vector, plan: Tour) {
-        let Found { sites, touches, plain, seam, routes, .. } = self.step.0;
+        let Found { sorted, wall_contacts, plain, seam, routes, .. } = self.step.0;
         let Coloured { group_starts, colours, .. } = plain;
         let (device, groups) = (self.device, group_starts.len().saturating_sub(1) as u32);
         let edge = |part: u32| groups.min(part * colours);
@@ -142,8 +145,16 @@ impl<'a, T: Real> Operator<'a, T> {
             let leg = Tour { first, end, walls, ..plan };
             device.run_together(
                 "tour",
-                sites.len(),
-                &[contacts, records, group_starts, &touches.starts, &self.frames.0, &x.0, &leg],
+                sorted.len(),
+                &[
+                    contacts,
+                    records,
+                    group_starts,
+                    &wall_contacts.starts,
+                    &self.frames.0,
+                    &x.0,
+                    &leg,
+                ],
             );
             if on_copies {
                 device.run("post_all_changes", seam.borrowed.len(), &[records, seam, post]);
@@ -174,7 +185,7 @@ impl<'a, T: Real> ConeProblem for Operator<'a, T> {
         (a, x): (f64, &Vector<'a>),
         (b, y): (f64, &Vector<'a>),
     ) {
-        self.each_seat("combine", &[&sum.0, &a, &x.0, &b, &y.0]);
+        self.each_constraint("combine", &[&sum.0, &a, &x.0, &b, &y.0]);
     }
 
     fn dot(&mut self, x: &Vector<'a>, y: &Vector<'a>) -> f64 {
@@ -185,15 +196,15 @@ impl<'a, T: Real> ConeProblem for Operator<'a, T> {
         self.impose(x);
         self.solver.refresh_copies(self.device, self.step, self.halo);
         let Solver { contacts, records, .. } = &*self.solver;
-        self.each_seat("read_velocities", &[contacts, records, &self.frames.0, &u.0]);
+        self.each_constraint("read_velocities", &[contacts, records, &self.frames.0, &u.0]);
     }
 
     fn anti_relaxation(&mut self, u: &Vector<'a>, a: &mut Vector<'a>) {
-        self.each_seat("anti_relax", &[&self.frames.0, &self.convex, &u.0, &a.0]);
+        self.each_constraint("anti_relax", &[&self.frames.0, &self.convex, &u.0, &a.0]);
     }
 
     fn project(&mut self, x: &mut Vector<'a>) {
-        self.each_seat("project", &[&self.frames.0, &x.0]);
+        self.each_constraint("project", &[&self.frames.0, &x.0]);
     }
 
     fn residual(&mut self, x: &Vector<'a>, u: &Vector<'a>) -> f64 {

@@ -1,13 +1,13 @@
 //! The mechanism on the device through the substeps of one step, and the grains' loads on it.
 
-use super::patches::Patches;
+use super::general::GeneralConstraints;
 use crate::device::{Array, Device, Grid, arguments};
 use crate::search::Found;
 use scree_core::backend::SubstepLaw;
 use scree_core::mechanism::{Bound, Course, Rig, RigPart, Row, Touch};
 use scree_core::{Comm, Model};
 
-/// So many patches' loads are summed by one thread.
+/// So many general constraints' loads are summed by one thread.
 const CHUNK: usize = 64;
 
 // As rig.cuh asserts of their twins.
@@ -37,7 +37,7 @@ pub(super) struct Arrays {
 #[derive(Default)]
 #[repr(C)]
 pub(super) struct Ledger {
-    /// The anchored patches that are with parts, part by part.
+    /// The anchored general constraints that are with parts, part by part.
     members: Array<u32>,
     /// Where each chunk starts among those, and where each part does among the chunks.
     chunk_starts: Array<u32>,
@@ -57,7 +57,7 @@ pub(crate) struct Coupling {
     pub(super) ledger: Ledger,
     /// For each part, as long as the ledger's lists.
     pub(super) mobilities: Array<[[f64; 6]; 6]>,
-    /// For each anchored patch, its anchor and the number of its points.
+    /// For each anchored constraint, its anchor and the number of its points.
     anchored: Array<[u32; 2]>,
     /// See [`scree_core::Backend::count_tool_contacts`]. They are counted as on the CPU.
     pub counts: Vec<u64>,
@@ -67,28 +67,28 @@ pub(crate) struct Coupling {
 
 impl Coupling {
     /// After a search. The last mechanism is forgotten.
-    pub(super) fn sort_patches<T>(
+    pub(super) fn sort_general<T>(
         &mut self,
         device: &Device,
         model: &Model,
-        (found, patches): (&Found, &Patches<T>),
+        (found, general): (&Found, &GeneralConstraints<T>),
     ) {
         let (walls, parts) = (model.walls.len(), model.mechanism.parts.len());
         if parts == 0 {
             return;
         }
         self.anchored.resize(device, if found.tools.len() > 0 { found.anchored } else { 0 });
-        device.run("pack_anchored", self.anchored.len(), &[patches, &self.anchored]);
+        device.run("pack_anchored", self.anchored.len(), &[general, &self.anchored]);
         let all_spheres = model.kinds.iter().all(|kind| kind.shape.is_none());
         let mut of_part = vec![Vec::new(); parts];
         self.counts = vec![0; parts];
-        for (patch, [anchor, points]) in (0..).zip(self.anchored.to_vec(device)) {
+        for (constraint, [anchor, points]) in (0..).zip(self.anchored.to_vec(device)) {
             if let Some(part) = (anchor as usize).checked_sub(walls) {
-                of_part[part].push(patch);
+                of_part[part].push(constraint);
                 self.counts[part] += (2 * u64::from(points)).saturating_sub(all_spheres.into());
             }
         }
-        let chunks = of_part.iter().flat_map(|patches: &Vec<u32>| patches.chunks(CHUNK));
+        let chunks = of_part.iter().flat_map(|general: &Vec<u32>| general.chunks(CHUNK));
         let ledger = &mut self.ledger;
         ledger.members.assign(device, &of_part.concat());
         ledger.chunk_starts.assign(device, &starts(chunks.map(<[u32]>::len)));
@@ -144,10 +144,15 @@ impl Coupling {
         self.ledger.changes.write(device, 0, &changes);
     }
 
-    pub(super) fn refresh_parts<T>(&self, device: &Device, patches: &Patches<T>, substeps: u32) {
+    pub(super) fn refresh_parts<T>(
+        &self,
+        device: &Device,
+        general: &GeneralConstraints<T>,
+        substeps: u32,
+    ) {
         let grid = Grid { blocks: self.rig.feels_grains().into(), ..Grid::over(self.rig.parts()) };
         let number = substeps.saturating_sub(1);
-        device.run_on("refresh_parts", grid, &[patches, &self.arrays, &self.ledger, &number]);
+        device.run_on("refresh_parts", grid, &[general, &self.arrays, &self.ledger, &number]);
     }
 
     /// The mechanism after so many substeps.

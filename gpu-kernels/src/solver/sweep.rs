@@ -59,7 +59,7 @@ pub(super) struct Post<T> {
     pub loans: Array<T>,
     /// For each box: of velocity and surface spin, and whether the copy carries a load.
     pub changes: Array<[T; 7]>,
-    /// For each pair's seat, the sum of inverse masses that its impulse is stored over, or 0.
+    /// For each pair's constraint, the sum of inverse masses that its impulse is stored over, or 0.
     pub mobilities: Array<T>,
     /// For each record, whether it came into this pass with a load.
     pub loaded: Array<u32>,
@@ -123,8 +123,8 @@ impl<T: Real> Solver<T> {
         let passes = match (done, count) {
             (_, 0) => (Pass::Again, sweeps.min(1), sweeps),
             (0, _) => {
-                if self.general {
-                    self.weigh_patches(device, law);
+                if self.is_general {
+                    self.weigh_general(device, law);
                 }
                 self.run(device, (found, law), (Pass::Warm, 1, 1), halo);
                 if let Some(coolant) = &self.coolant {
@@ -132,7 +132,7 @@ impl<T: Real> Solver<T> {
                     device.run(
                         "add_lift",
                         store.owned(),
-                        &[store, &found.sites, records, coolant, law],
+                        &[store, &found.sorted, records, coolant, law],
                     );
                 }
                 (Pass::First, count, sweeps.max(1))
@@ -160,7 +160,9 @@ impl<T: Real> Solver<T> {
         (pass, substeps, sweeps): (Pass, u32, u32),
         halo: &mut dyn Halo,
     ) {
-        let Found { sites, touches, plain, touching, encounters, walls, seam, routes, .. } = found;
+        let Found {
+            sorted, wall_contacts, plain, touching, manifolds, walls, seam, routes, ..
+        } = found;
         let whole = Program {
             pass,
             substeps,
@@ -170,27 +172,27 @@ impl<T: Real> Solver<T> {
             number: if pass == Pass::Warm { 0 } else { self.substeps.saturating_sub(substeps) },
         };
 
-        let Self { contacts, records, patches, post, courier, coupling, general, .. } = self;
-        let (contacts, records, patches, post) = (&*contacts, &*records, &*patches, &*post);
+        let Self { contacts, records, general, post, courier, coupling, is_general, .. } = self;
+        let (contacts, records, general, post) = (&*contacts, &*records, &*general, &*post);
         let launch = |coupling: &Coupling, program: Program| {
             let Coupling { arrays, ledger, .. } = coupling;
             let of_spheres: [&dyn Argument; _] = [
                 contacts,
                 records,
                 &plain.group_starts,
-                &touches.starts,
+                &wall_contacts.starts,
                 seam,
                 post,
                 law,
                 &program,
             ];
-            if !*general {
-                return device.run_together("sweep", sites.len(), &of_spheres);
+            if !*is_general {
+                return device.run_together("sweep", sorted.len(), &of_spheres);
             }
-            let (groups, anchored) = (&touching.group_starts, &encounters.anchored_of_site);
+            let (groups, anchored) = (&touching.group_starts, &manifolds.anchored_of_grain);
             let more: [&dyn Argument; _] =
-                [patches, groups, &touching.colours, anchored, walls, arrays, ledger];
-            let items = sites.len().max(coupling.parts());
+                [general, groups, &touching.colours, anchored, walls, arrays, ledger];
+            let items = sorted.len().max(coupling.parts());
             device.run_together("sweep_general", items, &[&of_spheres[..], &more].concat());
         };
         let shared = pass != Pass::Refresh && coupling.is_shared(halo.comm());
@@ -212,7 +214,7 @@ impl<T: Real> Solver<T> {
             } else {
                 part(OPENING);
                 let loans = (&post.loans, &routes.lent[..], &routes.borrowed[..]);
-                courier.swap(device, loans, loan_size(*general), || part(EARLY), halo);
+                courier.swap(device, loans, loan_size(*is_general), || part(EARLY), halo);
                 part(SEAM);
                 if pass != Pass::Refresh {
                     let changes = (&post.changes, &routes.borrowed[..], &routes.lent[..]);

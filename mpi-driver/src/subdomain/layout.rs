@@ -3,7 +3,7 @@
 use super::Partition;
 use scree_core::geometry::Aabb;
 use scree_core::model::Domain;
-use scree_core::{Body, Comm, Error, Model, Result, Vec3};
+use scree_core::{Comm, Error, Grain, Model, Result, Vec3};
 
 const BINS: usize = 2048;
 
@@ -26,7 +26,7 @@ struct Census {
 pub fn choose(
     model: &Model,
     comm: &dyn Comm,
-    bodies: &[Body],
+    bodies: &[Grain],
     present_grid: Option<[usize; 3]>,
 ) -> Result<Partition> {
     let (domain, width) = (&model.domain, model.ghost_width() * SPARE);
@@ -139,7 +139,7 @@ fn keep_apart(mut cuts: Vec<f64>, width: f64, faces: Option<(f64, f64)>) -> Vec<
 
 impl Census {
     /// If there are no bodies yet, they count as spread evenly over `expected`.
-    fn take(expected: Aabb, comm: &dyn Comm, bodies: &[Body]) -> Self {
+    fn take(expected: Aabb, comm: &dyn Comm, bodies: &[Grain]) -> Self {
         let mine = Aabb::around(bodies.iter().map(|body| body.position));
         let mut corners: [[f64; 3]; 2] = [(-mine.min).into(), mine.max.into()];
         comm.max(corners.as_flattened_mut());
@@ -156,7 +156,7 @@ impl Census {
     }
 
     /// Bodies beyond `bounds` count in the end bins.
-    fn within(bounds: Aabb, comm: &dyn Comm, bodies: &[Body]) -> Self {
+    fn within(bounds: Aabb, comm: &dyn Comm, bodies: &[Grain]) -> Self {
         let histograms = [0, 1, 2].map(|axis| {
             let mut counts = vec![0; BINS];
             let per_metre = BINS as f64 / bounds.size()[axis].max(f64::EPSILON);
@@ -231,8 +231,8 @@ mod tests {
 
     #[test]
     fn quantiles_share_an_uneven_bed_evenly_whatever_strays() {
-        let body = |k: u64| Body::sphere(k, 0, Vec3::repeat((k as f64 / 1e4).powi(2)), 0.01, 1.0);
-        let bodies: Vec<Body> = (0..10_000).chain([300_000]).map(body).collect();
+        let body = |k: u64| Grain::sphere(k, 0, Vec3::repeat((k as f64 / 1e4).powi(2)), 0.01, 1.0);
+        let bodies: Vec<Grain> = (0..10_000).chain([300_000]).map(body).collect();
         let census = Census::take(Aabb::EMPTY, &scree_core::comm::Alone, &bodies);
         assert!((census.quantile(0, 0.5) - 0.25).abs() < 1e-3);
     }

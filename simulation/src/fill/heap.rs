@@ -8,7 +8,7 @@ use rand::RngExt;
 use scree_core::geometry::{Aabb, Profile, Region, WallShape};
 use scree_core::model::Narrow;
 use scree_core::shape::{Placed, collide, collide_walls};
-use scree_core::{Body, Vec3};
+use scree_core::{Grain, Vec3};
 
 /// How often a grain is nudged before it tries another place.
 const NUDGES: usize = 8;
@@ -40,7 +40,7 @@ pub(super) struct Heap<'a> {
     /// How many of `bodies` were there before, and stay where they are.
     earlier: usize,
     /// As `crowd` numbers them.
-    bodies: Vec<Body>,
+    bodies: Vec<Grain>,
     crowd: Crowd,
     stream: Stream,
 }
@@ -56,7 +56,7 @@ fn outline(region: &Region) -> Vec<WallShape> {
 }
 
 impl<'a> Heap<'a> {
-    pub fn new(filling: &'a Filling<'a>, slab: Aabb, earlier: &[Body]) -> Self {
+    pub fn new(filling: &'a Filling<'a>, slab: Aabb, earlier: &[Grain]) -> Self {
         Self {
             filling,
             slab,
@@ -69,7 +69,7 @@ impl<'a> Heap<'a> {
     }
 
     /// The grains in their places, or else how many of the first found room with ease.
-    pub fn take(mut self, grains: &[Body]) -> Result<Vec<Body>, usize> {
+    pub fn take(mut self, grains: &[Grain]) -> Result<Vec<Grain>, usize> {
         let (mut effort, mut fitted) = (0.0, 0);
         for grain in grains {
             let placed = loop {
@@ -93,7 +93,7 @@ impl<'a> Heap<'a> {
     }
 
     /// Turned at random, at a random place that is clear of all but grains.
-    fn strew(&mut self, mut grain: Body) -> Option<Body> {
+    fn strew(&mut self, mut grain: Grain) -> Option<Grain> {
         (0..MOST_TRIES).find_map(|_| {
             if self.filling.model.shape_of(&grain).is_some() {
                 grain.orientation = random::orientation(&mut self.stream);
@@ -136,7 +136,7 @@ impl<'a> Heap<'a> {
     }
 
     /// Where the centre may be for the grain to lie in the slab.
-    fn centers(&self, grain: &Body) -> Aabb {
+    fn centers(&self, grain: &Grain) -> Aabb {
         let Placed { shape, scale, orientation, .. } = self.filling.model.placed(grain);
         let reach = |side: f64| {
             let along = |axis| orientation.inverse_transform_vector(&Vec3::ith(axis, side));
@@ -147,7 +147,7 @@ impl<'a> Heap<'a> {
 
     /// Moves a grain out of something that it overlaps, and tells whether there was anything.
     /// `own` is its number, if it is among the bodies.
-    fn nudge(&mut self, grain: &mut Body, own: usize) -> bool {
+    fn nudge(&mut self, grain: &mut Grain, own: usize) -> bool {
         let at_wall = self.way_out_of_walls(grain).map(|way| (way, Vec3::zeros()));
         let Some((way, arm)) = at_wall.or_else(|| self.way_out_of_grains(grain, own)) else {
             return false;
@@ -160,7 +160,7 @@ impl<'a> Heap<'a> {
         let lever = orientation.inverse_transform_vector(&arm.cross(&normal));
         let turning = (shape.inertia * (scale * scale)).try_inverse().unwrap_or_default() * lever;
         let blow = length / (1.0 + lever.dot(&turning));
-        let mut moved = Body { position: grain.position + normal * blow, ..*grain };
+        let mut moved = Grain { position: grain.position + normal * blow, ..*grain };
         if model.shape_of(grain).is_some() {
             let to = orientation.append_axisangle_linearized(&(orientation * turning * blow));
             moved.orientation = [to.w, to.i, to.j, to.k];
@@ -174,7 +174,7 @@ impl<'a> Heap<'a> {
     }
 
     /// What would take a grain out of one of the others, and where from its centre they meet, m.
-    fn way_out_of_grains(&mut self, grain: &Body, own: usize) -> Option<(Vec3, Vec3)> {
+    fn way_out_of_grains(&mut self, grain: &Grain, own: usize) -> Option<(Vec3, Vec3)> {
         let (model, mut near) = (self.filling.model, Vec::new());
         self.crowd.any(&grain.into(), |other, number| {
             near.push(((other.center - grain.position).norm() - other.radius, number));
@@ -192,7 +192,7 @@ impl<'a> Heap<'a> {
     }
 
     /// What would take it out of a wall or a part, or back into the region, m.
-    fn way_out_of_walls(&self, grain: &Body) -> Option<Vec3> {
+    fn way_out_of_walls(&self, grain: &Grain) -> Option<Vec3> {
         let Filling { model, region, obstacles, .. } = *self.filling;
         let (placed, cut) = (model.placed(grain), !region.holds(&grain.position, grain.radius));
         let into_region = self.outline.iter().filter(|_| cut).find_map(|face| {

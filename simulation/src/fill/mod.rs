@@ -17,8 +17,8 @@ use crate::obstacles::Obstacles;
 use crate::{periodic, random};
 use scree_core::geometry::{Aabb, Region};
 use scree_core::model::{Filter, Kind, Placement};
-use scree_core::{Body, Comm, Error, Model, Result, Vec3};
-use sites::{Lattice, Site};
+use scree_core::{Comm, Error, Grain, Model, Result, Vec3};
+use sites::{Lattice, LatticeSite};
 
 /// A lattice's pitch in diameters, and its share of vacancies, which break up the layers as they
 /// land. The first settles with as little order as a poured bed; the others are for want of room.
@@ -51,7 +51,7 @@ struct Filling<'a> {
     obstacles: Obstacles<'a>,
     bounds: Aabb,
     /// This rank's share of the bodies that are there already, wherever they lie.
-    earlier: &'a [Body],
+    earlier: &'a [Grain],
     /// What the bodies fall with, m/s².
     pull: Vec3,
     /// The axis nearest to that.
@@ -60,10 +60,10 @@ struct Filling<'a> {
 }
 
 /// The sites of each class, or the share of its sites that the first class to run short found.
-type Attempt = std::result::Result<Vec<Vec<Site>>, f64>;
+type Attempt = std::result::Result<Vec<Vec<LatticeSite>>, f64>;
 
 /// Adds this rank's share of all fills to `bodies`, its share of the listed ones. Collective.
-pub fn fill(model: &Model, comm: &dyn Comm, bodies: &mut Vec<Body>) -> Result<()> {
+pub fn fill(model: &Model, comm: &dyn Comm, bodies: &mut Vec<Grain>) -> Result<()> {
     let Some(stage) = model.stages.first() else { return Ok(()) };
     let parts: Vec<_> = model.mechanism.parts.iter().map(|part| part.start).collect();
     let poses: Vec<_> = model.movements.iter().map(|movement| movement.pose(0.0)).collect();
@@ -95,7 +95,13 @@ pub fn fill(model: &Model, comm: &dyn Comm, bodies: &mut Vec<Body>) -> Result<()
             });
             bodies.extend(members.skip(first).zip(sites).map(|((id, index, kind), site)| {
                 let position = periodic::wrap(&model.domain, site.center);
-                Body::sphere(id, index, position, kind.radius.unwrap_or(class.radius), kind.density)
+                Grain::sphere(
+                    id,
+                    index,
+                    position,
+                    kind.radius.unwrap_or(class.radius),
+                    kind.density,
+                )
             }));
         }
     }
@@ -134,7 +140,7 @@ fn solid_volume(classes: &[Class]) -> f64 {
 }
 
 impl Filling<'_> {
-    fn place(&self, classes: &[Class]) -> Option<Vec<Vec<Site>>> {
+    fn place(&self, classes: &[Class]) -> Option<Vec<Vec<LatticeSite>>> {
         let size = self.bounds.size();
         if self.bounds.is_empty() || size.product() < solid_volume(classes) {
             return None;
@@ -182,7 +188,7 @@ impl Filling<'_> {
     fn attempt(&self, classes: &[Class], depth: f64, (pitch, vacancies): Looseness) -> Attempt {
         let pull = self.pull[self.vertical];
         let slab = self.slab(depth);
-        let mut chosen: Vec<Vec<Site>> = Vec::new();
+        let mut chosen: Vec<Vec<LatticeSite>> = Vec::new();
         for (index, class) in classes.iter().enumerate() {
             let placed = classes.iter().zip(&chosen).flat_map(|(class, sites)| {
                 sites.iter().map(|site| Sphere { center: site.center, radius: class.radius })
@@ -218,7 +224,7 @@ impl Filling<'_> {
         tightest: Lattice,
         class: &Class,
         crowd: &Crowd,
-    ) -> std::result::Result<Vec<Site>, f64> {
+    ) -> std::result::Result<Vec<LatticeSite>, f64> {
         // A few bodies in a vast region get a coarse lattice, so that the work follows the count.
         let count = class.count as f64;
         let mut lattice = tightest;

@@ -6,7 +6,7 @@
 use super::heap::Heap;
 use super::{Class, Filling};
 use crate::{periodic, random};
-use scree_core::{Body, Result, Vec3};
+use scree_core::{Grain, Result, Vec3};
 
 /// The share of the first slab's volume that the grains have.
 const PACKING: f64 = 0.36;
@@ -16,7 +16,7 @@ const GROWTH: f64 = 1.15;
 
 impl Filling<'_> {
     /// All the grains of `classes`, the same on every rank.
-    pub(super) fn scatter(&self, classes: &[Class]) -> Result<Vec<Body>> {
+    pub(super) fn scatter(&self, classes: &[Class]) -> Result<Vec<Grain>> {
         let model = self.model;
         let mut grains = Vec::new();
         for &index in classes.iter().flat_map(|class| &class.kinds) {
@@ -26,9 +26,9 @@ impl Filling<'_> {
                 Some(kind.body(kind.first_id + number, index as u32, Vec3::zeros(), radius))
             }));
         }
-        let tie = |body: &Body| random::scramble(body.id ^ self.seed);
+        let tie = |body: &Grain| random::scramble(body.id ^ self.seed);
         grains.sort_unstable_by(|a, b| b.radius.total_cmp(&a.radius).then(tie(a).cmp(&tie(b))));
-        let solid = |grains: &[Body]| -> f64 {
+        let solid = |grains: &[Grain]| -> f64 {
             grains.iter().map(|body| model.kinds[body.kind as usize].volume(body.radius)).sum()
         };
         if self.bounds.is_empty() {
@@ -46,7 +46,7 @@ impl Filling<'_> {
             let share = match Heap::new(self, self.slab(depth), &earlier).take(&grains) {
                 Ok(placed) => {
                     let wrap = |position| periodic::wrap(&model.domain, position);
-                    let wrapped = |body: Body| Body { position: wrap(body.position), ..body };
+                    let wrapped = |body: Grain| Grain { position: wrap(body.position), ..body };
                     return Ok(placed.into_iter().map(wrapped).collect());
                 }
                 Err(fitted) => solid(&grains[..fitted]) / solid(&grains),
@@ -63,10 +63,10 @@ impl Filling<'_> {
     }
 
     /// All ranks' earlier bodies, and their images, that reach into the bounds, in a fixed order.
-    fn earlier_nearby(&self) -> Vec<Body> {
+    fn earlier_nearby(&self) -> Vec<Grain> {
         let shifts = periodic::shifts(&self.model.domain);
         let images = self.earlier.iter().flat_map(|body| {
-            shifts.iter().map(|shift| Body { position: body.position + shift, ..*body })
+            shifts.iter().map(|shift| Grain { position: body.position + shift, ..*body })
         });
         let near = images.filter(|body| self.bounds.grown(body.radius).contains(&body.position));
         let mut all = self.comm.all_gather(&near.collect::<Vec<_>>());

@@ -26,7 +26,7 @@ const ROUNDING: f64 = 1e-10;
 
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-pub struct Site {
+pub struct LatticeSite {
     pub center: Vec3,
     /// Random, and different for every site of a lattice.
     pub key: u64,
@@ -70,7 +70,7 @@ impl Lattice {
         &self,
         (axis, slice): (usize, Range<f64>),
         free: impl Fn(&Vec3) -> bool + Sync,
-    ) -> Vec<Site> {
+    ) -> Vec<LatticeSite> {
         let (centers, middle) = (self.bounds.grown(-0.5 * self.diameter), self.bounds.center());
         let inside = centers.grown(ROUNDING * self.diameter);
         if inside.is_empty() {
@@ -98,7 +98,10 @@ impl Lattice {
                         + along * cell.pick(&mut stream);
                     let used = stream.random::<f64>() >= self.vacancies && inside.contains(&center);
                     if used && slice.contains(&center[axis]) && free(&center) {
-                        sites.push(Site { center, key: random::scramble(serial ^ self.seed) });
+                        sites.push(LatticeSite {
+                            center,
+                            key: random::scramble(serial ^ self.seed),
+                        });
                     }
                     serial += layers.len() as u64;
                 }
@@ -159,7 +162,7 @@ mod tests {
             let lattice =
                 Lattice { bounds, vertical: 2, diameter: 0.06, pitch, vacancies: 0.1, seed: 7 };
             let part = |axis, slice| lattice.sites((axis, slice), |_| true);
-            let sorted = |mut sites: Vec<Site>| {
+            let sorted = |mut sites: Vec<LatticeSite>| {
                 sites.sort_by_key(|site| site.key);
                 assert!(sites.windows(2).all(|pair| pair[0].key != pair[1].key));
                 sites.iter().map(|site| site.center).collect::<Vec<_>>()

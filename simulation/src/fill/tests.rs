@@ -5,7 +5,7 @@ use scree_core::comm::Alone;
 use std::sync::Arc;
 
 /// Fills `region` with kinds of these radii and counts, in a scene that also has `more`.
-fn filled(region: &str, kinds: &[(f64, u64)], more: &str) -> Result<(Arc<Model>, Vec<Body>)> {
+fn filled(region: &str, kinds: &[(f64, u64)], more: &str) -> Result<(Arc<Model>, Vec<Grain>)> {
     let mut scene = format!("{more}\nstages = [{{ duration = 1 }}]\nregions.r = {region}\n");
     for (index, (radius, count)) in kinds.iter().enumerate() {
         scene += &format!(
@@ -27,15 +27,15 @@ fn tower(width: f64, height: f64) -> String {
     format!("{{ shape = 'box', center = [0, 0, {middle}], size = [{width}, {width}, {height}] }}")
 }
 
-fn top(bodies: &[Body]) -> f64 {
+fn top(bodies: &[Grain]) -> f64 {
     bodies.iter().map(|body| body.position.z + body.radius).fold(0.0, f64::max)
 }
 
-fn solid(bodies: &[Body]) -> f64 {
+fn solid(bodies: &[Grain]) -> f64 {
     bodies.iter().map(|body| body.mass / 1750.0).sum()
 }
 
-fn mean_height(bodies: &[Body], kind: u32) -> f64 {
+fn mean_height(bodies: &[Grain], kind: u32) -> f64 {
     let heights: Vec<f64> =
         bodies.iter().filter(|body| body.kind == kind).map(|body| body.position.z).collect();
     heights.iter().sum::<f64>() / heights.len() as f64

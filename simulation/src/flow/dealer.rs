@@ -2,7 +2,7 @@
 
 use scree_core::model::Mix;
 use scree_core::record::Totals;
-use scree_core::{Body, Model, Vec3};
+use scree_core::{Grain, Model, Vec3};
 use serde::{Deserialize, Serialize};
 
 /// How far a mix has come.
@@ -16,7 +16,7 @@ pub struct Dealer {
 impl Dealer {
     /// A body of the kind that is farthest behind its share, so that the mix is exact at all
     /// times. It has no id or place yet.
-    pub fn draw(&mut self, model: &Model, mix: &Mix, now: &Totals) -> Option<Body> {
+    pub fn draw(&mut self, model: &Model, mix: &Mix, now: &Totals) -> Option<Grain> {
         let phase = mix.phase_at(now);
         if phase != self.phase {
             *self = Self { phase, drawn: Vec::new() };

@@ -3,20 +3,20 @@
 use super::{Flow, Turn};
 use scree_core::geometry::Aabb;
 use scree_core::record::Totals;
-use scree_core::{Backend, Body, Comm, History, Model, Result};
+use scree_core::{Backend, Comm, Grain, History, Model, Result};
 
 /// Moves the calendar on to the bodies that have been removed, and exposes those that are inside,
 /// and the `leavers`, for the days that have passed. Collective.
 pub fn pass_days<'a>(
     turn: &mut Turn,
     totals: &mut Totals,
-    leavers: impl Iterator<Item = &'a mut Body>,
+    leavers: impl Iterator<Item = &'a mut Grain>,
 ) -> Result<()> {
     let fuel = &turn.model.fuel;
     let today = fuel.pebbles_per_day.map_or(0.0, |daily| totals.removed as f64 / daily);
     let days = today - std::mem::replace(&mut totals.day, today);
     let Some(rate) = fuel.exposure.as_ref().filter(|_| days > 0.0) else { return Ok(()) };
-    let exposed = |body: &Body| History {
+    let exposed = |body: &Grain| History {
         exposure: body.history.exposure + days * rate.at(&body.position),
         ..body.history
     };

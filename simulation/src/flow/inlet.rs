@@ -9,7 +9,7 @@ use rand::RngExt;
 use scree_core::geometry::Aabb;
 use scree_core::model::Inlet;
 use scree_core::record::Totals;
-use scree_core::{Body, History, Model, Result, Vec3};
+use scree_core::{Grain, History, Model, Result, Vec3};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 
@@ -33,8 +33,8 @@ struct Entrant {
 }
 
 impl Entrant {
-    fn new(id: Option<u64>, body: &Body) -> Self {
-        let Body { kind, passes, radius, mass, orientation, history, .. } = *body;
+    fn new(id: Option<u64>, body: &Grain) -> Self {
+        let Grain { kind, passes, radius, mass, orientation, history, .. } = *body;
         Self { id, kind, passes, radius, mass, orientation, history }
     }
 }
@@ -72,7 +72,7 @@ impl Queue {
         self.returned.iter_mut().filter_map(|entrant| Some((entrant.id?, &mut entrant.history)))
     }
 
-    pub fn receive(&mut self, body: &Body) {
+    pub fn receive(&mut self, body: &Grain) {
         self.returned.push_back(Entrant::new(Some(body.id), body));
     }
 
@@ -115,7 +115,7 @@ impl Queue {
         index: usize,
         now: &Totals,
         next_id: &mut u64,
-    ) -> Result<Vec<Body>> {
+    ) -> Result<Vec<Grain>> {
         let (model, inlet) = (turn.model, &turn.model.inlets[index]);
         let supply = self.supply(inlet);
         let due = inlet.rate.map_or(supply, |rate| {
@@ -148,7 +148,7 @@ impl Queue {
                 }
                 let id = id.unwrap_or_else(|| std::mem::replace(next_id, *next_id + 1));
                 let (velocity, spin) = (inlet.velocity, Vec3::zeros());
-                let body = Body {
+                let body = Grain {
                     position,
                     radius,
                     velocity,
@@ -164,8 +164,8 @@ impl Queue {
             }
         }
         if !entered.is_empty() {
-            let at_home = |body: &&Body| turn.partition.owner(&body.position) == turn.comm.rank();
-            let mine: Vec<Body> = entered.iter().filter(at_home).copied().collect();
+            let at_home = |body: &&Grain| turn.partition.owner(&body.position) == turn.comm.rank();
+            let mine: Vec<Grain> = entered.iter().filter(at_home).copied().collect();
             turn.comm.agree(turn.backend.insert(&mine))?;
         }
         if inlet.rate.is_some() {

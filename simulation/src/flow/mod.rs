@@ -16,7 +16,7 @@ use outlet::Meter;
 use scree_core::mechanism::PartState;
 use scree_core::model::{Outlet, Pose, Stage};
 use scree_core::record::{Event, Passage, Totals};
-use scree_core::{Backend, Body, Comm, Model, Result};
+use scree_core::{Backend, Comm, Grain, Model, Result};
 use scree_driver::Partition;
 use serde::{Deserialize, Serialize};
 
@@ -64,9 +64,9 @@ pub struct Outcome {
 
 impl Outcome {
     /// `body` is as a back end holds it.
-    fn log(&mut self, now: &Totals, passage: Passage, body: &Body) {
+    fn log(&mut self, now: &Totals, passage: Passage, body: &Grain) {
         let Totals { time, day, .. } = *now;
-        let Body { id, kind, passes, position, history, .. } = body.aged(time, day);
+        let Grain { id, kind, passes, position, history, .. } = body.aged(time, day);
         self.events.push(Event { time, day, passage, id, kind, passes, position, history });
     }
 }
@@ -124,7 +124,7 @@ impl Flow {
         let mut gone = Vec::new();
         for (index, body) in leavers.taken {
             gone.push(body);
-            let body = Body { passes: body.passes.saturating_add(1), ..body };
+            let body = Grain { passes: body.passes.saturating_add(1), ..body };
             outcome.log(totals, Passage::Outlet(index), &body);
             let returned = self.route(model, index, body.aged(totals.time, totals.day), totals);
             totals.discarded += u64::from(!returned);
@@ -146,7 +146,7 @@ impl Flow {
     }
 
     /// Sends on a body that has left through an outlet, and tells whether it will come back.
-    fn route(&mut self, model: &Model, outlet: usize, body: Body, now: &Totals) -> bool {
+    fn route(&mut self, model: &Model, outlet: usize, body: Grain, now: &Totals) -> bool {
         let mut routes = model.outlets[outlet].routes.iter().zip(&mut self.replacements[outlet]);
         let Some((route, dealer)) = routes.find(|(route, _)| route.suits(&body)) else {
             return false;
@@ -157,14 +157,14 @@ impl Flow {
             return true;
         };
         if let Some(fresh) = dealer.draw(model, mix, now) {
-            self.queues[inlet].receive(&Body { id: self.next_id, ..fresh });
+            self.queues[inlet].receive(&Grain { id: self.next_id, ..fresh });
             self.next_id += 1;
         }
         false
     }
 }
 
-fn escape_warning(model: &Model, body: &Body, totals: &Totals) -> String {
+fn escape_warning(model: &Model, body: &Grain, totals: &Totals) -> String {
     let at = periodic::wrap(&model.domain, body.position);
     format!(
         "particle {} escaped from the domain at ({:.4}, {:.4}, {:.4}) m after {:.4} s, which makes \

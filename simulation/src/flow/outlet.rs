@@ -2,7 +2,7 @@
 
 use super::{Turn, whole};
 use crate::periodic;
-use scree_core::{Body, Model, Result};
+use scree_core::{Grain, Model, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
 
@@ -30,8 +30,8 @@ impl Meter {
 #[derive(Default)]
 pub struct Leavers {
     /// Each with the index of its outlet.
-    pub taken: Vec<(usize, Body)>,
-    pub escaped: Vec<Body>,
+    pub taken: Vec<(usize, Grain)>,
+    pub escaped: Vec<Grain>,
     /// Whether any body is at an open outlet.
     pub draining: bool,
 }
@@ -75,7 +75,7 @@ pub fn leavers(turn: &Turn, meters: &mut [Meter]) -> Result<Leavers> {
 }
 
 /// This rank's bodies that may leave, and whether it has any at an outlet.
-fn nominate(turn: &Turn, quotas: &[(usize, u64)]) -> Result<(Vec<Body>, bool)> {
+fn nominate(turn: &Turn, quotas: &[(usize, u64)]) -> Result<(Vec<Grain>, bool)> {
     let model = turn.model;
     let mut nominees = turn.backend.select_outside(&periodic::confines(&model.domain))?;
     let (mut draining, mut so_far) = (false, 0u64);
@@ -94,15 +94,15 @@ fn nominate(turn: &Turn, quotas: &[(usize, u64)]) -> Result<(Vec<Body>, bool)> {
     Ok((nominees, draining))
 }
 
-fn is_at_outlet(model: &Model, index: usize) -> impl Fn(&Body) -> bool {
+fn is_at_outlet(model: &Model, index: usize) -> impl Fn(&Grain) -> bool {
     let (region, shifts) = (&model.outlets[index].region, periodic::shifts(&model.domain));
     move |body| shifts.iter().any(|shift| region.holds(&(body.position + shift), 0.0))
 }
 
 /// As the bodies fall at an outlet, which in a floating bed is upward.
-fn lowest_first(model: &Model, outlet: usize, bodies: &mut [Body]) {
+fn lowest_first(model: &Model, outlet: usize, bodies: &mut [Grain]) {
     let pull = model.pull_in(&model.outlets[outlet].region.bounds());
-    let depth = |body: &Body| body.position.dot(&pull) + 0.0;
+    let depth = |body: &Grain| body.position.dot(&pull) + 0.0;
     bodies.sort_unstable_by(|a, b| depth(b).total_cmp(&depth(a)).then(a.id.cmp(&b.id)));
 }
 

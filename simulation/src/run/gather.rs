@@ -2,7 +2,7 @@
 
 use rayon::slice::ParallelSliceMut;
 use scree_core::mechanism::PartState;
-use scree_core::{Body, Comm, Result};
+use scree_core::{Comm, Grain, Result};
 use scree_formats::results::Point;
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -11,7 +11,7 @@ const BATCH: usize = 1 << 14;
 
 /// Hands all bodies to `store` on rank 0, in id order and in batches of bounded size.
 pub(super) fn in_id_order(
-    bodies: &[Body],
+    bodies: &[Grain],
     comm: &dyn Comm,
     mut store: impl FnMut(&[Point]) -> Result<()>,
 ) -> Result<()> {
@@ -45,7 +45,7 @@ pub(super) fn in_id_order(
 
 /// A hash of every bit of every body and part. Each body's hash covers its id, so their sum tells
 /// as much as a hash in id order would, and needs no sorting.
-pub(super) fn state_hash(bodies: &[Body], parts: &[PartState], comm: &dyn Comm) -> String {
+pub(super) fn state_hash(bodies: &[Grain], parts: &[PartState], comm: &dyn Comm) -> String {
     let mut sums = [0_u64; 2];
     for body in bodies {
         let hash = xxh3_128(bytemuck::bytes_of(body));
@@ -65,8 +65,8 @@ mod tests {
     use scree_core::Vec3;
     use scree_core::comm::Alone;
 
-    fn scattered(count: u64) -> Vec<Body> {
-        let body = |n: u64| Body::sphere(n * 7919 % count, 0, Vec3::x() * n as f64, 0.03, 1750.0);
+    fn scattered(count: u64) -> Vec<Grain> {
+        let body = |n: u64| Grain::sphere(n * 7919 % count, 0, Vec3::x() * n as f64, 0.03, 1750.0);
         (0..count).map(body).collect()
     }
 
@@ -90,7 +90,7 @@ mod tests {
         bodies.reverse();
         assert_eq!(state_hash(&bodies, &[], &Alone), hash);
 
-        for byte in 0..size_of::<Body>() {
+        for byte in 0..size_of::<Grain>() {
             let mut changed = bodies.clone();
             bytemuck::bytes_of_mut(&mut changed[3])[byte] ^= 1;
             assert_ne!(state_hash(&changed, &[], &Alone), hash);

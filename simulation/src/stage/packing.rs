@@ -4,7 +4,7 @@ use super::{Progress, Verdict, grain_time};
 use crate::periodic;
 use scree_core::backend::Motion;
 use scree_core::model::{Stage, Until};
-use scree_core::{Backend, Body, Comm, Model, Result};
+use scree_core::{Backend, Comm, Grain, Model, Result};
 use serde::{Deserialize, Serialize};
 
 /// Friction falls only while the rms speed is under this, in units of `sqrt(g d)`, so that the bed
@@ -51,8 +51,8 @@ impl Progress {
         });
         // In whole parts of the gauge, so that the order of the bodies does not matter.
         const PARTS: f64 = (1u64 << 50) as f64;
-        let volume = |body: &Body| model.kinds[body.kind as usize].volume(body.radius);
-        let parts = |body: &Body| (volume(body) / gauge.volume).min(1.0) * PARTS;
+        let volume = |body: &Grain| model.kinds[body.kind as usize].volume(body.radius);
+        let parts = |body: &Grain| (volume(body) / gauge.volume).min(1.0) * PARTS;
         let mut solid = [inside.map(|body| parts(body) as u64).fold(0, u64::saturating_add)];
         comm.sum_counts(&mut solid);
         let found = solid[0] as f64 / PARTS;

@@ -38,7 +38,7 @@ pub fn switch_walls(
         let wall = match contact.partner {
             Partner::Wall(wall) => wall,
             Partner::Part(part) => model.walls.len() + part,
-            Partner::Body(_) => continue,
+            Partner::Grain(_) => continue,
         };
         if is_new(wall) && contact.overlap() > model.solver.max_overlap {
             cut.insert(contact.body, Vec::new());

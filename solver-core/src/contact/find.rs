@@ -1,11 +1,11 @@
 //! The points at which a grain meets another, a part or walls.
 
-use super::Spot;
+use super::ContactPoint;
 use crate::geometry::{Aabb, WallShape};
 use crate::mechanism::Tool;
 use crate::model::Stride;
 use crate::shape::{Placed, Point, collide, collide_walls};
-use crate::{Body, Model, Vec3};
+use crate::{Grain, Model, Vec3};
 
 /// Spheres that pass each other by less than this share of their distance in a step keep the
 /// normal that they start with.
@@ -14,15 +14,15 @@ pub const SLIGHT_TURN: f64 = 0.01;
 /// One thread's working lists. Each search adds the points that are nearer than `margin`.
 #[derive(Debug, Default)]
 pub struct Finder {
-    points: Vec<Point>,
+    found: Vec<Point>,
     on_walls: Vec<(usize, Point)>,
 }
 
 #[inline]
-fn spot(point: &Point, [holder, partner]: [&Vec3; 2]) -> Spot {
+fn with_arms(point: &Point, [holder, partner]: [&Vec3; 2]) -> ContactPoint {
     let Point { normal, at, gap, .. } = *point;
     let arms = [at - holder, at + normal * gap - partner];
-    Spot { normal, arms, gap, true_gap: gap, ..Spot::default() }
+    ContactPoint { normal, arms, gap, true_gap: gap, ..ContactPoint::default() }
 }
 
 impl Finder {
@@ -31,16 +31,22 @@ impl Finder {
     pub fn grains(
         &mut self,
         model: &Model,
-        [a, b]: [&Body; 2],
+        [a, b]: [&Grain; 2],
         (margin, horizon): (f64, f64),
-        spots: &mut Vec<Spot>,
+        points: &mut Vec<ContactPoint>,
     ) {
         if model.shape_of(a).is_none() && model.shape_of(b).is_none() {
             let (normal, gap, true_gap) = spheres(a, b, horizon);
             let arms = [normal * a.radius, -normal * b.radius];
-            return spots.push(Spot { normal, arms, gap, true_gap, ..Spot::default() });
+            return points.push(ContactPoint {
+                normal,
+                arms,
+                gap,
+                true_gap,
+                ..ContactPoint::default()
+            });
         }
-        self.solids(model, [&model.placed(a), &model.placed(b)], margin, spots);
+        self.solids(model, [&model.placed(a), &model.placed(b)], margin, points);
     }
 
     /// The tool's own reach is added to the margin.
@@ -48,23 +54,29 @@ impl Finder {
     pub fn tool(
         &mut self,
         model: &Model,
-        (body, tool): (&Body, &Tool),
+        (body, tool): (&Grain, &Tool),
         margin: f64,
-        spots: &mut Vec<Spot>,
+        points: &mut Vec<ContactPoint>,
     ) {
         let (&Tool { position, orientation, .. }, margin) = (tool, margin + tool.reach);
         let range = body.radius + tool.shape.radius + margin;
         if (position - body.position).norm_squared() < range * range {
             let placed = Placed { shape: &tool.shape, scale: 1.0, position, orientation };
-            self.solids(model, [&model.placed(body), &placed], margin, spots);
+            self.solids(model, [&model.placed(body), &placed], margin, points);
         }
     }
 
     #[inline]
-    fn solids(&mut self, model: &Model, [a, b]: [&Placed; 2], margin: f64, spots: &mut Vec<Spot>) {
-        self.points.clear();
-        collide(a, b, margin, model.solver.narrow_phase, &mut self.points);
-        spots.extend(self.points.iter().map(|point| spot(point, [&a.position, &b.position])));
+    fn solids(
+        &mut self,
+        model: &Model,
+        [a, b]: [&Placed; 2],
+        margin: f64,
+        points: &mut Vec<ContactPoint>,
+    ) {
+        self.found.clear();
+        collide(a, b, margin, model.solver.narrow_phase, &mut self.found);
+        points.extend(self.found.iter().map(|point| with_arms(point, [&a.position, &b.position])));
     }
 
     /// For a grain with a shape, against walls that stand still or share one stride. The points
@@ -72,9 +84,9 @@ impl Finder {
     pub fn walls(
         &mut self,
         model: &Model,
-        (body, margin): (&Body, f64),
+        (body, margin): (&Grain, f64),
         (walls, stride): (&[(usize, &WallShape)], Option<&Stride>),
-        spots: &mut Vec<(usize, Spot)>,
+        points: &mut Vec<(usize, ContactPoint)>,
     ) {
         let mut placed = model.placed(body);
         if let Some(Stride { pose, .. }) = stride {
@@ -89,14 +101,14 @@ impl Finder {
                 point.normal = pose.rotation * point.normal;
             }
             let pivot = stride.map_or(Vec3::zeros(), |stride| stride.pivot);
-            spots.push((*wall, spot(point, [&body.position, &pivot])));
+            points.push((*wall, with_arms(point, [&body.position, &pivot])));
         }
     }
 }
 
 /// The normal from one sphere to another, their gap along it, and their true gap.
 #[inline(always)]
-pub fn spheres(body: &Body, other: &Body, horizon: f64) -> (Vec3, f64, f64) {
+pub fn spheres(body: &Grain, other: &Grain, horizon: f64) -> (Vec3, f64, f64) {
     let (apart, velocity) = (other.position - body.position, other.velocity - body.velocity);
     let touching = body.radius + other.radius;
     let (normal, distance) = direction(&apart);

@@ -1,6 +1,6 @@
 //! What the points of a general contact carry from step to step, as [`Memory`]s with annexes.
 
-use super::Spot;
+use super::ContactPoint;
 use crate::{Memory, Vec3};
 use bytemuck::{Pod, Zeroable};
 
@@ -55,12 +55,12 @@ pub fn write(partner: u64, place: &Vec3, past: &Past, mut keep: impl FnMut(Memor
     }
 }
 
-/// Gives each history that `row` has of `partner` to the nearest of `spots` within `range`, so that
+/// Gives each history that `row` has of `partner` to the nearest of `points` within `range`, so that
 /// the load is kept as points merge or part. The row is the holder's for `end` 0, and for 1 the
 /// partner's. Returns whether it had any.
 #[inline]
 pub fn recall(
-    spots: &mut [Spot],
+    points: &mut [ContactPoint],
     (row, end): (&[Memory], usize),
     partner: u64,
     range: f64,
@@ -70,10 +70,10 @@ pub fn recall(
     for (_, place, past) in read(&row[first..]).take_while(|(name, ..)| *name == partner) {
         let Some(place) = place else { continue };
         let (mut heir, mut least) = (None, range * range);
-        for spot in &mut *spots {
-            let distance = (spot.arms[end] - place).norm_squared();
+        for point in &mut *points {
+            let distance = (point.arms[end] - place).norm_squared();
             if distance < least {
-                (heir, least) = (Some(&mut spot.past), distance);
+                (heir, least) = (Some(&mut point.past), distance);
             }
         }
         if let Some(heir) = heir {

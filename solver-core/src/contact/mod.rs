@@ -10,20 +10,20 @@ pub use find::{Finder, SLIGHT_TURN, direction, spheres};
 
 use crate::backend::Survey;
 use crate::model::Laws;
-use crate::{Body, Vec3};
+use crate::{Grain, Vec3};
 use bytemuck::{Pod, Zeroable};
 use history::Past;
 
 /// A contact that pushes with this share of its crushing limit is yielding.
 pub const YIELDING: f64 = 0.999;
 
-/// See [`Spot::nudge`]: this share of the target overlap is left to the spring.
+/// See [`ContactPoint::nudge`]: this share of the target overlap is left to the spring.
 pub const UNNUDGED: f64 = 0.3;
 
 /// One point of a pair's manifold, in world axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-pub struct Spot {
+pub struct ContactPoint {
     /// From the holder to its partner.
     pub normal: Vec3,
     /// To the point, from the holder's centre and from the partner's, m. A wall's is its pivot.
@@ -54,7 +54,7 @@ pub struct Side {
 }
 
 impl Side {
-    pub fn of(body: &Body, round: bool) -> Self {
+    pub fn of(body: &Grain, round: bool) -> Self {
         Self { velocity: body.velocity, spin: body.spin, round, nimble: !round }
     }
 }
@@ -68,29 +68,29 @@ pub struct Pairing<'a> {
     pub diameter: f64,
     /// The most that an impulse at a point can change its speed, 1/kg.
     pub mobility: f64,
-    /// Of a sphere along a hollow wall: see [`crate::geometry::Touch::swerve`].
+    /// Of a sphere along a hollow wall: see [`crate::geometry::WallPoint::swerve`].
     pub swerve: f64,
 }
 
 impl Pairing<'_> {
     /// Brings the history of the points up to date, and counts them in `survey`.
     #[inline]
-    pub fn review(&self, spots: &mut [Spot], horizon: f64, survey: &mut Survey) {
+    pub fn review(&self, points: &mut [ContactPoint], horizon: f64, survey: &mut Survey) {
         let Self { sides, laws, diameter, .. } = self;
         let per_diameter = diameter.recip();
         let compliant = laws.stiffness.is_finite();
         let turns = sides.map(|side| if side.round { 0.0 } else { side.spin.norm() });
-        for spot in spots {
-            let at = |end: usize| sides[end].velocity + sides[end].spin.cross(&spot.arms[end]);
+        for point in points {
+            let at = |end: usize| sides[end].velocity + sides[end].spin.cross(&point.arms[end]);
             let slip = at(1) - at(0);
-            spot.parting = spot.normal.dot(&slip);
+            point.parting = point.normal.dot(&slip);
 
-            let past = &mut spot.past;
-            let mut overlap = -spot.true_gap - f64::from(past.set);
+            let past = &mut point.past;
+            let mut overlap = -point.true_gap - f64::from(past.set);
             past.inherited = past.inherited.min(overlap.max(0.0) as f32);
             overlap -= f64::from(past.inherited);
             if !compliant
-                && past.force.dot(&spot.normal) + laws.cohesion >= YIELDING * laws.crushing
+                && past.force.dot(&point.normal) + laws.cohesion >= YIELDING * laws.crushing
             {
                 past.set += overlap.max(0.0) as f32;
                 overlap = 0.0;
@@ -106,31 +106,31 @@ impl Pairing<'_> {
             survey.overlap = survey.overlap.max(overlap * per_diameter);
 
             let whirl = |end: usize| {
-                let (side, arm) = (&sides[end], &spot.arms[end]);
+                let (side, arm) = (&sides[end], &point.arms[end]);
                 let turning = turns[end] * (side.spin.cross(arm).norm() + slip.norm());
-                let knocked = side.nimble && spot.parting < 0.0;
+                let knocked = side.nimble && point.parting < 0.0;
                 if knocked {
-                    turning.max(slip.norm() * -spot.parting / arm.norm())
+                    turning.max(slip.norm() * -point.parting / arm.norm())
                 } else {
                     turning
                 }
             };
-            spot.whirl = (0..2).filter(|&end| !sides[end].round).map(whirl).sum();
-            let left = spot.seen_gap() + spot.parting * horizon;
-            if left < 0.5 * (self.swerve + spot.whirl) * horizon * horizon {
+            point.whirl = (0..2).filter(|&end| !sides[end].round).map(whirl).sum();
+            let left = point.seen_gap() + point.parting * horizon;
+            if left < 0.5 * (self.swerve + point.whirl) * horizon * horizon {
                 survey.swerve = survey.swerve.max(self.swerve * per_diameter);
-                survey.whirl = survey.whirl.max(spot.whirl * per_diameter);
+                survey.whirl = survey.whirl.max(point.whirl * per_diameter);
             }
             if left < 0.0 {
-                survey.impact_rate = survey.impact_rate.max(-spot.parting * per_diameter);
+                survey.impact_rate = survey.impact_rate.max(-point.parting * per_diameter);
             }
         }
     }
 }
 
-impl Spot {
+impl ContactPoint {
     /// Of a sphere with a wall.
-    pub fn of_sphere(body: &Body, normal: Vec3, [gap, true_gap]: [f64; 2], pivot: &Vec3) -> Self {
+    pub fn of_sphere(body: &Grain, normal: Vec3, [gap, true_gap]: [f64; 2], pivot: &Vec3) -> Self {
         let arm = normal * body.radius;
         Self { normal, arms: [arm, body.position + arm - pivot], gap, true_gap, ..Self::default() }
     }

@@ -2,7 +2,7 @@
 
 use super::Aabb;
 use super::profile::nearest_on_segment;
-use super::tree::{BoxTree, Site, order_in_space};
+use super::tree::{BoxTree, Centre, order_in_space};
 use crate::Vec3;
 use std::cell::Cell;
 
@@ -16,13 +16,14 @@ pub struct Mesh {
 impl Mesh {
     /// The corners must be finite. A triangle without area acts as its edges.
     pub fn new(triangles: &[[Vec3; 3]]) -> Self {
-        let site = |([a, b, c], index): (&[Vec3; 3], u32)| Site {
+        let centre = |([a, b, c], index): (&[Vec3; 3], u32)| Centre {
             at: ((a + b + c) / 3.0).cast().into(),
             index,
         };
-        let mut sites: Vec<Site> = triangles.iter().zip(0..).map(site).collect();
-        order_in_space(&mut sites, 1, |count| count / 2);
-        let triangles: Vec<_> = sites.iter().map(|site| triangles[site.index as usize]).collect();
+        let mut centres: Vec<Centre> = triangles.iter().zip(0..).map(centre).collect();
+        order_in_space(&mut centres, 1, |count| count / 2);
+        let triangles: Vec<_> =
+            centres.iter().map(|centre| triangles[centre.index as usize]).collect();
         let mut tree = BoxTree::default();
         tree.rebuild(triangles.len(), &|all| all.start.midpoint(all.end), &|index| {
             Aabb::around(triangles[index])

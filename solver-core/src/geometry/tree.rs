@@ -103,23 +103,23 @@ fn build(
 
 /// A point to be ordered, and what it stands for.
 #[derive(Clone, Copy, Debug)]
-pub struct Site {
+pub struct Centre {
     pub at: [f32; 3],
     pub index: u32,
 }
 
-/// Orders `sites` so that each run of `leaf` of them is compact, and so is each range of runs
+/// Orders `centres` so that each run of `leaf` of them is compact, and so is each range of runs
 /// that cutting gives: a k-d tree, cut across the longest side. `left_of` says how many of a
 /// range's runs go before its cut.
-pub fn order_in_space(sites: &mut [Site], leaf: usize, left_of: fn(usize) -> usize) {
-    let leaves = sites.len().div_ceil(leaf);
+pub fn order_in_space(centres: &mut [Centre], leaf: usize, left_of: fn(usize) -> usize) {
+    let leaves = centres.len().div_ceil(leaf);
     if leaves <= 1 {
         return;
     }
     let (mut low, mut high) = ([f32::INFINITY; 3], [f32::NEG_INFINITY; 3]);
-    for site in sites.iter() {
+    for centre in centres.iter() {
         for axis in 0..3 {
-            let at = site.at[axis];
+            let at = centre.at[axis];
             low[axis] = if at < low[axis] { at } else { low[axis] };
             high[axis] = if at > high[axis] { at } else { high[axis] };
         }
@@ -128,8 +128,8 @@ pub fn order_in_space(sites: &mut [Site], leaf: usize, left_of: fn(usize) -> usi
     let axis =
         (1..3).fold(0, |longest, axis| if side(axis) > side(longest) { axis } else { longest });
     let split = left_of(leaves) * leaf;
-    sites.select_nth_unstable_by(split, |a, b| a.at[axis].total_cmp(&b.at[axis]));
-    let (left, right) = sites.split_at_mut(split);
+    centres.select_nth_unstable_by(split, |a, b| a.at[axis].total_cmp(&b.at[axis]));
+    let (left, right) = centres.split_at_mut(split);
     if leaves < SERIAL_ITEMS {
         order_in_space(left, leaf, left_of);
         order_in_space(right, leaf, left_of);

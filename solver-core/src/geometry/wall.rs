@@ -27,7 +27,7 @@ pub enum WallShape {
 
 /// A plane that keeps a sphere out of a piece of wall.
 #[derive(Clone, Copy, Debug)]
-pub struct Touch<'a> {
+pub struct WallPoint<'a> {
     /// The number that the wall was given to [`touches`] with.
     pub wall: usize,
     /// Of unit length, from the wall to the sphere.
@@ -70,12 +70,12 @@ pub fn touches<'a>(
     center: &Vec3,
     radius: f64,
     reach: f64,
-    found: &mut Vec<Touch<'a>>,
+    found: &mut Vec<WallPoint<'a>>,
 ) {
     found.clear();
     for (wall, shape) in walls {
         shape.visit_pieces(center, radius + reach, |normal, distance, bend, piece| {
-            found.push(Touch { wall, normal, distance, bend, piece, covers: false });
+            found.push(WallPoint { wall, normal, distance, bend, piece, covers: false });
         });
     }
     if found.len() < 2 {
@@ -274,7 +274,7 @@ fn visit_dimpled<'a>(
     });
 }
 
-impl Touch<'_> {
+impl WallPoint<'_> {
     /// How fast a hollow wall gains on the plane for a centre with this velocity, m/s².
     #[inline]
     pub fn swerve(&self, velocity: &Vec3) -> f64 {

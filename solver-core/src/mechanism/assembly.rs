@@ -111,20 +111,21 @@ fn refuse_overlaps(
     clocks: &[Clock],
 ) -> Result<()> {
     let search = Search { horizon: 0.0, margin: 0.0, longest: 0.0, again: false, knock: 0.0 };
-    let sites = machine.now(model, state, clocks).search(&search, &[]).sites;
-    let Some(site) = sites.iter().find(|site| -site.spot.gap > DEEPEST_OVERLAP * site.diameter)
+    let contacts = machine.now(model, state, clocks).search(&search, &[]).contacts;
+    let Some(contact) =
+        contacts.iter().find(|contact| -contact.point.gap > DEEPEST_OVERLAP * contact.diameter)
     else {
         return Ok(());
     };
-    let part = &model.mechanism.parts[site.holder];
-    let other = match site.partner {
+    let part = &model.mechanism.parts[contact.holder];
+    let other = match contact.partner {
         Partner::Part(other) => format!("body `{}`", model.mechanism.parts[other].name),
         Partner::Wall(wall) => format!("wall `{}`", model.walls[wall].name),
-        Partner::Body(id) => format!("particle {id}"),
+        Partner::Grain(id) => format!("particle {id}"),
     };
     Err(part.origin.error(format!(
         "body `{}` starts {:.3e} m deep in {other}; move it, or let them pass through each other \
          with `groups` and `ignores`",
-        part.name, -site.spot.gap
+        part.name, -contact.point.gap
     )))
 }

@@ -3,7 +3,7 @@
 use super::bounds::Duty;
 use super::joint::{Six, moved, six};
 use super::machine::Now;
-use super::near::{Near, Site};
+use super::near::{Near, PartPoint};
 use super::outline::Outline;
 use super::rows::HUGE;
 use super::{Control, Course, Rig, RigPart, Role, Row, Span, Touch};
@@ -21,7 +21,7 @@ const ROLLS_ONLY: f64 = 1e-9;
 pub struct Draft {
     pub(super) outline: Outline,
     /// One for each of the rig's touches.
-    pub(super) sites: Vec<Site>,
+    pub(super) contacts: Vec<PartPoint>,
     /// One for each of its bounds.
     pub(super) duties: Vec<Duty>,
     /// For each part, the mean of its weight and its loads.
@@ -70,12 +70,15 @@ impl Now<'_> {
         let mut rig = self.bare_rig(&outline, near, sharers, law);
         let applied = vec![Six::zeros(); mechanism.parts.len()];
         let forces = vec![0.0; mechanism.motors.len()];
-        let mut draft = Draft { outline, sites: Vec::new(), duties: Vec::new(), applied, forces };
+        let mut draft =
+            Draft { outline, contacts: Vec::new(), duties: Vec::new(), applied, forces };
         self.add_forces(&mut rig, &mut draft)?;
-        draft.sites.reserve(near.sites.len());
-        rig.rows.reserve(3 * near.sites.len());
-        rig.touches.reserve(near.sites.len());
-        draft.sites.extend(near.sites.iter().filter(|site| self.add_touch(&mut rig, site, near)));
+        draft.contacts.reserve(near.contacts.len());
+        rig.rows.reserve(3 * near.contacts.len());
+        rig.touches.reserve(near.contacts.len());
+        draft
+            .contacts
+            .extend(near.contacts.iter().filter(|contact| self.add_touch(&mut rig, contact, near)));
         self.add_bounds(&mut rig, &mut draft)?;
         Ok((rig, draft))
     }
@@ -168,9 +171,9 @@ impl Now<'_> {
     }
 
     /// Returns false, and adds nothing, if the joints allow no motion along the normal.
-    fn add_touch(&self, rig: &mut Rig, site: &Site, near: &Near) -> bool {
-        let Site { holder, partner, spot, surface, laws, diameter } = site;
-        let (substep, axes, first) = (rig.law.substep, triad(&spot.normal), rig.rows.len());
+    fn add_touch(&self, rig: &mut Rig, contact: &PartPoint, near: &Near) -> bool {
+        let PartPoint { holder, partner, point, surface, laws, diameter } = contact;
+        let (substep, axes, first) = (rig.law.substep, triad(&point.normal), rig.rows.len());
         let count = if laws.rolling > 0.0 || laws.spinning > 0.0 { 6 } else { 3 };
         let other = if let Partner::Part(part) = partner { Some(*part) } else { None };
         let wall =
@@ -179,12 +182,12 @@ impl Now<'_> {
             });
         for nth in 0..count {
             let wrench = |end: usize| match axes[nth % 3] {
-                axis if nth < 3 => six(axis, spot.arms[end].cross(&axis)),
+                axis if nth < 3 => six(axis, point.arms[end].cross(&axis)),
                 axis => six(Vec3::zeros(), axis),
             };
             let [rate, gain] = wall.map(|twist| twist.dot(&wrench(1)));
             let force =
-                axes[nth % 3].dot(if nth < 3 { &spot.past.force } else { &spot.past.torque });
+                axes[nth % 3].dot(if nth < 3 { &point.past.force } else { &point.past.torque });
             let terms = [Some((*holder, -wrench(0))), other.map(|part| (part, wrench(1)))];
             rig.add_row(&terms, [rate + 0.5 * substep * gain, substep * gain], force);
         }
@@ -208,12 +211,12 @@ impl Now<'_> {
         rig.touches.push(Touch {
             row: first as u32,
             count: count as u32,
-            gap: spot.seen_gap(),
+            gap: point.seen_gap(),
             diameter: *diameter,
             friction: surface.friction,
             restitution: surface.restitution,
-            approach: -spot.parting,
-            armed: f64::from(spot.past.rebound),
+            approach: -point.parting,
+            armed: f64::from(point.past.rebound),
             spinning: laws.spinning,
             rolling: laws.rolling,
             cohesion: laws.cohesion * substep,
@@ -221,7 +224,7 @@ impl Now<'_> {
             crushing: (laws.crushing * substep).min(HUGE),
             stiffness: if compliant { laws.stiffness * substep } else { 0.0 },
             damping: laws.damping,
-            nudge: spot.nudge(self.model().solver.max_overlap * diameter),
+            nudge: point.nudge(self.model().solver.max_overlap * diameter),
             ..Touch::default()
         });
         true

@@ -160,10 +160,10 @@ impl Now<'_> {
     fn keep_contacts(&self, draft: &Draft, rig: &Rig, outcome: &mut Outcome) {
         let (step, law) = (draft.outline.plan.step, &rig.law);
         outcome.state.memories.clear();
-        for (site, touch) in draft.sites.iter().zip(&rig.touches) {
-            let (spot, rows) = (&site.spot, &rig.rows[touch.rows()]);
+        for (contact, touch) in draft.contacts.iter().zip(&rig.touches) {
+            let (point, rows) = (&contact.point, &rig.rows[touch.rows()]);
             let (axes, mut last, mut mean) =
-                (triad(&spot.normal), [Vec3::zeros(); 2], [Vec3::zeros(); 2]);
+                (triad(&point.normal), [Vec3::zeros(); 2], [Vec3::zeros(); 2]);
             for (nth, row) in rows.iter().enumerate() {
                 last[nth / 3] += axes[nth % 3] * (row.impulse / law.substep);
                 mean[nth / 3] += axes[nth % 3] * ((row.impulse + row.before) / step);
@@ -173,15 +173,15 @@ impl Now<'_> {
                 *force += mean[0] * sign;
                 *torque += (mean[1] + arm.cross(&mean[0])) * sign;
             };
-            load(site.holder, &spot.arms[0], -1.0);
-            match site.partner {
+            load(contact.holder, &point.arms[0], -1.0);
+            match contact.partner {
                 Partner::Wall(wall) => {
-                    let point = self.state.parts[site.holder].position + spot.arms[0];
+                    let at = self.state.parts[contact.holder].position + point.arms[0];
                     outcome.wall_loads[wall] +=
-                        WallLoad { force: mean[0], torque: mean[1] + point.cross(&mean[0]) };
+                        WallLoad { force: mean[0], torque: mean[1] + at.cross(&mean[0]) };
                 }
-                Partner::Part(part) => load(part, &spot.arms[1], 1.0),
-                Partner::Body(_) => {}
+                Partner::Part(part) => load(part, &point.arms[1], 1.0),
+                Partner::Grain(_) => {}
             }
 
             let mut after = *touch;
@@ -191,14 +191,14 @@ impl Now<'_> {
                 force: last[0],
                 torque: last[1],
                 rebound: after.rebound as f32,
-                inherited: law.release.left_of(f64::from(spot.past.inherited), step) as f32,
-                set: spot.past.set + after.set as f32,
+                inherited: law.release.left_of(f64::from(point.past.inherited), step) as f32,
+                set: point.past.set + after.set as f32,
                 ..Past::default()
             };
             if past != Past::default() {
                 outcome.state.memories.push(Recollection {
-                    pair: site.pair(),
-                    place: spot.arms[0],
+                    pair: contact.pair(),
+                    place: point.arms[0],
                     past,
                 });
             }

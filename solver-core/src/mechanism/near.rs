@@ -6,7 +6,7 @@ use super::{Part, Role, Tool};
 use crate::Vec3;
 use crate::backend::{Partner, Search, Survey};
 use crate::contact::history::SAME_PLACE;
-use crate::contact::{Pairing, Side, Spot};
+use crate::contact::{ContactPoint, Pairing, Side};
 use crate::model::{Laws, Stride, Surface};
 use crate::shape::{Placed, Point, collide, collide_walls};
 
@@ -15,11 +15,11 @@ const SPARE_SPEED: f64 = 1.25;
 
 /// A point of contact of a part.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Site {
+pub(super) struct PartPoint {
     pub holder: usize,
     /// A later part, or a wall.
     pub partner: Partner,
-    pub spot: Spot,
+    pub point: ContactPoint,
     pub surface: Surface,
     pub laws: Laws,
     /// The lesser thickness, m.
@@ -32,7 +32,7 @@ pub struct Near {
     pub tools: Vec<Tool>,
     pub survey: Survey,
     /// In the order of their pairs.
-    pub(super) sites: Vec<Site>,
+    pub(super) contacts: Vec<PartPoint>,
     /// For each movement.
     pub(super) strides: Vec<Stride>,
 }
@@ -40,11 +40,14 @@ pub struct Near {
 impl Near {
     /// The worst overlap, whatever its cause, over the lesser thickness.
     pub fn deepest(&self) -> f64 {
-        self.sites.iter().map(|site| -site.spot.true_gap / site.diameter).fold(0.0, f64::max)
+        self.contacts
+            .iter()
+            .map(|contact| -contact.point.true_gap / contact.diameter)
+            .fold(0.0, f64::max)
     }
 }
 
-impl Site {
+impl PartPoint {
     pub fn pair(&self) -> [u32; 2] {
         let partner =
             if let Partner::Part(part) = self.partner { part as u32 } else { Recollection::WALL };
@@ -146,14 +149,14 @@ impl Now<'_> {
                         model.solver.narrow_phase,
                         &mut points,
                     );
-                    let first = near.sites.len();
+                    let first = near.contacts.len();
                     let partner = (Partner::Part(other.part), other.material, other.position);
-                    near.sites
-                        .extend(points.drain(..).map(|point| self.site(tool, partner, &point)));
-                    self.recall(&mut near.sites[first..], tool.shape.radius);
+                    near.contacts
+                        .extend(points.drain(..).map(|point| self.contact(tool, partner, &point)));
+                    self.recall(&mut near.contacts[first..], tool.shape.radius);
                 }
             }
-            let first = near.sites.len();
+            let first = near.contacts.len();
             for movement in (0..model.movements.len()).map(Some).chain([None]).filter(|_| free) {
                 walls.clear();
                 for (index, wall) in model.walls.iter().enumerate() {
@@ -182,22 +185,22 @@ impl Now<'_> {
                     }
                     let pivot = stride.map_or(Vec3::zeros(), |stride| stride.pivot);
                     let partner = (Partner::Wall(wall), model.walls[wall].material, pivot);
-                    near.sites.push(self.site(tool, partner, &point));
+                    near.contacts.push(self.contact(tool, partner, &point));
                 }
             }
-            self.recall(&mut near.sites[first..], tool.shape.radius);
+            self.recall(&mut near.contacts[first..], tool.shape.radius);
         }
         near.tools = tools;
         self.review(&mut near, search.horizon);
         near
     }
 
-    fn site(
+    fn contact(
         &self,
         tool: &Tool,
         (partner, material, center): (Partner, usize, Vec3),
         point: &Point,
-    ) -> Site {
+    ) -> PartPoint {
         let (Point { normal, at, gap, .. }, materials) = (*point, &self.model().materials);
         let mut surface = materials.pair(tool.material, material);
         if materials.friction_varies() {
@@ -211,24 +214,25 @@ impl Now<'_> {
                 .fold(diameter, |d, it| d.min(it.thickness));
         }
         let arms = [at - tool.position, at + normal * gap - center];
-        let spot = Spot { normal, arms, gap, true_gap: gap, ..Spot::default() };
+        let point = ContactPoint { normal, arms, gap, true_gap: gap, ..ContactPoint::default() };
         let laws = *materials.laws(tool.material, material);
-        Site { holder: tool.part, partner, spot, surface, laws, diameter }
+        PartPoint { holder: tool.part, partner, point, surface, laws, diameter }
     }
 
-    /// Gives each memory of a pair to the nearest of its sites, so that the load is kept.
-    fn recall(&self, sites: &mut [Site], radius: f64) {
-        let (Some(pair), memories) = (sites.first().map(Site::pair), &self.state.memories) else {
+    /// Gives each memory of a pair to the nearest of its contacts, so that the load is kept.
+    fn recall(&self, contacts: &mut [PartPoint], radius: f64) {
+        let (Some(pair), memories) = (contacts.first().map(PartPoint::pair), &self.state.memories)
+        else {
             return;
         };
         let first = memories.partition_point(|memory| memory.pair < pair);
         for Recollection { place, past, .. } in
             memories[first..].iter().take_while(|it| it.pair == pair)
         {
-            let distance = |spot: &Spot| (spot.arms[0] - place).norm_squared();
-            let spots = sites.iter_mut().map(|site| &mut site.spot);
-            let nearest = spots.min_by(|a, b| distance(a).total_cmp(&distance(b)));
-            if let Some(Spot { past: heir, .. }) =
+            let distance = |point: &ContactPoint| (point.arms[0] - place).norm_squared();
+            let points = contacts.iter_mut().map(|contact| &mut contact.point);
+            let nearest = points.min_by(|a, b| distance(a).total_cmp(&distance(b)));
+            if let Some(ContactPoint { past: heir, .. }) =
                 nearest.filter(|it| distance(it) < (SAME_PLACE * radius).powi(2))
             {
                 heir.force += past.force;
@@ -242,11 +246,11 @@ impl Now<'_> {
 
     fn review(&self, near: &mut Near, horizon: f64) {
         let tool = |part: usize| &near.tools[near.tools.partition_point(|tool| tool.part < part)];
-        for site in &mut near.sites {
-            let Site { holder, partner, ref mut spot, ref laws, diameter, .. } = *site;
-            if self.state.fresh && spot.past.force == Vec3::zeros() && laws.stiffness.is_infinite()
+        for contact in &mut near.contacts {
+            let PartPoint { holder, partner, ref mut point, ref laws, diameter, .. } = *contact;
+            if self.state.fresh && point.past.force == Vec3::zeros() && laws.stiffness.is_infinite()
             {
-                spot.past.inherited = (-spot.gap).max(0.0) as f32;
+                point.past.inherited = (-point.gap).max(0.0) as f32;
             }
             let mut mobility = self.machine.mobilities[holder];
             let other = match partner {
@@ -267,7 +271,7 @@ impl Now<'_> {
             };
             let sides = [tool(holder).side(), other];
             let pairing = Pairing { sides, laws, diameter, mobility, swerve: 0.0 };
-            pairing.review(std::slice::from_mut(spot), horizon, &mut near.survey);
+            pairing.review(std::slice::from_mut(point), horizon, &mut near.survey);
         }
     }
 

@@ -69,7 +69,7 @@ pub struct Touch {
     pub damping: f64,
     /// How far it has yielded in this step, m.
     pub set: f64,
-    /// See [`crate::contact::Spot::nudge`].
+    /// See [`crate::contact::ContactPoint::nudge`].
     pub nudge: f64,
 }
 

@@ -1,7 +1,7 @@
 //! Fuel management: what is known of each pebble, and where that sends it.
 
 use super::Field;
-use crate::Body;
+use crate::Grain;
 use crate::record::Totals;
 
 #[derive(Clone, Debug, Default)]
@@ -50,7 +50,7 @@ pub struct Route {
 }
 
 impl Route {
-    pub fn suits(&self, body: &Body) -> bool {
+    pub fn suits(&self, body: &Grain) -> bool {
         self.kinds.as_ref().is_none_or(|kinds| kinds.contains(&(body.kind as usize)))
             && body.passes >= self.passes
             && body.history.exposure >= self.exposure

@@ -4,7 +4,7 @@ use super::{Filter, Sizes};
 use crate::geometry::{Aabb, Region};
 use crate::shape::Shape;
 use crate::step::Dial;
-use crate::{Body, Memory, Origin, Result, Vec3};
+use crate::{Grain, Memory, Origin, Result, Vec3};
 use std::f64::consts::PI;
 use std::fmt::Debug;
 use std::sync::Arc;
@@ -43,10 +43,10 @@ impl Kind {
     }
 
     /// One of its bodies, at rest and not turned. `index` is its own in the model.
-    pub fn body(&self, id: u64, index: u32, position: Vec3, radius: f64) -> Body {
-        let sphere = Body::sphere(id, index, position, radius, self.density);
+    pub fn body(&self, id: u64, index: u32, position: Vec3, radius: f64) -> Grain {
+        let sphere = Grain::sphere(id, index, position, radius, self.density);
         match self.shape {
-            Some(_) => Body { mass: self.density * self.volume(radius), ..sphere },
+            Some(_) => Grain { mass: self.density * self.volume(radius), ..sphere },
             None => sphere,
         }
     }
@@ -104,7 +104,7 @@ pub trait StoredBed: Debug + Send + Sync {
     /// The contacts' stiffness, which their forces and overlaps belong to.
     fn dial(&self) -> Dial;
     /// Calls `each` for every body, with this model's kinds and masses and its true residence.
-    fn visit(&self, each: &mut dyn FnMut(Body, &[Memory])) -> Result<()>;
+    fn visit(&self, each: &mut dyn FnMut(Grain, &[Memory])) -> Result<()>;
 }
 
 /// One row of a [`BodyList`], in SI units, with its final id.
@@ -117,6 +117,6 @@ pub struct ListedBody {
     pub radius: f64,
     pub velocity: Vec3,
     pub spin: Vec3,
-    /// As in [`Body`].
+    /// As in [`Grain`].
     pub orientation: [f64; 4],
 }

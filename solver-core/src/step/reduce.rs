@@ -107,7 +107,7 @@ struct SentContact {
 pub(super) fn deepest(mine: Option<Contact>, comm: &dyn Comm) -> Option<Contact> {
     let sent = mine.map(|Contact { body, partner, normal, gap, diameter }| {
         let (sort, partner) = match partner {
-            Partner::Body(id) => (0, id),
+            Partner::Grain(id) => (0, id),
             Partner::Wall(index) => (1, index as u64),
             Partner::Part(index) => (2, index as u64),
         };
@@ -115,7 +115,7 @@ pub(super) fn deepest(mine: Option<Contact>, comm: &dyn Comm) -> Option<Contact>
     });
     let received = |SentContact { body, sort, partner, normal, gap, diameter }| {
         let partner = match sort {
-            0 => Partner::Body(partner),
+            0 => Partner::Grain(partner),
             1 => Partner::Wall(partner as usize),
             _ => Partner::Part(partner as usize),
         };

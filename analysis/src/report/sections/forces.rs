@@ -132,7 +132,7 @@ fn between_pebbles(State { straight, .. }: &State, contacts: Option<&Contacts>) 
     for contact in contacts.into_iter().flat_map(Contacts::pairs) {
         let Contact { body, partner, .. } = contact;
         held[body] += 1;
-        if let Partner::Body(other) = partner {
+        if let Partner::Grain(other) = partner {
             held[other] += 1;
             forces.push(contact.normal_force());
             mobilised += contact.tangential_force();

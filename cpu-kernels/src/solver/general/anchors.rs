@@ -1,6 +1,6 @@
 //! The walls and the parts as general contacts meet them, and the loads that they take.
 
-use super::Patches;
+use super::GeneralConstraints;
 use crate::collision::NarrowPhase;
 use crate::simd::Real;
 use crate::solver::records::{Record, Records, Shift, Table};
@@ -121,8 +121,8 @@ impl Ledger {
     }
 
     /// Adds what one group came to in the pass. Groups must come in a fixed order.
-    pub fn collect<T: Real>(&mut self, patches: &Patches<T>) {
-        for (sum, Record([x, y, z, _, u, v, w, _])) in self.loads.iter_mut().zip(&patches.loads) {
+    pub fn collect<T: Real>(&mut self, general: &GeneralConstraints<T>) {
+        for (sum, Record([x, y, z, _, u, v, w, _])) in self.loads.iter_mut().zip(&general.loads) {
             sum.iter_mut().zip([x, y, z, u, v, w]).for_each(|(sum, part)| *sum += part.wide());
         }
     }

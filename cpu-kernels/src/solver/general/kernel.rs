@@ -1,7 +1,7 @@
 //! The passes over general contacts. All of it is inlined into [`Simd::run`].
 
 use super::sides::{Change, Side, cross, get, minus, plus, plus_cross, put, times};
-use super::{PairLaws, Pairs, Patches, PointLaws, Points, Vectors};
+use super::{GeneralConstraints, PairLaws, Pairs, PointLaws, Points, Vectors};
 use crate::simd::{LANES, Lanes, Real, Simd};
 use crate::solver::batch::Bounce;
 use crate::solver::law::{Law, Triple, dot};
@@ -23,7 +23,7 @@ struct Bench<T> {
 
 impl<T: Real> Bench<T> {
     /// # Safety
-    /// The pairs were seated for these tables, and no other thread writes their records.
+    /// The pairs were set up for these tables, and no other thread writes their records.
     #[inline(always)]
     unsafe fn gather<const LAWS: bool>(
         &mut self,
@@ -139,11 +139,11 @@ impl<T: Real> Bench<T> {
     }
 }
 
-impl<T: Real> Patches<T> {
+impl<T: Real> GeneralConstraints<T> {
     /// With `ENDS` 1 the second table is of anchors, and with 2 it is the first again.
     ///
     /// # Safety
-    /// The pairs were seated for these tables. No other thread touches the grains that they name,
+    /// The pairs were set up for these tables. No other thread touches the grains that they name,
     /// or writes the anchors.
     #[inline(always)]
     pub unsafe fn run<const ENDS: usize>(
@@ -274,7 +274,7 @@ impl<T: Real> Patches<T> {
     }
 
     /// # Safety
-    /// The pairs were seated for these tables, and no thread writes those.
+    /// The pairs were set up for these tables, and no thread writes those.
     #[inline(always)]
     pub unsafe fn measure(&self, tables: [Table<T>; 2], law: &Law<T>, simd: Simd) -> Trial {
         let (mut bench, no_laws, no_extra) =

@@ -9,7 +9,7 @@ mod anchors;
 mod kernel;
 mod law;
 mod outcome;
-mod seating;
+mod set_up;
 mod sides;
 
 pub(super) use anchors::Anchors;
@@ -47,7 +47,7 @@ struct Points<T> {
     arms: [Vectors<T>; 2],
     /// At the start of the step.
     gap: Lanes<T>,
-    /// See [`scree_core::contact::Spot::nudge`].
+    /// See [`scree_core::contact::ContactPoint::nudge`].
     nudge: Lanes<T>,
     /// On the partner. Until the warm start, per second.
     impulse: Vectors<T>,
@@ -87,7 +87,7 @@ struct PointLaws<T> {
 
 /// General contacts that one thread sweeps in order.
 #[derive(Debug, Default)]
-pub(super) struct Patches<T> {
+pub(super) struct GeneralConstraints<T> {
     pairs: Vec<Pairs<T>>,
     points: Vec<Points<T>>,
     /// For each of `pairs`, or none.
@@ -104,26 +104,28 @@ pub(super) struct Patches<T> {
     crushes: bool,
 }
 
-impl<T: Real> Patches<T> {
+impl<T: Real> GeneralConstraints<T> {
     pub fn is_empty(&self) -> bool {
         self.pairs.is_empty()
     }
 
-    fn records_at(&self, seat: usize) -> [usize; 2] {
-        let ends = &self.pairs[seat / LANES].ends;
-        ends.map(|end| end[seat % LANES] as usize / super::records::END_SCALE)
+    fn records_at(&self, constraint: usize) -> [usize; 2] {
+        let ends = &self.pairs[constraint / LANES].ends;
+        ends.map(|end| end[constraint % LANES] as usize / super::records::END_SCALE)
     }
 
-    /// The seats of the pairs that have one of these records.
-    pub fn seats_with(&self, wanted: impl Fn(usize) -> bool) -> Vec<usize> {
-        let seats = 0..self.pairs.len() * LANES;
-        seats.filter(|&seat| self.records_at(seat).into_iter().any(&wanted)).collect()
+    /// The constraints of the pairs that have one of these records.
+    pub fn constraints_with(&self, wanted: impl Fn(usize) -> bool) -> Vec<usize> {
+        let constraints = 0..self.pairs.len() * LANES;
+        constraints
+            .filter(|&constraint| self.records_at(constraint).into_iter().any(&wanted))
+            .collect()
     }
 
     /// The records of a pair that carries a load.
-    pub fn loaded(&self, seat: usize) -> Option<[usize; 2]> {
-        let points = &self.points[self.pairs[seat / LANES].points.clone()];
+    pub fn loaded(&self, constraint: usize) -> Option<[usize; 2]> {
+        let points = &self.points[self.pairs[constraint / LANES].points.clone()];
         let mut parts = points.iter().flat_map(|points| &points.impulse);
-        parts.any(|part| part[seat % LANES] != T::ZERO).then(|| self.records_at(seat))
+        parts.any(|part| part[constraint % LANES] != T::ZERO).then(|| self.records_at(constraint))
     }
 }

@@ -1,18 +1,18 @@
 //! What a manifold has come to, once it has been solved.
 
-use super::Patches;
-use super::seating::vector;
+use super::GeneralConstraints;
+use super::set_up::vector;
 use crate::simd::{LANES, Real};
 use crate::solver::records::Records;
 use crate::solver::sliding::slides;
 use scree_core::Vec3;
 use scree_core::contact::history::Past;
 
-impl<T: Real> Patches<T> {
-    /// The history of one point of the pair in a seat, but for what it inherited.
+impl<T: Real> GeneralConstraints<T> {
+    /// The history of one point of the pair in a constraint, but for what it inherited.
     #[inline(always)]
-    pub fn past(&self, seat: usize, point: usize, substep: f64) -> Past {
-        let (pairs, lane) = (&self.pairs[seat / LANES], seat % LANES);
+    pub fn past(&self, constraint: usize, point: usize, substep: f64) -> Past {
+        let (pairs, lane) = (&self.pairs[constraint / LANES], constraint % LANES);
         let (at, scale) = (pairs.points.start + point, pairs.unit[lane].wide() / substep);
         let mut past =
             Past { force: vector(&self.points[at].impulse, lane) * scale, ..Past::default() };
@@ -27,10 +27,11 @@ impl<T: Real> Patches<T> {
     }
 
     /// Normal force times speed of slip in the last substep, over the points that slide, W.
-    pub fn wear_rate(&self, seat: usize, records: [&Records<T>; 2], substep: f64) -> f64 {
-        let (pairs, lane, ends) = (&self.pairs[seat / LANES], seat % LANES, self.records_at(seat));
+    pub fn wear_rate(&self, constraint: usize, records: [&Records<T>; 2], substep: f64) -> f64 {
+        let (pairs, lane, ends) =
+            (&self.pairs[constraint / LANES], constraint % LANES, self.records_at(constraint));
         let cohesion =
-            self.pair_laws.get(seat / LANES).map_or(0.0, |laws| laws.cohesion[lane].wide());
+            self.pair_laws.get(constraint / LANES).map_or(0.0, |laws| laws.cohesion[lane].wide());
         let rate = |points: &super::Points<T>| {
             let normal = vector(&points.normal, lane);
             let push = vector(&points.impulse, lane) / substep + normal * cohesion;

@@ -163,7 +163,7 @@ impl Frame {
         (lane, rebound): (usize, T),
         law: &Law<T>,
     ) -> [f64; 2] {
-        let (bias, rigid) = law.bias::<true>(batch.site(relative, lane, rebound).gap, rebound);
+        let (bias, rigid) = law.bias::<true>(batch.state(relative, lane, rebound).gap, rebound);
         let give = if rigid { 0.0 } else { law.per_keep.wide() - 1.0 };
         match self.is_padding(lane) {
             true => [0.0; 2],
@@ -232,9 +232,9 @@ impl<'a, T: Real> Crew<'a, T> {
         }
     }
 
-    pub fn records_at(&self, seat: usize) -> [Record<T>; 2] {
+    pub fn records_at(&self, constraint: usize) -> [Record<T>; 2] {
         // SAFETY: likewise.
-        self.group.records_at(seat).map(|index| unsafe { *self.records.now.add(index) })
+        self.group.records_at(constraint).map(|index| unsafe { *self.records.now.add(index) })
     }
 
     /// Gives a batch's bodies the impulses `x`.

@@ -14,11 +14,11 @@ const HALF: u32 = 16;
 impl<T: Real> Operator<'_, T> {
     /// This rank's contacts, with the impulses of the substep before.
     pub fn rows(&mut self) -> Vec<Row> {
-        self.seated_rows().into_iter().map(|(_, row)| row).collect()
+        self.constraint_rows().into_iter().map(|(_, row)| row).collect()
     }
 
     /// Each with its place among the lanes.
-    fn seated_rows(&mut self) -> Vec<(usize, Row)> {
+    fn constraint_rows(&mut self) -> Vec<(usize, Row)> {
         // In place of its velocity each body carries its name and mass, which the seam then
         // hands on to its copies.
         let rank = self.halo.comm().rank();
@@ -65,13 +65,13 @@ impl<T: Real> Operator<'_, T> {
         if self.halo.comm().size() > 1 {
             return Err(task.refusal("on several ranks"));
         }
-        let (seats, rows): (Vec<_>, Vec<_>) = self.seated_rows().into_iter().unzip();
+        let (constraints, rows): (Vec<_>, Vec<_>) = self.constraint_rows().into_iter().unzip();
         let start: Vec<Vec3> = rows.iter().map(|row| row.impulse).collect();
         let terms = (self.friction_law(), Criterion::Residual);
         let solution = Problem::of_spheres(&rows).solve(&start, terms, task)?;
         let mut x = vec![Packet::default(); self.frames.len()];
-        for (seat, impulse) in seats.into_iter().zip(solution.impulses) {
-            let (at, lane) = (seat / LANES, seat % LANES);
+        for (constraint, impulse) in constraints.into_iter().zip(solution.impulses) {
+            let (at, lane) = (constraint / LANES, constraint % LANES);
             let scaled = impulse.component_mul(&self.frames[at].scale(lane));
             x[at].0.iter_mut().zip(&scaled).for_each(|(lanes, part)| lanes[lane] = *part);
         }

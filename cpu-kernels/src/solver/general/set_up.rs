@@ -1,7 +1,7 @@
 //! From manifolds to the lanes of batches.
 
 use super::law::greater;
-use super::{PairLaws, Pairs, Patches, PointLaws, Points, Vectors};
+use super::{GeneralConstraints, PairLaws, Pairs, PointLaws, Points, Vectors};
 use crate::collision::{End, Found, Manifold, Manifolds, NarrowPhase, Pair};
 use crate::simd::{LANES, Real};
 use crate::solver::batch::{Bounce, FAR, Palette};
@@ -9,7 +9,7 @@ use crate::solver::records::{END_SCALE, Record};
 use crate::tiling::TILE;
 use nalgebra::{Matrix6, Vector6};
 use scree_core::Vec3;
-use scree_core::contact::Spot;
+use scree_core::contact::ContactPoint;
 use std::cmp::Reverse;
 
 #[inline(always)]
@@ -53,11 +53,11 @@ impl<T: Real> Points<T> {
     }
 }
 
-impl<T: Real> Patches<T> {
-    /// Seats manifolds, each given by its tile and its index there. `found` starts at `first_tile`,
+impl<T: Real> GeneralConstraints<T> {
+    /// Sets up manifolds, each given by its tile and its index there. `found` starts at `first_tile`,
     /// and `used` at `first_record`. `ends` names the grains' records of the pair that a slot holds.
     #[inline(always)]
-    pub fn seat(
+    pub fn set_up(
         &mut self,
         (narrow, palette): (&NarrowPhase, &mut Palette),
         (members, found, first_tile): (&mut [[u32; 2]], &mut [Found], usize),
@@ -67,17 +67,17 @@ impl<T: Real> Patches<T> {
         let place = |&[tile, index]: &[u32; 2]| (tile as usize - first_tile, index as usize);
         let manifold = |found: &[Found], member: &[u32; 2]| {
             let (tile, index) = place(member);
-            let Manifold { pair, spots, .. } = &found[tile].manifolds.list[index];
-            (member[0] as usize * TILE + usize::from(pair.holder), *pair, spots.len())
+            let Manifold { pair, points, .. } = &found[tile].manifolds.list[index];
+            (member[0] as usize * TILE + usize::from(pair.holder), *pair, points.len())
         };
         // A batch has as many points as its richest pair, so like goes with like.
         members.sort_by_cached_key(|member| {
             let (tile, index) = place(member);
-            let Manifolds { list, spots } = &found[tile].manifolds;
-            let spots = &spots[list[index].spots.clone()];
+            let Manifolds { list, points } = &found[tile].manifolds;
+            let points = &points[list[index].points.clone()];
             Reverse((
-                spots.len() as u32,
-                spots.iter().filter(|spot| spot.past.force != Vec3::zeros()).count() as u32,
+                points.len() as u32,
+                points.iter().filter(|point| point.past.force != Vec3::zeros()).count() as u32,
             ))
         });
         palette.ends.clear();
@@ -87,19 +87,22 @@ impl<T: Real> Patches<T> {
                 .map(|member| manifold(found, member))
                 .map(|(slot, pair, _)| ends(slot, &pair)),
         );
-        let batches = palette.seat_by_colour(used, first_record);
+        let batches = palette.order_by_colour(used, first_record);
 
         self.pairs.clear();
         self.pairs.resize(batches, Pairs::padding());
         let (mut points, mut anchors) = (0, 0);
-        for ((member, &seat), grains) in members.iter().zip(&palette.seats).zip(&palette.ends) {
+        for ((member, &constraint), grains) in
+            members.iter().zip(&palette.constraints).zip(&palette.ends)
+        {
             let ((_, pair, count), pairs) =
-                (manifold(found, member), &mut self.pairs[seat as usize / LANES]);
+                (manifold(found, member), &mut self.pairs[constraint as usize / LANES]);
             let mut ends = *grains;
             if let End::Wall(anchor) = pair.partner() {
                 (ends[1], anchors) = (anchor as u32, anchors.max(anchor + 1));
             }
-            let (lane, ends) = (seat as usize % LANES, ends.map(|end| end * END_SCALE as u32));
+            let (lane, ends) =
+                (constraint as usize % LANES, ends.map(|end| end * END_SCALE as u32));
             if lane == 0 {
                 // Padding repeats these bodies, and adds nothing to them.
                 (pairs.ends, pairs.points) = (ends.map(|end| [end; LANES]), 0..count);
@@ -123,19 +126,25 @@ impl<T: Real> Patches<T> {
         self.yielding = false;
         self.crushes = laws.iter().any(|laws| laws.crushing.is_finite());
 
-        for (member, &seat) in members.iter().zip(&palette.seats) {
+        for (member, &constraint) in members.iter().zip(&palette.constraints) {
             let ((slot, ..), (tile, index)) = (manifold(found, member), place(member));
             let found = &mut found[tile].manifolds;
             let manifold = &mut found.list[index];
-            manifold.pair.seat = seat;
-            self.fill(narrow, slot, manifold, &found.spots[manifold.spots.clone()]);
+            manifold.pair.constraint = constraint;
+            self.fill(narrow, slot, manifold, &found.points[manifold.points.clone()]);
         }
     }
 
     #[inline(always)]
-    fn fill(&mut self, narrow: &NarrowPhase, slot: usize, manifold: &Manifold, spots: &[Spot]) {
+    fn fill(
+        &mut self,
+        narrow: &NarrowPhase,
+        slot: usize,
+        manifold: &Manifold,
+        points: &[ContactPoint],
+    ) {
         let (batch, lane) =
-            (manifold.pair.seat as usize / LANES, manifold.pair.seat as usize % LANES);
+            (manifold.pair.constraint as usize / LANES, manifold.pair.constraint as usize % LANES);
         let pairs = &mut self.pairs[batch];
         let other = (!matches!(manifold.pair.partner(), End::Wall(_)))
             .then(|| narrow.other(&manifold.pair));
@@ -145,7 +154,7 @@ impl<T: Real> Patches<T> {
         {
             let known = match (end, manifold.pair.partner()) {
                 (0, _) => narrow.turnings.get(slot),
-                (_, End::Body(other)) => narrow.turnings.get(other),
+                (_, End::Grain(other)) => narrow.turnings.get(other),
                 _ => None,
             };
             let turning =
@@ -172,23 +181,23 @@ impl<T: Real> Patches<T> {
             lanes.damping[lane] = T::of(laws.damping);
             lanes.crushing[lane] = T::of(laws.crushing * per_unit);
         }
-        for (at, spot) in pairs.points.clone().zip(spots) {
-            let points = &mut self.points[at];
-            put(&mut points.normal, lane, spot.normal);
-            put(&mut points.arms[0], lane, spot.arms[0] * per_radius[0]);
-            put(&mut points.arms[1], lane, spot.arms[1] * per_radius[1]);
-            put(&mut points.impulse, lane, spot.past.force * per_unit);
-            points.nudge[lane] =
-                T::of(spot.nudge(narrow.model.solver.max_overlap * manifold.diameter));
-            points.gap[lane] = T::of(spot.gap + f64::from(spot.past.inherited));
+        for (at, point) in pairs.points.clone().zip(points) {
+            let lanes = &mut self.points[at];
+            put(&mut lanes.normal, lane, point.normal);
+            put(&mut lanes.arms[0], lane, point.arms[0] * per_radius[0]);
+            put(&mut lanes.arms[1], lane, point.arms[1] * per_radius[1]);
+            put(&mut lanes.impulse, lane, point.past.force * per_unit);
+            lanes.nudge[lane] =
+                T::of(point.nudge(narrow.model.solver.max_overlap * manifold.diameter));
+            lanes.gap[lane] = T::of(point.gap + f64::from(point.past.inherited));
             if let Some(extra) = self.point_laws.get_mut(at) {
-                put(&mut extra.torque, lane, spot.past.torque * per_unit);
-                extra.set[lane] = T::of(spot.past.set.into());
+                put(&mut extra.torque, lane, point.past.torque * per_unit);
+                extra.set[lane] = T::of(point.past.set.into());
             }
             if let Some(bounce) = self.bounces.get_mut(at) {
                 bounce.restitution[lane] = T::of(manifold.surface.restitution);
-                bounce.last_gap[lane] = T::of(spot.parting);
-                bounce.armed[lane] = T::of(spot.past.rebound.into());
+                bounce.last_gap[lane] = T::of(point.parting);
+                bounce.armed[lane] = T::of(point.past.rebound.into());
             }
         }
     }

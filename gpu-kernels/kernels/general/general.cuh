@@ -1,24 +1,24 @@
-// General contacts as they are swept: cpu-kernels' solver/general/. A patch is a pair with
+// General contacts as they are swept: cpu-kernels' solver/general/. A constraint is a pair with
 // all of its points, which one thread takes in turn.
 //
-// Impulses and masses are kept over a unit mass of the patch's own, and arms over their bodies'
-// radii. A wall or a part is an anchor: it is only read, and what the grains do to it is summed
-// apart.
+// Impulses and masses are kept over a unit mass of the constraint's own, and arms over their
+// bodies' radii. A wall or a part is an anchor: it is only read, and what the grains do to it is
+// summed apart.
 #pragma once
 #include "../solver/contacts.cuh"
 
-struct Patch {
-    // Records. The partner of a patch that is anchored is its anchor.
+struct GeneralConstraint {
+    // Records. The partner of a constraint that is anchored is its anchor.
     Ends ends;
     u32 first, count;
     // For each end, the unit mass over its mass, as the points were last weighed.
     Real shares[2];
     Real friction, unit, per_diameter;
-    // 1 if its anchor gives way to the grains, which a patch does not see.
+    // 1 if its anchor gives way to the grains, which a constraint does not see.
     Real yielding;
 };
 
-struct alignas(16) Pin {
+struct alignas(16) PointConstraint {
     // With the gap at the start of the step.
     Real4 normal;
     // With the mass along the normal, and the least across it.
@@ -30,7 +30,7 @@ struct alignas(16) Pin {
 };
 
 // With forces over the unit mass. A stiffness of 0 is none.
-struct PatchLaws {
+struct PairLaws {
     Real rolling, spinning, cohesion, cohesion_range, stiffness, damping, crushing;
 };
 
@@ -59,10 +59,10 @@ struct Side {
     DEVICE Real per_radius() const { return 1 / now.angular.extra; }
 };
 
-struct Patches {
-    Array<Patch> list;
-    Array<Pin> pins;
-    Array<PatchLaws> laws;
+struct GeneralConstraints {
+    Array<GeneralConstraint> list;
+    Array<PointConstraint> points;
+    Array<PairLaws> laws;
     Array<Real4> torques;
     Array<Real> spinning_masses;
     Array<Bounce> bounces;
@@ -77,28 +77,28 @@ DEVICE Side side_of(const Records& records, u32 record) {
     return {records.now[record], records.shifts[record], records.turns[record]};
 }
 
-// A patch with its two bodies.
+// A constraint with its two bodies.
 struct Bench {
-    Patch patch;
+    GeneralConstraint constraint;
     Side holder, partner;
     bool anchored;
 
-    DEVICE Bench(const Patches& patches, const Records& records, u32 index)
-        : patch(patches.list[index]),
-          holder(side_of(records, patch.ends.holder)),
-          anchored(index >= patches.first_anchored()) {
-        partner =
-            anchored ? patches.anchors[patch.ends.partner] : side_of(records, patch.ends.partner);
+    DEVICE Bench(const GeneralConstraints& general, const Records& records, u32 index)
+        : constraint(general.list[index]),
+          holder(side_of(records, constraint.ends.holder)),
+          anchored(index >= general.first_anchored()) {
+        partner = anchored ? general.anchors[constraint.ends.partner]
+                           : side_of(records, constraint.ends.partner);
     }
 
     // Before the current substep, without any set.
-    DEVICE Real gap(const Pin& pin) const {
+    DEVICE Real gap(const PointConstraint& point) const {
         Real3 moved =
-            partner.displacement(pin.arms[1].vector) - holder.displacement(pin.arms[0].vector);
-        return dot(pin.normal.vector, moved, pin.normal.extra);
+            partner.displacement(point.arms[1].vector) - holder.displacement(point.arms[0].vector);
+        return dot(point.normal.vector, moved, point.normal.extra);
     }
-    DEVICE Real3 slip(const Pin& pin) const {
-        return partner.velocity(pin.arms[1].vector) - holder.velocity(pin.arms[0].vector);
+    DEVICE Real3 slip(const PointConstraint& point) const {
+        return partner.velocity(point.arms[1].vector) - holder.velocity(point.arms[0].vector);
     }
     // The partner's less the holder's, rad/s.
     DEVICE Real3 spin() const {

@@ -8,7 +8,7 @@ struct Past {
     float rebound, inherited, set, spare;
 };
 
-struct Spot {
+struct ContactPoint {
     Vec3 normal;
     Vec3 arms[2];
     double gap, true_gap, parting, whirl;
@@ -24,7 +24,7 @@ struct Point {
 
     DEVICE Point flipped() const { return {-normal, at + normal * gap, gap}; }
 
-    DEVICE Spot spot(Vec3 holder, Vec3 partner, u32 wall) const {
+    DEVICE ContactPoint with_arms(Vec3 holder, Vec3 partner, u32 wall) const {
         return {normal, {at - holder, at + normal * gap - partner}, gap, gap, 0, 0, {}, wall, 0};
     }
 };
@@ -50,23 +50,23 @@ struct Hit {
     bool loose;
 };
 
-// An encounter's room holds its candidates first, and they become its spots in place.
+// A manifold's room holds its candidates first, and they become its points in place.
 union Slot {
-    Spot spot;
-    Touch touch;
+    ContactPoint point;
+    WallContact contact;
     Hit hit;
 };
 
 static_assert(sizeof(Slot) == 176, "as collision/mod.rs asserts of the host's");
 
-// Marks the number of a tool in `Encounter::other`.
+// Marks the number of a tool in `Manifold::other`.
 constexpr u32 TOOL = 1u << 31;
 
 // A grain and what it may touch.
-struct Encounter {
-    // A site; and another, or a tool, or NONE for all walls.
+struct Manifold {
+    // A grain; and another, or a tool, or NONE for all walls.
     u32 holder, other;
-    // Its spots.
+    // Its points.
     u32 first, count;
     double swerve;
 
@@ -74,23 +74,23 @@ struct Encounter {
     DEVICE bool is_tool() const { return other >= TOOL && other != NONE; }
 };
 
-struct Encounters {
+struct Manifolds {
     Array<u32> starts;
-    Array<Encounter> list;
+    Array<Manifold> list;
     Array<u32> room;
     Array<Slot> slots;
     Array<u32> pairs_before, anchored_before, points_before;
-    Array<u32> anchored_of_site, points_of_site;
+    Array<u32> anchored_of_grain, points_of_grain;
 
-    DEVICE Spot& spot(const Encounter& met, u32 index) const {
-        return slots[met.first + index].spot;
+    DEVICE ContactPoint& point(const Manifold& met, u32 index) const {
+        return slots[met.first + index].point;
     }
 };
 
-// What `Memory::partner` calls the second of an encounter.
-DEVICE u64 name_of(const Store& store, const Sites& sites, const Array<Tool>& tools,
-                   const Encounter& met) {
-    if (met.is_pair()) return store.bodies[sites.slots[met.other]].id;
+// What `Memory::partner` calls the second of a manifold.
+DEVICE u64 name_of(const Store& store, const Sorted& sorted, const Array<Tool>& tools,
+                   const Manifold& met) {
+    if (met.is_pair()) return store.bodies[sorted.slots[met.other]].id;
     return met.is_tool() ? PART + tools[met.other - TOOL].part : WALLS;
 }
 

@@ -7,8 +7,8 @@ constexpr double FLUSH = 1e-4;
 constexpr u32 AIMS = 3;
 
 // Whether all of `other`'s piece is behind the plane of `nearer`, give or take `slack`.
-DEVICE bool hides(const Walls& walls, const Touch& nearer, const Touch& other, Vec3 center,
-                  double slack) {
+DEVICE bool hides(const Walls& walls, const WallContact& nearer, const WallContact& other,
+                  Vec3 center, double slack) {
     Vec3 normal = nearer.normal;
     auto behind = [&](Vec3 point) {
         return dot(point - center, normal) + nearer.distance <= slack;
@@ -42,11 +42,11 @@ DEVICE u32 drop_hidden(const Walls& walls, At at, u32 first, u32 count, Vec3 cen
     for (u32 kept = first; kept + 1 < count; kept++) {
         u32 nearest = kept;
         for (u32 index = kept + 1; index < count; index++) {
-            const Touch &a = at(index), &b = at(nearest);
+            const WallContact &a = at(index), &b = at(nearest);
             if (a.distance < b.distance || (a.distance == b.distance && a.order < b.order))
                 nearest = index;
         }
-        Touch nearer = at(nearest);
+        WallContact nearer = at(nearest);
         at(nearest) = at(kept);
         for (u32 index = count - 1; index > kept; index--) {
             if (hides(walls, nearer, at(index), center, FLUSH * radius)) {
@@ -61,11 +61,12 @@ DEVICE u32 drop_hidden(const Walls& walls, At at, u32 first, u32 count, Vec3 cen
 
 // The plane on which a sphere that moves straight on by `travel` would strike the piece, or pass
 // it.
-DEVICE Ray aimed(const Walls& walls, const Touch& touch, Vec3 center, double radius, Vec3 travel) {
-    const Wall& wall = walls.list[touch.wall];
-    Vec3 toward = {touch.toward_x, touch.toward_y, 0};
-    Ray plane = {touch.normal, touch.distance};
-    if (touch.dimpled) {
+DEVICE Ray aimed(const Walls& walls, const WallContact& contact, Vec3 center, double radius,
+                 Vec3 travel) {
+    const Wall& wall = walls.list[contact.wall];
+    Vec3 toward = {contact.toward_x, contact.toward_y, 0};
+    Ray plane = {contact.normal, contact.distance};
+    if (contact.dimpled) {
         // A sphere that slid along a dimple's tangents would sink in step by step. It gets the
         // chord.
         Vec3 slide = travel - plane.normal * dot(plane.normal, travel), there = center + slide;
@@ -76,14 +77,14 @@ DEVICE Ray aimed(const Walls& walls, const Touch& touch, Vec3 center, double rad
         return {tilted.normal, radius + (plane.distance - radius) / tilted.distance};
     }
 #pragma unroll 1
-    for (u32 aim = 0; aim < AIMS && !touch.covers && wall.shape != PLANE; aim++) {
+    for (u32 aim = 0; aim < AIMS && !contact.covers && wall.shape != PLANE; aim++) {
         double gap = plane.distance - radius, approach = -dot(plane.normal, travel);
         if (gap <= 0 || approach <= gap) break;
         Vec3 moved = travel * (gap / approach), there = center + moved;
         Ray turned = wall.shape == BLOCK_SHAPE ? away_from_block(wall, there)
                      : wall.shape == MESH
-                         ? away_from_triangle(walls, touch.piece, there)
-                         : Meridian(walls, wall, touch.piece, toward, there).ray(toward);
+                         ? away_from_triangle(walls, contact.piece, there)
+                         : Meridian(walls, wall, contact.piece, toward, there).ray(toward);
         turned.distance -= dot(turned.normal, moved);
         if (turned.distance < radius) break;
         plane = turned;
@@ -91,12 +92,12 @@ DEVICE Ray aimed(const Walls& walls, const Touch& touch, Vec3 center, double rad
     return plane;
 }
 
-// Tells the walls that a site's grain does not pass through.
+// Tells the walls that a grain's grain does not pass through.
 struct MetBy {
-    const Sites& sites;
-    u32 site;
+    const Sorted& sorted;
+    u32 grain;
 
-    DEVICE bool operator()(u32 wall) const { return sites.sort_of_anchor(site, wall) != APART; }
+    DEVICE bool operator()(u32 wall) const { return sorted.sort_of_anchor(grain, wall) != APART; }
 };
 
 // The walls that share a movement are searched together, in the frame in which they stand still.
@@ -127,7 +128,7 @@ struct Convoy {
     // Lists the contacts of a sphere that moves with `body` from `first` on, with their normals in
     // the convoy's frame. Returns where they end.
     template <class At>
-    DEVICE u32 meet(const Walls& walls, MetBy wanted, const Body& body, double radius,
+    DEVICE u32 meet(const Walls& walls, MetBy wanted, const Grain& body, double radius,
                     double horizon, At at, u32 first) const {
         Vec3 own = body.velocity, relative = own;
         if (movement != NONE) {

@@ -1,0 +1,140 @@
+//! The general contacts of one step. A constraint is a pair with all of its points.
+
+use super::law::{Law, Real};
+use super::{Ending, Solver};
+use crate::device::{Array, Device, arguments};
+use crate::search::Found;
+use crate::store::Store;
+use scree_core::Vec3;
+use scree_core::backend::{Survey, Trial};
+
+/// Only kernels read one.
+#[repr(C)]
+struct GeneralConstraint<T>([u32; 4], [T; 6]);
+
+/// The pairs of grains group by group, and then the anchored general constraints in the order of their grains.
+#[derive(Default)]
+#[repr(C)]
+pub(super) struct GeneralConstraints<T> {
+    list: Array<GeneralConstraint<T>>,
+    /// For each point.
+    points: Array<[T; 20]>,
+    /// For each constraint. Empty in a scene without laws.
+    laws: Array<[T; 7]>,
+    /// For each point, the angular impulse and the mass in rolling. Likewise.
+    torques: Array<[T; 4]>,
+    spinning_masses: Array<T>,
+    /// For each point. Empty in a scene without restitution.
+    bounces: Array<[T; 4]>,
+    /// For each record.
+    turnings: Array<[T; 6]>,
+    /// For each wall and then each part: a record, a shift and a turn.
+    anchors: Array<[T; 16]>,
+    /// For each anchored constraint, its impulse and moment in the current substep.
+    loads: Array<[Vec3; 2]>,
+    /// The sum of those of the substeps before.
+    earlier: Array<[Vec3; 2]>,
+}
+
+arguments!(GeneralConstraints<T>);
+
+impl<T: Real> Solver<T> {
+    pub(super) fn set_up_general(
+        &mut self,
+        device: &Device,
+        (store, found): (&Store, &Found),
+        horizon: f64,
+    ) -> Survey {
+        let Self { model, general, records, .. } = self;
+        let Found { sorted, manifolds, touching, walls, tools, seam, points, .. } = found;
+        let count = touching.pairs.ends.len() + found.anchored;
+        let has_laws = usize::from(!model.materials.all_laws().is_empty());
+        general.list.resize(device, count);
+        general.points.resize(device, *points);
+        general.laws.resize(device, has_laws * count);
+        general.torques.resize(device, has_laws * points);
+        general.spinning_masses.resize(device, has_laws * points);
+        general.bounces.resize(device, usize::from(self.bouncy) * points);
+        general.turnings.resize(device, records.now.len());
+        general.anchors.resize(device, model.walls.len() + model.mechanism.parts.len());
+        general.loads.resize(device, found.anchored);
+        general.earlier.reset(device, found.anchored, 0);
+        records.turns.resize(device, records.now.len());
+
+        let (general, records) = (&*general, &*records);
+        let items = records.now.len().max(general.anchors.len());
+        device.run("start_turning", items, &[store, sorted, seam, records, general]);
+        let parts = device.reduce(
+            "set_up_general",
+            manifolds.len(),
+            &[
+                store,
+                sorted,
+                manifolds,
+                &touching.pairs,
+                walls,
+                tools,
+                seam,
+                &self.materials,
+                general,
+                &horizon,
+            ],
+        );
+        self.coupling.sort_general(device, model, (found, general));
+        let survey =
+            |[overlap, inherited_overlap, impact_rate, swerve, whirl, springiness]: [f64; 6]| {
+                Survey {
+                    contacts: 0,
+                    overlap,
+                    inherited_overlap,
+                    impact_rate,
+                    swerve,
+                    whirl,
+                    springiness,
+                }
+            };
+        let counted = Survey { contacts: *points as u64, ..Survey::default() };
+        parts.into_iter().map(survey).fold(counted, Survey::and)
+    }
+
+    /// Before the warm start.
+    pub(super) fn weigh_general(&self, device: &Device, law: &Law<T>) {
+        let Self { general, records, coupling, .. } = self;
+        device.run(
+            "weigh_general",
+            general.list.len(),
+            &[general, records, &coupling.mobilities, law],
+        );
+    }
+
+    pub(super) fn measure_general(&self, device: &Device, law: &Law<T>) -> Trial {
+        let Self { general, records, coupling, .. } = self;
+        coupling.refresh_parts(device, general, self.substeps);
+        let parts = device.reduce("measure_general", general.list.len(), &[general, records, law]);
+        let trial = |[overlap, misfit, effort]: [f64; 3]| Trial {
+            overlap,
+            misfit,
+            effort,
+            ..Trial::default()
+        };
+        parts.into_iter().map(trial).fold(Trial::default(), Trial::and)
+    }
+
+    /// After the plain contacts' commit.
+    pub(super) fn commit_general(
+        &self,
+        device: &Device,
+        (store, found): (&Store, &Found),
+        ending: &Ending,
+    ) {
+        let (Self { general, records, loads, .. }, Ending([substep, seconds, ..])) = (self, ending);
+        let Found { sorted, manifolds, touching, walls, tools, .. } = found;
+        device.run(
+            "remember_general",
+            sorted.len(),
+            &[store, sorted, manifolds, &touching.pairs, tools, general, ending],
+        );
+        device.run("tumble", store.owned(), &[store, sorted, records, substep]);
+        device.run("load_anchors", found.anchored, &[general, walls, seconds, loads]);
+    }
+}
