@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Compiles the CUDA kernels that have changed to the PTX that Scree embeds.
 
-Run it with .venv/bin/python after any change under gpu-kernels/kernels. It needs no GPU.
-With --usage, it also lists their registers and spills.
+Run it with .venv/bin/python after any change under gpu-kernels/kernels, or to a struct that they
+take from the host. It needs no GPU. With --usage, it also lists their registers and spills.
 """
 
 import ctypes
@@ -14,12 +14,15 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from kernel_structs import Host
+
 CRATE = Path(__file__).resolve().parent.parent / "gpu-kernels"
 MODULES = ("search", "solver_f32", "solver_f64", "collision", "general_f32", "general_f64")
 NVRTC = "nvidia-cuda-nvrtc-cu12"
 # A driver compiles PTX for its own GPU, which may be this one or any later one.
 OLDEST_GPU = "compute_70"
 OPTIONS = ("--std=c++17", "--fmad=false", "--device-as-default-execution-space")
+SIZE = r"size_of_(\w+) = (\d+);"
 
 
 @dataclass(frozen=True)
@@ -39,12 +42,14 @@ def load_nvrtc() -> ctypes.CDLL:
     return ctypes.CDLL(str(folder / "libnvrtc.so.12"))
 
 
-def compile_module(module: str, *options: str) -> tuple[str, str]:
+def compile_module(module: str, *options: str, crate: Path = CRATE) -> tuple[str, str]:
     """The PTX of a module, and the compiler's log."""
     nvrtc, program = load_nvrtc(), ctypes.c_void_p()
-    source = CRATE / "kernels" / f"{module}.cu"
-    name = bytes(source)
-    if nvrtc.nvrtcCreateProgram(ctypes.byref(program), source.read_bytes(), name, 0, None, None):
+    source, (macros, kernels) = crate / "kernels" / f"{module}.cu", interface(module, crate)
+    types = sorted({name for parameters in kernels.values() for name, _ in parameters})
+    sizes = [f"__device__ u32 size_of_{name} = sizeof({name});" for name in types]
+    whole = "\n".join([*macros, f'#include "{source.name}"', *sizes]).encode()
+    if nvrtc.nvrtcCreateProgram(ctypes.byref(program), whole, b"module", 0, None, None):
         raise RuntimeError(f"NVRTC could not read {source}")
 
     def text(what: str) -> str:
@@ -69,22 +74,55 @@ def included(source: Path) -> set[Path]:
     return {source}.union(*(included((source.parent / name).resolve()) for name in names))
 
 
-def seal(module: str, ptx: str, kernels: Path = CRATE / "kernels") -> str:
+def sources(module: str, crate: Path) -> list[str]:
+    paths = sorted(included(crate.resolve() / "kernels" / f"{module}.cu"))
+    return [path.read_text("utf-8") for path in paths]
+
+
+def interface(module: str, crate: Path) -> tuple[list[str], dict[str, list[tuple[str, str]]]]:
+    """The macros of the host's structs, and each kernel's parameters.
+
+    A parameter is the name of its type, or of its elements', and its type as the host calls it.
+    """
+    real = "f64" if module.endswith("f64") else "f32"
+    source, host = "".join(sources(module, crate)), Host(crate.parent, real)
+
+    def parameter(whole: str, name: str) -> tuple[str, str]:
+        numbers = {"float": "f32", "double": "f64", "Real": real}
+        struct = host.named(name)
+        return name, whole.replace(name, struct.name if struct else numbers.get(name, name))
+
+    kernels = re.findall(r"^KERNEL\s+(?:__launch_bounds__\(.*?\)\s+)?(\w+)\(([^)]*)", source, re.M)
+    return host.macros(source), {
+        kernel: [parameter(*it) for it in re.findall(r"((?:Array<)?(\w+)>?) ?\w*(?:,|$)", declared)]
+        for kernel, declared in kernels
+    }
+
+
+def seal(module: str, ptx: str, crate: Path = CRATE) -> str:
     """A PTX file's first line, with a digest of its text and of all that it was compiled from.
 
     NVRTC orders some instructions differently from run to run, so compiling again cannot tell
     whether a file is current.
     """
-    sources = sorted(included(kernels.resolve() / f"{module}.cu"))
-    texts = [(path.name, path.read_text("utf-8")) for path in sources]
+    texts = sources(module, crate), interface(module, crate)
     inputs = [importlib.metadata.version(NVRTC), OLDEST_GPU, OPTIONS, texts, ptx]
     digest = hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
     return f"// module {module}, written by scripts/compile_kernels.py, sha256 {digest}"
 
 
 def ptx_of(module: str) -> str:
-    """What belongs in the module's file under gpu-kernels/ptx."""
+    """What belongs in the module's file under gpu-kernels/ptx.
+
+    Its comments give the stand-in the macros, and each launch the parameters to check.
+    """
     ptx, _ = compile_module(module, f"--gpu-architecture={OLDEST_GPU}")
+    (macros, kernels), sizes = interface(module, CRATE), dict(re.findall(SIZE, ptx))
+    notes = [
+        " ".join(["kernel", kernel, *(f"{whole}:{sizes[name]}" for name, whole in parameters)])
+        for kernel, parameters in kernels.items()
+    ]
+    ptx = "".join(f"// {line}\n" for line in macros + notes) + ptx
     return f"{seal(module, ptx)}\n{ptx}"
 
 

@@ -8,6 +8,7 @@ using u64 = unsigned long long;
 #define KERNEL extern "C" __global__ void
 #define DEVICE __device__ __forceinline__
 #define CHECK_INDEX(index, length)
+#define offsetof(type, member) __INTADDR__(&static_cast<type*>(nullptr)->member)
 
 DEVICE u32 load_acquire(const u32* word) {
     u32 value;
@@ -43,6 +44,13 @@ DEVICE void store_streaming(T& to, T value) {
         __stcs(reinterpret_cast<uint4*>(&to) + part, bits[part]);
 }
 #endif
+
+// The fields of the host's struct of this name, where they are described. docs/gpu.md has more.
+#define HOST_FIELDS(name) FIELDS_OF_##name
+#define HOST_STRUCT(name)  \
+    struct name {          \
+        HOST_FIELDS(name); \
+    }
 
 constexpr u32 NONE = 0xffffffff;
 

@@ -1,49 +1,18 @@
-// What the search and the solver share. Each struct has a twin of the same name on the host,
-// where its fields are described.
+// What the search and the solver share.
 #pragma once
 #include "vector.cuh"
 
-struct Grain {
-    Vec3 position;
-    double radius;
-    Vec3 velocity;
-    double mass;
-    u64 id;
-    u32 kind, passes;
-    Vec3 spin;
-    Quaternion orientation;
-    // Its history, of which only the host reads the rest.
-    double residence, exposure, wear;
-    float days, burnup;
-};
-
-struct Memory {
-    u64 partner;
-    Vec3 force;
-    float rebound, inherited;
-};
-
-static_assert(sizeof(Grain) == 168 && sizeof(Memory) == 40, "as store.rs asserts of the host's");
+HOST_STRUCT(Grain);
+HOST_STRUCT(Memory);
 
 struct alignas(8) Row {
-    u32 start, count;
+    HOST_FIELDS(Row);
 };
 
-// `Build` in solver-core's grain.rs. A sphere's has no leverage.
-struct Build {
-    Matrix inertia, turning;
-    double leverage;
-    // Over the radius.
-    double thickness;
-};
+HOST_STRUCT(Build);
 
 struct Store {
-    Array<Grain> bodies;
-    Array<Row> rows;
-    Array<float> speeds;
-    Array<Memory> memories;
-    Array<Build> builds;
-    u32 owned, owned_memories;
+    HOST_FIELDS(Store);
 
     // Null for a sphere.
     DEVICE const Build* build_of(const Grain& body) const {
@@ -63,11 +32,7 @@ struct alignas(16) Ball {
 enum Sort : u32 { APART, PLAIN, SPHERES, ON_HOST, ON_DEVICE, FLIPPED = 8, SEAMED = 16 };
 
 struct Sorted {
-    Array<u32> slots, of_slot;
-    Array<float> reach;
-    Array<Ball> balls;
-    Array<u32> kinds, sorts;
-    u32 kind_count, columns;
+    HOST_FIELDS(Sorted);
 
     DEVICE u32 sort_of_pair(u32 grain, u32 other) const {
         return sorts.length > 0 ? sorts[kinds[grain] * columns + kinds[other]] : PLAIN;
@@ -78,23 +43,13 @@ struct Sorted {
     }
 };
 
-struct Tool {
-    Vec3 position;
-    Quaternion orientation;
-    Vec3 velocity, spin;
-    double reach, radius, thickness;
-    u32 part, anchor, material, round;
-};
+HOST_STRUCT(Tool);
 
 struct alignas(8) Ends {
     u32 holder, partner;
 };
 
-struct Pairs {
-    Array<u32> starts;
-    Array<Ends> ends;
-    Array<u32> constraints;
-};
+HOST_STRUCT(Pairs);
 
 // A piece of wall near a body. `normal` is at first from the nearest point to the body, and
 // once the piece is kept, from the body to the plane that will stop it.
@@ -110,11 +65,8 @@ struct WallContact {
     bool covers, dimpled;
 };
 
-static_assert(sizeof(WallContact) == 15 * 8, "the host makes room for this much");
-
 struct WallContacts {
-    Array<u32> room, starts;
-    Array<WallContact> list;
+    HOST_FIELDS(WallContacts);
 
     DEVICE u32 count(u32 grain) const { return starts[grain + 1] - starts[grain]; }
     DEVICE WallContact& of(u32 grain, u32 index) const { return list[room[grain] + index]; }
@@ -128,12 +80,7 @@ struct Borrowed {
     u32 record, box;
 };
 
-struct Seam {
-    Array<Shared> shared;
-    Array<u32> boxes;
-    Array<Borrowed> borrowed;
-    Array<u32> of_grain;
-};
+HOST_STRUCT(Seam);
 
 constexpr u64 ID_LIMIT = 1ull << 63;
 constexpr u64 WALLS = ID_LIMIT | 1ull << 61, PART = ID_LIMIT | 1ull << 62;

@@ -2,7 +2,7 @@
 //!
 //! The driver is loaded when it is first asked for, and compiles the PTX that is embedded here, so
 //! neither building nor running needs the CUDA toolkit. A `#[repr(C)]` struct of arrays is passed
-//! to kernels as it is, and has a twin of the same name in their source.
+//! to kernels as it is, and `scripts/kernel_structs.py` writes its fields into their source.
 
 mod backend;
 mod collision;

@@ -13,9 +13,6 @@ use scree_core::{Grain, Memory, Model, Snapshot, Vec3};
 /// So many bodies are packed at a time, which bounds the room that it takes.
 pub(crate) const BATCH: usize = 1 << 18;
 
-// As state.cuh asserts of their twins.
-const _: () = assert!(size_of::<Grain>() == 168 && size_of::<Memory>() == 40);
-
 /// Where a body's memories are.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]

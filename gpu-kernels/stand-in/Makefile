@@ -19,10 +19,11 @@ $(OUT)/%.o: %.cpp machine.h Makefile
 	@mkdir -p $(@D)
 	$(CXX) $(CXXFLAGS) -c $< -o $@
 
-# A module's source, with each kernel that its PTX has.
+# A module's source, with the structs and kernels that its PTX has.
 $(OUT)/module_%.cpp: ../ptx/%.ptx Makefile
 	@mkdir -p $(@D)
-	{ printf '#include "language.h"\nnamespace {\n#include "../kernels/$*.cu"\n'; \
+	{ sed -n 's|^// #|#|p' $<; \
+	  printf '#include "language.h"\nnamespace {\n#include "../kernels/$*.cu"\n'; \
 	  sed -n 's/.*\.entry \(\w*\)(.*/ENROL($*, \1)/p' $<; echo '}'; } >$@
 
 define variant

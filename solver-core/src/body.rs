@@ -29,8 +29,8 @@ pub struct Grain {
     /// In world axes, rad/s.
     pub spin: Vec3,
     /// The unit quaternion `[w, x, y, z]` that turns body axes into world axes.
-    pub orientation: [f64; 4],
-    pub history: History,
+    pub orientation: [f64; 4], // as Quaternion
+    pub history: History, // flattened
 }
 
 /// What a body has been through, over all its passes.

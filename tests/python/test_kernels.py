@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from compile_kernels import CRATE, MODULES, seal, usage_of
+from compile_kernels import CRATE, MODULES, compile_module, interface, seal, usage_of
 
 
 def stored(module):
@@ -17,14 +17,48 @@ def test_the_embedded_ptx_is_that_of_the_source(module):
     assert first_line == seal(module, ptx), "run .venv/bin/python scripts/compile_kernels.py"
 
 
-def test_an_edit_of_a_header_or_of_the_ptx_breaks_the_seal(tmp_path):
-    kernels = shutil.copytree(CRATE / "kernels", tmp_path / "kernels")
+@pytest.fixture
+def crate(tmp_path):
+    """A copy of the sources that the kernels are made from."""
+    for folder in ("gpu-kernels/kernels", "gpu-kernels/src", "solver-core/src"):
+        shutil.copytree(CRATE.parent / folder, tmp_path / folder)
+    return tmp_path / "gpu-kernels"
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_fields_swapped_on_the_host_break_the_seal_and_are_swapped_in_the_kernels(crate):
+    def members(crate):
+        return next(line for line in interface("search", crate)[0] if "FIELDS_OF_Wall " in line)
+
+    edit(crate / "src/search/walls.rs", "first: u32,\n    end: u32", "end: u32,\n    first: u32")
+    assert seal("search", "ret;", crate) != seal("search", "ret;")
+    assert "u32 first; u32 end;" in members(CRATE) and "u32 end; u32 first;" in members(crate)
+
+
+@pytest.mark.parametrize(
+    "old, new, claim",
+    [
+        ("HOST_FIELDS(Sorted);", "u64 more; HOST_FIELDS(Sorted);", r"offsetof.Sorted, slots. == 0"),
+        ("u32 holder, partner;", "u32 holder, partner, more;", r"sizeof.Ends. == 8"),
+    ],
+)
+def test_a_layout_that_is_not_the_hosts_does_not_compile(crate, old, new, claim):
+    edit(crate / "kernels/state.cuh", old, new)
+    with pytest.raises(RuntimeError, match=f"{claim} on the host"):
+        compile_module("search", crate=crate)
+
+
+def test_an_edit_of_a_header_or_of_the_ptx_breaks_the_seal(crate):
     sound = seal("search", "ret;")
-    assert seal("search", "ret;", kernels) == sound
-    assert seal("search", "exit;", kernels) != sound
-    with (kernels / "search" / "spheres.cuh").open("a") as header:
+    assert seal("search", "ret;", crate) == sound
+    assert seal("search", "exit;", crate) != sound
+    with (crate / "kernels" / "search" / "neighbours.cuh").open("a") as header:
         header.write("constexpr int added = 1;\n")
-    assert seal("search", "ret;", kernels) != sound
+    assert seal("search", "ret;", crate) != sound
 
 
 @pytest.mark.parametrize("architecture", ["sm_80", "sm_90"])

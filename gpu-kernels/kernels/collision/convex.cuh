@@ -17,20 +17,11 @@ struct Edge {
     u32 ends[2], faces[2];
 };
 
-struct Span {
-    u32 first, end;
-};
-
-struct Hull {
-    Span vertices, faces, edges;
-    double width;
-};
+HOST_STRUCT(Span);
+HOST_STRUCT(Hull);
 
 struct Hulls {
-    Array<Hull> list;
-    Array<Vec3> vertices;
-    Array<Face> faces;
-    Array<Edge> edges;
+    HOST_FIELDS(Hulls);
 
     DEVICE double height(u32 face, Vec3 point) const {
         return dot(faces[face].normal, point) - faces[face].offset;
@@ -102,11 +93,7 @@ DEVICE Ray away_from_corner(Vec3 point) {
 DEVICE Ray sideways(Vec3 vector) { return is_zero(vector) ? Ray{{1, 0, 0}, 0} : direction(vector); }
 
 struct Convex {
-    u32 form, hull;
-    Vec3 position;
-    Matrix axes;
-    // A ball's radius is x, and a rod's radius and half length are x and z. A hull's scale is x.
-    Vec3 size;
+    HOST_FIELDS(Convex);
 
     DEVICE static Convex half_space(Vec3 point, Vec3 normal) {
         return {HALF_SPACE, 0, point, {{}, {}, normal}, {}};

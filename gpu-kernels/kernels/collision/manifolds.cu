@@ -143,13 +143,7 @@ KERNEL size_manifolds(Store store, Sorted sorted, Walls walls, Solids solids, Ar
     }
 }
 
-// What the host needs of a manifold.
-struct Deferred {
-    // As in a manifold, but grains are known by their slots.
-    u32 holder, other;
-    // The reach of the grain, or of both.
-    double margin;
-};
+HOST_STRUCT(Deferred);
 
 KERNEL pack_deferred(Sorted sorted, Manifolds manifolds, Array<u32> indices, Array<Deferred> all) {
     FOR_EACH(at, indices.length) {

@@ -3,19 +3,8 @@
 #include "../state.cuh"
 
 // On the partner, in world axes.
-struct Past {
-    Vec3 force, torque;
-    float rebound, inherited, set, spare;
-};
-
-struct ContactPoint {
-    Vec3 normal;
-    Vec3 arms[2];
-    double gap, true_gap, parting, whirl;
-    Past past;
-    // The wall's number, if the partner is one.
-    u32 wall, spare;
-};
+HOST_STRUCT(Past);
+HOST_STRUCT(ContactPoint);
 
 // One point of a manifold. The second body's is `gap` further along the normal.
 struct Point {
@@ -57,8 +46,6 @@ union Slot {
     Hit hit;
 };
 
-static_assert(sizeof(Slot) == 176, "as collision/mod.rs asserts of the host's");
-
 // Marks the number of a tool in `Manifold::other`.
 constexpr u32 TOOL = 1u << 31;
 
@@ -75,12 +62,7 @@ struct Manifold {
 };
 
 struct Manifolds {
-    Array<u32> starts;
-    Array<Manifold> list;
-    Array<u32> room;
-    Array<Slot> slots;
-    Array<u32> pairs_before, anchored_before, points_before;
-    Array<u32> anchored_of_grain, points_of_grain;
+    HOST_FIELDS(Manifolds);
 
     DEVICE ContactPoint& point(const Manifold& met, u32 index) const {
         return slots[met.first + index].point;

@@ -3,27 +3,9 @@
 #include "convex.cuh"
 #include "manifolds.cuh"
 
-// In its solid's axes.
-struct Member {
-    Convex convex;
-    double radius;
-    // A mesh's.
-    Span nodes;
-};
-
-struct Solid {
-    Span members;
-    double radius;
-};
-
-struct Solids {
-    // The kinds', and then the parts'.
-    Array<Solid> list;
-    Array<Member> members;
-    Hulls hulls;
-    Array<Node> nodes;
-    Array<Vec3> corners;
-};
+HOST_STRUCT(Member);
+HOST_STRUCT(Solid);
+HOST_STRUCT(Solids);
 
 // A solid in the world. It is made anew where it is needed, which spares registers.
 struct Posed {

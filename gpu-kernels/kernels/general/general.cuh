@@ -60,15 +60,7 @@ struct Side {
 };
 
 struct GeneralConstraints {
-    Array<GeneralConstraint> list;
-    Array<PointConstraint> points;
-    Array<PairLaws> laws;
-    Array<Real4> torques;
-    Array<Real> spinning_masses;
-    Array<Bounce> bounces;
-    Array<Turning> turnings;
-    Array<Side> anchors;
-    Array<Load> loads, earlier;
+    HOST_FIELDS(GeneralConstraints);
 
     DEVICE u32 first_anchored() const { return list.length - loads.length; }
 };

@@ -11,57 +11,23 @@ constexpr double SETTLED = 1e-20;
 #define FOR_EACH_HERE(index, first, end) \
     for (u32 index = (first) + threadIdx.x; index < (end); index += blockDim.x)
 
-struct Run {
-    u32 first, count;
-};
-
-struct RigPart {
-    Load base, ramp, pushed, pushed_before;
-    double sharers;
-    Run span;
-    u32 column, stride;
-};
-
-struct Course {
-    double before, travel, gain, ramp;
-};
-
-struct RigRow {
-    Run spans[2];
-    u64 weights;
-    double rate, ramp, mobility, impulse, before;
-};
+HOST_STRUCT(Run);
+HOST_STRUCT(RigPart);
+HOST_STRUCT(Course);
+HOST_STRUCT(RigRow);
 
 struct RigTouch {
-    u32 row, count;
-    double gap, diameter, friction, restitution, approach, armed, rebound;
-    double spinning, rolling, cohesion, range, crushing, stiffness, damping, set, nudge;
+    HOST_FIELDS(RigTouch);
 
     DEVICE double pull() const { return gap < range ? cohesion : 0; }
 };
 
-struct Bound {
-    u64 row;
-    double value, gains[2], braking, softness, least, most;
-};
-
-static_assert(sizeof(RigPart) == 216 && sizeof(Course) == 32 && sizeof(RigRow) == 64 &&
-                  sizeof(RigTouch) == 136 && sizeof(Bound) == 64,
-              "as solver/rig.rs asserts of the host's");
+HOST_STRUCT(Bound);
 
 DEVICE Load times(const Load& a, double factor) { return {a.force * factor, a.torque * factor}; }
 
 struct Rig {
-    Array<RigPart> parts;
-    Array<Load> columns;
-    Array<double> speeds;
-    Array<Course> courses;
-    Array<RigRow> rows;
-    Array<double> weights;
-    Array<RigTouch> touches;
-    Array<Bound> bounds;
-    Array<u32> order, tiers;
-    double substep, keep, recovery, slop, fastest_push, slowest_bounce;
+    HOST_FIELDS(Rig);
 
     // `number` is that of the substep, here and below.
     DEVICE double speed_of(const RigRow& row, u32 number) const {

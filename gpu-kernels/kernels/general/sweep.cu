@@ -103,10 +103,7 @@ DEVICE Load load_of(const GeneralConstraints& general, const GeneralConstraint& 
 }
 
 // The sums of the grains' loads on the parts, in a fixed order. It is empty if no grain is near.
-struct Ledger {
-    Array<u32> members, chunk_starts, part_starts;
-    Array<Load> of_chunk, last, changes;
-};
+HOST_STRUCT(Ledger);
 
 DEVICE void place(Side& anchor, const Load& twist, const Load& travel) {
     anchor = {{{cast<Real>(twist.force), 0}, {cast<Real>(twist.torque), 1}},

@@ -2,9 +2,7 @@
 // the number of bodies and not the space that they are strewn over.
 #include "neighbours.cuh"
 
-struct Reach {
-    double horizon, margin, longest, knock;
-};
+HOST_STRUCT(Reach);
 
 DEVICE u32 wrapped(double cells, u32 size) {
     long long rest = (long long)(floor(fmin(fmax(cells, -1e18), 1e18))) % size;
@@ -15,8 +13,8 @@ DEVICE u32 wrapped(double cells, u32 size) {
 KERNEL count_cells(Store store, Sorted sorted, Cells cells) {
     FOR_EACH(slot, store.bodies.length) {
         Vec3 at = store.bodies[slot].position * cells.per_length;
-        u32 row = wrapped(at.z, cells.size_z) * cells.size_y + wrapped(at.y, cells.size_y);
-        u32 cell = row * cells.size_x + wrapped(at.x, cells.size_x);
+        u32 row = wrapped(at.z, cells.size[2]) * cells.size[1] + wrapped(at.y, cells.size[1]);
+        u32 cell = row * cells.size[0] + wrapped(at.x, cells.size[0]);
         cells.of_slot[slot] = cell;
         sorted.of_slot[slot] = atomicAdd(&cells.starts[cell], 1u);
         // Speeds are not negative, so their bits are in the same order as they are.

@@ -6,12 +6,7 @@ struct alignas(16) Palette {
     u64 used, beyond;
 };
 
-struct Colours {
-    Array<u32> of_pair;
-    Array<u64> claims;
-    Array<Palette> palettes;
-    Array<u32> tags, tally, counts;
-};
+HOST_STRUCT(Colours);
 
 // Where `Colours::tally` has the number of colours. Before it are three flags of unfinished work.
 constexpr u32 COLOUR_COUNT = 3;

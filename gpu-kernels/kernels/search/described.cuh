@@ -2,12 +2,7 @@
 #pragma once
 #include "../state.cuh"
 
-struct Described {
-    // The partner is an id, ID_LIMIT plus a wall's index, or PART plus a part's.
-    u64 body, partner;
-    Vec3 normal;
-    double gap, diameter;
-};
+HOST_STRUCT(Described);
 
 DEVICE Described join(const Described& a, const Described& b) {
     return b.gap / b.diameter < a.gap / a.diameter ? b : a;

@@ -2,11 +2,7 @@
 #pragma once
 #include "../state.cuh"
 
-struct Cells {
-    Array<u32> starts, top_speeds, of_slot, unordered;
-    double per_length;
-    u32 size_x, size_y, size_z, solved;
-};
+HOST_STRUCT(Cells);
 
 // Calls `each` with the 27 cells around one, which all differ since no size is under 3.
 template <class Each>
@@ -15,14 +11,15 @@ DEVICE void around_cell(const Cells& cells, u32 cell, Each each) {
         u32 next = at + step;
         return next == 0 ? size - 1 : next > size ? 0 : next - 1;
     };
-    u32 x = cell % cells.size_x, line = cell / cells.size_x;
-    u32 y = line % cells.size_y, z = line / cells.size_y;
+    u32 x = cell % cells.size[0], line = cell / cells.size[0];
+    u32 y = line % cells.size[1], z = line / cells.size[1];
 #pragma unroll 1
     for (u32 step = 0; step < 9; step++) {
-        u32 row = near(z, step / 3, cells.size_z) * cells.size_y + near(y, step % 3, cells.size_y);
+        u32 row =
+            near(z, step / 3, cells.size[2]) * cells.size[1] + near(y, step % 3, cells.size[1]);
 #pragma unroll 1
         for (u32 along = 0; along < 3; along++)
-            each(row * cells.size_x + near(x, along, cells.size_x));
+            each(row * cells.size[0] + near(x, along, cells.size[0]));
     }
 }
 

@@ -6,25 +6,9 @@
 
 enum Shape : u32 { PLANE, BLOCK_SHAPE, REVOLVED, MESH };
 
-struct Wall {
-    // A plane's point and normal, a block's corners, or a point on the axis of a profile.
-    Vec3 a, b;
-    u32 shape, on, first, end, movement, dimples;
-};
-
-struct Node {
-    Aabb bounds;
-    u32 after, corner;
-};
-
-// `points` has the corners of triangles, and the points of profiles as (r, z, 0).
-struct Walls {
-    Array<Wall> list;
-    Array<Node> nodes;
-    Array<Vec3> points;
-    Array<Dimples> dimples;
-    Array<Stride> strides;
-};
+HOST_STRUCT(Wall);
+HOST_STRUCT(Node);
+HOST_STRUCT(Walls);
 
 // Within this many ranges of its axis, a hollow band is met in fixed directions.
 constexpr double ON_AXIS = 1e-3;

@@ -3,9 +3,7 @@
 #include "../vector.cuh"
 
 struct Stride {
-    Quaternion turn;
-    Vec3 shift, pivot;
-    Vec3 linear[2], angular[2];
+    HOST_FIELDS(Stride);
 
     // Where a point is in the frame in which the wall stands still.
     DEVICE Vec3 at_rest(Vec3 point) const { return turn.undo(point - shift); }

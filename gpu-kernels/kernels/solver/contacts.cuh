@@ -15,10 +15,7 @@ struct alignas(32) Record {
     Real4 linear, angular;
 };
 
-struct Records {
-    Array<Record> now, before;
-    Array<Real4> shifts, turns;
-};
+HOST_STRUCT(Records);
 
 struct alignas(16) Bounce {
     Real restitution, last_gap, armed, rebound;
@@ -34,19 +31,13 @@ struct Drift {
 };
 
 struct Contacts {
-    Array<Ends> ends;
-    Array<Real4> planes, impulses;
-    Array<Bounce> bounces;
-    Array<Real4> earlier;
-    Array<Drift> drifts;
-    Array<float> inherited;
+    HOST_FIELDS(Contacts);
 
     DEVICE u32 first_wall() const { return ends.length - earlier.length; }
 };
 
 struct Ending {
-    double substep, seconds;
-    double release_rate, release_floor, fastest_release;
+    HOST_FIELDS(Ending);
 
     // What is still hidden of an overlap that came with the input, m.
     DEVICE float left_of(double inherited) const {
@@ -62,18 +53,11 @@ struct Load {
 
 DEVICE Load join(const Load& a, const Load& b) { return {a.force + b.force, a.torque + b.torque}; }
 
-struct Loads {
-    Array<Load> of_contact;
-    Array<u32> walls;
-};
+HOST_STRUCT(Loads);
 
 enum Pass : u32 { WARM, FIRST, NEXT, AGAIN, REFRESH };
 
-struct Law {
-    Real substep, per_substep;
-    Real3 fall;
-    Real slowest_bounce, keep, per_keep, recovery_rate, slop, fastest_push, convex;
-};
+HOST_STRUCT(Law);
 
 // Mass times radius squared, over the moment of inertia, of a solid sphere.
 constexpr Real TURNING = 2.5;

@@ -2,12 +2,7 @@
 // This comes after sweep.cu, whose barriers it uses.
 #include "materials.cuh"
 
-struct Coolant {
-    // Its density, and its drag away from the z axis and along it.
-    Fields fields;
-    Array<double> kind_densities;
-    Vec3 gravity;
-};
+HOST_STRUCT(Coolant);
 
 // Follows the warm start, after which every substep gets the same push.
 KERNEL add_lift(Store store, Sorted sorted, Records records, Coolant coolant, Law law) {

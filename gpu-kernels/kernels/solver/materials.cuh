@@ -9,8 +9,7 @@ struct Field {
 
 // solver-core's model/field.rs.
 struct Fields {
-    Array<Field> list;
-    Array<double> numbers;
+    HOST_FIELDS(Fields);
 
     struct Bracket {
         u32 low, high;
@@ -45,23 +44,14 @@ struct Fields {
     }
 };
 
-struct Surface {
-    double friction, restitution;
-    // The fields whose least value is the friction, if there are any.
-    u32 first_table, end_table;
-};
+HOST_STRUCT(Surface);
 
 struct Laws {
     double rolling, spinning, cohesion, cohesion_range, stiffness, damping, crushing;
 };
 
 struct Materials {
-    Array<u32> of_kind, of_wall;
-    Array<Surface> surfaces;
-    Array<Laws> laws;
-    Fields tables;
-    double friction_scale, max_overlap;
-    u64 count;
+    HOST_FIELDS(Materials);
 
     DEVICE u32 pair(const Grain& body, u32 material) const {
         return of_kind[body.kind] * u32(count) + material;

@@ -120,14 +120,7 @@ KERNEL read_velocities(Contacts contacts, Records records, Array<Frame> frames, 
     }
 }
 
-struct Tour {
-    // The groups, and whether the walls come after them.
-    u32 first, end, walls;
-    u32 backward, convex;
-    // With `relaxes`, on the velocity in a sweep. Without, on the impulses that are added.
-    u32 relaxes;
-    double factor;
-};
+HOST_STRUCT(Tour);
 
 // Adds impulses to the records, or sweeps over records that hold what `x` alone gives.
 KERNEL __launch_bounds__(SWEEP_BLOCK)

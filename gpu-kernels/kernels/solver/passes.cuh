@@ -16,16 +16,7 @@
 
 constexpr u32 OPENING = 1 << 4, GATHER = 1 << 5, CLOSING = 1 << 6;
 
-struct Program {
-    // Of the first substep's first sweep.
-    u32 pass;
-    u32 substeps, sweeps;
-    // A bit for each part to run, and those three.
-    u32 parts;
-    u32 colours;
-    // Of the first substep.
-    u32 number;
-};
+HOST_STRUCT(Program);
 
 // Where a pass is in the step.
 struct Moment {

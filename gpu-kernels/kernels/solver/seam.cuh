@@ -19,10 +19,7 @@ struct Change {
 };
 
 struct Post {
-    Array<Real> loans;
-    Array<Change> changes;
-    Array<Real> mobilities;
-    Array<u32> loaded;
+    HOST_FIELDS(Post);
 
     DEVICE Loan& loan(u32 box) const {
         return reinterpret_cast<Loan&>(loans[box * u32(sizeof(Loan) / sizeof(Real))]);

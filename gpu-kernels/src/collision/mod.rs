@@ -22,15 +22,13 @@ const ALL_WALLS: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
+#[doc(alias = "ContactPoint")]
 struct Slot {
-    point: ContactPoint,
+    point: ContactPoint, // flattened
     /// If the partner is one.
     wall: u32,
     spare: u32,
 }
-
-// As manifolds.cuh asserts of its twin.
-const _: () = assert!(size_of::<Slot>() == 176);
 
 /// Each is of a grain with another, with a tool, or with all walls. They are in the order of their
 /// holders' grains. In a scene of plain spheres, all of this is empty.
@@ -39,14 +37,15 @@ const _: () = assert!(size_of::<Slot>() == 176);
 pub(crate) struct Manifolds {
     /// For each grain its first, and then their number.
     starts: Array<u32>,
-    /// Only kernels read an `Manifold`.
-    list: Array<[u64; 3]>,
+    list: Array<[u64; 3]>, // as Manifold
     /// For each, where it starts in `slots`, which has room for all that it may need.
     room: Array<u32>,
     /// The host's follow the device's.
-    slots: Array<Slot>,
-    /// For each, how many general constraints of two grains, anchored general constraints and points come before it.
-    before: [Array<u32>; 3],
+    slots: Array<Slot>, // as Slot
+    /// For each, how many constraints of two grains, anchored constraints and points precede it.
+    pairs_before: Array<u32>,
+    anchored_before: Array<u32>,
+    points_before: Array<u32>,
     /// The last two of those for each grain.
     pub anchored_of_grain: Array<u32>,
     pub points_of_grain: Array<u32>,
@@ -54,12 +53,12 @@ pub(crate) struct Manifolds {
 
 arguments!(Manifolds);
 
-/// A [`Tool`], which is its name in the kernels.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
+#[doc(alias = "Tool")]
 pub(crate) struct Placing {
     position: Vec3,
-    orientation: [f64; 4],
+    orientation: [f64; 4], // as Quaternion
     velocity: Vec3,
     spin: Vec3,
     reach: f64,
@@ -170,11 +169,10 @@ impl Collider {
         self.meet_on_host(device, (store, picker), found, horizon);
 
         let Found { sorted, manifolds, touching, .. } = found;
-        manifolds.before.iter_mut().for_each(|counts| counts.resize(device, count + 1));
+        manifolds.tallies().into_iter().for_each(|counts| counts.resize(device, count + 1));
         device.run("tally_manifolds", count, &[&*manifolds]);
-        manifolds.before.iter().for_each(|counts| scan.run(device, counts));
-        let [pairs, anchored, points] =
-            manifolds.before.each_ref().map(|it| it.last(device) as usize);
+        manifolds.tallies().into_iter().for_each(|counts| scan.run(device, counts));
+        let [pairs, anchored, points] = manifolds.tallies().map(|it| it.last(device) as usize);
         touching.pairs.make_room(device, pairs);
         manifolds.anchored_of_grain.resize(device, sorted.len() + 1);
         manifolds.points_of_grain.resize(device, sorted.len() + 1);
@@ -184,6 +182,10 @@ impl Collider {
 }
 
 impl Manifolds {
+    fn tallies(&mut self) -> [&mut Array<u32>; 3] {
+        [&mut self.pairs_before, &mut self.anchored_before, &mut self.points_before]
+    }
+
     pub fn len(&self) -> usize {
         self.list.len()
     }

@@ -6,8 +6,12 @@ use bytemuck::{Pod, Zeroable};
 use scree_core::shape::{Form, Piece, Shape};
 use scree_core::{Model, Vec3};
 
-/// From and to.
-type Span = [u32; 2];
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Span {
+    first: u32,
+    end: u32,
+}
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -16,16 +20,23 @@ struct Solid {
     radius: f64,
 }
 
-/// A [`Piece`].
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Member {
+struct Convex {
     /// In the order of `Form` in the kernels.
     form: u32,
     hull: u32,
     position: Vec3,
     axes: [[f64; 3]; 3],
+    /// A ball's radius is x, and a rod's radius and half length are x and z. A hull's scale is x.
     size: Vec3,
+}
+
+/// A [`Piece`], in its solid's axes.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Member {
+    convex: Convex,
     radius: f64,
     /// A mesh's.
     nodes: Span,
@@ -41,16 +52,21 @@ struct Hull {
 }
 
 #[repr(C)]
+struct Hulls {
+    list: Array<Hull>,
+    vertices: Array<Vec3>,
+    /// The normal and the offset.
+    faces: Array<[f64; 4]>, // as Face
+    /// Two vertices and two faces.
+    edges: Array<[u32; 4]>, // as Edge
+}
+
+#[repr(C)]
 pub(super) struct Solids {
     /// The kinds', and then the parts'.
     list: Array<Solid>,
     members: Array<Member>,
-    hulls: Array<Hull>,
-    vertices: Array<Vec3>,
-    /// The normal and the offset.
-    faces: Array<[f64; 4]>,
-    /// Two vertices and two faces.
-    edges: Array<[u32; 4]>,
+    hulls: Hulls,
     nodes: Array<Node>,
     /// Of the meshes' triangles.
     corners: Array<Vec3>,
@@ -73,7 +89,7 @@ struct Lists {
 fn add<T>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> Span {
     let first = list.len() as u32;
     list.extend(items);
-    [first, list.len() as u32]
+    Span { first, end: list.len() as u32 }
 }
 
 impl Lists {
@@ -91,7 +107,7 @@ impl Lists {
                 let faces = add(&mut self.faces, planes);
                 let edges = hull.edges.iter().map(|edge| {
                     let ([a, b], [c, d]) = (edge.ends, edge.faces);
-                    [vertices[0] + a, vertices[0] + b, faces[0] + c, faces[0] + d]
+                    [vertices.first + a, vertices.first + b, faces.first + c, faces.first + d]
                 });
                 let edges = add(&mut self.edges, edges);
                 self.hulls.push(Hull { vertices, faces, edges, width: hull.width });
@@ -102,9 +118,10 @@ impl Lists {
                 (6, Vec3::zeros())
             }
         };
-        let (axes, nodes) = (piece.rotation.into_inner(), [first_node, self.nodes.len() as u32]);
-        let Piece { position, radius, .. } = *piece;
-        Member { form, hull, position, axes: axes.into(), size, radius, nodes }
+        let axes = piece.rotation.into_inner().into();
+        let convex = Convex { form, hull, position: piece.position, axes, size };
+        let nodes = Span { first: first_node, end: self.nodes.len() as u32 };
+        Member { convex, radius: piece.radius, nodes }
     }
 }
 
@@ -122,10 +139,12 @@ impl Solids {
         Self {
             list: Array::of(device, &list),
             members: Array::of(device, &lists.members),
-            hulls: Array::of(device, &lists.hulls),
-            vertices: Array::of(device, &lists.vertices),
-            faces: Array::of(device, &lists.faces),
-            edges: Array::of(device, &lists.edges),
+            hulls: Hulls {
+                list: Array::of(device, &lists.hulls),
+                vertices: Array::of(device, &lists.vertices),
+                faces: Array::of(device, &lists.faces),
+                edges: Array::of(device, &lists.edges),
+            },
             nodes: Array::of(device, &lists.nodes),
             corners: Array::of(device, &lists.corners),
         }

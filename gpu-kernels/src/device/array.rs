@@ -4,6 +4,7 @@ use super::{Device, STREAM};
 use bytemuck::Pod;
 use cudarc::driver::sys;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::ops::Range;
 
 /// Kernels count in 32 bits, and step past the end before they stop.
@@ -12,7 +13,7 @@ const LONGEST: usize = (1 << 31) - (1 << 20);
 /// Kernels take it as it is, and may write to it through a shared reference.
 #[repr(C)]
 pub(crate) struct Array<T> {
-    pub(super) address: sys::CUdeviceptr,
+    address: sys::CUdeviceptr,
     length: u32,
     capacity: u32,
     element: PhantomData<T>,
@@ -138,6 +139,14 @@ impl<T: Pod> Array<T> {
 
     pub fn last(&self, device: &Device) -> T {
         self.read(device, self.len().saturating_sub(1)..self.len()).pop().unwrap_or(T::zeroed())
+    }
+}
+
+impl Array<u8> {
+    /// The same memory as elements of another type, for a kernel to fill.
+    pub(super) fn view<T>(&self) -> ManuallyDrop<Array<T>> {
+        let (address, length) = (self.address, self.length / size_of::<T>() as u32);
+        ManuallyDrop::new(Array { address, length, capacity: length, element: PhantomData })
     }
 }
 

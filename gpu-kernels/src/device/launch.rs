@@ -21,26 +21,21 @@ const LOADING: &str = "loading the kernels";
 /// About one wave on an H100. It is fixed, so that a sum does not depend on the GPU.
 const REDUCING_BLOCKS: usize = 1024;
 
-/// Laid out as its twin in the kernels is.
+/// Laid out as the kernels' type of the same name is.
 pub(crate) trait Argument {
     fn parameter(&self) -> Parameter {
-        Parameter::Struct(size_of_val(self))
+        Parameter::of::<Self>(size_of_val(self), false)
     }
 }
 
-impl Argument for u32 {
+impl<T> Argument for Array<T> {
     fn parameter(&self) -> Parameter {
-        Parameter::U32
+        Parameter::of::<T>(size_of::<T>(), true)
     }
 }
 
-impl Argument for f64 {
-    fn parameter(&self) -> Parameter {
-        Parameter::F64
-    }
-}
-
-impl<T> Argument for Array<T> {}
+impl Argument for u32 {}
+impl Argument for f64 {}
 impl Argument for scree_core::Vec3 {}
 impl Argument for [scree_core::Vec3; 2] {}
 
@@ -172,15 +167,9 @@ impl Device {
     }
 
     pub fn reduce_on<T: Pod>(&self, name: &str, grid: Grid, arguments: &[&dyn Argument]) -> Vec<T> {
-        /// The bytes of `results`, as an array of the kernel's type.
-        #[repr(C)]
-        struct Results(sys::CUdeviceptr, [u32; 2]);
-        arguments!(Results);
-
         let mut results = self.results.borrow_mut();
         results.resize(self, grid.blocks * size_of::<T>());
-        let typed = Results(results.address, [grid.blocks as u32; 2]);
-        self.run_on(name, grid, &[arguments, &[&typed]].concat());
+        self.run_on(name, grid, &[arguments, &[&*results.view::<T>()]].concat());
         bytemuck::pod_collect_to_vec(&results.to_vec(self))
     }
 
@@ -201,9 +190,12 @@ impl Device {
 
 fn check(parameters: Option<&[Parameter]>, arguments: &[&dyn Argument]) -> Result<(), String> {
     let given = || arguments.iter().map(|argument| argument.parameter());
+    let fit = |wanted: &[Parameter]| {
+        wanted.len() == arguments.len() && given().zip(wanted).all(|(it, wanted)| it.fits(wanted))
+    };
     match parameters {
         None => Err("does not exist".into()),
-        Some(wanted) if given().eq(wanted.iter().copied()) => Ok(()),
+        Some(wanted) if fit(wanted) => Ok(()),
         Some(wanted) => Err(format!("takes {wanted:?}, not {:?}", given().collect::<Vec<_>>())),
     }
 }
@@ -211,20 +203,29 @@ fn check(parameters: Option<&[Parameter]>, arguments: &[&dyn Argument]) -> Resul
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::store::Store;
+    use crate::search::{Pairs, WallContacts};
+
+    fn fits(kernel: &str, arguments: &[&dyn Argument]) -> bool {
+        let found = ptx::entries(ptx::SEARCH).find(|(name, _)| *name == kernel);
+        check(found.as_ref().map(|(_, parameters)| &parameters[..]), arguments).is_ok()
+    }
 
     #[test]
-    fn arguments_of_the_wrong_number_type_or_size_are_refused() {
-        let (_, note_speeds) =
-            ptx::entries(ptx::SEARCH).find(|(name, _)| *name == "note_speeds").unwrap();
-        let fits = |arguments: &[&dyn Argument]| check(Some(&note_speeds), arguments).is_ok();
-        let (store, array) = (Store::default(), Array::<u32>::default());
-        assert!(fits(&[&store, &1u32]));
-        assert!(!fits(&[&store]));
-        assert!(!fits(&[&store, &1u32, &1u32]));
-        assert!(!fits(&[&store, &1.0]));
-        assert!(!fits(&[&array, &1u32]));
-        assert!(!fits(&[&1u32, &store]));
-        assert!(check(None, &[]).is_err());
+    fn arguments_of_the_wrong_number_or_type_are_refused_even_if_of_the_right_size() {
+        let (pairs, walls) = (Pairs::default(), WallContacts::default());
+        assert_eq!(size_of_val(&pairs), size_of_val(&walls));
+        let (store, found) = (crate::store::Store::default(), crate::search::Found::default());
+        let (words, floats) = (Array::<u32>::default(), Array::<f32>::default());
+        let inherit = |a: &dyn Argument, b: &dyn Argument, c: &dyn Argument| {
+            fits("inherit_overlaps", &[&store, &found.sorted, a, b, c])
+        };
+        assert!(inherit(&pairs, &walls, &words));
+        assert!(!inherit(&walls, &pairs, &words));
+        assert!(!inherit(&pairs, &walls, &floats));
+        assert!(!inherit(&pairs, &walls, &Array::<[u32; 2]>::default()));
+        assert!(!inherit(&pairs, &walls, &1u32));
+        assert!(fits("scan_tiles", &[&words, &words]));
+        assert!(!fits("scan_tiles", &[&words]) && !fits("scan_tiles", &[&words, &words, &words]));
+        assert!(!fits("no_such_kernel", &[]));
     }
 }

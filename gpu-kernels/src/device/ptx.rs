@@ -7,29 +7,40 @@ pub const COLLISION: &str = concat!(include_str!("../../ptx/collision.ptx"), "\0
 pub const GENERAL_F32: &str = concat!(include_str!("../../ptx/general_f32.ptx"), "\0");
 pub const GENERAL_F64: &str = concat!(include_str!("../../ptx/general_f64.ptx"), "\0");
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Parameter {
-    U32,
-    F64,
-    /// Of this many bytes.
-    Struct(usize),
-    /// No argument fits it.
-    Other,
+/// The name and size of a type, or of an array's elements.
+#[derive(Clone, Copy, Debug)]
+pub struct Parameter {
+    pub is_array: bool,
+    /// Empty for bare numbers such as `[f64; 4]`, which fit any struct of their size.
+    pub name: &'static str,
+    pub size: usize,
 }
 
-/// The name and parameters of each kernel in a module.
-pub fn entries(module: &str) -> impl Iterator<Item = (&str, Vec<Parameter>)> {
-    module.split(".entry ").skip(1).filter_map(|entry| {
-        let (name, list) = entry.split_once(')')?.0.split_once('(')?;
-        Some((name, list.split(".param ").skip(1).map(parameter).collect()))
-    })
-}
-
-fn parameter(declaration: &str) -> Parameter {
-    let size = || declaration.split_once('[')?.1.split_once(']')?.0.parse().ok();
-    match declaration.split_whitespace().next() {
-        Some(".u32") => Parameter::U32,
-        Some(".f64") => Parameter::F64,
-        _ => size().map_or(Parameter::Other, Parameter::Struct),
+impl Parameter {
+    pub fn of<T: ?Sized>(size: usize, is_array: bool) -> Self {
+        let path = std::any::type_name::<T>().split('<').next().unwrap_or_default();
+        let name = match path.rsplit("::").next().filter(|_| !path.starts_with('[')) {
+            Some("Matrix") => "Vec3",
+            name => name.unwrap_or_default(),
+        };
+        Self { is_array, name, size }
     }
+
+    pub fn fits(&self, wanted: &Self) -> bool {
+        (self.is_array, self.size) == (wanted.is_array, wanted.size)
+            && (self.name.is_empty() || self.name == wanted.name)
+    }
+}
+
+/// The name and parameters of each kernel, from lines such as `// kernel scan Array<u32>:4 Law:48`.
+pub fn entries(module: &'static str) -> impl Iterator<Item = (&'static str, Vec<Parameter>)> {
+    let parameter = |word: &'static str| {
+        let (whole, size) = word.split_once(':')?;
+        let name = whole.trim_start_matches("Array<").trim_end_matches('>');
+        Some(Parameter { is_array: name != whole, name, size: size.parse().ok()? })
+    };
+    module.lines().take_while(|line| line.starts_with("//")).filter_map(move |line| {
+        let mut words = line.strip_prefix("// kernel ")?.split(' ');
+        Some((words.next()?, words.map(parameter).collect::<Option<_>>()?))
+    })
 }

@@ -22,7 +22,7 @@ pub(crate) struct Sorted {
     /// For each slot, m.
     pub reach: Array<f32>,
     /// For each grain, the centre, and the radius plus the reach.
-    balls: Array<[f64; 4]>,
+    balls: Array<[f64; 4]>, // as Ball
     /// For each grain. These two are empty if all contacts are plain.
     kinds: Array<u32>,
     /// See [`sorts::table`].
@@ -50,7 +50,12 @@ pub(crate) struct Cells {
 
 /// The numbers of [`Search::reach`].
 #[repr(C)]
-struct Reach([f64; 4]);
+struct Reach {
+    horizon: f64,
+    margin: f64,
+    longest: f64,
+    knock: f64,
+}
 
 arguments!(Sorted, Cells, Reach);
 
@@ -99,7 +104,8 @@ impl Cells {
         self.top_speeds.reset(device, cells, 0);
         self.starts.reset(device, cells + 1, 0);
 
-        let reach = Reach([search.horizon, search.margin, search.longest, search.knock]);
+        let Search { horizon, margin, longest, knock, .. } = *search;
+        let reach = Reach { horizon, margin, longest, knock };
         let (cells, sorted) = (&*self, &*sorted);
         device.run("count_cells", count, &[store, sorted, cells]);
         scan.run(device, &cells.starts);

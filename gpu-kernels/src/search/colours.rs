@@ -15,7 +15,7 @@ pub(super) struct Colours {
     /// Three for each grain.
     claims: Array<u64>,
     /// For each grain.
-    palettes: Array<[u64; 2]>,
+    palettes: Array<[u64; 2]>, // as Palette
     /// For each grain, a hash of its id.
     tags: Array<u32>,
     /// Three flags, and the number of colours.

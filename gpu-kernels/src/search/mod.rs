@@ -35,7 +35,7 @@ pub(crate) struct Pairs {
     /// Of plain pairs only: for each grain its first, and then their number.
     starts: Array<u32>,
     /// The grains of the holder and the partner.
-    pub ends: Array<[u32; 2]>,
+    pub ends: Array<[u32; 2]>, // as Ends
     /// Where each is in the solver's arrays.
     constraints: Array<u32>,
 }
@@ -48,8 +48,7 @@ pub(crate) struct WallContacts {
     room: Array<u32>,
     /// For each grain its first contact, and then their number.
     pub starts: Array<u32>,
-    /// Only kernels read a `Touch`.
-    list: Array<[u64; 15]>,
+    list: Array<[u64; 15]>, // as WallContact
 }
 
 arguments!(Pairs, WallContacts);

@@ -15,11 +15,11 @@ use std::ops::Range;
 pub(crate) struct Seam {
     /// For each body that has copies: its grain, the start and length of its run of `boxes`, and
     /// into how many parts its mass is split.
-    pub shared: Array<[u32; 4]>,
+    pub shared: Array<[u32; 4]>, // as Shared
     boxes: Array<u32>,
     /// For each copy on this rank: its record and its box. A ghost's record is that of its grain;
     /// those of this rank's own bodies follow the grains', in the order of `shared`.
-    pub borrowed: Array<[u32; 2]>,
+    pub borrowed: Array<[u32; 2]>, // as Borrowed
     /// The index into `shared`, or all ones. Empty if there is no seam.
     of_grain: Array<u32>,
 }

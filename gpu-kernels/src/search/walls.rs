@@ -10,7 +10,8 @@ use scree_core::{Model, Vec3};
 #[repr(C)]
 struct Wall {
     /// A plane's point and normal, a block's corners, or a point on the axis of a profile.
-    vectors: [Vec3; 2],
+    a: Vec3,
+    b: Vec3,
     /// In the order of `Shape` in the kernels.
     shape: u32,
     on: u32,
@@ -26,18 +27,18 @@ struct Wall {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Node {
-    bounds: [Vec3; 2],
+    bounds: [Vec3; 2], // as Aabb
     /// Where to go on if this one's box is missed.
     after: u32,
     /// The first corner of a leaf's triangle; all ones in any other node.
     corner: u32,
 }
 
-/// A [`Stride`], which is its name in the kernels.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
+#[doc(alias = "Stride")]
 struct Frame {
-    turn: [f64; 4],
+    turn: [f64; 4], // as Quaternion
     shift: Vec3,
     pivot: Vec3,
     linear: [Vec3; 2],
@@ -49,9 +50,9 @@ struct Frame {
 pub(crate) struct Walls {
     list: Array<Wall>,
     nodes: Array<Node>,
+    /// The corners of triangles, and the points of profiles as (r, z, 0).
     points: Array<Vec3>,
-    /// As `Dimples` in the kernels.
-    dimples: Array<[f64; 9]>,
+    dimples: Array<[f64; 9]>, // as Dimples
     /// For each movement.
     strides: Array<Frame>,
 }
@@ -64,7 +65,7 @@ impl Walls {
         let mut dimples = Vec::new();
         for wall in &model.walls {
             let (first_node, first_point) = (nodes.len(), points.len());
-            let (shape, vectors, range) = match &wall.shape {
+            let (shape, [a, b], range) = match &wall.shape {
                 WallShape::Plane { point, normal } => (0, [*point, *normal], 0..0),
                 WallShape::Box(block) => (1, [block.min, block.max], 0..0),
                 WallShape::Revolved(profile) | WallShape::Dimpled(profile, _) => {
@@ -86,7 +87,8 @@ impl Walls {
                     .push([it.radius, bottom, top, side, rim, it.depth, bowl, it.spacing, it.turn]);
             }
             list.push(Wall {
-                vectors,
+                a,
+                b,
                 shape,
                 on: 1,
                 first: range.start as u32,

@@ -10,7 +10,10 @@ use scree_core::backend::{Survey, Trial};
 
 /// Only kernels read one.
 #[repr(C)]
-struct GeneralConstraint<T>([u32; 4], [T; 6]);
+struct GeneralConstraint<T> {
+    indices: [u32; 4],
+    numbers: [T; 6],
+}
 
 /// The pairs of grains group by group, and then the anchored general constraints in the order of their grains.
 #[derive(Default)]
@@ -18,22 +21,22 @@ struct GeneralConstraint<T>([u32; 4], [T; 6]);
 pub(super) struct GeneralConstraints<T> {
     list: Array<GeneralConstraint<T>>,
     /// For each point.
-    points: Array<[T; 20]>,
+    points: Array<[T; 20]>, // as PointConstraint
     /// For each constraint. Empty in a scene without laws.
-    laws: Array<[T; 7]>,
+    laws: Array<[T; 7]>, // as PairLaws
     /// For each point, the angular impulse and the mass in rolling. Likewise.
     torques: Array<[T; 4]>,
     spinning_masses: Array<T>,
     /// For each point. Empty in a scene without restitution.
-    bounces: Array<[T; 4]>,
+    bounces: Array<[T; 4]>, // as Bounce
     /// For each record.
-    turnings: Array<[T; 6]>,
+    turnings: Array<[T; 6]>, // as Turning
     /// For each wall and then each part: a record, a shift and a turn.
-    anchors: Array<[T; 16]>,
+    anchors: Array<[T; 16]>, // as Side
     /// For each anchored constraint, its impulse and moment in the current substep.
-    loads: Array<[Vec3; 2]>,
+    loads: Array<[Vec3; 2]>, // as Load
     /// The sum of those of the substeps before.
-    earlier: Array<[Vec3; 2]>,
+    earlier: Array<[Vec3; 2]>, // as Load
 }
 
 arguments!(GeneralConstraints<T>);
@@ -127,7 +130,8 @@ impl<T: Real> Solver<T> {
         (store, found): (&Store, &Found),
         ending: &Ending,
     ) {
-        let (Self { general, records, loads, .. }, Ending([substep, seconds, ..])) = (self, ending);
+        let (Self { general, records, loads, .. }, Ending { substep, seconds, .. }) =
+            (self, ending);
         let Found { sorted, manifolds, touching, walls, tools, .. } = found;
         device.run(
             "remember_general",

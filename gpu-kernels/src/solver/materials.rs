@@ -8,7 +8,7 @@ use scree_core::model::{Field, Laws};
 #[repr(C)]
 pub(super) struct Fields {
     /// Where each starts in `numbers`, and how many radii and heights it has.
-    list: Array<[u32; 3]>,
+    list: Array<[u32; 3]>, // as Field
     /// Each one's radii, heights and values.
     numbers: Array<f64>,
 }
@@ -30,7 +30,8 @@ struct Surface {
     friction: f64,
     restitution: f64,
     /// The range of the tables whose least value is the friction, if there are any.
-    tables: [u32; 2],
+    first_table: u32,
+    end_table: u32,
 }
 
 #[repr(C)]
@@ -40,7 +41,7 @@ pub(super) struct Materials {
     /// For each pair, row by row.
     surfaces: Array<Surface>,
     /// Likewise, as [`Laws`] has them.
-    laws: Array<[f64; 7]>,
+    laws: Array<[f64; 7]>, // as Laws
     tables: Fields,
     pub friction_scale: f64,
     max_overlap: f64,
@@ -56,8 +57,13 @@ impl Materials {
             let (a, b, first) = (index / count, index % count, tables.len() as u32);
             tables.extend(model.materials.friction_tables(a, b).iter().map(|table| &**table));
             let pair = model.materials.pair(a, b);
-            let tables = [first, tables.len() as u32];
-            Surface { friction: pair.friction, restitution: pair.restitution, tables }
+            let (first_table, end_table) = (first, tables.len() as u32);
+            Surface {
+                friction: pair.friction,
+                restitution: pair.restitution,
+                first_table,
+                end_table,
+            }
         };
         let surfaces: Vec<Surface> = (0..count * count).map(surface).collect();
         let laws = (0..count * count).map(|index| {

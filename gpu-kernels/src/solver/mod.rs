@@ -32,9 +32,9 @@ const LOAD_BLOCKS: usize = 512;
 #[repr(C)]
 struct Records<T> {
     /// Velocity, inverse mass, surface spin (spin times radius) and radius.
-    now: Array<[T; 8]>,
+    now: Array<[T; 8]>, // as Record
     /// At the end of the substep before.
-    before: Array<[T; 8]>,
+    before: Array<[T; 8]>, // as Record
     /// How far a centre has moved in this step before the current substep.
     shifts: Array<[T; 4]>,
     /// The same of the surface spin. Empty without general contacts.
@@ -46,18 +46,18 @@ struct Records<T> {
 #[repr(C)]
 struct Contacts<T> {
     /// The records of the holder and the partner; all ones for a wall.
-    ends: Array<[u32; 2]>,
+    ends: Array<[u32; 2]>, // as Ends
     /// The normal, and the gap at the start of the step.
     planes: Array<[T; 4]>,
     /// The impulse on the partner over the effective mass, in world axes, and the friction
     /// coefficient. Until the warm start, the force takes the impulse's place.
     impulses: Array<[T; 4]>,
     /// Empty in a scene without restitution.
-    bounces: Array<[T; 4]>,
+    bounces: Array<[T; 4]>, // as Bounce
     /// For wall contacts only, the sum of the impulses before the current substep.
     earlier: Array<[T; 4]>,
     /// For wall contacts in a scene with movements: the wall's velocity, acceleration and shift.
-    drifts: Array<[T; 12]>,
+    drifts: Array<[T; 12]>, // as Drift
     /// What is left of an overlap that came with the input, m.
     inherited: Array<f32>,
 }
@@ -66,13 +66,19 @@ struct Contacts<T> {
 #[derive(Default)]
 #[repr(C)]
 struct Loads {
-    of_contact: Array<[Vec3; 2]>,
+    of_contact: Array<[Vec3; 2]>, // as Load
     walls: Array<u32>,
 }
 
 /// The substep, the step, and the numbers of a [`Release`].
 #[repr(C)]
-struct Ending([f64; 5]);
+struct Ending {
+    substep: f64,
+    seconds: f64,
+    release_rate: f64,
+    release_floor: f64,
+    fastest_release: f64,
+}
 
 arguments!(Records<T>, Contacts<T>, Loads, Ending);
 
@@ -225,9 +231,10 @@ impl<T: Real> Solver<T> {
         let Found { sorted, plain, wall_contacts, manifolds, .. } = found;
         let (loaded, wall_count) =
             (found.wall_contact_count + found.anchored, self.model.walls.len());
-        let Release { rate, floor, fastest } = law.release;
+        let Release { rate: release_rate, floor: release_floor, fastest } = law.release;
+        let (substep, seconds) = (law.substep, law.substep * f64::from(self.substeps));
         let ending =
-            Ending([law.substep, law.substep * f64::from(self.substeps), rate, floor, fastest]);
+            Ending { substep, seconds, release_rate, release_floor, fastest_release: fastest };
         store.renew_memories(device, found.memories());
         self.loads.of_contact.resize(device, loaded);
         self.loads.walls.resize(device, loaded);

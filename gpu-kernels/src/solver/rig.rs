@@ -10,17 +10,12 @@ use scree_core::{Comm, Model};
 /// So many general constraints' loads are summed by one thread.
 const CHUNK: usize = 64;
 
-// As rig.cuh asserts of their twins.
-const _: () = assert!(size_of::<RigPart>() == 216 && size_of::<Course>() == 32);
-const _: () =
-    assert!(size_of::<Row>() == 64 && size_of::<Touch>() == 136 && size_of::<Bound>() == 64);
-
-/// A [`Rig`], which is its name in the kernels.
 #[derive(Default)]
 #[repr(C)]
+#[doc(alias = "Rig")]
 pub(super) struct Arrays {
     parts: Array<RigPart>,
-    columns: Array<[f64; 6]>,
+    columns: Array<[f64; 6]>, // as Load
     speeds: Array<f64>,
     courses: Array<Course>,
     rows: Array<Row>,
@@ -30,8 +25,18 @@ pub(super) struct Arrays {
     /// The touches tier by tier, and where each tier starts.
     order: Array<u32>,
     tiers: Array<u32>,
-    /// Of the [`SubstepLaw`], in the order of `set_law`.
-    law: [f64; 6],
+    law: RigLaw, // flattened
+}
+
+#[derive(Default)]
+#[repr(C)]
+struct RigLaw {
+    substep: f64,
+    keep: f64,
+    recovery: f64,
+    slop: f64,
+    fastest_push: f64,
+    slowest_bounce: f64,
 }
 
 #[derive(Default)]
@@ -42,11 +47,11 @@ pub(super) struct Ledger {
     /// Where each chunk starts among those, and where each part does among the chunks.
     chunk_starts: Array<u32>,
     part_starts: Array<u32>,
-    of_chunk: Array<[f64; 6]>,
+    of_chunk: Array<[f64; 6]>, // as Load
     /// For each part, this rank's load after the last pass, and the change that the pass made.
     /// Empty unless a grain on some rank is near a part.
-    last: Array<[f64; 6]>,
-    changes: Array<[f64; 6]>,
+    last: Array<[f64; 6]>, // as Load
+    changes: Array<[f64; 6]>,  // as Load
 }
 
 arguments!(Arrays, Ledger);
@@ -128,8 +133,8 @@ impl Coupling {
 
     /// Before the sweeps of a step.
     pub fn set_law(&mut self, law: &SubstepLaw) {
-        self.arrays.law =
-            [law.substep, law.keep, law.recovery, law.slop, law.fastest_push, law.slowest_bounce];
+        let SubstepLaw { substep, keep, recovery, slop, fastest_push, slowest_bounce, .. } = *law;
+        self.arrays.law = RigLaw { substep, keep, recovery, slop, fastest_push, slowest_bounce };
     }
 
     /// Whether each pass needs [`Self::share`].

@@ -58,7 +58,7 @@ pub(super) struct Post<T> {
     /// A loan for each box.
     pub loans: Array<T>,
     /// For each box: of velocity and surface spin, and whether the copy carries a load.
-    pub changes: Array<[T; 7]>,
+    pub changes: Array<[T; 7]>, // as Change
     /// For each pair's constraint, the sum of inverse masses that its impulse is stored over, or 0.
     pub mobilities: Array<T>,
     /// For each record, whether it came into this pass with a load.

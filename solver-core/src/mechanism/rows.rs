@@ -11,6 +11,7 @@ pub const HUGE: f64 = 1e150;
 /// Some of the rig's speeds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
+#[doc(alias = "Run")]
 pub struct Span {
     pub first: u32,
     pub count: u32,
@@ -20,6 +21,7 @@ pub struct Span {
 /// plus the speeds of its spans times its weights.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
+#[doc(alias = "RigRow")]
 pub struct Row {
     /// An empty one comes last.
     pub spans: [Span; 2],
@@ -39,6 +41,7 @@ pub struct Row {
 /// tangents, and perhaps turns about those three. Impulses are those of one substep.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
+#[doc(alias = "RigTouch")]
 pub struct Touch {
     pub row: u32,
     /// 3 or 6.
