@@ -1,10 +1,10 @@
 //! A result folder, opened for analysis.
 
 use scree_core::Result;
-use scree_formats::Folder;
-use scree_formats::results::{FrameEntry, Results};
+use scree_formats::results::{
+    EventKind, EventRow, FrameEntry, Names, Readings, Results, SeriesRow,
+};
 use scree_formats::scene::Surroundings;
-use std::path::Path;
 
 /// A result folder as it was when opened, with what one pass over its steps has told.
 pub struct Run {
@@ -34,10 +34,6 @@ pub(crate) struct StageSpan {
 }
 
 impl Run {
-    pub fn open(dir: &Path) -> Result<Self> {
-        Self::of(Results::open(&Folder::new(dir)?)?)
-    }
-
     pub fn of(results: Results) -> Result<Self> {
         let scene = Surroundings::parse(results.scene())?;
         let frames = results.catalog().frames();
@@ -65,6 +61,30 @@ impl Run {
         removed_by.resize(frames.len(), removed);
         let inventory = present / removed as f64;
         Ok(Self { results, scene, removed_by, stages, removed, days, inventory })
+    }
+
+    pub(crate) fn visit_series(&self, mut each: impl FnMut(&SeriesRow, Readings)) -> Result<()> {
+        self.results.visit_series(|row, readings| {
+            each(row, readings);
+            Ok(())
+        })
+    }
+
+    /// Passes over the kinds of event that this version does not know.
+    pub(crate) fn visit_events(&self, mut each: impl FnMut(EventKind, &EventRow)) -> Result<()> {
+        self.results.visit_events(|event| {
+            event.event_kind().into_iter().for_each(|kind| each(kind, event));
+            Ok(())
+        })
+    }
+
+    pub(crate) fn names(&self) -> &Names {
+        self.results.names()
+    }
+
+    /// Simulated.
+    pub(crate) fn seconds(&self) -> f64 {
+        self.stages.last().map_or(0.0, |span| span.end)
     }
 
     pub(crate) fn last_frame(&self) -> usize {
@@ -99,6 +119,10 @@ impl Run {
     }
 
     pub(crate) fn kind_name(&self, kind: usize) -> &str {
-        self.results.names().kinds.get(kind).map_or("unknown", String::as_str)
+        self.names().kinds.get(kind).map_or("unknown", String::as_str)
+    }
+
+    pub(crate) fn stage_name(&self, span: &StageSpan) -> &str {
+        self.names().stages.get(span.stage).map_or("unknown", String::as_str)
     }
 }

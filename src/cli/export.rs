@@ -1,11 +1,12 @@
 //! `scree export`.
 
 use super::arguments::{CHANNELS, ExportArguments, Format, Frame, Units};
-use scree_analysis::Run;
-use scree_analysis::export::Export;
+use scree_analysis::export::{continuum, dump, hxf, monte_carlo, of_spheres, paraview};
+use scree_analysis::run::Run;
 use scree_core::{Error, Result};
 use scree_formats::Folder;
-use scree_formats::export::{self, Export as Stored};
+use scree_formats::export::{self, Export};
+use scree_formats::output::{Sink, deliver};
 use scree_formats::results::Results;
 
 pub fn write(arguments: &ExportArguments) -> Result<()> {
@@ -16,27 +17,33 @@ pub fn write(arguments: &ExportArguments) -> Result<()> {
         Format::Serpent | Format::Openmc | Format::Kugelpy | Format::KugelpyChannels
     );
     let scale = if units.map_or(in_cm, |units| units == Units::Cm) { 100.0 } else { 1.0 };
-    let results = Results::open(&Folder::new(dir)?)?;
-    let last = results.catalog().frames().len().saturating_sub(1);
-    let (asked, channels) = (frame, usize::from(channels.unwrap_or(CHANNELS)));
-    let frame = asked.and_then(Frame::number).unwrap_or(last);
+    let folder = Folder::new(dir)?;
+    let results = Results::open(&folder)?;
+    let (asked, last) = (frame, results.catalog().frames().len().saturating_sub(1));
+    let (number, channels) = (asked.and_then(Frame::number), channels.unwrap_or(CHANNELS).into());
+    let frame = number.unwrap_or(last);
     let frames = if asked == Some(Frame::All) { 0..last + 1 } else { frame..frame + 1 };
-    let export = match format {
-        Format::Csv => return export::write(&results, Stored::Bodies { frame, scale }, output),
-        Format::Events => return export::write(&results, Stored::Events { scale }, output),
-        Format::Series => return export::write(&results, Stored::Series, output),
-        Format::Serpent => Export::Serpent { frame },
-        Format::Openmc => Export::OpenMc { frame },
-        Format::Hxf => every.map_or(Export::Hxf { frame }, |every| Export::HxfSteps { every }),
-        Format::Kugelpy => Export::Kugelpy { frame },
-        Format::KugelpyChannels => Export::KugelpyChannels { channels },
-        Format::Griffin => Export::Griffin { channels },
-        Format::Moose => Export::Moose { frame },
-        Format::Lammps => Export::Lammps { frames },
-        Format::Paraview => Export::Paraview { frames },
-        Format::Contacts => Export::Contacts { frame: asked.and_then(Frame::number) },
-    };
-    scree_analysis::export::write(&Run::of(results)?, export, scale, output)
+    let run = || Run::of(results.clone());
+    let spheres = || run().and_then(of_spheres);
+    let file = |write: &dyn Fn(&mut Sink) -> Result<()>| deliver(&folder, output, write);
+    match format {
+        Format::Csv => export::write(&results, Export::Bodies { frame, scale }, output),
+        Format::Events => export::write(&results, Export::Events { scale }, output),
+        Format::Series => export::write(&results, Export::Series, output),
+        Format::Serpent => file(&|sink| monte_carlo::serpent(&spheres()?, frame, scale, sink)),
+        Format::Openmc => file(&|sink| monte_carlo::openmc(&spheres()?, frame, scale, sink)),
+        Format::Kugelpy => file(&|sink| monte_carlo::kugelpy(&spheres()?, frame, scale, sink)),
+        Format::Hxf => match every {
+            Some(every) => hxf::steps(&spheres()?, every, scale, output),
+            None => file(&|sink| hxf::frame(&spheres()?, frame, scale, sink)),
+        },
+        Format::Lammps => file(&|sink| dump::lammps(&spheres()?, frames.clone(), scale, sink)),
+        Format::KugelpyChannels => file(&|sink| continuum::kugelpy(&run()?, channels, scale, sink)),
+        Format::Griffin => file(&|sink| continuum::griffin(&run()?, channels, scale, sink)),
+        Format::Moose => file(&|sink| continuum::moose(&run()?, frame, scale, sink)),
+        Format::Contacts => file(&|sink| dump::contacts(&run()?, number, scale, sink)),
+        Format::Paraview => paraview::write(&run()?, frames, scale, output),
+    }
 }
 
 fn refuse_stray_options(arguments: &ExportArguments) -> Result<()> {

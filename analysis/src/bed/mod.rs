@@ -1,20 +1,21 @@
-//! One state of the pebbles, among its walls.
+//! One state of the grains, among its walls.
 
-mod grid;
-mod neighbours;
-mod solids;
+pub mod neighbours;
+pub mod outline;
+pub mod placement;
+pub mod solids;
+pub mod surfaces;
 
-pub use grid::Grid;
-pub use neighbours::Neighbours;
-pub use solids::{Part, Thing, bounds};
-
-use crate::Run;
-use crate::setting::Setting;
+use crate::run::Run;
+use crate::statistics::crowded_box;
+use neighbours::Neighbours;
+use placement::Placement;
 use scree_core::geometry::{Aabb, WallPoint, WallShape, touches};
 use scree_core::model::{Domain, Wall};
-use scree_core::shape::Shape;
+use scree_core::shape::{BALL, Placed, Shape};
 use scree_core::{Result, Vec3};
 use scree_formats::results::Point;
+use solids::Part;
 use std::sync::Arc;
 
 pub struct Bed {
@@ -25,6 +26,7 @@ pub struct Bed {
     /// For each kind; none for spheres.
     shapes: Vec<Option<Arc<Shape>>>,
     pub parts: Vec<Part>,
+    pub domain: Domain,
     pub neighbours: Neighbours,
     /// The vertical line that radii count from, as its point at height 0.
     pub axis: Vec3,
@@ -39,7 +41,7 @@ pub struct Bed {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Matter {
     Solid,
-    /// Within a diameter of a pebble, with no wall between.
+    /// Within a diameter of a grain, with no wall between.
     Void,
     Outside,
 }
@@ -47,17 +49,17 @@ pub enum Matter {
 impl Bed {
     pub fn of_frame(run: &Run, frame: usize) -> Result<Self> {
         let points = run.results.frame(frame)?;
-        Ok(Self::at(run, &Setting::of_frame(run, frame)?, points))
+        Ok(Self::at(run, &Placement::of_frame(run, frame)?, points))
     }
 
     /// Grains among the walls and parts of a step. It has none whose shapes cannot be read.
-    pub fn at(run: &Run, setting: &Setting, mut points: Vec<Point>) -> Self {
+    pub fn at(run: &Run, placement: &Placement, mut points: Vec<Point>) -> Self {
         if run.scene.shapes.is_err() {
             points.clear();
         }
-        let spheres = Self::new(points, setting.walls(run), &run.scene.domain);
+        let spheres = Self::new(points, placement.walls(run), &run.scene.domain);
         let shapes = run.scene.shapes.clone().unwrap_or_default();
-        let bed = Self { shapes, parts: setting.parts(run), ..spheres };
+        let bed = Self { shapes, parts: placement.parts(run), ..spheres };
         Self { diameter: sauter(bed.points.iter().map(|point| bed.equal_radius(point))), ..bed }
     }
 
@@ -72,9 +74,31 @@ impl Bed {
             diameter,
             points,
             walls,
+            domain: domain.clone(),
             shapes: Vec::new(),
             parts: Vec::new(),
         }
+    }
+
+    /// None for a sphere.
+    pub fn shape_of(&self, point: &Point) -> Option<&Shape> {
+        self.shapes.get(point.kind as usize)?.as_deref()
+    }
+
+    pub fn placed(&self, point: &Point) -> Placed<'_> {
+        let shape = self.shape_of(point).unwrap_or_else(|| &BALL);
+        let (position, orientation) = (center(point), solids::turn(point.orientation));
+        Placed { shape, scale: point.radius / shape.radius, position, orientation }
+    }
+
+    /// That of the sphere of its volume, m.
+    pub fn equal_radius(&self, point: &Point) -> f64 {
+        let share = |shape: &Shape| (shape.volume / BALL.volume).cbrt() / shape.radius;
+        point.radius * self.shape_of(point).map_or(1.0, share)
+    }
+
+    pub fn index_of(&self, id: u64) -> Option<usize> {
+        self.points.binary_search_by_key(&id, |point| point.id).ok()
     }
 
     /// The box around the centres, but for a few strays.
@@ -96,7 +120,7 @@ impl Bed {
         touches(self.walls.iter().map(|wall| &wall.shape).enumerate(), point, range, 0.0, found);
     }
 
-    /// Two-sided walls have no inside of their own, so the pebbles tell which side is the bed's.
+    /// Two-sided walls have no inside of their own, so the grains tell which side is the bed's.
     pub fn matter_at<'a>(&'a self, point: &Vec3, scratch: &mut Vec<WallPoint<'a>>) -> Matter {
         let gap = |index: usize, apart: &Vec3| apart.norm() - self.points[index].radius;
         let inside = |index: usize, apart: Vec3| {
@@ -136,34 +160,6 @@ fn sauter(radii: impl Iterator<Item = f64>) -> f64 {
 
 pub fn center(point: &Point) -> Vec3 {
     point.position.into()
-}
-
-/// The value that `share` of `values` lie under; NaN if there are none.
-pub fn quantile(values: &mut [f64], share: f64) -> f64 {
-    match values.len() {
-        0 => f64::NAN,
-        count => {
-            let rank = (share * (count - 1) as f64).round() as usize;
-            *values.select_nth_unstable_by(rank, f64::total_cmp).1
-        }
-    }
-}
-
-/// The least and greatest of `values`, leaving out the few that are far from all others.
-fn crowded_range(values: impl Iterator<Item = f64>) -> [f64; 2] {
-    let mut values: Vec<f64> = values.collect();
-    if values.is_empty() {
-        return [0.0; 2];
-    }
-    let [least, low, high, most] = [0.0, 0.005, 0.995, 1.0].map(|q| quantile(&mut values, q));
-    let allowance = 0.3 * (high - low);
-    [least.max(low - allowance), most.min(high + allowance)]
-}
-
-fn crowded_box(centers: &[Vec3]) -> Aabb {
-    let ranges = [0, 1, 2].map(|axis| crowded_range(centers.iter().map(|center| center[axis])));
-    let [min, max] = [0, 1].map(|end| ranges.map(|range| range[end]).into());
-    Aabb { min, max }
 }
 
 /// The middle of the wall around the bed that is best centred on it, or else that of the bed.

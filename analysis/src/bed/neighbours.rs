@@ -1,6 +1,6 @@
 //! Which centres are near a point.
 
-use super::crowded_box;
+use crate::statistics::crowded_box;
 use scree_core::Vec3;
 use scree_core::model::Domain;
 

@@ -1,9 +1,9 @@
 //! The bed as a porous medium and its flow as channels, for Griffin, kugelpy and MOOSE.
 
-use crate::Run;
 use crate::bed::Bed;
 use crate::measure::flow::{Channel, Flow};
 use crate::measure::porosity::Map;
+use crate::run::Run;
 use scree_core::{Error, Result};
 use scree_formats::output::Sink;
 
@@ -24,7 +24,7 @@ fn joined(numbers: impl IntoIterator<Item = f64>, separator: &str) -> String {
 }
 
 /// Lines for a `[DepletionScheme]` block. The height is Griffin's y.
-pub(super) fn griffin(run: &Run, count: usize, scale: f64, sink: &mut Sink) -> Result<()> {
+pub fn griffin(run: &Run, count: usize, scale: f64, sink: &mut Sink) -> Result<()> {
     let channels = channels(run, count)?;
     let line = |channel: &Channel| {
         joined(channel.middle.iter().flat_map(|&[r, z]| [r * scale, z * scale, 0.0]), " ")
@@ -37,7 +37,7 @@ pub(super) fn griffin(run: &Run, count: usize, scale: f64, sink: &mut Sink) -> R
 }
 
 /// A Python module with the channels' edges, each as a list of heights and one of radii.
-pub(super) fn kugelpy(run: &Run, count: usize, scale: f64, sink: &mut Sink) -> Result<()> {
+pub fn kugelpy(run: &Run, count: usize, scale: f64, sink: &mut Sink) -> Result<()> {
     let channels = channels(run, count)?;
     sink.line("chcurvs = [")?;
     for edge in [&channels[0].inner].into_iter().chain(channels.iter().map(|one| &one.outer)) {
@@ -46,12 +46,12 @@ pub(super) fn kugelpy(run: &Run, count: usize, scale: f64, sink: &mut Sink) -> R
         sink.line(format_args!("    [[{heights}],\n     [{radii}]],"))?;
     }
     let fractions = joined(channels.iter().map(|channel| channel.fraction), ", ");
-    let pebbles = joined(channels.iter().map(|channel| channel.pebbles), ", ");
+    let pebbles = joined(channels.iter().map(|channel| channel.grains), ", ");
     sink.line(format_args!("]\nflow_fractions = [{fractions}]\npebbles_in_channels = [{pebbles}]"))
 }
 
 /// Gridded data for a `PiecewiseMultilinear` function of radius and height.
-pub(super) fn moose(run: &Run, frame: usize, scale: f64, sink: &mut Sink) -> Result<()> {
+pub fn moose(run: &Run, frame: usize, scale: f64, sink: &mut Sink) -> Result<()> {
     run.require_geometry()?;
     let bed = Bed::of_frame(run, frame)?;
     if bed.points.is_empty() {

@@ -1,8 +1,8 @@
 //! States just as they were stored: LAMMPS dumps, and contacts.
 
-use crate::Run;
 use crate::bed::center;
 use crate::measure::contacts::{Contacts, Partner};
+use crate::run::Run;
 use scree_core::geometry::Aabb;
 use scree_core::{Error, Result, Vec3};
 use scree_formats::output::{Sink, as_text};
@@ -10,7 +10,7 @@ use scree_formats::results::Point;
 use std::ops::Range;
 
 /// The columns have the names that OVITO knows. Types count from 1.
-pub(super) fn lammps(run: &Run, frames: Range<usize>, scale: f64, sink: &mut Sink) -> Result<()> {
+pub fn lammps(run: &Run, frames: Range<usize>, scale: f64, sink: &mut Sink) -> Result<()> {
     let domain = &run.scene.domain;
     for frame in frames {
         let points = run.results.frame(frame)?;
@@ -30,11 +30,9 @@ pub(super) fn lammps(run: &Run, frames: Range<usize>, scale: f64, sink: &mut Sin
             sink.line(format_args!("{} {}", min[axis] * scale, max[axis] * scale))?;
         }
         sink.line("ITEM: ATOMS id type x y z vx vy vz omegax omegay omegaz radius passes")?;
-        for &Point { id, kind, position, velocity, spin: [wx, wy, wz], radius, passes, .. } in
-            &points
-        {
-            let [[x, y, z], [vx, vy, vz]] =
-                [position, velocity].map(|parts| parts.map(|x| x * scale));
+        for Point { id, kind, position, velocity, spin, radius, passes, .. } in points {
+            let ([x, y, z], [wx, wy, wz]) = (position.map(|x| x * scale), spin);
+            let [vx, vy, vz] = velocity.map(|x| x * scale);
             let (kind, radius) = (u64::from(kind) + 1, radius * scale);
             sink.line(format_args!(
                 "{id} {kind} {x:?} {y:?} {z:?} {vx:?} {vy:?} {vz:?} {wx:?} {wy:?} {wz:?} {radius:?} {passes}"
@@ -44,12 +42,11 @@ pub(super) fn lammps(run: &Run, frames: Range<usize>, scale: f64, sink: &mut Sin
     Ok(())
 }
 
-pub(super) fn contacts(run: &Run, frame: Option<usize>, scale: f64, sink: &mut Sink) -> Result<()> {
+pub fn contacts(run: &Run, frame: Option<usize>, scale: f64, sink: &mut Sink) -> Result<()> {
     run.require_geometry()?;
     let step_of = |frame: usize| run.frames().get(frame).map(|frame| frame.step);
-    let Some(all) =
-        Contacts::of(run, |step| frame.is_none_or(|frame| step_of(frame) == Some(step)))?
-    else {
+    let wanted = |step: u64| frame.is_none_or(|frame| step_of(frame) == Some(step));
+    let Some(all) = Contacts::of(run, wanted)? else {
         return Err(Error::BadInput(format!(
             "forces are kept only in checkpoints, and {} has no sound one{}; a run writes one \
              whenever it ends or stops",
@@ -68,12 +65,12 @@ pub(super) fn contacts(run: &Run, frame: Option<usize>, scale: f64, sink: &mut S
             match contact.partner {
                 Partner::Grain(other) => partner = Some(all.bed.points[other].id),
                 Partner::Wall(index) => wall = Some(as_text(&all.bed.walls[index].name)),
-                Partner::Part(index) => part = Some(as_text(&run.results.names().parts[index])),
+                Partner::Part(index) => part = Some(as_text(&run.names().parts[index])),
             }
             let vectors =
                 [contact.point * scale, contact.normal, contact.force].map(<[f64; 3]>::from);
             let sizes = [contact.normal_force(), contact.tangential_force(), contact.gap * scale];
-            csv.row((all.bed.points[contact.body].id, partner, wall, vectors, sizes, part))
+            csv.row((all.bed.points[contact.grain].id, partner, wall, vectors, sizes, part))
         })
     })
 }

@@ -1,16 +1,16 @@
 //! Frames for HxF, which knows a pebble by its row and wants every row in every file.
 
 use super::monte_carlo::{cleared, warn_of_sizes};
-use crate::Run;
 use crate::bed::Bed;
-use crate::setting::Setting;
+use crate::bed::placement::Placement;
+use crate::run::Run;
 use scree_core::{Error, Result};
 use scree_formats::output::{Sink, deliver, make_folder};
 use scree_formats::results::{EventKind, Point};
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::Path;
 
-pub(super) fn frame(run: &Run, frame: usize, scale: f64, sink: &mut Sink) -> Result<()> {
+pub fn frame(run: &Run, frame: usize, scale: f64, sink: &mut Sink) -> Result<()> {
     let (points, _) = cleared(run, Bed::of_frame(run, frame)?)?;
     warn_of_sizes(&points);
     write(&points, scale, sink)
@@ -35,7 +35,7 @@ struct Step {
 }
 
 /// Writes `step0.csv`, `step1.csv` and so on, from the last frame before any pebble has left.
-pub(super) fn steps(run: &Run, every: u64, scale: f64, folder: &Path) -> Result<()> {
+pub fn steps(run: &Run, every: u64, scale: f64, folder: &Path) -> Result<()> {
     let mut steps = choose(run, every)?;
     follow_events(run, &mut steps)?;
     let path = |number: usize| folder.join(format!("step{number}.csv"));
@@ -52,7 +52,7 @@ pub(super) fn steps(run: &Run, every: u64, scale: f64, folder: &Path) -> Result<
     let mut rows = first;
     for (number, step) in steps.iter().enumerate() {
         fill(&mut rows, step, &run.results.frame(step.frame)?);
-        let walls = Setting::of_frame(run, step.frame)?.walls(run);
+        let walls = Placement::of_frame(run, step.frame)?.walls(run);
         let (points, _) = cleared(run, Bed::new(rows.clone(), walls, &run.scene.domain))?;
         make_folder(folder)?;
         deliver(run.results.folder(), &path(number), |sink| write(&points, scale, sink))?;
@@ -100,15 +100,13 @@ fn choose(run: &Run, every: u64) -> Result<Vec<Step>> {
         let after = removed.partition_point(|&removed| removed < target);
         let nearest =
             (after.saturating_sub(1)..=after).min_by_key(|&at| removed[at].abs_diff(target));
-        match nearest.filter(|&frame| 4 * removed[frame].abs_diff(target) <= every) {
-            Some(frame) => frames.push(frame),
-            None => {
-                return Err(Error::BadInput(format!(
-                    "--every {every}: no frame was stored near {target} pebbles removed; raise \
-                     --every, or run with a lower output.every"
-                )));
-            }
-        }
+        let Some(frame) = nearest.filter(|&at| 4 * removed[at].abs_diff(target) <= every) else {
+            return Err(Error::BadInput(format!(
+                "--every {every}: no frame was stored near {target} pebbles removed; raise \
+                 --every, or run with a lower output.every"
+            )));
+        };
+        frames.push(frame);
     }
     if frames.len() < 2 {
         return Err(Error::BadInput(format!(
@@ -116,33 +114,26 @@ fn choose(run: &Run, every: u64) -> Result<Vec<Step>> {
             removed.last().unwrap_or(&0)
         )));
     }
-    Ok(frames
-        .into_iter()
-        .map(|frame| Step { frame, time: run.frames()[frame].time, ..Step::default() })
-        .collect())
+    let step = |frame: usize| Step { frame, time: run.frames()[frame].time, ..Step::default() };
+    Ok(frames.into_iter().map(step).collect())
 }
 
 /// Gives each fresh pebble the row of the one that has been discarded longest.
 fn follow_events(run: &Run, steps: &mut [Step]) -> Result<()> {
     let mut last_exits = HashMap::new();
-    run.results.visit_events(|event| {
-        match event.event_kind() {
-            Some(EventKind::Inlet) => last_exits.remove(&event.id),
-            _ => last_exits.insert(event.id, event.time),
-        };
-        Ok(())
+    run.visit_events(|kind, event| match kind {
+        EventKind::Inlet => drop(last_exits.remove(&event.id)),
+        _ => drop(last_exits.insert(event.id, event.time)),
     })?;
     let (mut discarded, mut returning, start) = (VecDeque::new(), HashMap::new(), steps[0].time);
-    run.results.visit_events(|event| {
+    run.visit_events(|kind, event| {
         if event.time <= start {
-            return Ok(());
-        }
-        if event.event_kind() != Some(EventKind::Inlet) {
-            match last_exits.get(&event.id) == Some(&event.time) {
+            return;
+        } else if kind != EventKind::Inlet {
+            return match last_exits.get(&event.id) == Some(&event.time) {
                 true => discarded.push_back((event.id, event.time)),
                 false => drop(returning.insert(event.id, event.time)),
-            }
-            return Ok(());
+            };
         }
         let own = returning.remove(&event.id).map(|left| (event.id, left));
         if let Some((id, left)) = own.or_else(|| discarded.pop_front()) {
@@ -154,7 +145,6 @@ fn follow_events(run: &Run, steps: &mut [Step]) -> Result<()> {
                 step.under_way.insert(event.id, event.position);
             }
         }
-        Ok(())
     })
 }
 

@@ -1,8 +1,8 @@
 //! Beds without overlap, for Serpent, OpenMC and kugelpy.
 
 use super::separate::{Adjustment, separate};
-use crate::Run;
 use crate::bed::Bed;
+use crate::run::Run;
 use scree_core::Result;
 use scree_formats::output::Sink;
 use scree_formats::results::Point;
@@ -11,7 +11,7 @@ use scree_formats::results::Point;
 pub(super) fn cleared(run: &Run, mut bed: Bed) -> Result<(Vec<Point>, Adjustment)> {
     // Without the walls there is no telling whether a pebble is in one.
     run.scene.walls.as_ref().map_err(Clone::clone)?;
-    let adjustment = separate(&mut bed, &run.scene.domain)?;
+    let adjustment = separate(&mut bed)?;
     if adjustment.shrinkage > 0.0 {
         tracing::warn!("{adjustment}");
     } else {
@@ -21,8 +21,8 @@ pub(super) fn cleared(run: &Run, mut bed: Bed) -> Result<(Vec<Point>, Adjustment
 }
 
 /// `x y z r universe`, where the universe is named after the kind.
-pub(super) fn serpent(run: &Run, frame: usize, scale: f64, sink: &mut Sink) -> Result<()> {
-    let kinds = &run.results.names().kinds;
+pub fn serpent(run: &Run, frame: usize, scale: f64, sink: &mut Sink) -> Result<()> {
+    let kinds = &run.names().kinds;
     let universes = universes(kinds);
     for (kind, universe) in kinds.iter().zip(&universes).filter(|(kind, name)| kind != name) {
         tracing::info!("kind {kind:?} is written as universe {universe}");
@@ -49,14 +49,14 @@ fn universes(kinds: &[String]) -> Vec<String> {
 }
 
 /// A Python module with the list `pebbles`.
-pub(super) fn openmc(run: &Run, frame: usize, scale: f64, sink: &mut Sink) -> Result<()> {
+pub fn openmc(run: &Run, frame: usize, scale: f64, sink: &mut Sink) -> Result<()> {
     let (points, adjustment) = cleared(run, Bed::of_frame(run, frame)?)?;
     let unit = if scale == 1.0 { "m" } else { "cm" };
     sink.line(format_args!(
         "# A bed from Scree, frame {frame}, in {unit}.\n# Overlaps: {adjustment}."
     ))?;
     // A JSON list of strings is a Python one too, whatever the names hold.
-    sink.line(format_args!("kinds = {}", serde_json::json!(run.results.names().kinds)))?;
+    sink.line(format_args!("kinds = {}", serde_json::json!(run.names().kinds)))?;
     sink.line("# id, kind, (x, y, z), radius\npebbles = [")?;
     for Point { id, kind, position, radius, .. } in &points {
         let ([x, y, z], radius) = (position.map(|x| x * scale), radius * scale);
@@ -66,7 +66,7 @@ pub(super) fn openmc(run: &Run, frame: usize, scale: f64, sink: &mut Sink) -> Re
 }
 
 /// `x y z`.
-pub(super) fn kugelpy(run: &Run, frame: usize, scale: f64, sink: &mut Sink) -> Result<()> {
+pub fn kugelpy(run: &Run, frame: usize, scale: f64, sink: &mut Sink) -> Result<()> {
     let (points, _) = cleared(run, Bed::of_frame(run, frame)?)?;
     warn_of_sizes(&points);
     points.iter().try_for_each(|point| {

@@ -1,13 +1,14 @@
 //! Grains, parts and walls as the triangles of their real shapes.
 
-use crate::Run;
-use crate::bed::{Bed, Thing};
+use crate::bed::Bed;
+use crate::bed::surfaces::Owner;
+use crate::run::Run;
 use scree_core::{Result, Vec3};
 use scree_formats::results::surfaces::{self, Sheet};
 use std::ops::Range;
 use std::path::Path;
 
-pub(super) fn write(run: &Run, frames: Range<usize>, scale: f64, output: &Path) -> Result<()> {
+pub fn write(run: &Run, frames: Range<usize>, scale: f64, output: &Path) -> Result<()> {
     run.require_geometry()?;
     let sheets = frames.map(|frame| sheet(run, frame, scale));
     surfaces::write(run.results.folder(), output, sheets)
@@ -17,25 +18,24 @@ fn sheet(run: &Run, frame: usize, scale: f64) -> Result<Sheet> {
     let bed = Bed::of_frame(run, frame)?;
     let mut sheet = Sheet { time: run.frames()[frame].time, ..Sheet::default() };
     let stored = |vector: Vec3| <[f32; 3]>::from((vector * scale).cast::<f32>());
-    let add = |thing: Thing, vertices: &[Vec3], triangles: &[[u32; 3]]| {
-        let (labels, motion) = match thing {
-            Thing::Grain(it) => {
+    let add = |owner: Owner, vertices: &[Vec3], triangles: &[[u32; 3]]| {
+        let (labels, motion) = match owner {
+            Owner::Grain(it) => {
                 ([it.id as i64, it.kind.into(), -1, -1], [it.position, it.velocity, it.spin])
             }
-            Thing::Part(part) => {
+            Owner::Part(part) => {
                 let it = part.pose;
                 ([-1, -1, part.index as i64, -1], [it.position, it.velocity, it.spin])
             }
-            Thing::Wall(wall) => {
-                let mut names = run.results.names().walls.iter();
+            Owner::Wall(wall) => {
+                let mut names = run.names().walls.iter();
                 let index = names.position(|name| *name == bed.walls[wall].name);
                 ([-1, -1, -1, index.map_or(-1, |index| index as i64)], [[0.0; 3]; 3])
             }
         };
         let ([center, velocity, spin], first) = (motion.map(Vec3::from), sheet.points.len() as i64);
-        sheet
-            .triangles
-            .extend(triangles.iter().map(|corners| corners.map(|at| first + i64::from(at))));
+        let renumbered = triangles.iter().map(|corners| corners.map(|at| first + i64::from(at)));
+        sheet.triangles.extend(renumbered);
         for vertex in vertices {
             sheet.points.push(stored(*vertex));
             sheet.velocities.push(stored(velocity + spin.cross(&(vertex - center))));

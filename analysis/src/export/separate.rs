@@ -3,9 +3,9 @@
 //! A frictional bed is looser than a jammed frictionless one, so its pebbles can make room for each
 //! other nearby. They are moved rather than shrunk, since most formats have no radius.
 
-use crate::bed::{Bed, Neighbours, center};
+use crate::bed::neighbours::Neighbours;
+use crate::bed::{Bed, center};
 use scree_core::geometry::WallPoint;
-use scree_core::model::Domain;
 use scree_core::{Error, Result, Vec3};
 use std::fmt;
 
@@ -72,17 +72,15 @@ struct Near {
 
 struct Separation<'a> {
     bed: &'a Bed,
-    domain: &'a Domain,
     centers: Vec<Vec3>,
     radii: Vec<f64>,
     touches: Vec<WallPoint<'a>>,
 }
 
 /// Leaves `bed` with no pebble in another or in a wall. Its neighbours are then out of date.
-pub fn separate(bed: &mut Bed, domain: &Domain) -> Result<Adjustment> {
+pub fn separate(bed: &mut Bed) -> Result<Adjustment> {
     let mut work = Separation {
         bed,
-        domain,
         centers: bed.points.iter().map(center).collect(),
         radii: bed.points.iter().map(|point| point.radius).collect(),
         touches: Vec::new(),
@@ -144,24 +142,17 @@ impl Separation<'_> {
         self.sweep(&self.near(), false).1
     }
 
-    fn period(&self) -> Vec3 {
-        self.domain.bounds.size()
-    }
-
     fn near(&self) -> Near {
-        let skin = SKIN * self.bed.diameter;
-        let neighbours = Neighbours::new(&self.centers, self.bed.diameter + skin, self.domain);
+        let (skin, period) = (SKIN * self.bed.diameter, self.bed.domain.bounds.size());
+        let neighbours = Neighbours::new(&self.centers, self.bed.diameter + skin, &self.bed.domain);
         let mut near =
             Near { listed_at: self.centers.clone(), pairs: Vec::new(), at_walls: Vec::new() };
         for (first, (here, radius)) in self.centers.iter().zip(&self.radii).enumerate() {
             neighbours.visit(here, radius + self.bed.largest_radius + skin, |second, apart| {
                 if first < second && apart.norm() < radius + self.radii[second] + skin {
-                    let shift = (here + apart - self.centers[second]).component_div(&self.period());
-                    near.pairs.push((
-                        first as u32,
-                        second as u32,
-                        shift.map(|by| by.round() as i8).into(),
-                    ));
+                    let shift = (here + apart - self.centers[second]).component_div(&period);
+                    let image = shift.map(|by| by.round() as i8).into();
+                    near.pairs.push((first as u32, second as u32, image));
                 }
             });
             if self.bed.walls.iter().any(|wall| wall.shape.is_within(here, radius + skin)) {
@@ -175,7 +166,8 @@ impl Separation<'_> {
     /// in m, and the share of their radii that the pebbles would have to lose instead.
     fn sweep(&mut self, near: &Near, push: bool) -> (f64, f64) {
         let [clearance, aim] = [CLEARANCE, AIM].map(|share| share * self.bed.diameter);
-        let (mut deepest, mut shrinkage, period) = (0.0_f64, 0.0_f64, self.period());
+        let (mut deepest, mut shrinkage, period) =
+            (0.0_f64, 0.0_f64, self.bed.domain.bounds.size());
         let mut way_to_open = |distance: f64, touching: f64| {
             let gap = distance - touching;
             if gap >= clearance {

@@ -1,10 +1,10 @@
 //! Contacts and their forces, from what a checkpoint keeps to start its next step with.
 
-use crate::Run;
+use crate::bed::placement::Placement;
 use crate::bed::{Bed, center};
-use crate::setting::Setting;
+use crate::run::Run;
 use scree_core::contact::history;
-use scree_core::model::{Domain, Narrow};
+use scree_core::model::Narrow;
 use scree_core::shape::{Placed, collide, collide_walls};
 use scree_core::{Error, Memory, Result, Vec3};
 use scree_formats::checkpoint::{self, Checkpoint};
@@ -16,7 +16,6 @@ pub struct Contacts {
     pub bed: Bed,
     /// By holder and then by partner.
     memories: Vec<Held>,
-    domain: Domain,
 }
 
 /// A force as a checkpoint keeps it.
@@ -32,10 +31,10 @@ struct Held {
 #[derive(Clone, Copy, Debug)]
 pub struct Contact {
     /// Index into the bed's points.
-    pub body: usize,
+    pub grain: usize,
     pub partner: Partner,
     pub point: Vec3,
-    /// From the body to its partner.
+    /// From the grain to its partner.
     pub normal: Vec3,
     /// On the partner, N.
     pub force: Vec3,
@@ -79,7 +78,7 @@ impl Contacts {
 
     fn read(run: &Run, checkpoint: &Checkpoint) -> Result<Option<Self>> {
         let Some(head) = checkpoint.read_head::<serde_json::Value>()? else { return Ok(None) };
-        let Some(setting) = Setting::of_checkpoint(run, &head.content) else { return Ok(None) };
+        let Some(placement) = Placement::of_checkpoint(run, &head.content) else { return Ok(None) };
         let (mut points, mut memories) = (Vec::new(), Vec::new());
         for (index, part) in head.parts.iter().enumerate() {
             if !checkpoint.part_is_sound(index, part.checksum)? {
@@ -98,58 +97,49 @@ impl Contacts {
         }
         points.sort_unstable_by_key(|point| point.id);
         memories.sort_by_key(|held| (held.holder, held.partner));
-        let (step, domain) = (checkpoint.step, run.scene.domain.clone());
-        Ok(Some(Self { step, bed: Bed::at(run, &setting, points), memories, domain }))
+        Ok(Some(Self { step: checkpoint.step, bed: Bed::at(run, &placement, points), memories }))
     }
 
-    /// Leaves out contacts with a pebble that left in the last step, or with a wall that is unknown.
+    /// Leaves out contacts with a grain that left in the last step, or with a wall that is unknown.
     pub fn iter(&self) -> impl Iterator<Item = Contact> {
         let points = &self.bed.points;
-        let index_of = |id: u64| points.binary_search_by_key(&id, |point| point.id).ok();
         let mut near = Vec::new();
-        self.memories.iter().filter_map(move |&Held { holder, partner, place, force }| {
-            let body = index_of(holder)?;
-            if let Some(place) = place {
-                return self.of_shapes(body, (partner, index_of(partner)), place, force);
+        self.memories.iter().filter_map(move |held @ &Held { holder, partner, force, .. }| {
+            let grain = self.bed.index_of(holder)?;
+            if let Some(place) = held.place {
+                return self.of_shapes(grain, place, held);
             }
             let memory = Memory { partner, force, ..Memory::default() };
-            let (here, radius) = (center(&points[body]), points[body].radius);
+            let (here, radius) = (center(&points[grain]), points[grain].radius);
             let (partner, normal, gap) = if let Some(normal) = memory.wall_normal() {
                 self.bed.walls_near(&here, 2.0 * radius, &mut near);
                 let facing = |touch: &&scree_core::geometry::WallPoint| touch.normal.dot(&normal);
                 let touch = near.iter().min_by(|a, b| facing(a).total_cmp(&facing(b)))?;
                 (Partner::Wall(touch.wall), normal.normalize(), touch.distance - radius)
             } else {
-                let other = index_of(memory.partner)?;
+                let other = self.bed.index_of(memory.partner)?;
                 let apart = self.nearest_image(center(&points[other]) - here);
                 let gap = apart.norm() - radius - points[other].radius;
                 (Partner::Grain(other), apart.normalize(), gap)
             };
             let point = here + normal * (radius + 0.5 * gap);
-            Some(Contact { body, partner, point, normal, force: memory.force, gap })
+            Some(Contact { grain, partner, point, normal, force, gap })
         })
     }
 
     /// Takes the normal and the gap from the pair's point of contact that is nearest to `place`.
-    /// `other` is the partner's index, if it is a grain.
-    fn of_shapes(
-        &self,
-        body: usize,
-        (name, other): (u64, Option<usize>),
-        place: Vec3,
-        force: Vec3,
-    ) -> Option<Contact> {
-        let bed = &self.bed;
-        let (grain, margin) = (bed.placed(&bed.points[body]), 0.3 * bed.points[body].radius);
+    fn of_shapes(&self, grain: usize, place: Vec3, held: &Held) -> Option<Contact> {
+        let (bed, &Held { partner: name, force, .. }) = (&self.bed, held);
+        let (own, margin) = (bed.placed(&bed.points[grain]), 0.3 * bed.points[grain].radius);
         let mut found = Vec::new();
         let mut meet = |partner: Partner, solid: Placed| {
             let mut points = Vec::new();
-            collide(&grain, &solid, margin, Narrow::Gjk, &mut points);
+            collide(&own, &solid, margin, Narrow::Gjk, &mut points);
             found.extend(points.into_iter().map(|point| (partner, point)));
         };
-        if let Some(other) = other {
+        if let Some(other) = bed.index_of(name) {
             let solid = bed.placed(&bed.points[other]);
-            let position = grain.position + self.nearest_image(solid.position - grain.position);
+            let position = own.position + self.nearest_image(solid.position - own.position);
             meet(Partner::Grain(other), Placed { position, ..solid });
         } else if name >= Memory::PART {
             let part = bed.parts.iter().find(|part| part.index as u64 == name - Memory::PART)?;
@@ -157,23 +147,16 @@ impl Contacts {
         } else if name == Memory::WALLS {
             let walls = bed.walls.iter().map(|wall| &wall.shape).enumerate();
             let walls: Vec<_> =
-                walls.filter(|(_, it)| grain.shape.cannot_meet(it).is_none()).collect();
+                walls.filter(|(_, it)| own.shape.cannot_meet(it).is_none()).collect();
             let mut points = Vec::new();
-            collide_walls(&grain, &walls, margin, &mut points);
+            collide_walls(&own, &walls, margin, &mut points);
             found.extend(points.into_iter().map(|(wall, point)| (Partner::Wall(wall), point)));
         }
-        let point = grain.position + place;
+        let point = own.position + place;
         let off = |at: &Vec3| (at - point).norm_squared();
         let (partner, nearest) =
-            found.iter().min_by(|a, b| off(&a.1.at).total_cmp(&off(&b.1.at)))?;
-        Some(Contact {
-            body,
-            partner: *partner,
-            point,
-            normal: nearest.normal,
-            force,
-            gap: nearest.gap,
-        })
+            found.into_iter().min_by(|a, b| off(&a.1.at).total_cmp(&off(&b.1.at)))?;
+        Some(Contact { grain, partner, point, normal: nearest.normal, force, gap: nearest.gap })
     }
 
     /// As [`Self::iter`], with the points of a pair as one contact.
@@ -182,8 +165,8 @@ impl Contacts {
         std::iter::from_fn(move || {
             let mut pair = points.next()?;
             let same = |next: &Contact, pair: &Contact| {
-                let shaped = self.bed.shape_of(&self.bed.points[pair.body]).is_some();
-                (next.body, next.partner) == (pair.body, pair.partner)
+                let shaped = self.bed.shape_of(&self.bed.points[pair.grain]).is_some();
+                (next.grain, next.partner) == (pair.grain, pair.partner)
                     && (shaped || !matches!(pair.partner, Partner::Wall(_)))
             };
             while let Some(next) = points.next_if(|next| same(next, &pair)) {
@@ -196,8 +179,8 @@ impl Contacts {
     }
 
     fn nearest_image(&self, mut apart: Vec3) -> Vec3 {
-        for axis in (0..3).filter(|&axis| self.domain.periodic[axis]) {
-            let period = self.domain.bounds.size()[axis];
+        for axis in (0..3).filter(|&axis| self.bed.domain.periodic[axis]) {
+            let period = self.bed.domain.bounds.size()[axis];
             apart[axis] -= period * (apart[axis] / period).round();
         }
         apart

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-/// Benyahia and O'Neill's mean porosity in a cylinder that is `ratio` pebbles wide. NaN outside
+/// Benyahia and O'Neill's mean porosity in a cylinder that is `ratio` grains wide. NaN outside
 /// the ratios that it was fitted to.
 pub fn mean_porosity(ratio: f64) -> f64 {
     if (1.5..=50.0).contains(&ratio) { 0.390 + 1.740 / (ratio + 1.140).powi(2) } else { f64::NAN }

@@ -1,12 +1,11 @@
 //! What each outlet delivered, and when it did not.
 
-use crate::Run;
-use crate::run::StageSpan;
+use crate::run::{Run, StageSpan};
 use scree_core::Result;
-use scree_formats::results::EventKind;
+use scree_formats::results::{EventKind, EventRow};
 
 /// An outlet has jammed when it has delivered nothing for this many times `sqrt(d / g)`, and for
-/// `MISSED` of the pebbles that a metered one would have.
+/// `MISSED` of the grains that a metered one would have.
 const JAMMING: f64 = 20.0;
 const MISSED: f64 = 10.0;
 
@@ -14,7 +13,12 @@ const MISSED: f64 = 10.0;
 const MOST_LISTED: usize = 200;
 
 #[derive(Clone, Debug, Default)]
-pub struct Outlet {
+pub struct Outlet<'a> {
+    pub name: &'a str,
+    /// Per second.
+    pub metered_rate: Option<f64>,
+    /// That is not a jam, s.
+    longest_pause: f64,
     pub removed: u64,
     /// In which it was on and expected to deliver.
     pub seconds: f64,
@@ -31,9 +35,9 @@ pub struct Jam {
     pub cleared: bool,
 }
 
-impl Outlet {
-    fn pause(&mut self, jam: Jam, longest: f64) {
-        if jam.seconds > longest {
+impl Outlet<'_> {
+    fn pause(&mut self, jam: Jam) {
+        if jam.seconds > self.longest_pause {
             self.jam_count += 1;
             self.jams.extend((self.jams.len() < MOST_LISTED).then_some(jam));
         }
@@ -41,42 +45,37 @@ impl Outlet {
 }
 
 /// For each of the scene's outlets.
-pub fn outlets(run: &Run, diameter: f64) -> Result<Vec<Outlet>> {
-    let names = &run.results.names().outlets;
+pub fn outlets(run: &Run, diameter: f64) -> Result<Vec<Outlet<'_>>> {
     let gravity = Some(run.scene.gravity.norm()).filter(|&g| g > 0.0).unwrap_or(9.81);
-    let longest_pause = |name: &String| {
-        let metered =
-            run.scene.number(&["outlets", name, "rate"]).map_or(0.0, |rate| MISSED / rate);
-        metered.max(JAMMING * (diameter / gravity).sqrt())
-    };
-    let longest: Vec<f64> = names.iter().map(longest_pause).collect();
-    let mut outlets = vec![Outlet::default(); names.len()];
+    let mut outlets = Vec::new();
+    for name in &run.names().outlets {
+        let metered_rate = run.scene.number(&["outlets", name, "rate"]);
+        let missed = metered_rate.map_or(0.0, |rate| MISSED / rate);
+        let longest_pause = missed.max(JAMMING * (diameter / gravity).sqrt());
+        outlets.push(Outlet { name, metered_rate, longest_pause, ..Outlet::default() });
+    }
     // By outlet and stage.
-    let mut last_exits = vec![vec![None; run.stages.len()]; names.len()];
-    run.results.visit_events(|event| {
-        let (place, stage) =
-            (event.place as usize, run.stages.partition_point(|span| span.end < event.time));
-        if event.event_kind() == Some(EventKind::Outlet)
-            && let Some(last) = last_exits.get_mut(place).and_then(|stages| stages.get_mut(stage))
-        {
+    let mut last_exits = vec![vec![None; run.stages.len()]; outlets.len()];
+    run.visit_events(|kind, &EventRow { time, place, .. }| {
+        let (place, stage) = (place as usize, run.stages.partition_point(|span| span.end < time));
+        let last = last_exits.get_mut(place).and_then(|stages| stages.get_mut(stage));
+        if let (EventKind::Outlet, Some(last)) = (kind, last) {
             outlets[place].removed += 1;
-            // The wait for the first pebble of a stage may be no more than its way there.
-            if let Some(start) = last.replace(event.time) {
-                let jam = Jam { start, seconds: event.time - start, cleared: true };
-                outlets[place].pause(jam, longest[place]);
+            // The wait for the first grain of a stage may be no more than its way there.
+            if let Some(start) = last.replace(time) {
+                outlets[place].pause(Jam { start, seconds: time - start, cleared: true });
             }
         }
-        Ok(())
     })?;
-    for (place, outlet) in outlets.iter_mut().enumerate() {
-        for (span, last) in run.stages.iter().zip(&last_exits[place]) {
+    for (outlet, last_exits) in outlets.iter_mut().zip(last_exits) {
+        for (span, last) in run.stages.iter().zip(last_exits) {
             let StageSpan { stage, start, end, removed, bodies, .. } = *span;
             let awaited = removed == 0 && run.scene.awaits_removal(stage);
-            if last.is_some() || awaited && run.scene.is_on(&names[place], stage) {
+            if last.is_some() || awaited && run.scene.is_on(outlet.name, stage) {
                 outlet.seconds += end - start;
                 let start = last.unwrap_or(start);
                 let seconds = if bodies > 0 { end - start } else { 0.0 };
-                outlet.pause(Jam { start, seconds, cleared: false }, longest[place]);
+                outlet.pause(Jam { start, seconds, cleared: false });
             }
         }
     }

@@ -1,12 +1,13 @@
-//! The mean flow, from how far each pebble moves between frames.
+//! The mean flow, from how far each grain moves between frames.
 //!
 //! A creeping bed moves in jerks, so the velocities of any one frame say little. Streamlines are
-//! lines of equal flux between the axis and them, counted from the pebbles that cross each level.
-//! Unlike lines traced through a noisy velocity field, they conserve pebbles.
+//! lines of equal flux between the axis and them, counted from the grains that cross each level.
+//! Unlike lines traced through a noisy velocity field, they conserve grains.
 
-use super::longest_stretch;
-use crate::Run;
-use crate::bed::{Bed, Grid, center};
+use super::grid::Grid;
+use crate::bed::{Bed, center};
+use crate::run::Run;
+use crate::statistics::longest_stretch;
 use scree_core::{Result, Vec3};
 use scree_formats::results::Point;
 use std::f64::consts::PI;
@@ -15,11 +16,11 @@ use std::f64::consts::PI;
 const SHELLS: usize = 4;
 
 /// Streamlines pass the levels that have this share of the greatest flux, at this packing.
-/// That leaves out the fall from an inlet, and the end from which pebbles vanish between frames.
+/// That leaves out the fall from an inlet, and the end from which grains vanish between frames.
 const THROUGH: f64 = 0.7;
 const DENSE: f64 = 0.3;
 
-/// Sums over pebbles and intervals, each at the middle of its way.
+/// Sums over grains and intervals, each at the middle of its way.
 #[derive(Clone, Copy, Debug, Default)]
 struct Visits {
     seconds: f64,
@@ -40,7 +41,7 @@ pub struct Flow {
     cells: Vec<Visits>,
     /// By row and shell: the net number that went down through the row's middle.
     crossings: Vec<f64>,
-    /// By row and shell: pebble seconds.
+    /// By row and shell: grain seconds.
     presence: Vec<f64>,
 }
 
@@ -49,8 +50,8 @@ pub struct Flow {
 pub struct Channel {
     /// Of all the flow.
     pub fraction: f64,
-    /// The mean number of pebbles in it.
-    pub pebbles: f64,
+    /// The mean number of grains in it.
+    pub grains: f64,
     pub inner: Vec<[f64; 2]>,
     /// With half of the channel's flow on each side.
     pub middle: Vec<[f64; 2]>,
@@ -143,7 +144,7 @@ impl Flow {
         travel.map(|way| if self.packing(cell) > 0.15 { way / seconds } else { f64::NAN })
     }
 
-    /// The time average, counting each pebble where its centre is.
+    /// The time average, counting each grain where its centre is.
     fn packing(&self, cell: usize) -> f64 {
         self.cells[cell].solid / (self.seconds * self.grid.volume(cell))
     }
@@ -168,13 +169,11 @@ impl Flow {
 
     /// The radii of the bed's inner and outer edge.
     fn edges(&self, row: usize) -> [f64; 2] {
-        let [near, far] = [0.0, 1.0].map(|end| {
-            let total = self.inside(&self.presence, row, f64::INFINITY);
-            let mut filled = self.row(&self.presence, row).iter().map(|&sum| sum > 1e-4 * total);
-            let shell =
-                if end == 0.0 { filled.position(|is| is) } else { filled.rposition(|is| is) };
-            (shell.unwrap_or(0) as f64 + 0.5) * self.shell_width()
-        });
+        let presence = self.row(&self.presence, row);
+        let least = 1e-4 * presence.iter().sum::<f64>();
+        let filled = || (0..presence.len()).filter(|&shell| presence[shell] > least);
+        let [near, far] = [filled().next(), filled().next_back()]
+            .map(|shell| (shell.unwrap_or(0) as f64 + 0.5) * self.shell_width());
         let inner = if near < 2.0 * self.diameter { 0.0 } else { near - 0.5 * self.diameter };
         [inner, far + 0.5 * self.diameter]
     }
@@ -241,7 +240,7 @@ impl Flow {
             let (inner, outer) = (line(low), line(high));
             Channel {
                 fraction: high - low,
-                pebbles: (within(&outer) - within(&inner)) / self.seconds,
+                grains: (within(&outer) - within(&inner)) / self.seconds,
                 middle: line(0.5 * (low + high)),
                 radii: [radius(index), radius(index + 1)],
                 inner,

@@ -1,7 +1,8 @@
 //! The surface of a heap, and its angle of repose.
 
-use super::{Means, mean};
-use crate::bed::{Bed, bounds, center, quantile};
+use crate::bed::solids::bounds;
+use crate::bed::{Bed, center};
+use crate::statistics::{BinnedMeans, mean, quantiles};
 use scree_core::geometry::Aabb;
 use std::collections::BTreeMap;
 
@@ -25,7 +26,7 @@ impl Heap {
     /// Along x (0) or y (1), or else outward from the middle of its upper half.
     pub fn of(bed: &Bed, along: Option<usize>) -> Option<Self> {
         let boxes: Vec<Aabb> = bed.points.iter().map(|point| bounds(&bed.placed(point))).collect();
-        let base = quantile(&mut boxes.iter().map(|it| it.min.z).collect::<Vec<_>>(), 0.005);
+        let [base] = quantiles(boxes.iter().map(|it| it.min.z), [0.005]);
         let ground = Some(bed.centers()).filter(|_| !boxes.is_empty())?;
         // A column this wide nearly always has a grain of the top layer.
         let side = (1.2 * bed.diameter).max(ground.size().xy().max() / MOST_COLUMNS);
@@ -35,19 +36,17 @@ impl Heap {
         for (point, around) in bed.points.iter().zip(&boxes) {
             let place = (center(point) - ground.min).xy().component_div(&sides);
             if (0..2).all(|axis| (0.0..=counts[axis]).contains(&place[axis])) {
-                let top = tops
-                    .entry([0, 1].map(|a| place[a].min(counts[a] - 1.0) as usize))
-                    .or_insert(base);
+                let column = [0, 1].map(|axis| place[axis].min(counts[axis] - 1.0) as usize);
+                let top = tops.entry(column).or_insert(base);
                 *top = top.max(around.max.z);
             }
         }
-        let half =
-            quantile(&mut bed.points.iter().map(|it| it.position[2]).collect::<Vec<_>>(), 0.5);
+        let [half] = quantiles(bed.points.iter().map(|point| point.position[2]), [0.5]);
         let upper = || bed.points.iter().filter(|point| point.position[2] >= half);
         let axis = [0, 1].map(|axis| mean(upper().map(|point| point.position[axis])));
 
         let bins = 2 * MOST_COLUMNS as usize;
-        let (mut places, mut heights) = (Means::new(bins), Means::new(bins));
+        let (mut places, mut heights) = (BinnedMeans::new(bins), BinnedMeans::new(bins));
         let [across, deep] = [0, 1].map(|axis| counts[axis] as usize);
         for column in (0..across).flat_map(|x| (0..deep).map(move |y| [x, y])) {
             let at =

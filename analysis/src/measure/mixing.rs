@@ -1,15 +1,15 @@
 //! The zone in which a central column of one kind gives way to the rest.
 
-use super::{Means, mean};
 use crate::bed::Bed;
+use crate::statistics::{BinnedMeans, mean};
 use std::ops::Range;
 
-/// A shell with fewer pebbles tells nothing of their shares.
+/// A shell with fewer grains tells nothing of their shares.
 const FEWEST: f64 = 5.0;
 
 /// The kind that lies nearest to the axis on average, if there are several.
 pub fn central_kind(bed: &Bed, heights: &Range<f64>, kinds: usize) -> Option<usize> {
-    let mut radii = Means::new(kinds);
+    let mut radii = BinnedMeans::new(kinds);
     for point in bed.points.iter().filter(|point| heights.contains(&point.position[2])) {
         radii.add(point.kind as usize, bed.radial(point));
     }
@@ -17,10 +17,10 @@ pub fn central_kind(bed: &Bed, heights: &Range<f64>, kinds: usize) -> Option<usi
     nearest.filter(|_| radii.filled(1.0).count() > 1).map(|(kind, _)| kind)
 }
 
-/// Radius, and the share of the pebbles there that are of `kind`.
+/// Radius, and the share of the grains there that are of `kind`.
 pub fn shares(bed: &Bed, heights: &Range<f64>, kind: usize, width: f64) -> Vec<[f64; 2]> {
     let shell = (0.5 * bed.diameter).max(width / 200.0);
-    let mut shares = Means::new((width / shell) as usize + 1);
+    let mut shares = BinnedMeans::new((width / shell) as usize + 1);
     for point in bed.points.iter().filter(|point| heights.contains(&point.position[2])) {
         shares.add((bed.radial(point) / shell) as usize, f64::from(point.kind as usize == kind));
     }

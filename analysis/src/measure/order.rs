@@ -4,11 +4,11 @@ use crate::bed::{Bed, center};
 use rayon::prelude::*;
 use scree_core::Vec3;
 
-/// Pebbles are neighbours within this many times the distance at which they would touch. The
+/// Grains are neighbours within this many times the distance at which they would touch. The
 /// second shell of a close packing is at √2.
 const SHELL: f64 = 1.3;
 
-/// A pebble is crystalline if its q6 vector has a cosine above `ALIKE` to those of `BONDS`
+/// A grain is crystalline if its q6 vector has a cosine above `ALIKE` to those of `BONDS`
 /// neighbours, after ten Wolde, Ruiz-Montero and Frenkel (1996).
 const ALIKE: f32 = 0.7;
 const BONDS: usize = 7;
@@ -26,7 +26,7 @@ pub struct Order {
     pub hexagonal: bool,
 }
 
-/// For each pebble.
+/// For each grain.
 pub fn of(bed: &Bed) -> Vec<Order> {
     let around = |index: usize, each: &mut dyn FnMut(usize, Vec3)| {
         let point = &bed.points[index];

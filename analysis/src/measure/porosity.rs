@@ -1,7 +1,8 @@
 //! Porosity, by asking what there is at many evenly spread points. That works within any walls.
 
-use super::longest_stretch;
-use crate::bed::{Bed, Grid, Matter, center, quantile};
+use super::grid::Grid;
+use crate::bed::{Bed, Matter, center};
+use crate::statistics::{longest_stretch, quantiles};
 use rayon::prelude::*;
 use scree_core::Vec3;
 use std::f64::consts::TAU;
@@ -39,11 +40,8 @@ impl Add for Tally {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self {
-            all: self.all + other.all,
-            bed: self.bed + other.bed,
-            solid: self.solid + other.solid,
-        }
+        let Self { all, bed, solid } = other;
+        Self { all: self.all + all, bed: self.bed + bed, solid: self.solid + solid }
     }
 }
 
@@ -106,7 +104,7 @@ pub struct StraightPart {
     pub radial: Vec<[f64; 2]>,
     pub porosity: f64,
     /// Away from the walls of a round vessel; otherwise, or if it is too narrow, as `porosity`.
-    pub interior_porosity: f64,
+    pub interior: f64,
 }
 
 impl StraightPart {
@@ -123,14 +121,14 @@ impl StraightPart {
             walls,
             radial: shells().map(|(radius, tally)| [radius, tally.porosity()]).collect(),
             porosity: shells().map(|(_, tally)| tally).sum::<Tally>().porosity(),
-            interior_porosity: f64::NAN,
+            interior: f64::NAN,
         };
-        // A thin core of a few pebbles would give a mean by chance.
+        // A thin core of a few grains would give a mean by chance.
         let is_wide =
             part.radial.iter().any(|&[r, _]| part.depth(r) > (WALL_EFFECT + 1.0) * bed.diameter);
         let inner =
             shells().filter(|&(r, _)| !is_wide || part.depth(r) > WALL_EFFECT * bed.diameter);
-        part.interior_porosity = inner.map(|(_, tally)| tally).sum::<Tally>().porosity();
+        part.interior = inner.map(|(_, tally)| tally).sum::<Tally>().porosity();
         Some(part)
     }
 
@@ -144,7 +142,7 @@ impl StraightPart {
     }
 }
 
-/// Takes the walls' radii from where pebbles touch them, so that a mesh serves as well as a profile.
+/// Takes the walls' radii from where grains touch them, so that a mesh serves as well as a profile.
 fn round_walls(bed: &Bed, heights: &Range<f64>) -> Option<[f64; 2]> {
     let (mut inner, mut outer, mut near) = (Vec::new(), Vec::new(), Vec::new());
     let (mut nearest, mut farthest) = (f64::INFINITY, 0.0_f64);
@@ -160,11 +158,11 @@ fn round_walls(bed: &Bed, heights: &Range<f64>) -> Option<[f64; 2]> {
             }
         }
     }
-    // A guide ring is neither: pebbles lie on both sides of it.
+    // A guide ring is neither: grains lie on both sides of it.
     inner.retain(|&radius| radius < nearest + bed.diameter);
     outer.retain(|&radius| radius > farthest - 0.5 * bed.diameter);
-    let inner = if inner.is_empty() { 0.0 } else { quantile(&mut inner, 0.5) };
-    (!outer.is_empty()).then(|| [inner, quantile(&mut outer, 0.5)])
+    let [[inner], [outer]] = [inner, outer].map(|radii| quantiles(radii, [0.5]));
+    outer.is_finite().then_some([inner.max(0.0), outer])
 }
 
 /// Tallies a cylinder about the axis in equal bins of radius and height, row by row.
@@ -180,13 +178,12 @@ fn probe(bed: &Bed, width: f64, heights: Range<f64>, [columns, rows]: [usize; 2]
             let (sine, cosine) = (TAU * round).sin_cos();
             let height = heights.start + up * (heights.end - heights.start);
             let point = bed.axis + Vec3::new(out * width * cosine, out * width * sine, height);
-            let matter = bed.matter_at(&point, &mut scratch);
             // Points are even in radius, so each stands for a volume that grows with its own.
             let all = 1 + (out * 1e6) as u64;
-            let tally = Tally {
-                all,
-                bed: all * u64::from(matter != Matter::Outside),
-                solid: all * u64::from(matter == Matter::Solid),
+            let tally = match bed.matter_at(&point, &mut scratch) {
+                Matter::Solid => Tally { all, bed: all, solid: all },
+                Matter::Void => Tally { all, bed: all, solid: 0 },
+                Matter::Outside => Tally { all, bed: 0, solid: 0 },
             };
             let bin = (up * rows as f64) as usize * columns + (out * columns as f64) as usize;
             tallies[bin] = tallies[bin] + tally;

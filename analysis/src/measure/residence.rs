@@ -1,11 +1,11 @@
-//! How long a pass takes, in turnovers: the pebbles removed meanwhile, over those in the bed.
+//! How long a pass takes, in turnovers: the grains removed meanwhile, over those in the bed.
 //!
-//! The pebbles that are still inside are the slow ones, so a mean over those that have left is too
+//! The grains that are still inside are the slow ones, so a mean over those that have left is too
 //! short. The estimator of Kaplan and Meier (1958) counts each for as long as it has been watched.
 
-use crate::Run;
+use crate::run::Run;
 use scree_core::{Result, Vec3};
-use scree_formats::results::EventKind;
+use scree_formats::results::{EventKind, EventRow};
 use std::collections::HashMap;
 
 /// Passes are sorted into this many bands of inlet radius.
@@ -14,43 +14,50 @@ const BANDS: usize = 4;
 /// Bins in a turnover.
 const BINS: f64 = 200.0;
 
-/// Passes by their length.
+/// A distribution's mean is given once this share of it has been seen.
+const COMPLETE: f64 = 0.99;
+
+/// Passes by their length. For each bin: how many ended at an outlet, and how many were
+/// seen no further.
 #[derive(Clone, Debug, Default)]
-pub struct Passes {
-    /// For each bin, how many ended at an outlet, and how many were seen no further.
-    bins: Vec<(u64, u64)>,
-    pub left: u64,
-    /// Still inside, or escaped.
-    pub unfinished: u64,
-}
+pub struct Passes(Vec<[u64; 2]>);
 
 /// The distribution that [`Passes`] point to. Lengths are in turnovers.
 #[derive(Clone, Debug)]
 pub struct Distribution {
-    /// A length, the share of passes that have ended by then, and its standard error.
-    pub curve: Vec<[f64; 3]>,
-    /// The area over the curve, as far as it goes. If it ends short of 1, the true mean is more.
+    pub left: u64,
+    /// Still inside, or escaped.
+    pub unfinished: u64,
+    pub curve: Vec<Ended>,
+    /// The share that the curve ends at.
+    pub reach: f64,
+    /// NaN unless it reaches nearly all.
     pub mean: f64,
     pub mean_error: f64,
+}
+
+/// The share of passes that have ended by a length, and its standard error.
+#[derive(Clone, Copy, Debug)]
+pub struct Ended {
+    pub length: f64,
+    pub share: f64,
+    pub error: f64,
 }
 
 impl Passes {
     pub fn add(&mut self, turnovers: f64, ended: bool) {
         let bin = (turnovers * BINS) as usize;
-        self.bins.resize(self.bins.len().max(bin + 1), (0, 0));
-        let (ends, losses) = &mut self.bins[bin];
-        let (here, total) =
-            if ended { (ends, &mut self.left) } else { (losses, &mut self.unfinished) };
-        *here += 1;
-        *total += 1;
+        self.0.resize(self.0.len().max(bin + 1), [0; 2]);
+        self.0[bin][usize::from(!ended)] += 1;
     }
 
     /// Errors are by Greenwood's formula.
     pub fn distribution(&self) -> Distribution {
-        let mut watched = (self.left + self.unfinished) as f64;
+        let [left, unfinished] = [0, 1].map(|way| self.0.iter().map(|bin| bin[way]).sum::<u64>());
+        let mut watched = (left + unfinished) as f64;
         let (mut inside, mut variance, mut curve) = (1.0, 0.0, Vec::new());
         let (mut area, mut terms) = (0.0, Vec::new());
-        for (bin, &(ends, losses)) in self.bins.iter().enumerate() {
+        for (bin, &[ends, losses]) in self.0.iter().enumerate() {
             // Those that were lost from sight were watched for half the bin on average.
             let (ends, at_risk) = (ends as f64, watched - 0.5 * losses as f64);
             let before = inside;
@@ -59,29 +66,29 @@ impl Passes {
             let term = if ends < at_risk { ends / (at_risk * (at_risk - ends)) } else { 0.0 };
             variance += term;
             terms.push((area, term));
-            curve.push([(bin + 1) as f64 / BINS, 1.0 - inside, inside * variance.sqrt()]);
+            let (length, error) = ((bin + 1) as f64 / BINS, inside * f64::sqrt(variance));
+            curve.push(Ended { length, share: 1.0 - inside, error });
             watched -= ends + losses as f64;
         }
         let spread: f64 = terms.iter().map(|(so_far, term)| (area - so_far).powi(2) * term).sum();
-        let known = if self.left == 0 { f64::NAN } else { 1.0 };
-        Distribution { curve, mean: known * area, mean_error: known * spread.sqrt() }
+        let reach = curve.last().map_or(f64::NAN, |last| last.share);
+        let [mean, mean_error] =
+            if reach >= COMPLETE { [area, spread.sqrt()] } else { [f64::NAN; 2] };
+        Distribution { left, unfinished, curve, reach, mean, mean_error }
     }
 }
 
 impl Distribution {
-    /// The length by which `share` of the passes have ended; NaN if that was not seen.
-    pub fn quantile(&self, share: f64) -> f64 {
-        let Some(at) = self.curve.iter().position(|point| point[1] >= share) else {
-            return f64::NAN;
-        };
-        let ([end, high, _], low) =
-            (self.curve[at], if at == 0 { 0.0 } else { self.curve[at - 1][1] });
-        end - (high - share) / (high - low) / BINS
+    pub fn entered(&self) -> u64 {
+        self.left + self.unfinished
     }
 
-    /// The share that the curve ends at.
-    pub fn reach(&self) -> f64 {
-        self.curve.last().map_or(f64::NAN, |point| point[1])
+    /// The length by which `share` of the passes have ended; NaN if that was not seen.
+    pub fn quantile(&self, share: f64) -> f64 {
+        self.curve.iter().position(|point| point.share >= share).map_or(f64::NAN, |at| {
+            let (to, before) = (self.curve[at], self.curve[..at].last().map_or(0.0, |it| it.share));
+            to.length - (to.share - share) / (to.share - before) / BINS
+        })
     }
 }
 
@@ -92,7 +99,7 @@ pub struct Residence {
     /// With each band's least and greatest radius, m.
     pub by_radius: Vec<([f64; 2], Passes)>,
     pub by_kind: Vec<Passes>,
-    /// The time until the pebbles that the run began with first left.
+    /// The time until the grains that the run began with first left.
     pub first_bed: Passes,
 }
 
@@ -110,42 +117,40 @@ impl Residence {
         }
         let radial = |position: [f64; 3]| (Vec3::from(position) - axis).xy().norm();
         let (mut least, mut most) = (f64::INFINITY, 0.0_f64);
-        run.results.visit_events(|event| {
-            if event.event_kind() == Some(EventKind::Inlet) {
-                (least, most) =
-                    (least.min(radial(event.position)), most.max(radial(event.position)));
+        run.visit_events(|kind, &EventRow { position, .. }| {
+            if kind == EventKind::Inlet {
+                (least, most) = (least.min(radial(position)), most.max(radial(position)));
             }
-            Ok(())
         })?;
         let edge = |band: usize| least + (most - least) * band as f64 / BANDS as f64;
         let mut residence = Self {
             by_radius: (0..BANDS).map(|b| ([edge(b), edge(b + 1)], Passes::default())).collect(),
-            by_kind: vec![Passes::default(); run.results.names().kinds.len()],
+            by_kind: vec![Passes::default(); run.names().kinds.len()],
             ..Self::default()
         };
         let (mut inside, mut removed) = (HashMap::<u64, Entry>::new(), 0);
         let turnovers = |removed: u64| removed as f64 / run.inventory;
-        run.results.visit_events(|event| {
-            if event.event_kind() == Some(EventKind::Inlet) {
+        let mut first_bed = run.frames().first().map_or(0, |frame| frame.bodies);
+        run.visit_events(|kind, event| {
+            if kind == EventKind::Inlet {
                 let band = (1..BANDS).filter(|&band| radial(event.position) > edge(band)).count();
                 inside.insert(event.id, Entry { removed, band, kind: event.kind as usize });
-                return Ok(());
+                return;
             }
-            let ended = event.event_kind() == Some(EventKind::Outlet);
+            let ended = kind == EventKind::Outlet;
             removed += u64::from(ended);
-            match inside.remove(&event.id) {
-                Some(entry) => residence.add(&entry, turnovers(removed - entry.removed), ended),
-                None => residence.first_bed.add(turnovers(removed), ended),
+            if let Some(entry) = inside.remove(&event.id) {
+                residence.add(&entry, turnovers(removed - entry.removed), ended);
+            } else {
+                first_bed = first_bed.saturating_sub(1);
+                residence.first_bed.add(turnovers(removed), ended);
             }
-            Ok(())
         })?;
         for entry in inside.values() {
             residence.add(entry, turnovers(removed - entry.removed), false);
         }
-        let gone = residence.first_bed.left + residence.first_bed.unfinished;
-        let first = run.frames().first().map_or(0, |frame| frame.bodies);
-        (gone..first).for_each(|_| residence.first_bed.add(turnovers(removed), false));
-        residence.by_radius.retain(|(_, passes)| passes.left + passes.unfinished > 0);
+        (0..first_bed).for_each(|_| residence.first_bed.add(turnovers(removed), false));
+        residence.by_radius.retain(|(_, passes)| !passes.0.is_empty());
         Ok(residence)
     }
 

@@ -4,7 +4,9 @@ use super::flow::Flow;
 use super::porosity::{Map, StraightPart};
 use super::residence::Passes;
 use super::{mixing, order};
-use crate::bed::{Bed, Neighbours};
+use crate::bed::Bed;
+use crate::bed::neighbours::Neighbours;
+use crate::statistics::mean;
 use scree_core::geometry::Aabb;
 use scree_core::model::Domain;
 use scree_core::{Grain, Vec3};
@@ -126,7 +128,7 @@ fn passes_that_are_cut_short_do_not_bias_the_distribution() {
         ended.extend((length <= watched).then_some(length));
     }
     let seen = passes.distribution();
-    assert_near(super::mean(ended), 11.0 / 12.0, 0.01);
+    assert_near(mean(ended), 11.0 / 12.0, 0.01);
     assert_near(seen.mean, 1.0, 3.0 * seen.mean_error);
     assert_near(seen.quantile(0.9), 1.4, 0.01);
     assert!(seen.mean_error < 0.004);

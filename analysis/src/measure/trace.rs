@@ -1,29 +1,29 @@
 //! Quantities of the series, averaged over stretches of time.
 
-/// Means over time, and the scatter about them.
+/// Weighted means, and the scatter about them.
 #[derive(Clone, Debug, Default)]
 pub struct Average {
-    seconds: f64,
+    pub weight: f64,
     pub means: Vec<f64>,
-    /// The squared departures from them, summed over time.
+    /// The squared departures from them, weighted and summed.
     squares: Vec<f64>,
 }
 
 impl Average {
     /// By West's update, which a large mean does not spoil.
-    pub fn add(&mut self, values: &[f64], seconds: f64) {
+    pub fn add(&mut self, values: &[f64], weight: f64) {
         self.means.resize(values.len(), 0.0);
         self.squares.resize(values.len(), 0.0);
-        self.seconds += seconds;
+        self.weight += weight;
         for ((mean, square), value) in self.means.iter_mut().zip(&mut self.squares).zip(values) {
             let before = value - *mean;
-            *mean += before * (seconds / self.seconds);
-            *square += seconds * before * (value - *mean);
+            *mean += before * (weight / self.weight);
+            *square += weight * before * (value - *mean);
         }
     }
 
     pub fn deviation(&self, index: usize) -> f64 {
-        (self.squares[index] / self.seconds).sqrt()
+        (self.squares[index] / self.weight).sqrt()
     }
 }
 

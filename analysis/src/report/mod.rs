@@ -4,71 +4,58 @@ mod chart;
 mod content;
 mod html;
 mod numbers;
-mod outline;
 mod picture;
 mod sections;
+mod snapshot;
 mod svg;
 mod view;
 
-use crate::Run;
-use content::Section;
+use crate::run::Run;
+use content::{Comparison, Report};
 use scree_core::{Error, Result};
 use scree_formats::output::{deliver, make_folder};
+use scree_formats::results::Results;
 use scree_formats::{Folder, folder_of};
+use snapshot::Snapshot;
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
-    /// The state to picture and measure; unset, the last.
+    /// The frame to picture and measure; unset, the last.
     pub frame: Option<usize>,
     /// How many flow channels to divide the bed into.
     pub channels: usize,
 }
 
-/// All that is said of one run.
-struct Findings {
-    /// Tells the run from the others.
-    name: String,
-    scene: Vec<(String, String)>,
-    sections: Vec<Section>,
-    /// Whether its particles are called grains, not pebbles.
-    of_grains: bool,
-}
-
 /// Writes `page`, and beside it under the same stem `.json`, `.csv` and a folder `-tables`.
-pub fn write(dirs: &[PathBuf], options: Options, page: &Path) -> Result<()> {
-    let (Some(stem), Some("html")) = (page.file_stem(), page.extension().and_then(|e| e.to_str()))
-    else {
-        return Err(Error::BadInput(format!(
-            "--output {}: name a file that ends in .html; the numbers go beside it",
-            page.display()
-        )));
+pub fn write(dirs: &[PathBuf], Options { frame, channels }: Options, page: &Path) -> Result<()> {
+    let refuse = |why: &str| Err(Error::BadInput(format!("--output {}: {why}", page.display())));
+    let Some(stem) = page.file_stem().filter(|_| page.extension() == Some("html".as_ref())) else {
+        return refuse("name a file that ends in .html; the numbers go beside it");
     };
-    let runs: Vec<Run> = dirs.iter().map(|dir| Run::open(dir)).collect::<Result<_>>()?;
+    let open = |dir: &PathBuf| Run::of(Results::open(&Folder::new(dir)?)?);
+    let runs: Vec<Run> = dirs.iter().map(open).collect::<Result<_>>()?;
     let beside = Folder::new(folder_of(page))?;
     if stem == "summary" && beside.holds_results()? {
-        return Err(Error::BadInput(format!(
-            "--output {}: its JSON would replace a run's summary.json; choose another name",
-            page.display()
-        )));
+        return refuse("its JSON would replace a run's summary.json; choose another name");
     }
-    let study = |(run, name): (&Run, String)| {
-        let sections = sections::of(run, options, &runs[0].scene.plots)?;
-        Ok(Findings { name, scene: run.scene.keys(), sections, of_grains: run.is_rig() })
-    };
-    let all: Vec<Findings> = runs.iter().zip(names(dirs)).map(study).collect::<Result<_>>()?;
+    let mut reports = Vec::new();
+    for (run, name) in runs.iter().zip(names(dirs)) {
+        let snapshot = Snapshot::of(run, frame.unwrap_or(run.last_frame()))?;
+        let sections = sections::of(&snapshot, channels, &runs[0].scene.plots)?;
+        reports.push(Report { name, scene: run.scene.keys().into_iter().collect(), sections });
+    }
 
-    deliver(&beside, page, |sink| sink.line(html::page(&all)))?;
-    deliver(&beside, &page.with_extension("json"), |sink| sink.line(numbers::json(&all)))?;
-    deliver(&beside, &page.with_extension("csv"), |sink| {
-        sink.table(|csv| numbers::facts(&all, csv))
-    })?;
-    let tables = page.with_file_name(format!("{}-tables", stem.to_string_lossy()));
+    deliver(&beside, page, |sink| sink.line(html::page(&reports).into_string()))?;
+    deliver(&beside, &page.with_extension("json"), |sink| sink.line(numbers::json(&reports)))?;
+    let facts = page.with_extension("csv");
+    deliver(&beside, &facts, |sink| sink.table(|csv| numbers::facts(&reports, csv)))?;
+    let tables = page.with_file_name(format!("{}-tables", stem.display()));
     make_folder(&tables)?;
-    for (at, section) in all.iter().take(1).flat_map(|run| run.sections.iter().enumerate()) {
-        for (index, table) in section.tables.iter().enumerate() {
-            let path = tables.join(format!("{}-{}.csv", section.key, table.key));
-            deliver(&beside, &path, |sink| sink.table(|csv| numbers::table(&all, at, index, csv)))?;
+    for all in Comparison::all(&reports) {
+        for table in &all.common.tables {
+            let path = tables.join(format!("{}-{}.csv", all.common.key, table.key));
+            deliver(&beside, &path, |sink| sink.table(|csv| numbers::table(&all, table, csv)))?;
         }
     }
     Ok(())

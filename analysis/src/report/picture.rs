@@ -1,93 +1,84 @@
-//! The bed in section, and maps over radius and height.
+//! The bed cut by a vertical plane, and maps over radius and height.
 
-use super::outline;
-use super::svg::{Axes, colour, legend_entry, shade, shown};
-use crate::bed::{Bed, Grid, Thing, center, quantile};
+use super::svg::{Axes, Colour, Pen, shown};
+use crate::bed::surfaces::Owner;
+use crate::bed::{Bed, outline};
+use crate::measure::grid::Grid;
+use crate::statistics::quantiles;
+use maud::{Markup, html};
 use scree_core::Vec3;
 use scree_core::geometry::{Aabb, WallShape, touches};
 use scree_formats::results::Point;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-/// The most pixels across and up.
-const LARGEST: [f64; 2] = [305.0, 620.0];
-/// The same for a scene that is not a vessel.
-const WIDEST: [f64; 2] = [510.0, 430.0];
+/// The most pixels across and up, for a vessel and for any other scene.
+const TALL: [f64; 2] = [305.0, 620.0];
+const WIDE: [f64; 2] = [510.0, 430.0];
 const SHADES: usize = 16;
-const MOST_CATEGORIES: usize = 8;
 
-/// A vertical plane through the axis, with the walls that it cuts.
-pub struct Plane<'a> {
+/// A vertical plane through the axis, along x.
+pub struct Cut<'a> {
     bed: &'a Bed,
     /// Its point at the axes' origin.
     origin: Vec3,
-    axes: Axes,
-    labels: [&'static str; 2],
-    walls: String,
+    axes: Axes<'static>,
+    walls_and_parts: Markup,
 }
 
-impl<'a> Plane<'a> {
+/// Axes with one scale for both, as large as fits.
+fn to_scale(x: &'static str, ranges: [[f64; 2]; 2], room: [f64; 2]) -> Axes<'static> {
+    let size = ranges.map(|[low, high]| high - low);
+    let scale = (room[0] / size[0]).min(room[1] / size[1]);
+    Axes { labels: [x, "z (m)"], ranges, pixels: size.map(|it| it * scale), logarithmic: false }
+}
+
+impl<'a> Cut<'a> {
     /// Across the whole bed.
-    pub fn section(bed: &'a Bed, grid: &Grid) -> Self {
-        Self::new(bed, grid, -grid.width() - grid.cell, ["x from the axis (m)", "z (m)"])
+    pub fn of_vessel(bed: &'a Bed, grid: &Grid) -> Self {
+        let [[_, radius], heights] = grid.with_rim();
+        Self::new(
+            bed,
+            bed.axis,
+            to_scale("x from the axis (m)", [[-radius, radius], heights], TALL),
+        )
     }
 
     /// From the axis outward.
     pub fn meridian(bed: &'a Bed, grid: &Grid) -> Self {
-        Self::new(bed, grid, 0.0, ["r (m)", "z (m)"])
+        Self::new(bed, bed.axis, to_scale("r (m)", grid.with_rim(), TALL))
     }
 
     /// Across the grains and the parts, wherever the axis is.
-    pub fn across(bed: &'a Bed) -> Self {
+    pub fn of_rig(bed: &'a Bed) -> Self {
         let bounds = bed.bounds();
         let Aabb { min, max } = bounds.grown(0.03 * bounds.size().max());
-        let ranges = [[min.x, max.x], [min.z, max.z]];
-        Self::within(bed, Vec3::y() * bed.axis.y, (ranges, WIDEST), ["x (m)", "z (m)"])
+        let axes = to_scale("x (m)", [[min.x, max.x], [min.z, max.z]], WIDE);
+        Self::new(bed, Vec3::y() * bed.axis.y, axes)
     }
 
-    fn new(bed: &'a Bed, grid: &Grid, left: f64, labels: [&'static str; 2]) -> Self {
-        let ranges =
-            [[left, grid.width() + grid.cell], [grid.bottom - grid.cell, grid.top() + grid.cell]];
-        Self::within(bed, bed.axis, (ranges, LARGEST), labels)
-    }
-
-    fn within(
-        bed: &'a Bed,
-        origin: Vec3,
-        (ranges, largest): ([[f64; 2]; 2], [f64; 2]),
-        labels: [&'static str; 2],
-    ) -> Self {
-        let size = ranges.map(|[low, high]| high - low);
-        let scale = (largest[0] / size[0]).min(largest[1] / size[1]);
-        let axes = Axes { ranges, pixels: size.map(|length| length * scale), logarithmic: false };
-        let mut plane = Self { bed, origin, axes, labels, walls: String::new() };
-        let mut dots = String::new();
-        for wall in &bed.walls {
-            plane.trace(&wall.shape, [0.0; 2], 1024.0, &mut dots);
-        }
-        plane.walls = format!(
-            "<path d=\"{dots}\" stroke=\"#111\" stroke-width=\"1.6\" stroke-linecap=\"round\"/>"
-        );
-        let mut parts = String::new();
-        let add = |_: Thing, vertices: &[Vec3], triangles: &[_]| {
-            parts += &plane.path(vertices, triangles)
+    fn new(bed: &'a Bed, origin: Vec3, axes: Axes<'static>) -> Self {
+        let cut = Self { bed, origin, axes, walls_and_parts: Markup::default() };
+        let (mut dots, mut parts) = (String::new(), Vec::new());
+        bed.walls.iter().for_each(|wall| cut.dot(&wall.shape, [0.0; 2], 1024.0, &mut dots));
+        let add = |_: Owner, vertices: &[Vec3], triangles: &[_]| {
+            parts.push(outline::at(origin.y, vertices, triangles))
         };
-        bed.visit_surfaces(|thing| matches!(thing, Thing::Part(_)), add);
-        plane.walls +=
-            &format!("<g fill=\"#aeb6bf\" stroke=\"#111\" stroke-width=\"0.8\">{parts}</g>");
-        plane
+        bed.visit_surfaces(|owner| matches!(owner, Owner::Part(_)), add);
+        let walls_and_parts = html! {
+            g stroke-linecap="round" { (Pen::solid(Colour::INK, 1.6).draw(&dots)) }
+            @for lines in &parts {
+                @let closed = lines.iter().all(|line| line.first() == line.last());
+                path d=(cut.steps(lines)) fill=(if closed { "#aeb6bf" } else { "none" })
+                    stroke=(Colour::INK) stroke-width="0.8" {}
+            }
+        };
+        Self { walls_and_parts, ..cut }
     }
 
-    /// The cut through a surface.
-    fn path(&self, vertices: &[Vec3], triangles: &[[u32; 3]]) -> String {
-        let (mut steps, mut fill) = (String::new(), "");
-        for line in outline::at(self.origin.y, vertices, triangles) {
-            fill = if line.first() == line.last() { fill } else { " fill=\"none\"" };
-            let places = line.iter().map(|&[x, z]| self.axes.place([x - self.origin.x, z]));
-            let mut places: Vec<_> = places.map(|[x, y]| format!("{x:.1} {y:.1}")).collect();
-            places.dedup();
-            steps += &format!("M{}", places.join(" "));
-        }
-        if steps.is_empty() { steps } else { format!("<path d=\"{steps}\"{fill}/>") }
+    /// Of lines through points `[x, z]`.
+    fn steps(&self, lines: &[Vec<[f64; 2]>]) -> String {
+        let from_origin = |&[x, z]: &[f64; 2]| [x - self.origin.x, z];
+        lines.iter().map(|line| self.axes.through(line.iter().map(from_origin))).collect()
     }
 
     /// Pixels to a metre.
@@ -96,19 +87,16 @@ impl<'a> Plane<'a> {
     }
 
     /// Dots the pixels of a square that a wall's surface passes. Any shape can be drawn that way.
-    fn trace(&self, wall: &WallShape, [x, y]: [f64; 2], side: f64, dots: &mut String) {
+    fn dot(&self, wall: &WallShape, [x, y]: [f64; 2], side: f64, dots: &mut String) {
         let (half, scale, [[left, _], [_, top]]) = (0.5 * side, self.scale(), self.axes.ranges);
         let middle =
             self.origin + Vec3::new(left + (x + half) / scale, 0.0, top - (y + half) / scale);
         let range = if side > 1.0 { 0.71 * side } else { 0.55 } / scale;
         if x > self.axes.pixels[0] || y > self.axes.pixels[1] || !wall.is_within(&middle, range) {
             return;
-        }
-        if side > 1.0 {
-            for [right, down] in [[0.0, 0.0], [half, 0.0], [0.0, half], [half, half]] {
-                self.trace(wall, [x + right, y + down], half, dots);
-            }
-            return;
+        } else if side > 1.0 {
+            let quarters = [[x, y], [x + half, y], [x, y + half], [x + half, y + half]];
+            return quarters.into_iter().for_each(|corner| self.dot(wall, corner, half, dots));
         }
         let mut found = Vec::new();
         touches([(0, wall)], &middle, range, 0.0, &mut found);
@@ -117,74 +105,63 @@ impl<'a> Plane<'a> {
         }
     }
 
-    /// The pebbles that the plane cuts, with the radius of each cut. A shaped one stands for
-    /// the sphere around it.
-    fn cut(&self) -> impl Iterator<Item = (&'a Point, f64)> {
-        let bed = self.bed;
-        let squared =
-            move |point: &Point| point.radius.powi(2) - bed.offset(&center(point)).y.powi(2);
-        bed.points
-            .iter()
-            .filter(move |point| squared(point) > 0.0)
-            .map(move |p| (p, squared(p).sqrt()))
+    /// The grains that the plane may cut. A shaped one counts as the sphere around it.
+    fn grains(&self) -> impl Iterator<Item = &'a Point> {
+        self.bed.points.iter().filter(|point| self.depth(point) < point.radius)
     }
 
-    fn discs(&self, fill_of: impl Fn(&Point) -> String) -> String {
-        let mut groups = BTreeMap::<String, String>::new();
-        let is_shaped = |point: &Point| self.bed.shape_of(point).is_some();
-        let near = |it: &Point| is_shaped(it) && (it.position[1] - self.origin.y).abs() < it.radius;
-        let add = |thing: Thing, vertices: &[Vec3], triangles: &[_]| {
-            if let Thing::Grain(point) = thing {
-                *groups.entry(fill_of(point)).or_default() += &self.path(vertices, triangles);
+    fn depth(&self, point: &Point) -> f64 {
+        (point.position[1] - self.origin.y).abs()
+    }
+
+    fn figure(&self, title: &str, colour: impl Fn(&Point) -> Colour, legend: Markup) -> Markup {
+        let (mut fills, is_shaped) =
+            (Fills::default(), |it: &Point| self.bed.shape_of(it).is_some());
+        let is_cut = |it: &Point| is_shaped(it) && self.depth(it) < it.radius;
+        let add = |owner: Owner, vertices: &[Vec3], triangles: &[_]| {
+            if let Owner::Grain(point) = owner {
+                fills.add(
+                    colour(point),
+                    self.steps(&outline::at(self.origin.y, vertices, triangles)),
+                );
             }
         };
-        self.bed.visit_surfaces(|thing| matches!(thing, Thing::Grain(point) if near(point)), add);
-        for (point, radius) in self.cut().filter(|(point, _)| !is_shaped(point)) {
-            let [x, y] = self.axes.place([point.position[0] - self.origin.x, point.position[2]]);
-            let radius = radius * self.scale();
-            *groups.entry(fill_of(point)).or_default() +=
-                &format!("<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"{radius:.1}\"/>");
+        self.bed.visit_surfaces(|owner| matches!(owner, Owner::Grain(it) if is_cut(it)), add);
+        for point in self.grains().filter(|point| !is_shaped(point)) {
+            let radius = (point.radius.powi(2) - self.depth(point).powi(2)).sqrt();
+            let left = point.position[0] - radius - self.origin.x;
+            let ([x, y], r) = (self.axes.place([left, point.position[2]]), radius * self.scale());
+            // An arc that all but closes.
+            fills.add(colour(point), format!("M{x} {y}a{r:.1} {r:.1} 0 1 0 0-.01z"));
         }
-        groups.iter().map(|(fill, discs)| format!("<g fill=\"{fill}\">{discs}</g>")).collect()
+        self.axes.figure(title, html! { (fills.draw()) (self.walls_and_parts) }, legend)
     }
 
-    fn figure(&self, title: &str, drawing: &str, legend: &str) -> String {
-        self.axes.figure(title, self.labels, &format!("{drawing}{}", self.walls), legend)
-    }
-
-    /// The cut pebbles, each in the colour of its category.
-    pub fn by_category(
+    /// The cut grains, each in the colour of its category.
+    pub fn by_category<Name: AsRef<str>>(
         &self,
         title: &str,
         category: impl Fn(&Point) -> usize,
-        name: impl Fn(usize) -> String,
-    ) -> String {
-        let mut present: Vec<usize> = self.cut().map(|(point, _)| category(point)).collect();
-        present.sort_unstable();
-        present.dedup();
-        let entry = |&index: &usize| {
-            legend_entry(&format!("stroke=\"{}\" stroke-width=\"9\"", colour(index)), &name(index))
-        };
-        let legend: String = present.iter().map(entry).collect();
-        self.figure(title, &self.discs(|point| colour(category(point)).into()), &legend)
+        name: impl Fn(usize) -> Name,
+    ) -> Markup {
+        let present: BTreeSet<usize> = self.grains().map(&category).collect();
+        let legend =
+            html! { @for it in present { (Colour::of_category(it).swatch(name(it).as_ref())) } };
+        self.figure(title, |point| Colour::of_category(category(point)), legend)
     }
 
     /// By a count, as categories while there are colours enough.
-    pub fn by_count(&self, title: &str, count: impl Fn(&Point) -> u32) -> String {
-        if self.bed.points.iter().all(|point| (count(point) as usize) < MOST_CATEGORIES) {
-            return self.by_category(
-                title,
-                |point| count(point) as usize,
-                |count| count.to_string(),
-            );
+    pub fn by_count(&self, title: &str, count: impl Fn(&Point) -> usize) -> Markup {
+        match self.bed.points.iter().all(|point| count(point) < Colour::CATEGORIES.len()) {
+            true => self.by_category(title, count, |count| count.to_string()),
+            false => self.by_value(title, |point| count(point) as f64),
         }
-        self.by_value(title, |point| count(point).into())
     }
 
-    /// The cut pebbles, each in the shade of its value.
-    pub fn by_value(&self, title: &str, value: impl Fn(&Point) -> f64) -> String {
-        let scale = Scale::of(self.cut().map(|(point, _)| value(point)));
-        self.figure(title, &self.discs(|point| scale.shade(value(point))), &scale.legend())
+    /// The cut grains, each in the shade of its value.
+    pub fn by_value(&self, title: &str, value: impl Fn(&Point) -> f64) -> Markup {
+        let shades = Shades::over(self.grains().map(&value));
+        self.figure(title, |point| shades.of(value(point)), shades.legend())
     }
 
     /// A grid's cells, blank where `value` is NaN, under lines of `[r, z]` points.
@@ -194,51 +171,61 @@ impl<'a> Plane<'a> {
         grid: &Grid,
         value: impl Fn(usize) -> f64,
         lines: &[&[[f64; 2]]],
-    ) -> String {
-        let scale = Scale::of((0..grid.cells()).map(&value));
-        let (mut groups, side) =
-            (BTreeMap::<String, String>::new(), grid.cell * self.scale() + 0.1);
+    ) -> Markup {
+        let shades = Shades::over((0..grid.cells()).map(&value));
+        let (mut fills, side) = (Fills::default(), grid.cell * self.scale() + 0.2);
         for cell in (0..grid.cells()).filter(|&cell| value(cell).is_finite()) {
             let [x, y] = self.axes.place(grid.middle(cell)).map(|middle| middle - 0.5 * side);
-            *groups.entry(scale.shade(value(cell))).or_default() +=
-                &format!("M{x:.1} {y:.1}h{side:.1}v{side:.1}h-{side:.1}z");
+            let square = format!("M{x:.1} {y:.1}h{side:.1}v{side:.1}h-{side:.1}z");
+            fills.add(shades.of(value(cell)), square);
         }
-        let cells = groups.iter().map(|(fill, path)| {
-            format!("<path fill=\"{fill}\" shape-rendering=\"crispEdges\" d=\"{path}\"/>")
-        });
-        let strokes =
-            ["stroke=\"#111\" stroke-width=\"3\"", "stroke=\"#fff\" stroke-width=\"1.6\""];
-        let lines = lines
-            .iter()
-            .flat_map(|line| strokes.map(|with| self.axes.line(line.iter().copied(), with)));
-        self.figure(title, &cells.chain(lines).collect::<String>(), &scale.legend())
+        let lines: String = lines.iter().map(|it| self.axes.through(it.iter().copied())).collect();
+        let drawing = html! {
+            g shape-rendering="crispEdges" { (fills.draw()) }
+            (Pen::solid(Colour::INK, 3.0).draw(&lines))
+            (Pen::solid(Colour(0xffffff), 1.6).draw(&lines))
+            (self.walls_and_parts)
+        };
+        self.axes.figure(title, drawing, shades.legend())
     }
 }
 
-/// Shades over the range that most values lie in, so that a few extremes do not flatten the rest.
-struct Scale([f64; 2]);
+/// Areas as one path for each colour, which keeps the page small.
+#[derive(Default)]
+struct Fills(BTreeMap<Colour, String>);
 
-impl Scale {
-    fn of(values: impl Iterator<Item = f64>) -> Self {
-        let mut values: Vec<f64> = values.filter(|value| value.is_finite()).collect();
-        Self([0.03, 0.97].map(|share| quantile(&mut values, share)))
+impl Fills {
+    fn add(&mut self, colour: Colour, steps: String) {
+        *self.0.entry(colour).or_default() += &steps;
     }
 
-    fn shade(&self, value: f64) -> String {
+    fn draw(&self) -> Markup {
+        html! { @for (colour, steps) in &self.0 { path fill=(colour) d=(steps) {} } }
+    }
+}
+
+/// Over the range that most values lie in, so that a few extremes do not flatten the rest.
+struct Shades([f64; 2]);
+
+impl Shades {
+    fn over(values: impl Iterator<Item = f64>) -> Self {
+        Self(quantiles(values.filter(|value| value.is_finite()), [0.03, 0.97]))
+    }
+
+    fn step(step: usize) -> Colour {
+        Colour::of_share(step.min(SHADES - 1) as f64 / (SHADES - 1) as f64)
+    }
+
+    fn of(&self, value: f64) -> Colour {
         let [low, high] = self.0;
-        let step = (((value - low) / (high - low) * SHADES as f64) as usize).min(SHADES - 1);
-        shade(step as f64 / (SHADES - 1) as f64)
+        Self::step(((value - low) / (high - low) * SHADES as f64) as usize)
     }
 
-    fn legend(&self) -> String {
-        let step = |step: usize| {
-            let fill = shade(step as f64 / (SHADES - 1) as f64);
-            format!("<rect x=\"{}\" width=\"6\" height=\"10\" fill=\"{fill}\"/>", 5 * step)
-        };
-        let (bar, [low, high]) = ((0..SHADES).map(step).collect::<String>(), self.0.map(shown));
-        format!(
-            "<span>≤ {low} <svg width=\"{}\" height=\"10\">{bar}</svg>≥ {high}</span>",
-            5 * SHADES
-        )
+    fn legend(&self) -> Markup {
+        let [low, high] = self.0.map(shown);
+        let step = |at| html! { rect x=(5 * at) width="6" height="10" fill=(Self::step(at)) {} };
+        let bar =
+            html! { svg width=(5 * SHADES) height="10" { @for at in 0..SHADES { (step(at)) } } };
+        html! { span { "≤ " (low) " " (bar) "≥ " (high) } }
     }
 }

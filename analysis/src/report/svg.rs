@@ -1,8 +1,7 @@
-//! What charts and pictures share: axes, colours and text.
+//! What charts and pictures share: colours, lines, axes and numbers.
 
-/// Okabe and Ito's colours, which colour-blind readers can tell apart.
-const PALETTE: [&str; 8] =
-    ["#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#7a6f00", "#444444"];
+use maud::{Markup, Render, html};
+use scree_core::Vec3;
 
 /// Room for the labels, in pixels.
 const LEFT: f64 = 62.0;
@@ -10,56 +9,85 @@ const BELOW: f64 = 40.0;
 const ABOVE: f64 = 8.0;
 const RIGHT: f64 = 18.0;
 
-pub fn colour(index: usize) -> &'static str {
-    PALETTE[index % PALETTE.len()]
+/// As 0xRRGGBB.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Colour(pub u32);
+
+impl Colour {
+    pub const INK: Self = Self(0x111111);
+
+    /// Okabe and Ito's colours, which colour-blind readers can tell apart.
+    pub const CATEGORIES: [u32; 8] =
+        [0x0072b2, 0xe69f00, 0x009e73, 0xd55e00, 0xcc79a7, 0x56b4e9, 0x7a6f00, 0x444444];
+
+    pub fn of_category(index: usize) -> Self {
+        Self(Self::CATEGORIES[index % Self::CATEGORIES.len()])
+    }
+
+    /// From dark violet at 0 to yellow at 1, growing steadily lighter.
+    pub fn of_share(share: f64) -> Self {
+        const STOPS: [u32; 5] = [0x440154, 0x3b528b, 0x21918c, 0x5ec962, 0xfde725];
+        let stop = ((4.0 * share) as usize).min(3);
+        let [from, to] = [stop, stop + 1].map(|stop| Self(STOPS[stop]).rgb());
+        Self(from.lerp(&to, 4.0 * share - stop as f64).fold(0, |all, part| all << 8 | part as u32))
+    }
+
+    pub fn rgb(self) -> Vec3 {
+        Vec3::from_fn(|part, _| self.0.to_be_bytes()[part + 1].into())
+    }
+
+    /// An entry of a legend.
+    pub fn swatch(self, name: &str) -> Markup {
+        Pen::solid(self, 9.0).sample(name)
+    }
 }
 
-/// From dark violet at 0 to yellow at 1, growing steadily lighter.
-pub fn shade(share: f64) -> String {
-    const STOPS: [[f64; 3]; 5] = [
-        [68.0, 1.0, 84.0],
-        [59.0, 82.0, 139.0],
-        [33.0, 145.0, 140.0],
-        [94.0, 201.0, 98.0],
-        [253.0, 231.0, 37.0],
-    ];
-    let place = share.clamp(0.0, 1.0) * 4.0;
-    let stop = (place as usize).min(3);
-    let mix = |part: usize| {
-        let (from, to) = (STOPS[stop][part], STOPS[stop + 1][part]);
-        (from + (to - from) * (place - stop as f64)) as u8
-    };
-    format!("#{:02x}{:02x}{:02x}", mix(0), mix(1), mix(2))
+impl Render for Colour {
+    fn render(&self) -> Markup {
+        html! { (format_args!("#{:06x}", self.0)) }
+    }
 }
 
-/// Users' text, safe in an element or a quoted attribute.
-pub fn escaped(text: &str) -> String {
-    let safe = |letter: char| match letter {
-        '&' | '<' | '>' | '"' | '\'' => format!("&#{};", u32::from(letter)),
-        _ => letter.into(),
-    };
-    text.chars().map(safe).collect()
+pub struct Pen {
+    pub colour: Colour,
+    /// In pixels, as are the lengths of its dashes and gaps.
+    pub width: f64,
+    pub dashes: Option<&'static str>,
+}
+
+impl Pen {
+    pub fn solid(colour: Colour, width: f64) -> Self {
+        Self { colour, width, dashes: None }
+    }
+
+    /// `steps` are SVG's path data.
+    pub fn draw(&self, steps: &str) -> Markup {
+        html! {
+            path d=(steps) fill="none" stroke=(self.colour) stroke-width=(self.width)
+                stroke-dasharray=[self.dashes] stroke-linejoin="round" {}
+        }
+    }
+
+    /// An entry of a legend.
+    pub fn sample(&self, name: &str) -> Markup {
+        html! { span { svg width="22" height="10" { (self.draw("M0 5H22")) } (name) } }
+    }
 }
 
 /// A count in full, and anything else to four digits.
 pub fn shown(number: f64) -> String {
-    let trimmed = |text: &str| text.trim_end_matches('0').trim_end_matches('.').to_owned();
-    if !number.is_finite() {
-        "–".into()
-    } else if number.abs() < 1e15 && (number.fract() == 0.0 || number.abs() >= 1e3) {
-        format!("{:.0}", number + 0.0)
-    } else if (1e-3..1e3).contains(&number.abs()) {
-        trimmed(&format!("{number:.*}", (3.0 - number.abs().log10().floor()) as usize))
-    } else {
-        let text = format!("{number:.2e}");
-        text.split_once('e')
-            .map_or(text.clone(), |(digits, power)| format!("{}e{power}", trimmed(digits)))
+    let to_digits = |digits: usize| format!("{number:.*e}", digits - 1).parse().unwrap_or(number);
+    match number.abs() {
+        size if !size.is_finite() => "–".into(),
+        0.0 | 1e3..1e15 => format!("{:.0}", number + 0.0),
+        1e-3..1e3 => to_digits(4).to_string(),
+        _ => format!("{:e}", to_digits(3)),
     }
 }
 
 /// A rectangle of the plane, and its size on the page.
-#[derive(Clone, Copy, Debug)]
-pub struct Axes {
+pub struct Axes<'a> {
+    pub labels: [&'a str; 2],
     /// The least and greatest x, and the same for y.
     pub ranges: [[f64; 2]; 2],
     pub pixels: [f64; 2],
@@ -67,53 +95,49 @@ pub struct Axes {
     pub logarithmic: bool,
 }
 
-impl Axes {
-    /// Pixels from the top left of the rectangle.
+impl Axes<'_> {
+    /// Pixels from the top left of the rectangle, to a tenth.
     pub fn place(&self, [x, y]: [f64; 2]) -> [f64; 2] {
-        let [[left, right], [bottom, top]] = self.ranges;
-        [(x - left) / (right - left) * self.pixels[0], (top - y) / (top - bottom) * self.pixels[1]]
+        let ([[left, right], [bottom, top]], [width, height]) = (self.ranges, self.pixels);
+        [(x - left) / (right - left) * width, (top - y) / (top - bottom) * height]
+            .map(|pixels| (10.0 * pixels).round() / 10.0)
     }
 
-    pub fn line(&self, points: impl IntoIterator<Item = [f64; 2]>, attributes: &str) -> String {
-        let places = points.into_iter().map(|point| self.place(point));
-        let points: String = places.map(|[x, y]| format!("{x:.1},{y:.1} ")).collect();
-        format!(
-            "<polyline points=\"{points}\" fill=\"none\" stroke-linejoin=\"round\" {attributes}/>"
-        )
+    /// The steps of a line.
+    pub fn through(&self, points: impl IntoIterator<Item = [f64; 2]>) -> String {
+        let mut places: Vec<_> = points.into_iter().map(|point| self.place(point)).collect();
+        places.dedup();
+        places.iter().fold("M".into(), |steps, [x, y]| steps + &format!("{x} {y} "))
     }
 
-    /// Puts axes around `drawing`, which is cut off at them. `legend` is HTML.
-    pub fn figure(&self, title: &str, [x, y]: [&str; 2], drawing: &str, legend: &str) -> String {
-        let ([width, height], [title, x, y]) = (self.pixels, [title, x, y].map(escaped));
+    /// Puts axes around `drawing`, which is cut off at them.
+    pub fn figure(&self, title: &str, drawing: Markup, legend: Markup) -> Markup {
+        let ([width, height], grid) =
+            (self.pixels.map(f64::round), Pen::solid(Colour(0xe6e9ed), 1.0));
         let (all_width, all_height) = (LEFT + width + RIGHT, ABOVE + height + BELOW);
-        let (mut lines, mut labels) = (String::new(), String::new());
-        for tick in ticks(self.ranges[0], width / 65.0, 0.0) {
-            let [at, _] = self.place([tick, 0.0]);
-            lines += &format!("M{at:.1} 0V{:.0}", height + 4.0);
-            labels +=
-                &format!("<text x=\"{at:.1}\" y=\"{:.0}\">{}</text>", height + 17.0, shown(tick));
+        let all = format!("-{LEFT} -{ABOVE} {all_width} {all_height}");
+        html! {
+            figure {
+                figcaption { (title) }
+                svg role="img" aria-label=(title) width=(all_width) viewBox=(all) {
+                    @for tick in ticks(self.ranges[0], width / 65.0, 0.0) {
+                        @let [x, _] = self.place([tick, 0.0]);
+                        (grid.draw(&format!("M{x} 0V{}", height + 4.0)))
+                        text x=(x) y=(height) dy="17" { (shown(tick)) }
+                    }
+                    @for tick in ticks(self.ranges[1], height / 45.0, self.logarithmic.into()) {
+                        @let [_, y] = self.place([0.0, tick]);
+                        (grid.draw(&format!("M-4 {y}H{width}")))
+                        text.end x="-7" y=(y) dy="4" { @if self.logarithmic { "1e" } (shown(tick)) }
+                    }
+                    svg width=(width) height=(height) { (drawing) }
+                    rect width=(width) height=(height) fill="none" stroke="#8b949e" {}
+                    text x=(0.5 * width) y=(height) dy="34" { (self.labels[0]) }
+                    text transform="rotate(-90)" x=(-0.5 * height) y="-50" { (self.labels[1]) }
+                }
+                div.legend { (legend) }
+            }
         }
-        for tick in ticks(self.ranges[1], height / 45.0, f64::from(self.logarithmic)) {
-            let [_, at] = self.place([0.0, tick]);
-            let label = if self.logarithmic { format!("1e{tick:.0}") } else { shown(tick) };
-            lines += &format!("M-4 {at:.1}H{width:.0}");
-            labels +=
-                &format!("<text x=\"-7\" y=\"{:.1}\" text-anchor=\"end\">{label}</text>", at + 4.0);
-        }
-        let size = format!("width=\"{width:.0}\" height=\"{height:.0}\"");
-        format!(
-            "<figure><figcaption>{title}</figcaption>\
-             <svg role=\"img\" aria-label=\"{title}\" width=\"{all_width:.0}\" \
-             viewBox=\"-{LEFT} -{ABOVE} {all_width:.0} {all_height:.0}\">\
-             <path d=\"{lines}\" stroke=\"#e6e9ed\"/><svg {size}>{drawing}</svg>\
-             <rect {size} fill=\"none\" stroke=\"#8b949e\"/><g text-anchor=\"middle\">{labels}\
-             <text x=\"{:.0}\" y=\"{:.0}\">{x}</text>\
-             <text transform=\"rotate(-90)\" x=\"-{:.0}\" y=\"-50\">{y}</text></g></svg>\
-             <div class=\"legend\">{legend}</div></figure>\n",
-            0.5 * width,
-            height + 34.0,
-            0.5 * height,
-        )
     }
 }
 
@@ -121,18 +145,8 @@ impl Axes {
 fn ticks([low, high]: [f64; 2], count: f64, finest: f64) -> impl Iterator<Item = f64> {
     let rough = ((high - low) / count.max(2.0)).max(finest);
     let power = 10_f64.powf(rough.log10().floor());
-    let step = [1.0, 2.0, 5.0].into_iter().find(|step| step * power >= 0.9 * rough).unwrap_or(10.0)
-        * power;
-    let first = (low / step).ceil();
-    (0..30)
-        .map(move |index| (first + f64::from(index)) * step)
-        .take_while(move |&tick| tick <= high)
-}
-
-/// One entry of a legend. `stroke` is the attributes of its sample line.
-pub fn legend_entry(stroke: &str, name: &str) -> String {
-    let name = escaped(name);
-    format!(
-        "<span><svg width=\"22\" height=\"10\"><path d=\"M0 5H22\" {stroke}/></svg>{name}</span>"
-    )
+    let mut steps = [1.0, 2.0, 5.0].into_iter().map(|digit| digit * power);
+    let step = steps.find(|&step| step >= 0.9 * rough).unwrap_or(10.0 * power);
+    let ticks = (0..30).map(move |index| ((low / step).ceil() + f64::from(index)) * step);
+    ticks.take_while(move |&tick| tick <= high)
 }

@@ -1,9 +1,11 @@
 //! The grains, parts and walls in their real shapes, seen from the front and a little above.
 
-use super::svg::{colour, legend_entry};
-use crate::Run;
-use crate::bed::{Bed, Thing};
-use base64::Engine;
+use super::svg::Colour;
+use crate::bed::Bed;
+use crate::bed::surfaces::Owner;
+use crate::run::Run;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use maud::{Markup, html};
 use nalgebra::Matrix3;
 use scree_core::Vec3;
 use std::collections::BTreeSet;
@@ -16,7 +18,7 @@ const EYE: [f64; 3] = [0.42, -0.8, 0.43];
 const LIGHT: [f64; 3] = [-0.1, -0.55, 0.83];
 
 /// Parts take these in turn, apart from the kinds' colours.
-const METALS: [&str; 3] = ["#d9773b", "#aeb6bf", "#c9a64a"];
+const METALS: [Colour; 3] = [Colour(0xd9773b), Colour(0xaeb6bf), Colour(0xc9a64a)];
 
 /// A wall is a veil that hides this share of what is behind it.
 const VEIL: f64 = 0.13;
@@ -27,18 +29,13 @@ struct Pixel {
     depth: f64,
     colour: Vec3,
     /// Tells surfaces apart, from 1.
-    owner: usize,
+    surface: usize,
     /// The last wall that veiled it.
     veil: Option<usize>,
 }
 
-fn rgb(hex: &str) -> Vec3 {
-    let part = |at: usize| u8::from_str_radix(&hex[1 + 2 * at..][..2], 16).unwrap_or_default();
-    Vec3::from_fn(|at, _| part(at).into())
-}
-
 /// A figure; nothing if there is nothing to see.
-pub fn draw(run: &Run, bed: &Bed) -> Option<String> {
+pub fn draw(run: &Run, bed: &Bed) -> Option<Markup> {
     let bounds = Some(bed.bounds()).filter(|bounds| !bounds.is_empty())?;
     let (eye, light) = (Vec3::from(EYE).normalize(), Vec3::from(LIGHT).normalize());
     let right = Vec3::z().cross(&eye).normalize();
@@ -47,28 +44,28 @@ pub fn draw(run: &Run, bed: &Bed) -> Option<String> {
     let scale = (LARGEST[0] / size.x).min(LARGEST[1] / size.y);
     let [width, height] = [size.x, size.y].map(|length| ((length * scale) as usize).max(1));
     let seen = |point: &Vec3| (axes * (point - bounds.center()) + 0.5 * size) * scale;
-    let blank = Pixel { depth: f64::MIN, colour: Vec3::repeat(255.0), owner: 0, veil: None };
-    let (mut pixels, mut owner) = (vec![blank; width * height], 0);
-    let paint = |thing: Thing, vertices: &[Vec3], triangles: &[[u32; 3]]| {
-        let base = rgb(match thing {
-            Thing::Grain(point) => colour(point.kind as usize),
-            Thing::Part(part) => METALS[part.index % METALS.len()],
-            Thing::Wall(_) => "#66717e",
-        });
-        owner += 1;
+    let blank = Pixel { depth: f64::MIN, colour: Vec3::repeat(255.0), surface: 0, veil: None };
+    let (mut pixels, mut surface) = (vec![blank; width * height], 0);
+    let paint = |owner: Owner, vertices: &[Vec3], triangles: &[[u32; 3]]| {
+        let colour = match owner {
+            Owner::Grain(point) => Colour::of_category(point.kind as usize),
+            Owner::Part(part) => METALS[part.index % METALS.len()],
+            Owner::Wall(_) => Colour(0x66717e),
+        };
+        surface += 1;
         for [a, b, c] in triangles.iter().map(|corners| corners.map(|at| vertices[at as usize])) {
             let Some(normal) = (b - a).cross(&(c - a)).try_normalize(0.0) else { continue };
             let lit = (normal.dot(&light) * normal.dot(&eye).signum()).max(0.0);
-            let shade = base * (0.55 + 0.45 * lit) + Vec3::repeat(45.0 * lit * lit);
+            let shade = colour.rgb() * (0.55 + 0.45 * lit) + Vec3::repeat(45.0 * lit * lit);
             cover([a, b, c].map(|corner| seen(&corner)), [width, height], |at, depth| {
                 let pixel = &mut pixels[at];
-                match thing {
+                match owner {
                     _ if depth <= pixel.depth => {}
-                    Thing::Wall(wall) if pixel.veil.replace(wall) != Some(wall) => {
+                    Owner::Wall(wall) if pixel.veil.replace(wall) != Some(wall) => {
                         pixel.colour = pixel.colour.lerp(&shade, VEIL);
                     }
-                    Thing::Wall(_) => {}
-                    _ => *pixel = Pixel { depth, colour: shade, owner, veil: None },
+                    Owner::Wall(_) => {}
+                    _ => *pixel = Pixel { depth, colour: shade, surface, veil: None },
                 }
             });
         }
@@ -77,26 +74,20 @@ pub fn draw(run: &Run, bed: &Bed) -> Option<String> {
 
     let outlined = (0..pixels.len()).flat_map(|at| {
         let differs =
-            |by: usize| pixels.get(at + by).is_some_and(|it| it.owner != pixels[at].owner);
+            |by: usize| pixels.get(at + by).is_some_and(|it| it.surface != pixels[at].surface);
         let shade = if differs(1) || differs(width) { 0.55 } else { 1.0 };
         <[f64; 3]>::from(pixels[at].colour * shade).map(|part| part as u8)
     });
     let image = png(width, height, &outlined.collect::<Vec<u8>>()).ok()?;
-    let image = base64::engine::general_purpose::STANDARD.encode(image);
+    let source = format!("data:image/png;base64,{}", BASE64_STANDARD.encode(image));
     let kinds: BTreeSet<usize> = bed.points.iter().map(|point| point.kind as usize).collect();
-    let entry = |kind: usize| {
-        legend_entry(
-            &format!("stroke=\"{}\" stroke-width=\"9\"", colour(kind)),
-            run.kind_name(kind),
-        )
-    };
-    let legend: String = kinds.into_iter().map(entry).collect();
-    Some(format!(
-        "<figure><figcaption>View, with x to the right and z up</figcaption>\
-         <img alt=\"The grains and parts\" width=\"{}\" src=\"data:image/png;base64,{image}\">\
-         <div class=\"legend\">{legend}</div></figure>\n",
-        width.div_ceil(2)
-    ))
+    Some(html! {
+        figure {
+            figcaption { "View, with x to the right and z up" }
+            img alt="The grains and parts" width=(width.div_ceil(2)) src=(source);
+            div.legend { @for it in kinds { (Colour::of_category(it).swatch(run.kind_name(it))) } }
+        }
+    })
 }
 
 /// Calls `each` with the number and the depth of every pixel whose middle is in a triangle.

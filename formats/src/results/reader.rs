@@ -15,7 +15,7 @@ use std::ops::Range;
 ///
 /// Rows come from the segments themselves: through the index's virtual datasets, a missing
 /// segment would read as fill values without any error.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Results {
     folder: Folder,
     catalog: Catalog,

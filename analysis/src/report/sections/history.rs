@@ -1,133 +1,107 @@
 //! The run step by step: discharge, and the solver's health.
 
-use super::State;
-use crate::Run;
-use crate::measure::discharge;
-use crate::report::content::{Section, row};
+use crate::measure::discharge::{self, Jam};
+use crate::report::chart::Scale::Logarithmic;
+use crate::report::content::{Section, table};
+use crate::report::snapshot::Snapshot;
+use crate::run::Run;
 use scree_core::Result;
 use scree_formats::results::SeriesRow;
 
 /// The run's time is cut into this many stretches.
-const STRETCHES: usize = 300;
+const STRETCHES: f64 = 300.0;
 
 /// The rate of discharge is a mean over this many of them.
 const SMOOTHING: usize = 5;
 
-pub fn sections(run: &Run, state: &State) -> Result<[Section; 2]> {
-    let end = run.stages.last().map_or(0.0, |span| span.end);
-    // Totals are those at a stretch's end, and all else is its worst.
-    let mut stretches: Vec<(usize, SeriesRow)> = Vec::new();
-    let (mut retries, mut unconverged) = (0, 0);
-    let mut last_step = 0;
-    run.results.visit_series(|row, _| {
+pub fn sections(snapshot @ Snapshot { run, .. }: &Snapshot) -> Result<[Section; 2]> {
+    // A row for each stretch. Totals are those at its end, and all else is its worst or its sum.
+    let (mut rows, mut last_step) = (Vec::<SeriesRow>::new(), 0);
+    let stretch = |row: &SeriesRow| (row.time / run.seconds() * STRETCHES).ceil();
+    run.visit_series(|record, _| {
         // A record may stand for several steps.
-        let steps = row.step.saturating_sub(std::mem::replace(&mut last_step, row.step)).max(1);
-        let row = &SeriesRow { duration: row.duration / steps as f64, ..*row };
-        retries += u64::from(row.retries);
-        unconverged += u64::from(row.unconverged);
-        let number = (row.time / end * STRETCHES as f64).ceil() as usize;
-        let worst =
-            stretches.pop_if(|stretch| stretch.0 == number).map_or(*row, |(_, so_far)| SeriesRow {
-                overlap: row.overlap.max(so_far.overlap),
-                residual: row.residual.max(so_far.residual),
-                kinetic_energy: row.kinetic_energy.max(so_far.kinetic_energy),
-                duration: row.duration.min(so_far.duration),
-                waiting: row.waiting.max(so_far.waiting),
-                ..*row
-            });
-        stretches.push((number, worst));
-        Ok(())
+        let steps = record.step.saturating_sub(std::mem::replace(&mut last_step, record.step));
+        let mut row = SeriesRow { duration: record.duration / steps.max(1) as f64, ..*record };
+        if let Some(so_far) = rows.pop_if(|so_far| stretch(so_far) == stretch(record)) {
+            row.overlap = row.overlap.max(so_far.overlap);
+            row.residual = row.residual.max(so_far.residual);
+            row.kinetic_energy = row.kinetic_energy.max(so_far.kinetic_energy);
+            row.duration = row.duration.min(so_far.duration);
+            row.waiting = row.waiting.max(so_far.waiting);
+            row.retries = row.retries.saturating_add(so_far.retries);
+            row.unconverged = row.unconverged.saturating_add(so_far.unconverged);
+        }
+        rows.push(row);
     })?;
-    let rows: Vec<SeriesRow> = stretches.into_iter().map(|(_, row)| row).collect();
-    Ok([outflow(run, state, &rows)?, solver(run, &rows, [retries, unconverged])])
+    Ok([outflow(snapshot, &rows)?, solver(run, &rows)])
 }
 
-fn outflow(run: &Run, State { bed, .. }: &State, rows: &[SeriesRow]) -> Result<Section> {
-    let method = "A jam is a pause of over 20 √(d/g), and of over ten pebbles at a metered outlet, \
-        while pebbles remain. Those may also be lying out of the outlet's reach.";
-    let mut section = Section::new("discharge", "Discharge", method);
-    let diameter = match bed.points.is_empty() {
-        true => run.any_diameter()?,
-        false => bed.diameter,
-    };
-    let outlets = discharge::outlets(run, diameter)?;
-    let named = || run.results.names().outlets.iter().map(String::as_str).zip(&outlets);
-    let jams: u64 = outlets.iter().map(|outlet| outlet.jam_count).sum();
-    section.fact("removed", "Pebbles removed", run.removed);
-    section.fact("inserted", "Pebbles inserted", rows.last().map_or(0, |row| row.inserted));
-    section.fact(
-        "most_waiting",
-        "Most waiting at inlets",
-        rows.iter().map(|row| row.waiting).max(),
+fn outflow(Snapshot { run, bed, grain, .. }: &Snapshot, rows: &[SeriesRow]) -> Result<Section> {
+    let method = &format!(
+        "A jam is a pause of over 20 √(d/g), and of over ten {grain}s at a metered outlet, \
+        while {grain}s remain. Those may also be lying out of the outlet's reach."
     );
-    section.fact("jam_count", "Jams", jams);
-    let rates = named().map(|(name, outlet)| {
-        let asked = run.scene.number(&["outlets", name, "rate"]);
-        row![name, outlet.removed, outlet.removed as f64 / outlet.seconds, asked, outlet.jam_count]
-    });
-    section
-        .table("outlets", "outlet removed rate metered_rate jams", rates)
-        .show("Outlets (rates per s)");
-    let listed = named().flat_map(|(name, outlet)| {
-        let word = |cleared| if cleared { "yes" } else { "no" };
-        outlet.jams.iter().map(move |jam| row![name, jam.start, jam.seconds, word(jam.cleared)])
-    });
-    section.table("jams", "outlet start seconds cleared", listed).show("Jams");
-    let history =
-        rows.iter().map(|at| row![at.time, at.bodies, at.inserted, at.removed, at.waiting]);
-    section.table("history", "time pebbles inserted removed waiting", history);
+    let mut section = Section::new("discharge", "Discharge", method);
+    let diameter = if bed.points.is_empty() { run.any_diameter()? } else { bed.diameter };
+    let outlets = discharge::outlets(run, diameter)?;
+    let inserted = rows.last().map_or(0, |row| row.inserted);
+    section.fact("removed", &format!("Removed {grain}s"), run.removed);
+    section.fact("inserted", &format!("Inserted {grain}s"), inserted);
+    section.fact("most_waiting", "Most waiting at inlets", rows.iter().map(|it| it.waiting).max());
+    section.fact("jam_count", "Jams", outlets.iter().map(|outlet| outlet.jam_count).sum::<u64>());
+    table!(section.outlets "Outlets (rates per s)", for it in &outlets =>
+        outlet: it.name, removed: it.removed, rate: it.removed as f64 / it.seconds,
+        metered_rate: it.metered_rate, jams: it.jam_count);
+    let jams = outlets.iter().flat_map(|outlet| outlet.jams.iter().map(|jam| (outlet.name, jam)));
+    table!(section.jams "Jams", for (outlet, &Jam { start, seconds, cleared }) in jams =>
+        outlet, start, seconds, cleared: if cleared { "yes" } else { "no" });
+    table!(section.history, for row in rows => time: row.time, pebbles: row.bodies,
+        inserted: row.inserted, removed: row.removed, waiting: row.waiting);
 
-    let rows =
-        if rows.last().is_some_and(|row| row.removed + row.inserted > 0) { rows } else { &[] };
-    section
-        .chart("Through outlets and inlets", "time (s)", "count")
-        .curve("removed", rows.iter().map(|row| [row.time, row.removed as f64]))
-        .curve("inserted", rows.iter().map(|row| [row.time, row.inserted as f64]));
+    let rows = if run.removed + inserted > 0 { rows } else { &[] };
+    let chart = section.chart("Through outlets and inlets", "time (s)", "count");
+    chart.curve(Some("removed"), rows.iter().map(|row| [row.time, row.removed as f64]));
+    chart.curve(Some("inserted"), rows.iter().map(|row| [row.time, row.inserted as f64]));
     let rate = rows.iter().zip(rows.iter().skip(SMOOTHING)).map(|(from, to)| {
-        [
-            0.5 * (from.time + to.time),
-            (to.removed as f64 - from.removed as f64) / (to.time - from.time),
-        ]
+        let removed = to.removed as f64 - from.removed as f64;
+        [from.time.midpoint(to.time), removed / (to.time - from.time)]
     });
-    section.chart("Rate of discharge", "time (s)", "pebbles a second").curve("", rate);
+    section.chart("Rate of discharge", "time (s)", "count a second").curve(None, rate);
     Ok(section)
 }
 
-fn solver(run: &Run, rows: &[SeriesRow], [retries, unconverged]: [u64; 2]) -> Section {
+fn solver(run: &Run, rows: &[SeriesRow]) -> Section {
     let method = "Overlap is the solver's error, over the smaller diameter. A settled or steadily \
         flowing bed should stay under the target, and a transient under twice it. Each point is \
         the worst of the steps that it stands for.";
     let mut section = Section::new("solver", "Solver health", method);
     let target = run.scene.number(&["solver", "max_overlap"]).unwrap_or(f64::NAN);
-    let worst = |value: fn(&SeriesRow) -> f64| rows.iter().map(value).reduce(f64::max);
-    if worst(|row| row.overlap).is_some_and(|overlap| overlap > 2.0 * target) {
+    let overlap = rows.iter().map(|row| row.overlap).fold(f64::NAN, f64::max);
+    let retries: u64 = rows.iter().map(|row| u64::from(row.retries)).sum();
+    let unconverged: u64 = rows.iter().map(|row| u64::from(row.unconverged)).sum();
+    if overlap > 2.0 * target {
         section.note("The overlap has been more than twice its target.");
     }
     if unconverged > 0 {
         section.note("Some substeps did not meet solver.tolerance.");
     }
     section.fact("target_overlap", "Target overlap", target);
-    section.fact("max_overlap", "Worst overlap", worst(|row| row.overlap));
+    section.fact("max_overlap", "Worst overlap", overlap);
     section.fact("retried_steps", "Steps started again", retries);
     section.fact("unconverged_substeps", "Substeps short of the tolerance", unconverged);
-    let history = rows
-        .iter()
-        .map(|at| row![at.time, at.overlap, at.residual, at.kinetic_energy, at.duration]);
-    section.table("history", "time overlap residual kinetic_energy step", history);
+    table!(section.history, for row in rows =>
+        time: row.time, overlap: row.overlap, residual: row.residual,
+        kinetic_energy: row.kinetic_energy, step: row.duration);
 
-    let over_time =
-        |value: fn(&SeriesRow) -> f64| rows.iter().map(move |row| [row.time, value(row)]);
-    let ends = rows.first().into_iter().chain(rows.last());
-    section
-        .chart("Worst overlap", "time (s)", "% of a diameter")
-        .curve("measured", over_time(|row| 100.0 * row.overlap))
-        .reference("target", ends.map(|row| [row.time, 100.0 * target]));
-    let energy = over_time(|row| row.kinetic_energy);
-    section.chart("Kinetic energy", "time (s)", "J").logarithmic().curve("", energy);
-    let residual = over_time(|row| row.residual);
-    section.chart("Residual", "time (s)", "relative").logarithmic().curve("", residual);
-    section
-        .chart("Length of a step", "time (s)", "ms")
-        .curve("", over_time(|row| 1e3 * row.duration));
+    let over_time = |value: fn(&SeriesRow) -> f64| rows.iter().map(move |it| [it.time, value(it)]);
+    let chart = section.chart("Worst overlap", "time (s)", "% of a diameter");
+    chart.curve(Some("measured"), over_time(|row| 100.0 * row.overlap));
+    chart.reference(Some("target"), [0.0, run.seconds()].map(|time| [time, 100.0 * target]));
+    let chart = section.chart("Kinetic energy", "time (s)", "J").scale(Logarithmic);
+    chart.curve(None, over_time(|row| row.kinetic_energy));
+    let chart = section.chart("Residual", "time (s)", "relative").scale(Logarithmic);
+    chart.curve(None, over_time(|row| row.residual));
+    let chart = section.chart("Length of a step", "time (s)", "ms");
+    chart.curve(None, over_time(|row| 1e3 * row.duration));
     section
 }

@@ -1,30 +1,27 @@
 //! Where the run stands, and what its bed looks like.
 
-use super::State;
-use crate::Run;
-use crate::measure::mean;
-use crate::report::content::{Section, row};
-use crate::report::picture::Plane;
+use crate::report::content::{Section, table};
+use crate::report::picture::Cut;
+use crate::report::snapshot::Snapshot;
 use crate::report::view;
+use crate::statistics::mean;
 use scree_core::Vec3;
 use scree_formats::results::Point;
-use scree_formats::summary::{Reason, Summary};
+use scree_formats::summary::{Reason, Status, Summary};
+use serde_json::json;
 
-pub fn run(run: &Run) -> Section {
+pub fn run(Snapshot { run, grain, .. }: &Snapshot) -> Section {
     let mut section = Section::new("run", "Run", "");
-    let folder = run.results.folder();
-    let summary = Summary::read(folder).ok();
+    let summary = &Summary::read(run.results.folder()).ok();
     let status = match summary.as_ref().map(|summary| summary.reason) {
-        None => "unknown",
-        Some(Reason::InProgress) if folder.in_use() => "running",
-        Some(Reason::LastStageEnded) => "finished",
-        Some(Reason::Stuck | Reason::Error) => "failed",
-        Some(_) => "stopped",
+        None => json!("unknown"),
+        Some(Reason::InProgress) if run.results.folder().in_use() => json!("running"),
+        Some(reason) => json!(reason.status()),
     };
-    if matches!(status, "running" | "stopped") {
-        section.note("The run has not ended. This is what it has stored so far.");
-    }
-    if let Some(summary) = &summary {
+    if let Some(summary) = summary {
+        if summary.reason.status() == Status::Stopped {
+            section.note("The run has not ended. This is what it has stored so far.");
+        }
         section.notes.extend(summary.error.iter().chain(&summary.warnings).cloned());
     }
     if let Err(error) = &run.scene.walls {
@@ -38,63 +35,53 @@ pub fn run(run: &Run) -> Section {
     if run.scene.gravity.xy().norm() > 1e-6 * run.scene.gravity.norm() {
         section.note("Gravity is not along z. Heights and radii here still refer to the z axis.");
     }
-    let last = run.stages.last();
     section.fact("status", "Status", status);
-    section.fact("time", "Simulated time (s)", last.map_or(0.0, |span| span.end));
+    section.fact("time", "Simulated time (s)", run.seconds());
     section.fact("days", "Reactor days", (run.days > 0.0).then_some(run.days));
-    section.fact("steps", "Steps", last.map_or(0, |span| span.last_step));
+    section.fact("steps", "Steps", run.stages.last().map_or(0, |span| span.last_step));
     section.fact("frames", "Frames", run.frames().len());
-    section.fact("removed", "Pebbles removed", run.removed);
-    section.fact("escaped", "Pebbles escaped", summary.as_ref().map(|summary| summary.escaped));
+    section.fact("removed", &format!("Removed {grain}s"), run.removed);
+    section.fact(
+        "escaped",
+        &format!("Escaped {grain}s"),
+        summary.as_ref().map(|summary| summary.escaped),
+    );
     let seconds = summary.as_ref().map(|summary| summary.timing.wall_seconds);
     section.fact("wall_seconds", "Wall-clock time (s)", seconds);
-    let stages = run.stages.iter().map(|span| {
-        let name = run.results.names().stages.get(span.stage).map(String::as_str);
-        row![name, span.start, span.end, span.removed, span.bodies]
-    });
-    section.table("stages", "stage start end removed pebbles", stages).show("Stages (s)");
+    table!(section.stages "Stages (s)", for span in &run.stages =>
+        stage: run.stage_name(span), start: span.start, end: span.end, removed: span.removed,
+        pebbles as "count": span.bodies);
     section
 }
 
-pub fn bed(run: &Run, State { frame, bed, map, .. }: &State) -> Section {
+pub fn bed(Snapshot { run, frame, bed, map, grain, .. }: &Snapshot) -> Section {
     let method = "One frame, cut by the vertical plane through the axis that runs along x. \
         Porosity, mixing, crystallinity and wear are of this frame too.";
-    let mut section = Section::new("bed", "Bed", method);
-    let some = !bed.points.is_empty();
+    let (has_grains, is_empty) = (!run.names().kinds.is_empty(), bed.points.is_empty());
+    let (title, method) = if has_grains { ("Bed", method) } else { ("Scene", "") };
+    let mut section = Section::new("bed", title, method);
     section.fact("frame", "Frame", *frame);
     section.fact("time", "Its time (s)", run.frames()[*frame].time);
-    section.fact("pebbles", "Pebbles", bed.points.len());
-    section.fact("diameter", "Mean diameter d (m)", some.then_some(bed.diameter));
-    section.fact("axis_x", "Axis at x (m)", bed.axis.x);
-    section.fact("axis_y", "Axis at y (m)", bed.axis.y);
-    let kinds = (0..run.results.names().kinds.len()).map(|kind| {
-        let members = || bed.points.iter().filter(move |point| point.kind as usize == kind);
-        let passes = mean(members().map(|point| point.passes.into()));
-        row![
-            run.kind_name(kind),
-            members().count(),
-            mean(members().map(|p| bed.equal_radius(p))),
-            passes
-        ]
-    });
-    section.table("kinds", "kind pebbles mean_radius mean_passes", kinds).show("Kinds");
-    let names = run.results.names();
-    let is_rig = run.is_rig();
-    section.pictures.extend(is_rig.then(|| view::draw(run, bed)).flatten());
-    if names.kinds.is_empty() {
-        (section.title, section.method) = ("Scene", "");
-        section.facts[2..].iter_mut().for_each(|fact| fact.value = f64::NAN.into());
-    } else if !some {
-        section.note("This frame has no pebbles. Choose another with --frame.");
-    } else {
-        let plane = if is_rig { Plane::across(bed) } else { Plane::section(bed, &map.grid) };
-        let kind = |point: &Point| point.kind as usize;
-        section.pictures.push(plane.by_category("Kind", kind, |kind| run.kind_name(kind).into()));
-        if !names.outlets.is_empty() {
-            section.pictures.push(plane.by_count("Passes completed", |point| point.passes));
+    section.fact("pebbles", &format!("Number of {grain}s"), has_grains.then_some(bed.points.len()));
+    section.fact("diameter", "Mean diameter d (m)", (!is_empty).then_some(bed.diameter));
+    section.fact("axis_x", "Axis at x (m)", has_grains.then_some(bed.axis.x));
+    section.fact("axis_y", "Axis at y (m)", has_grains.then_some(bed.axis.y));
+    let kind = |point: &Point| point.kind as usize;
+    let members = |index: usize| bed.points.iter().filter(move |point| kind(point) == index);
+    table!(section.kinds "Kinds", for index in 0..run.names().kinds.len() =>
+        kind: run.kind_name(index), pebbles as "count": members(index).count(),
+        mean_radius: mean(members(index).map(|point| bed.equal_radius(point))),
+        mean_passes: mean(members(index).map(|point| point.passes.into())));
+    section.pictures.extend(run.is_rig().then(|| view::draw(run, bed)).flatten());
+    if !is_empty {
+        let cut = if run.is_rig() { Cut::of_rig(bed) } else { Cut::of_vessel(bed, &map.grid) };
+        section.pictures.push(cut.by_category("Kind", kind, |kind| run.kind_name(kind)));
+        if !run.names().outlets.is_empty() {
+            section.pictures.push(cut.by_count("Passes completed", |point| point.passes as usize));
         }
-        let speed = |point: &Point| Vec3::from(point.velocity).norm();
-        section.pictures.push(plane.by_value("Speed (m/s)", speed));
+        section.pictures.push(cut.by_value("Speed (m/s)", |it| Vec3::from(it.velocity).norm()));
+    } else if has_grains {
+        section.note(format!("This frame has no {grain}s. Choose another with --frame."));
     }
     section
 }

@@ -1,54 +1,62 @@
 //! The plots that the scene asks for.
 
-use super::State;
-use crate::Run;
 use crate::measure::heap::Heap;
 use crate::measure::trace::{Average, Trace};
-use crate::report::content::{Cell, Section, row};
+use crate::report::content::{Section, table};
+use crate::report::snapshot::Snapshot;
 use crate::report::svg::shown;
-use crate::run::StageSpan;
+use crate::run::{Run, StageSpan};
 use scree_core::Result;
 use scree_formats::scene::{Curves, Formula, Plot, Subject, Term};
 
-#[derive(Default)]
-struct Rows {
-    curves: Vec<Vec<Cell>>,
-    means: Vec<Vec<Cell>>,
-    heaps: Vec<Vec<Cell>>,
+/// A point of a curve.
+struct Row<'a> {
+    plot: &'a str,
+    curve: &'a str,
+    point: [f64; 2],
+    /// If it is a mean over a stage: that stage, and the deviation of y in it.
+    mean: Option<(&'a str, f64)>,
 }
 
 /// `plots` may be those of another run, which this one is compared with.
-pub fn section(run: &Run, state: &State, plots: &[Plot]) -> Result<Section> {
+pub fn section(Snapshot { run, bed, .. }: &Snapshot, plots: &[Plot]) -> Result<Section> {
     let method = "Those that the scene asks for. Each point of a curve is a mean over a stretch of \
         time. A deviation is that of the values about their mean, not the mean's error.";
     let mut section = Section::new("plots", "Plots", method);
-    section.hidden = plots.is_empty();
-    let mut rows = Rows::default();
-    for Plot { title, subject } in plots {
+    section.left_out = plots.is_empty().then_some("The scene has no [[plots]].");
+    let (mut rows, mut heaps) = (Vec::new(), Vec::new());
+    for Plot { title: plot, subject } in plots {
         match subject {
-            Subject::Series(curves) => series(run, title, curves, &mut section, &mut rows)?,
-            Subject::Profile { along } => heap(state, title, *along, &mut section, &mut rows),
+            Subject::Series(curves) => rows.extend(series(run, plot, curves, &mut section)?),
+            &Subject::Profile { along } => {
+                let none = Heap { height: f64::NAN, ..Heap::default() };
+                let heap = Heap::of(bed, along).unwrap_or(none);
+                let row = |&point: &[f64; 2]| Row { plot, curve: "surface", point, mean: None };
+                rows.extend(heap.profile.iter().map(row));
+                draw_heap(plot, along, &heap, &mut section);
+                heaps.push((plot.as_str(), heap));
+            }
         }
     }
-    section.table("means", "plot curve stage x y deviation", rows.means).show("Means");
-    section.table("heaps", "plot angle height", rows.heaps).show("Heaps (degrees, m)");
-    section.table("curves", "plot curve x y", rows.curves);
+    let means = rows.iter().filter_map(|row| Some((row, row.mean?)));
+    table!(section.means "Means", for (&Row { plot, curve, point: [x, y], .. }, (stage, deviation))
+        in means => plot, curve, stage, x, y, deviation);
+    table!(section.heaps "Heaps (degrees, m)", for (plot, heap) in heaps =>
+        plot, angle: heap.angle(), height: heap.height);
+    rows.retain(|row| row.mean.is_none());
+    table!(section.curves, for Row { plot, curve, point: [x, y], .. } in rows => plot, curve, x, y);
     Ok(section)
 }
 
-fn heap(state: &State, title: &str, along: Option<usize>, section: &mut Section, rows: &mut Rows) {
-    let heap = Heap::of(&state.bed, along).unwrap_or(Heap { height: f64::NAN, ..Heap::default() });
+fn draw_heap(title: &str, along: Option<usize>, heap: &Heap, section: &mut Section) {
     if heap.flanks.is_empty() {
         section.note(format!("{title}: this frame has no slope long enough to give an angle."));
     }
-    rows.heaps.push(row![title, heap.angle(), heap.height]);
-    rows.curves.extend(heap.profile.iter().map(|&[x, z]| row![title, "surface", x, z]));
-    let chart =
-        section.chart(title, along.map_or("r (m)", |axis| ["x (m)", "y (m)"][axis]), "z (m)");
-    chart.curve("surface", heap.profile.iter().copied());
+    let chart = section.chart(title, along.map_or("r (m)", |it| ["x (m)", "y (m)"][it]), "z (m)");
+    chart.curve(Some("surface"), heap.profile.iter().copied());
+    let name = format!("angle of repose {}°", shown((10.0 * heap.angle()).round() / 10.0));
     for (at, flank) in heap.flanks.iter().enumerate() {
-        let name = format!("angle of repose {}°", shown((10.0 * heap.angle()).round() / 10.0));
-        chart.reference(if at == 0 { &name } else { "" }, *flank);
+        chart.reference((at == 0).then_some(&name), *flank);
     }
 }
 
@@ -62,7 +70,7 @@ enum Source {
 
 /// The error is the name of what the run lacks.
 fn sources<'a>(run: &Run, formula: &'a Formula) -> std::result::Result<Vec<Source>, &'a str> {
-    let columns = run.results.names().columns().concat();
+    let columns = run.names().columns().concat();
     let column = |name: &'a str| columns.iter().position(|column| column == name).ok_or(name);
     let source = |term: &'a Term| match term {
         Term::Column(name) => column(name).map(Source::Column),
@@ -75,57 +83,49 @@ fn sources<'a>(run: &Run, formula: &'a Formula) -> std::result::Result<Vec<Sourc
     formula.terms.iter().map(source).collect()
 }
 
-fn series(
-    run: &Run,
-    title: &str,
-    plot: &Curves,
+fn series<'a>(
+    run: &'a Run,
+    plot: &'a str,
+    curves: &'a Curves,
     section: &mut Section,
-    rows: &mut Rows,
-) -> Result<()> {
-    let name = |span: &StageSpan| run.results.names().stages.get(span.stage).map_or("", |it| it);
-    let chosen =
-        |span: &&StageSpan| plot.stages.is_empty() || plot.stages.iter().any(|it| it == name(span));
-    let spans: Vec<&StageSpan> = run.stages.iter().filter(chosen).collect();
-    let formulas: Vec<&Formula> = [&plot.x].into_iter().chain(&plot.y).collect();
-    let mut trace = Trace::new(spans.iter().map(|span| span.end - span.start).sum(), plot.points);
-    let mut means = vec![Average::default(); spans.len()];
+) -> Result<Vec<Row<'a>>> {
+    let Curves { x, y, labels, stages, points, mean } = curves;
+    let chosen = |span: &&StageSpan| stages.iter().any(|stage| stage == run.stage_name(span));
+    let spans: Vec<_> = run.stages.iter().filter(|it| stages.is_empty() || chosen(it)).collect();
+    let formulas: Vec<&Formula> = [x].into_iter().chain(y).collect();
+    let mut trace = Trace::new(spans.iter().map(|span| span.end - span.start).sum(), *points);
+    let (mut averages, mut lost) = (vec![Average::default(); spans.len()], false);
     match formulas.iter().map(|formula| sources(run, formula)).collect() {
-        Err(lack) => section.note(format!("{title}: this run has no `{lack}`.")),
-        Ok(_) if spans.is_empty() => section.note(format!("{title}: its stages have not begun.")),
-        Ok::<Vec<_>, _>(sources) => {
-            let mut lost = false;
-            visit(run, &spans, &formulas, sources, |at, [from, to], values| {
-                let span = spans[at];
-                let start = span.end - plot.mean.unwrap_or(1.0) * (span.end - span.start);
-                if to > start && values.iter().all(|value| value.is_finite()) {
-                    trace.add(values, to - from);
-                    means[at].add(values, to - from.max(start));
-                } else {
-                    lost |= to > start;
-                }
-            })?;
-            if lost {
-                section
-                    .note(format!("{title}: steps at which a formula has no value are left out."));
+        Err(lack) => section.note(format!("{plot}: this run has no `{lack}`.")),
+        Ok(_) if spans.is_empty() => section.note(format!("{plot}: its stages have not begun.")),
+        Ok(sources) => visit(run, &spans, &formulas, sources, |at, [from, to], values| {
+            let start = spans[at].end - mean.unwrap_or(1.0) * (spans[at].end - spans[at].start);
+            if to > start && values.iter().all(|value| value.is_finite()) {
+                trace.add(values, to - from);
+                averages[at].add(values, to - from.max(start));
+            } else {
+                lost |= to > start;
             }
-        }
+        })?,
     }
-    let chart = section.chart(title, &plot.labels[0], &plot.labels[1]);
-    chart.of_means = plot.mean.is_some();
-    for (at, formula) in formulas.iter().enumerate().skip(1) {
-        let (curve, mut points) = (formula.text.as_str(), Vec::new());
-        if plot.mean.is_some() {
-            for (span, average) in spans.iter().zip(&means).filter(|(_, it)| !it.means.is_empty()) {
-                let [x, y] = *points.push_mut([average.means[0], average.means[at]]);
-                rows.means.push(row![title, curve, name(span), x, y, average.deviation(at)]);
+    if lost {
+        section.note(format!("{plot}: steps at which a formula has no value are left out."));
+    }
+    let (chart, mut rows) = (section.chart(plot, &labels[0], &labels[1]), Vec::new());
+    chart.of_means = mean.is_some();
+    for (at, Formula { text: curve, .. }) in (1..).zip(y) {
+        let row = |means: &[f64], mean| Row { plot, curve, point: [means[0], means[at]], mean };
+        let first = rows.len();
+        if chart.of_means {
+            for (span, average) in spans.iter().zip(&averages).filter(|(_, it)| it.weight > 0.0) {
+                rows.push(row(&average.means, Some((run.stage_name(span), average.deviation(at)))));
             }
         } else {
-            points.extend(trace.rows().map(|means| [means[0], means[at]]));
-            rows.curves.extend(points.iter().map(|&[x, y]| row![title, curve, x, y]));
+            rows.extend(trace.rows().map(|means| row(means, None)));
         }
-        chart.curve(if plot.y.len() > 1 { curve } else { "" }, points);
+        chart.curve((y.len() > 1).then_some(curve), rows[first..].iter().map(|row| row.point));
     }
-    Ok(())
+    Ok(rows)
 }
 
 /// Calls `each` for every record in `spans`, with its span, its times and the formulas' values.
@@ -137,8 +137,8 @@ fn visit(
     mut each: impl FnMut(usize, [f64; 2], &[f64]),
 ) -> Result<()> {
     let mut terms: Vec<Vec<f64>> = sources.iter().map(|all| vec![f64::NAN; all.len()]).collect();
-    let (mut values, mut is_first) = (vec![0.0; formulas.len()], true);
-    run.results.visit_series(|row, readings| {
+    let mut is_first = true;
+    run.visit_series(|row, readings| {
         // The stages begin where the record before them ends. The run's first has none before it.
         let early = std::mem::take(&mut is_first) || (row.stage as usize) < spans[0].stage;
         for (term, source) in terms.iter_mut().flatten().zip(sources.iter().flatten()) {
@@ -149,11 +149,8 @@ fn visit(
             };
         }
         if let Some(at) = spans.iter().position(|span| span.stage == row.stage as usize) {
-            for ((value, formula), terms) in values.iter_mut().zip(formulas).zip(&terms) {
-                *value = formula.at(terms);
-            }
-            each(at, [row.time - row.duration, row.time], &values);
+            let values = formulas.iter().zip(&terms).map(|(formula, terms)| formula.at(terms));
+            each(at, [row.time - row.duration, row.time], &Vec::from_iter(values));
         }
-        Ok(())
     })
 }

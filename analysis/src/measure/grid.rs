@@ -1,6 +1,7 @@
 //! Square cells in radius and height.
 
-use super::{Bed, center, crowded_range};
+use crate::bed::{Bed, center};
+use crate::statistics::crowded_range;
 use std::f64::consts::PI;
 
 const MOST_COLUMNS: f64 = 40.0;
@@ -57,18 +58,23 @@ impl Grid {
         [self.radius(cell % self.columns), self.height(cell / self.columns)]
     }
 
+    pub fn middles(&self) -> impl Iterator<Item = [f64; 2]> {
+        (0..self.cells()).map(|cell| self.middle(cell))
+    }
+
+    /// The ranges of radius and height, with a cell to spare.
+    pub fn with_rim(&self) -> [[f64; 2]; 2] {
+        [[0.0, self.width() + self.cell], [self.bottom - self.cell, self.top() + self.cell]]
+    }
+
     /// Of the ring that a cell sweeps out, m³.
     pub fn volume(&self, cell: usize) -> f64 {
         2.0 * PI * self.radius(cell % self.columns) * self.cell * self.cell
     }
 
-    pub fn row_of(&self, height: f64) -> Option<usize> {
-        let row = ((height - self.bottom) / self.cell).floor();
-        (0.0..self.rows as f64).contains(&row).then_some(row as usize)
-    }
-
     pub fn cell_of(&self, radius: f64, height: f64) -> Option<usize> {
-        let column = (radius / self.cell) as usize;
-        self.row_of(height).filter(|_| column < self.columns).map(|row| row * self.columns + column)
+        let (column, row) = ((radius / self.cell) as usize, (height - self.bottom) / self.cell);
+        let inside = column < self.columns && (0.0..self.rows as f64).contains(&row);
+        inside.then(|| row as usize * self.columns + column)
     }
 }

@@ -1,13 +1,13 @@
 //! Where a step left the walls and the parts.
 
-use crate::Run;
-use crate::bed::Part;
+use super::solids::Part;
+use crate::run::Run;
 use scree_core::Result;
 use scree_core::model::Wall;
-use scree_formats::results::{PartRow, PoseRow};
+use scree_formats::results::{FrameEntry, PartRow, PoseRow};
 use serde_json::{Value, from_value};
 
-pub struct Setting {
+pub struct Placement {
     /// That the step was taken in.
     stage: usize,
     /// How long each of the scene's motions has run, s.
@@ -15,10 +15,9 @@ pub struct Setting {
     poses: Vec<PoseRow>,
 }
 
-impl Setting {
+impl Placement {
     pub fn of_frame(run: &Run, frame: usize) -> Result<Self> {
-        let step = run.frames()[frame].step;
-        let now = run.frames()[frame].time;
+        let FrameEntry { step, time: now, .. } = run.frames()[frame];
         let clock = |motion: &str| {
             let spans = run.stages.iter().filter(|span| run.scene.is_on(motion, span.stage));
             spans.map(|span| (span.end.min(now) - span.start).max(0.0)).sum()
@@ -55,7 +54,7 @@ impl Setting {
     /// Those that are on and have a shape. There are none if the scene's shapes cannot be read.
     pub fn parts(&self, run: &Run) -> Vec<Part> {
         let shapes = run.scene.parts.as_deref().unwrap_or_default();
-        let parts = run.results.names().parts.iter().zip(shapes).zip(&self.poses).enumerate();
+        let parts = run.names().parts.iter().zip(shapes).zip(&self.poses).enumerate();
         let on = parts.filter(|(_, ((name, _), _))| run.scene.is_on(name, self.stage));
         on.filter_map(|(index, ((_, shape), &pose))| {
             Some(Part { index, shape: shape.clone()?, pose })
