@@ -6,13 +6,13 @@ use toml::{Table, Value};
 /// In world axes and SI units.
 pub type Vector = [f64; 3];
 
-fn vector(of: Vector) -> Value {
-    of.to_vec().into()
+/// The keys of a table, each with its value.
+macro_rules! table {
+    ($($key:ident: $value:expr),*) => {
+        toml::Table::from_iter([$((stringify!($key).to_string(), $value.into())),*])
+    };
 }
-
-fn table<const N: usize>(entries: [(&str, Value); N]) -> Table {
-    entries.into_iter().map(|(key, value)| (key.to_string(), value)).collect()
-}
+pub(super) use table;
 
 /// Gives an item methods that each set the key of their own name.
 macro_rules! keys {
@@ -56,35 +56,23 @@ impl Body {
     /// One without a shape, which touches nothing. The moments of inertia are about its centre of
     /// mass and its own axes.
     pub fn new(mass: f64, inertia: Vector) -> Self {
-        Self(table([("mass", mass.into()), ("inertia", vector(inertia))]))
+        Self(table!(mass: mass, inertia: inertia.to_vec()))
     }
 
     /// A solid ball of one of the mechanism's materials.
     pub fn sphere(material: &str, radius: f64) -> Self {
-        Self(table([
-            ("shape", "sphere".into()),
-            ("material", material.into()),
-            ("radius", radius.into()),
-        ]))
+        Self(table!(shape: "sphere", material: material, radius: radius))
     }
 
     /// A solid box. `size` has its three whole sides.
     pub fn cuboid(material: &str, size: Vector) -> Self {
-        Self(table([
-            ("shape", "box".into()),
-            ("material", material.into()),
-            ("size", vector(size)),
-        ]))
+        Self(table!(shape: "box", material: material, size: size.to_vec()))
     }
 
     /// A solid cylinder along `axis`.
     pub fn cylinder(material: &str, radius: f64, length: f64, axis: Vector) -> Self {
         let mut keys = Self::sphere(material, radius).0;
-        keys.extend(table([
-            ("shape", "cylinder".into()),
-            ("length", length.into()),
-            ("axis", vector(axis)),
-        ]));
+        keys.extend(table!(shape: "cylinder", length: length, axis: axis.to_vec()));
         Self(keys)
     }
 
@@ -92,13 +80,13 @@ impl Body {
         /// In place of its material's density times its volume.
         mass: f64 => mass;
         /// Of its centre.
-        position: Vector => vector(position);
+        position: Vector => position.to_vec();
         /// A quaternion, `[w, x, y, z]`.
         orientation: [f64; 4] => orientation.to_vec();
         /// Of its centre, at the start.
-        velocity: Vector => vector(velocity);
+        velocity: Vector => velocity.to_vec();
         /// The angular velocity at the start, rad/s.
-        spin: Vector => vector(spin);
+        spin: Vector => spin.to_vec();
         /// Whether it never moves.
         fixed: bool => fixed;
     }
@@ -112,11 +100,11 @@ pub struct Joint(pub(super) Table);
 
 impl Joint {
     fn of(kind: &str, body: &str, at: Vector) -> Self {
-        Self(table([("type", kind.into()), ("body", body.into()), ("at", vector(at))]))
+        Self(table!(type: kind, body: body, at: at.to_vec()))
     }
 
     fn with(mut self, key: &str, value: Vector) -> Self {
-        self.0.insert(key.into(), vector(value));
+        self.0.insert(key.into(), value.to_vec().into());
         self
     }
 
@@ -162,11 +150,7 @@ impl Joint {
 
     /// Keeps the second joint's coordinate at `ratio` times the first's.
     pub fn gear(first: &str, second: &str, ratio: f64) -> Self {
-        Self(table([
-            ("type", "gear".into()),
-            ("joints", vec![first, second].into()),
-            ("ratio", ratio.into()),
-        ]))
+        Self(table!(type: "gear", joints: vec![first, second], ratio: ratio))
     }
 
     keys! {
@@ -195,17 +179,17 @@ pub struct Motor(pub(super) Table);
 impl Motor {
     /// Makes the joint's coordinate follow a signal.
     pub fn position(joint: &str, position: impl Into<Signal>) -> Self {
-        Self(table([("joint", joint.into()), ("position", position.into().0)]))
+        Self(table!(joint: joint, position: position.into().0))
     }
 
     /// Makes the coordinate's rate of change follow a signal.
     pub fn speed(joint: &str, speed: impl Into<Signal>) -> Self {
-        Self(table([("joint", joint.into()), ("speed", speed.into().0)]))
+        Self(table!(joint: joint, speed: speed.into().0))
     }
 
     /// Applies a force along the coordinate, or a torque if that is an angle.
     pub fn force(joint: &str, force: impl Into<Signal>) -> Self {
-        Self(table([("joint", joint.into()), ("force", force.into().0)]))
+        Self(table!(joint: joint, force: force.into().0))
     }
 
     keys! {
@@ -222,19 +206,16 @@ pub struct Load(pub(super) Table);
 impl Load {
     /// N, along x, y and z.
     pub fn force(body: &str, force: [impl Into<Signal>; 3]) -> Self {
-        Self(table([("body", body.into()), ("force", force.map(|it| it.into().0).to_vec().into())]))
+        Self(table!(body: body, force: force.map(|it| it.into().0).to_vec()))
     }
 
     /// N m, about x, y and z.
     pub fn torque(body: &str, torque: [impl Into<Signal>; 3]) -> Self {
-        Self(table([
-            ("body", body.into()),
-            ("torque", torque.map(|it| it.into().0).to_vec().into()),
-        ]))
+        Self(table!(body: body, torque: torque.map(|it| it.into().0).to_vec()))
     }
 
     keys! {
         /// Where on the body the force acts, in place of its centre of mass.
-        at: Vector => vector(at);
+        at: Vector => at.to_vec();
     }
 }

@@ -7,14 +7,14 @@ pub use items::{Body, Joint, Load, Motor, Signal, Vector};
 pub use simulation::{BodyState, JointState, Simulation};
 
 use crate::Error;
-use scree_formats::scene::Scene;
-use std::path::Path;
-use toml::{Table, Value};
+use items::table;
+use scree_formats::scene::{self, NamedTable};
+use std::panic::Location;
 
 /// Bodies, joints and motors under names, with what a scene file would have around them.
 ///
-/// Nothing is checked until [`Self::start`], whose errors name the key at fault as they would in
-/// a file.
+/// Nothing is checked until [`Self::start`], which applies a scene file's checks. Its errors name
+/// the key at fault, and the line of the program that added the item.
 ///
 /// ```
 /// use scree::{Body, Joint, Mechanism};
@@ -30,8 +30,7 @@ use toml::{Table, Value};
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Mechanism {
-    /// Each a group of the scene, a name in it, and its table.
-    items: Vec<(&'static str, String, Table)>,
+    tables: Vec<NamedTable>,
     overrides: Vec<String>,
 }
 
@@ -41,48 +40,46 @@ impl Mechanism {
         Self::default()
     }
 
-    fn with(mut self, group: &'static str, name: &str, table: Table) -> Self {
-        self.items.push((group, name.into(), table));
+    #[track_caller]
+    fn with(mut self, group: &'static str, name: &str, keys: toml::Table) -> Self {
+        self.tables.push(NamedTable { group, name: name.into(), keys, call: Location::caller() });
         self
     }
 
     /// `density` is in kg/m³.
+    #[track_caller]
     pub fn material(self, name: &str, density: f64, friction: f64) -> Self {
-        let keys = [("density", density), ("friction", friction)];
-        self.with(
-            "materials",
-            name,
-            keys.into_iter().map(|(key, it)| (key.into(), it.into())).collect(),
-        )
+        self.with("materials", name, table!(density: density, friction: friction))
     }
 
     /// A wall: all that is behind a plane.
+    #[track_caller]
     pub fn plane(self, name: &str, material: &str, point: Vector, normal: Vector) -> Self {
-        let keys: [(&str, Value); 4] = [
-            ("shape", "plane".into()),
-            ("material", material.into()),
-            ("point", point.to_vec().into()),
-            ("normal", normal.to_vec().into()),
-        ];
-        self.with("walls", name, keys.into_iter().map(|(key, it)| (key.into(), it)).collect())
+        let (point, normal) = (point.to_vec(), normal.to_vec());
+        let keys = table!(shape: "plane", material: material, point: point, normal: normal);
+        self.with("walls", name, keys)
     }
 
     /// Adds a body, which joints and loads know by `name`.
+    #[track_caller]
     pub fn body(self, name: &str, body: Body) -> Self {
         self.with("bodies", name, body.0)
     }
 
     /// Adds a joint, which motors and gears know by `name`.
+    #[track_caller]
     pub fn joint(self, name: &str, joint: Joint) -> Self {
         self.with("joints", name, joint.0)
     }
 
     /// Adds a motor.
+    #[track_caller]
     pub fn motor(self, name: &str, motor: Motor) -> Self {
         self.with("motors", name, motor.0)
     }
 
     /// Adds a load.
+    #[track_caller]
     pub fn load(self, name: &str, load: Load) -> Self {
         self.with("loads", name, load.0)
     }
@@ -96,20 +93,7 @@ impl Mechanism {
 
     /// Checks and assembles it. It then runs on the CPU, and writes no file.
     pub fn start(&self) -> Result<Simulation, Error> {
-        let mut text = "format = 1\nstages = [{ duration = 1e12 }]\n".to_string();
-        let mut names = std::collections::HashSet::new();
-        for (group, name, table) in &self.items {
-            if !names.insert((group, name)) {
-                return Err(Error::BadInput(format!(
-                    "the mechanism has two of its {group} named `{name}`; rename one"
-                )));
-            }
-            let entry = Table::from_iter([(name.clone(), Value::Table(table.clone()))]);
-            // In line, so that each item has a line of its own in messages.
-            let inline = Value::Table(entry).to_string();
-            text += &format!("{group}.{}\n", inline[1..inline.len() - 1].trim());
-        }
-        let scene = Scene::parse(&text, Path::new("Mechanism"), &self.overrides);
-        scene.and_then(|scene| Simulation::start(scene.model)).map_err(Error::of)
+        let model = scene::model_of(&self.tables, &self.overrides);
+        model.and_then(|model| Simulation::start(model.into())).map_err(Error::of)
     }
 }

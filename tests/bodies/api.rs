@@ -9,11 +9,13 @@ fn a_hoist_built_in_rust_lifts_its_load() {
         .material("oak", 800.0, 0.5)
         .body("the \"drum\"", Body::cylinder("oak", 0.2, 0.5, [0.0, 1.0, 0.0]))
         .body("crate", Body::cuboid("oak", [0.5; 3]).position([1.0, 0.0, -2.0]))
-        .joint("axle", Joint::revolute("the \"drum\"", [0.0; 3], [0.0, 1.0, 0.0]).brake(7.0))
+        .joint("axle", Joint::revolute("the \"drum\"", [0.0; 3], [0.0, 1.0, 0.0]).brake(3.0))
         .joint("shaft", Joint::prismatic("crate", [1.0, 0.0, -2.0], [0.0, 0.0, 1.0]))
         .joint("rope", Joint::gear("axle", "shaft", 0.2))
         .motor("winch", Motor::speed("axle", 2.0))
         .load("drag", Load::force("crate", [0.0, 0.0, -50.0]))
+        .material("unused", 1.0, 0.1)
+        .set("joints.axle.brake=7")
         .set("solver.max_overlap=0.002")
         .start()
         .unwrap();
@@ -36,6 +38,8 @@ fn its_errors_name_the_item() {
         other => panic!("{other:?}"),
     };
     assert!(error(with(Body::new(f64::NAN, [1.0; 3]))).contains("bodies.bob.mass"));
+    let (misplaced, line) = (Mechanism::new().plane("floor", "tin", [0.0; 3], [1.0; 3]), line!());
+    assert!(error(misplaced).starts_with(&format!("{}:{line}: `walls.floor.material`", file!())));
     let bob = || Body::new(1.0, [1.0; 3]);
     assert!(error(with(bob()).joint("pin", Joint::spherical("rob", [0.0; 3]))).contains("`rob`"));
     assert!(error(with(bob()).body("bob", bob())).contains("two of its bodies named `bob`"));

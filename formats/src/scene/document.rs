@@ -1,10 +1,11 @@
-//! A TOML document whose every value knows where it was written.
+//! A scene's keys and values, from a file or a program. Each knows where it was written.
 
 use super::fingerprint::canonical;
 use crate::limits::LONGEST_KEY;
 use crate::text::{at, quoted};
 use scree_core::{Origin, Result};
 use std::cell::RefCell;
+use std::panic::Location;
 use std::rc::Rc;
 use toml::de::{DeTable, DeValue};
 
@@ -41,6 +42,16 @@ pub(super) struct Table {
     pub digest: RefCell<Option<u128>>,
 }
 
+/// What a `[group.name]` table would say, from a program.
+#[derive(Clone, Debug)]
+pub struct NamedTable {
+    pub group: &'static str,
+    pub name: String,
+    pub keys: toml::Table,
+    /// The call that made it, which its errors blame.
+    pub call: &'static Location<'static>,
+}
+
 /// How a table's `file` is written out.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Files {
@@ -58,6 +69,45 @@ impl Place {
 impl Node {
     pub(super) fn empty_table(place: Place) -> Self {
         Self { value: Value::Table(Box::default()), place }
+    }
+
+    /// All of it at one place.
+    pub(super) fn of(value: toml::Value, place: &Place) -> Self {
+        let value = match value {
+            toml::Value::Array(list) => {
+                Value::List(list.into_iter().map(|item| Self::of(item, place)).collect())
+            }
+            toml::Value::Table(table) => {
+                let entries = table.into_iter().map(|(key, item)| (key, Self::of(item, place)));
+                Value::Table(Box::new(Table { entries: entries.collect(), ..Table::default() }))
+            }
+            plain => Value::Plain(plain),
+        };
+        Self { value, place: place.clone() }
+    }
+
+    pub(super) fn of_tables(start: toml::Table, tables: &[NamedTable]) -> Result<Self> {
+        let mut root = Self::of(start.into(), &Place { source: "Mechanism".into(), line: None });
+        for NamedTable { group, name, keys, call } in tables {
+            let place = Place { source: call.file().into(), line: Some(call.line().into()) };
+            check_length(name, &place)?;
+            let Some(members) = root.table_at(group, &place) else { continue };
+            if members.get(name).is_some() {
+                return Err(place.origin().error(format!(
+                    "the mechanism has two of its {group} named {}; rename one",
+                    quoted(name)
+                )));
+            }
+            members.entries.push((name.clone(), Self::of(keys.clone().into(), &place)));
+        }
+        Ok(root)
+    }
+
+    /// The table under `key`, made at `place` if need be. None if another value is in the way.
+    pub(super) fn table_at(&mut self, key: &str, place: &Place) -> Option<&mut Table> {
+        let Value::Table(table) = &mut self.value else { return None };
+        let Value::Table(inner) = &mut table.entry(key, place).value else { return None };
+        Some(inner)
     }
 
     pub(super) fn parse(text: &str, source: &str) -> Result<Self> {
@@ -111,12 +161,7 @@ impl Node {
             DeValue::Table(table) => {
                 let mut entries = Vec::new();
                 for (key, item) in table {
-                    if key.get_ref().len() > LONGEST_KEY {
-                        return Err(place(key.span().start).origin().error(format!(
-                            "the name {} is over the limit of {LONGEST_KEY} bytes; shorten it",
-                            quoted(key.get_ref())
-                        )));
-                    }
+                    check_length(key.get_ref(), &place(key.span().start))?;
                     let node = Self::convert(item.into_inner(), key.span().start, place)?;
                     entries.push((key.into_inner().into_owned(), node));
                 }
@@ -167,6 +212,26 @@ impl Table {
         }
         table
     }
+}
+
+fn check_length(name: &str, place: &Place) -> Result<()> {
+    if name.len() > LONGEST_KEY {
+        return Err(place.origin().error(format!(
+            "the name {} is over the limit of {LONGEST_KEY} bytes; shorten it",
+            quoted(name)
+        )));
+    }
+    Ok(())
+}
+
+/// Among the keys, a number is a place in a list.
+pub(super) fn number_at<'a>(scene: &toml::Table, mut keys: impl Iterator<Item = &'a str>) -> Option<f64> {
+    let first = scene.get(keys.next()?)?;
+    let value = keys.try_fold(first, |value, key| match value {
+        toml::Value::Array(list) => list.get(key.parse::<usize>().ok()?),
+        _ => value.get(key),
+    })?;
+    value.as_float().or(value.as_integer().map(|whole| whole as f64))
 }
 
 /// The likely slip behind a syntax error.

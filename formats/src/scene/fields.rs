@@ -272,15 +272,7 @@ impl<'a> Fields<'a> {
             return read(&item);
         }
         self.spell(key, default.clone());
-        let plain =
-            |value| Node { value: Value::Plain(value), place: self.item.node.place.clone() };
-        let node = match default {
-            toml::Value::Array(list) => Node {
-                value: Value::List(list.into_iter().map(plain).collect()),
-                place: self.item.node.place.clone(),
-            },
-            value => plain(value),
-        };
+        let node = Node::of(default, &self.item.node.place);
         read(&Item { node: &node, key: key.into() })
     }
 

@@ -35,6 +35,7 @@ mod surroundings;
 mod tests;
 mod walls;
 
+pub use document::NamedTable;
 pub use formula::{Formula, Term};
 pub use plots::{Curves, Plot, Subject};
 pub use posed::wall_triangles;
@@ -44,7 +45,7 @@ use crate::limits::SCENE;
 use crate::results::Names;
 use crate::text;
 use bed::Bed;
-use document::{Files, Node, Value};
+use document::{Files, Node};
 use fields::{Fields, Item};
 use kinds::Kinds;
 use regions::Regions;
@@ -76,22 +77,11 @@ impl Scene {
     /// Reads a scene as if `text` were in the file at `path`.
     pub fn parse(text: &str, path: &Path, overrides: &[String]) -> Result<Self> {
         let mut document = Node::parse(text, &path.display().to_string())?;
-        if let Value::Table(root) = &mut document.value {
-            // Their defaults are spelled out even if the user wrote none of their keys.
-            for key in ["solver", "domain", "output"] {
-                root.entry(key, &document.place);
-            }
-        }
-        for option in overrides {
-            overrides::apply(&mut document, option)?;
-        }
+        let model = read(&mut document, overrides, path.parent().unwrap_or(Path::new("")))?;
         let root = Item::root(&document).any_table()?;
-        let model = read_model(&root, path.parent().unwrap_or(Path::new("")))?;
-        let resolved = root.table.to_toml(Files::ByPath);
-        plots::check(&root, &Names::of(&model), &resolved)?;
         Ok(Self {
             model: Arc::new(model),
-            resolved: resolved.to_string(),
+            resolved: root.table.to_toml(Files::ByPath).to_string(),
             fingerprint: fingerprint::of(&root.table.to_toml(Files::ByContents))?,
         })
     }
@@ -100,6 +90,25 @@ impl Scene {
     pub fn check_resume(&self, stored_fingerprint: &str, stages_begun: usize) -> Result<()> {
         fingerprint::check(stored_fingerprint, &self.fingerprint, stages_begun)
     }
+}
+
+/// The model of tables that a program has made. It has one stage, which does not end.
+pub fn model_of(tables: &[NamedTable], overrides: &[String]) -> Result<Model> {
+    let mut start = toml::toml! { stages = [{ duration = 1e12 }] };
+    start.insert("format".into(), (FORMAT as i64).into());
+    read(&mut Node::of_tables(start, tables)?, overrides, Path::new(""))
+}
+
+fn read(document: &mut Node, overrides: &[String], folder: &Path) -> Result<Model> {
+    // Their defaults are spelled out even if the user wrote none of their keys.
+    for key in ["solver", "domain", "output"] {
+        document.table_at(key, &document.place.clone());
+    }
+    overrides.iter().try_for_each(|option| overrides::apply(document, option))?;
+    let root = Item::root(document).any_table()?;
+    let model = read_model(&root, folder)?;
+    plots::check(&root, &Names::of(&model))?;
+    Ok(model)
 }
 
 fn read_model(root: &Fields, folder: &Path) -> Result<Model> {

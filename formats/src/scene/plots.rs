@@ -1,8 +1,8 @@
 //! `[[plots]]`: what the report is to draw of the series, or of a heap.
 
+use super::document::{Files, number_at};
 use super::fields::{Fields, Item};
 use super::formula::{Formula, Term};
-use super::surroundings::number_at;
 use crate::results::Names;
 use crate::text::{quoted, suggestion};
 use scree_core::Result;
@@ -106,12 +106,12 @@ fn curves(fields: &Fields) -> Result<Curves> {
     })
 }
 
-/// Refuses plots of what the run will not have. `scene` is the resolved one.
-pub(super) fn check(root: &Fields, names: &Names, scene: &toml::Table) -> Result<()> {
+/// Refuses plots of what the run will not have.
+pub(super) fn check(root: &Fields, names: &Names) -> Result<()> {
     if read(root)?.is_empty() {
         return Ok(());
     }
-    let columns = names.columns().concat();
+    let (columns, scene) = (names.columns().concat(), root.table.to_toml(Files::ByPath));
     let fault = |term: &Term| match term {
         Term::Column(name) | Term::First(name) => {
             match columns.iter().filter(|column| *column == name).count() {
@@ -124,7 +124,7 @@ pub(super) fn check(root: &Fields, names: &Names, scene: &toml::Table) -> Result
                 _ => Some(format!("names {}, which two things have; rename one", quoted(name))),
             }
         }
-        Term::Setting(key) => number_at(scene, key.split('.'))
+        Term::Setting(key) => number_at(&scene, key.split('.'))
             .is_none()
             .then(|| format!("names {}, which is not a number of the scene", quoted(key))),
     };

@@ -1,9 +1,10 @@
 //! What the analysis of a stored run needs of its scene.
 
-use super::document::Node;
+use super::document::{Node, number_at};
 use super::fields::Item;
 use super::solids::{self, Use};
-use super::{Plot, grains, materials, motions, plots, posed, walls};
+use super::plots::{self, Plot};
+use super::{grains, materials, motions, posed, walls};
 use scree_core::geometry::Aabb;
 use scree_core::model::{Domain, Movement, Wall};
 use scree_core::shape::Shape;
@@ -28,16 +29,6 @@ pub struct Surroundings {
     pub parts: Result<Vec<Option<Arc<Shape>>>>,
     pub plots: Vec<Plot>,
     scene: Table,
-}
-
-/// Among the keys, a number is a place in a list.
-pub(super) fn number_at<'a>(scene: &Table, mut keys: impl Iterator<Item = &'a str>) -> Option<f64> {
-    let first = scene.get(keys.next()?)?;
-    let value = keys.try_fold(first, |value, key| match value {
-        Value::Array(list) => list.get(key.parse::<usize>().ok()?),
-        _ => value.get(key),
-    })?;
-    value.as_float().or(value.as_integer().map(|whole| whole as f64))
 }
 
 impl Surroundings {
