@@ -1,5 +1,6 @@
 //! Scene files, results and checkpoints.
 
+mod cells;
 pub mod checkpoint;
 mod durable;
 pub mod export;

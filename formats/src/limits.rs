@@ -3,6 +3,7 @@
 
 use std::fs::{self, File};
 use std::io;
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 const MIB: u64 = 1 << 20;
@@ -26,6 +27,8 @@ pub(crate) const SUMMARY_BYTES: u64 = 1024 * MIB;
 pub(crate) const LARGEST_NUMBER: f64 = 1e15;
 /// That a scene may name. Memory sets the real limit.
 pub(crate) const MOST_BODIES: u64 = 1_000_000_000_000_000;
+/// The radii that a body may have, m.
+pub(crate) const RADII: RangeInclusive<f64> = 1e-9..=1e6;
 /// In bytes.
 pub(crate) const LONGEST_KEY: usize = 255;
 /// Lines above the header or the first row.

@@ -1,7 +1,7 @@
 //! Small tables of numbers whose columns are named in a header.
 
+use crate::cells::{self, Separator};
 use crate::limits::{LARGEST_NUMBER, LONGEST_PREAMBLE, MOST_ROWS, TABLE};
-use crate::particles::cells::{self, Separator};
 use crate::text::{self, Lines, at, quoted};
 use scree_core::{Error, Result};
 use std::path::Path;

@@ -7,13 +7,12 @@ mod obj;
 mod stl;
 #[cfg(test)]
 mod tests;
+mod triangle;
 
-use crate::limits::{LARGEST_NUMBER, MOST_TRIANGLES};
-use crate::text;
+pub(crate) use triangle::Triangle;
+
 use scree_core::{Error, Result, Vec3};
 use std::path::Path;
-
-pub(crate) type Triangle = [Vec3; 3];
 
 /// Reads an STL or OBJ file, as its name says. The corners are finite.
 pub(crate) fn read(path: &Path) -> Result<Vec<Triangle>> {
@@ -34,23 +33,4 @@ pub(crate) fn read(path: &Path) -> Result<Vec<Triangle>> {
         )));
     }
     Ok(triangles)
-}
-
-/// The point that the next three words give.
-fn corner<'a>(words: &mut impl Iterator<Item = &'a str>) -> Option<Vec3> {
-    let mut next = || text::number(words.next()?).filter(|value| value.abs() <= LARGEST_NUMBER);
-    Some(Vec3::new(next()?, next()?, next()?))
-}
-
-const BAD_CORNER: &str = "a vertex needs three finite numbers; mend it or export the mesh again";
-
-/// Refuses a mesh once it has shown too many triangles, or more vertices than those could have.
-fn check_size(source: &str, triangles: usize, vertices: usize) -> Result<()> {
-    if triangles > MOST_TRIANGLES || vertices > 3 * MOST_TRIANGLES {
-        return Err(Error::BadInput(format!(
-            "{source}: is over the limit of {MOST_TRIANGLES} triangles, with three vertices each; \
-             export a coarser mesh"
-        )));
-    }
-    Ok(())
 }

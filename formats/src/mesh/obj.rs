@@ -1,6 +1,6 @@
 //! Wavefront OBJ: its vertices and faces.
 
-use super::{BAD_CORNER, Triangle, check_size, corner};
+use super::triangle::{BAD_CORNER, Triangle, check_size, corner};
 use crate::limits::{MESH, MOST_CORNERS};
 use crate::text::{Lines, at, quoted};
 use scree_core::{Result, Vec3};

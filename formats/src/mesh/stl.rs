@@ -1,6 +1,6 @@
 //! STL, as text or binary.
 
-use super::{BAD_CORNER, Triangle, check_size, corner};
+use super::triangle::{BAD_CORNER, Triangle, check_size, corner};
 use crate::limits::{self, LARGEST_NUMBER, MESH};
 use crate::text::{Lines, at, quoted, unreadable};
 use scree_core::{Error, Result, Vec3};

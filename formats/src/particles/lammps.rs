@@ -1,8 +1,8 @@
 //! Where the bodies are in a LAMMPS or LIGGGHTS dump or data file.
 
-use super::cells::{self, Separator};
 use super::columns::{self, Column, Heading};
-use super::{Frame, Options};
+use super::options::{Frame, Options};
+use crate::cells::{self, Separator};
 use crate::limits::{LARGEST_NUMBER, LONGEST_PREAMBLE, PARTICLES};
 use crate::text::{self, Lines, at, quoted};
 use scree_core::{Error, Result, Vec3};

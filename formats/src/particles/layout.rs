@@ -1,9 +1,9 @@
 //! How a particle file is laid out, judged from its first lines.
 
-use super::cells::{self, Look, Separator};
-use super::columns::{self, Column, Heading};
+use super::columns::{self, Column, Heading, UNITS};
 use super::lammps::{self, Block};
-use super::{Options, UNITS};
+use super::options::Options;
+use crate::cells::{self, LineKind, Separator};
 use crate::limits::{LONGEST_PREAMBLE, PARTICLES};
 use crate::text::{self, Lines, at, quoted};
 use scree_core::{Error, Result};
@@ -44,7 +44,7 @@ struct Header {
 
 /// The top of a file.
 #[derive(Default)]
-struct Top {
+struct Preamble {
     header: Option<Header>,
     /// The last line of words that is neither header nor comment.
     title: Option<Line>,
@@ -65,7 +65,7 @@ impl Layout {
             };
             return layout.set_units(None, options, &source).map(|()| layout);
         }
-        let Top { header, title, rows } = Top::read(path)?;
+        let Preamble { header, title, rows } = Preamble::read(path)?;
         let Some(first) = rows.first() else {
             return Err(Error::BadInput(format!(
                 "{source}: holds no bodies; each needs a row with at least x, y and z, and the first \
@@ -162,7 +162,7 @@ impl Layout {
     }
 }
 
-impl Top {
+impl Preamble {
     fn read(path: &Path) -> Result<Self> {
         let (mut lines, mut top) = (Lines::open(path, PARTICLES)?, Self::default());
         let (mut bodies_seen, mut preamble) = (false, 0);
@@ -191,14 +191,14 @@ impl Top {
             if preamble > LONGEST_PREAMBLE {
                 break;
             }
-            let look = cells::look(text);
+            let kind = cells::classify(text);
             if let Some(headings) = headings(text) {
                 let header = Header { line: number, text: line.text, headings, commented: false };
                 top = Self { header: Some(header), ..Self::default() };
-            } else if look == Look::Words && !named && top.rows.is_empty() {
+            } else if kind == LineKind::Words && !named && top.rows.is_empty() {
                 top.title = Some(line);
-            } else if look == Look::Grain || !top.take_units(text) {
-                bodies_seen = look == Look::Grain;
+            } else if kind == LineKind::Grain || !top.take_units(text) {
+                bodies_seen = kind == LineKind::Grain;
                 top.rows.push(line);
             }
         }
@@ -271,7 +271,7 @@ fn names_columns(title: &Line, separator: Separator, width: usize) -> bool {
 
 /// The separator that finds the most numbers in a row; among equals, one that fits `width`.
 fn separator_of(row: &str, width: Option<usize>) -> Separator {
-    let merit = |separator: &Separator| {
+    let score = |separator: &Separator| {
         let cells = separator.split(row);
         let numbers = cells.iter().filter(|cell| text::number(cell).is_some()).count();
         // Several tabs in a row line columns up, unless a header says that cells are empty.
@@ -279,7 +279,7 @@ fn separator_of(row: &str, width: Option<usize>) -> Separator {
         let fits = width.map_or(gapless, |width| width == cells.len());
         (numbers.min(3), fits, *separator == Separator::Space && width.is_none(), numbers)
     };
-    Separator::ALL.into_iter().rev().max_by_key(merit).unwrap_or(Separator::Space)
+    Separator::ALL.into_iter().rev().max_by_key(score).unwrap_or(Separator::Space)
 }
 
 /// `x y z`, `x y z r` or Serpent's `x y z r universe`, with or without an id before them, if the

@@ -1,56 +1,24 @@
 //! Particle files: CSV, plain columns and those of LAMMPS, read as a stream so that no rank holds the bed.
 
-pub(crate) mod cells;
 mod columns;
 mod lammps;
 mod layout;
+mod options;
 mod rows;
 #[cfg(test)]
 mod tests;
 mod units;
 
 pub(crate) use columns::{Column, UNITS, fault as fault_of_columns};
+pub(crate) use options::{Frame, Options};
 
 use layout::Layout;
 use scree_core::model::{BodyList, ListedBody};
 use scree_core::{Error, Result};
-use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use units::Sizes;
 use xxhash_rust::xxh3::Xxh3;
-
-/// The radii that a body may have, m.
-pub(crate) const RADII: RangeInclusive<f64> = 1e-9..=1e6;
-
-/// Given ids are below this, which leaves room for those that inlets hand out.
-const ID_END: u64 = scree_core::body::ID_LIMIT / 2;
-
-/// What the scene says about a file.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Options {
-    /// Replaces the header.
-    pub columns: Option<Vec<Column>>,
-    /// How many of the file's length unit make a metre.
-    pub per_metre: Option<f64>,
-    /// For a file without radii, m.
-    pub radius: Option<f64>,
-    /// Whether the bodies are other than spheres, so that their orientations matter.
-    pub shaped: bool,
-    /// Keeps only rows with this in their kind column.
-    pub only: Option<String>,
-    /// For a dump that has several.
-    pub frame: Option<Frame>,
-    /// For a file without ids.
-    pub first_id: u64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Frame {
-    /// From 0.
-    Number(u64),
-    Last,
-}
 
 #[derive(Debug)]
 pub(crate) struct ParticleFile {
@@ -79,14 +47,14 @@ impl ParticleFile {
     }
 
     /// Warns of what a first reading has shown.
-    fn remark(&self, absent: u64, sizes: &Sizes) {
+    fn warn(&self, absent: u64, sizes: &Sizes) {
         let Self { source, layout, options, .. } = self;
         if absent > 0 {
             tracing::warn!("{source}: skipped {absent} rows of radius 0");
         }
         let stated = options.per_metre.is_some() || layout.states_units;
-        if let Some(doubt) = sizes.doubt(options, layout.per_metre(), stated) {
-            tracing::warn!("{source}: the units look wrong: {doubt}");
+        if let Some(mismatch) = sizes.unit_mismatch(options, layout.per_metre(), stated) {
+            tracing::warn!("{source}: the units look wrong: {mismatch}");
         }
     }
 
@@ -118,7 +86,7 @@ impl BodyList for ParticleFile {
             each(body);
         })?;
         if self.digest().is_none() {
-            self.remark(absent, &sizes);
+            self.warn(absent, &sizes);
         }
         if *self.digest.get_or_init(|| hash.digest128()) != hash.digest128() {
             return Err(Error::BadInput(format!(

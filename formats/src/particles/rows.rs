@@ -1,15 +1,18 @@
 //! The rows of a particle file as bodies.
 
-use super::cells::{self, Separator};
 use super::columns::Column;
 use super::lammps;
 use super::layout::Layout;
-use super::{ID_END, Options, RADII};
-use crate::limits::{LARGEST_NUMBER, PARTICLES};
+use super::options::Options;
+use crate::cells::{self, Separator};
+use crate::limits::{LARGEST_NUMBER, PARTICLES, RADII};
 use crate::text::{self, Lines, at, quoted};
 use scree_core::model::ListedBody;
 use scree_core::{Result, Vec3};
 use std::path::Path;
+
+/// Given ids are below this, which leaves room for those that inlets hand out.
+const ID_END: u64 = scree_core::body::ID_LIMIT / 2;
 
 /// Calls `each` for every body that is wanted, and returns how many rows had radius 0.
 pub(super) fn visit(

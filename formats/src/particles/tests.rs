@@ -226,7 +226,7 @@ fn chrono_dem_engine_and_bare_ids_are_understood() {
 
 #[test]
 fn units_that_look_wrong_are_named() {
-    let doubt = |spacing: f64, radius: f64, options: Options| {
+    let mismatch = |spacing: f64, radius: f64, options: Options| {
         let row =
             |n: u32| [n % 3, n / 3 % 3, n / 9].map(|at| format!("{} ", f64::from(at) * spacing));
         let rows: String = (0..27).map(|n| format!("{}{radius}\n", row(n).concat())).collect();
@@ -235,12 +235,12 @@ fn units_that_look_wrong_are_named() {
             .unwrap()
             .iter()
             .for_each(|b| sizes.add(b));
-        sizes.doubt(&options, options.per_metre.unwrap_or(1.0), options.per_metre.is_some())
+        sizes.unit_mismatch(&options, options.per_metre.unwrap_or(1.0), options.per_metre.is_some())
     };
-    assert_eq!(doubt(0.06, 0.03, with_radius(0.03)), None);
-    assert_eq!(doubt(6.0, 3.0, Options { per_metre: Some(1.0), ..Options::default() }), None);
-    assert!(doubt(6.0, 3.0, Options::default()).unwrap().contains("\"cm\" or \"mm\""));
-    assert!(doubt(6.0, 3.0, with_radius(0.03)).unwrap().ends_with("units = \"cm\""));
-    assert!(doubt(6.0, 0.03, with_radius(0.03)).unwrap().ends_with("units = \"cm\""));
-    assert!(doubt(60.0, 0.03, with_radius(0.03)).unwrap().ends_with("units = \"mm\""));
+    assert_eq!(mismatch(0.06, 0.03, with_radius(0.03)), None);
+    assert_eq!(mismatch(6.0, 3.0, Options { per_metre: Some(1.0), ..Options::default() }), None);
+    assert!(mismatch(6.0, 3.0, Options::default()).unwrap().contains("\"cm\" or \"mm\""));
+    assert!(mismatch(6.0, 3.0, with_radius(0.03)).unwrap().ends_with("units = \"cm\""));
+    assert!(mismatch(6.0, 0.03, with_radius(0.03)).unwrap().ends_with("units = \"cm\""));
+    assert!(mismatch(60.0, 0.03, with_radius(0.03)).unwrap().ends_with("units = \"mm\""));
 }

@@ -1,6 +1,7 @@
 //! Signs that a file is not in the unit that it was read in.
 
-use super::{Options, UNITS};
+use super::columns::UNITS;
+use super::options::Options;
 use scree_core::geometry::Aabb;
 use scree_core::model::ListedBody;
 use std::f64::consts::PI;
@@ -12,7 +13,7 @@ const FEWEST: u64 = 20;
 const LIKELY_FILL: std::ops::Range<f64> = 0.01..0.8;
 
 /// Grains are smaller than this, m. The same number of cm or mm is an ordinary pebble.
-const BOULDER: f64 = 0.5;
+const LARGEST_LIKELY_RADIUS: f64 = 0.5;
 
 /// The sizes in a file, as they were read.
 pub(super) struct Sizes {
@@ -33,7 +34,7 @@ impl Sizes {
     }
 
     /// What looks wrong, and the remedy. `per_metre` is the unit that the file was read in.
-    pub fn doubt(&self, options: &Options, per_metre: f64, stated: bool) -> Option<String> {
+    pub fn unit_mismatch(&self, options: &Options, per_metre: f64, stated: bool) -> Option<String> {
         let radius = self.largest_radius;
         let others = || {
             UNITS
@@ -49,7 +50,11 @@ impl Sizes {
                 "its radius reads as {radius} m, but would be the scene's in {unit}; if so, set units = \"{unit}\""
             ));
         }
-        if !stated && options.radius.is_none() && radius >= BOULDER && self.count >= FEWEST {
+        if !stated
+            && options.radius.is_none()
+            && radius >= LARGEST_LIKELY_RADIUS
+            && self.count >= FEWEST
+        {
             return Some(format!(
                 "its radii read as up to {radius} m; set units = \"cm\" or \"mm\", or \"m\" if that is right"
             ));

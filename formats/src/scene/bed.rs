@@ -1,7 +1,7 @@
 //! `[bed]`: the bodies of an earlier run, from its newest checkpoint.
 
-use super::Surroundings;
 use super::fields::Fields;
+use super::surroundings::Surroundings;
 use crate::Folder;
 use crate::checkpoint::{self, Checkpoint, Head};
 use crate::results::Results;

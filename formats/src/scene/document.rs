@@ -1,6 +1,5 @@
 //! A scene's keys and values, from a file or a program. Each knows where it was written.
 
-use super::fingerprint::canonical;
 use crate::limits::LONGEST_KEY;
 use crate::text::{at, quoted};
 use scree_core::{Origin, Result};
@@ -67,10 +66,6 @@ impl Place {
 }
 
 impl Node {
-    pub(super) fn empty_table(place: Place) -> Self {
-        Self { value: Value::Table(Box::default()), place }
-    }
-
     /// All of it at one place.
     pub(super) fn of(value: toml::Value, place: &Place) -> Self {
         let value = match value {
@@ -190,7 +185,7 @@ impl Table {
     /// The entry under `key`, which is made an empty table at `place` if there is none.
     pub(super) fn entry(&mut self, key: &str, place: &Place) -> &mut Node {
         let index = self.entries.iter().position(|(name, _)| name == key).unwrap_or_else(|| {
-            self.entries.push((key.into(), Node::empty_table(place.clone())));
+            self.entries.push((key.into(), Node::of(toml::Table::new().into(), place)));
             self.entries.len() - 1
         });
         &mut self.entries[index].1
@@ -224,8 +219,40 @@ fn check_length(name: &str, place: &Place) -> Result<()> {
     Ok(())
 }
 
+/// Calls `each` with the dotted key of every value under `key` that holds no table.
+pub(super) fn leaves(
+    key: String,
+    value: &toml::Value,
+    each: &mut impl FnMut(String, &toml::Value),
+) {
+    match value {
+        toml::Value::Table(table) => {
+            table.iter().for_each(|(name, item)| leaves(format!("{key}.{name}"), item, each));
+        }
+        toml::Value::Array(list) if list.iter().any(toml::Value::is_table) => {
+            (0..).zip(list).for_each(|(at, item)| leaves(format!("{key}.{at}"), item, each));
+        }
+        _ => each(key, value),
+    }
+}
+
+/// Writes `1`, `1.0` and `1e0` alike, and in a way that no library's version can change.
+pub(super) fn canonical(value: &toml::Value) -> String {
+    match value {
+        toml::Value::Float(number) => (number + 0.0).to_string(),
+        toml::Value::String(text) => text.clone(),
+        toml::Value::Array(list) => {
+            format!("[{}]", list.iter().map(canonical).collect::<Vec<_>>().join(", "))
+        }
+        other => other.to_string(),
+    }
+}
+
 /// Among the keys, a number is a place in a list.
-pub(super) fn number_at<'a>(scene: &toml::Table, mut keys: impl Iterator<Item = &'a str>) -> Option<f64> {
+pub(super) fn number_at<'a>(
+    scene: &toml::Table,
+    mut keys: impl Iterator<Item = &'a str>,
+) -> Option<f64> {
     let first = scene.get(keys.next()?)?;
     let value = keys.try_fold(first, |value, key| match value {
         toml::Value::Array(list) => list.get(key.parse::<usize>().ok()?),

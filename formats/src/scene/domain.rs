@@ -17,12 +17,12 @@ pub(super) fn read(root: &Fields, model: &Model, fastest: f64) -> Result<Domain>
     if periodic.contains(&true) && (fields.get("min").is_none() || fields.get("max").is_none()) {
         fields.forbid(&["periodic"], "needs a period; give the domain `min` and `max`")?;
     }
-    let generous = generous_bounds(model, fastest);
+    let default = default_bounds(model, fastest);
     let corner = |key, default: Vec3| {
         let default = default.map(|x| x.clamp(-1e15, 1e15));
         fields.or(key, default.as_slice().to_vec(), |item| item.vector())
     };
-    let (min, max) = (corner("min", generous.min)?, corner("max", generous.max)?);
+    let (min, max) = (corner("min", default.min)?, corner("max", default.max)?);
     let blamed = fields.get("max").unwrap_or_else(|| fields.item.clone());
     let bounds = shapes::ordered(min, max, &blamed)?;
     let shortest = 2.0 * model.ghost_width();
@@ -43,9 +43,9 @@ pub(super) fn read(root: &Fields, model: &Model, fastest: f64) -> Result<Domain>
 /// since a body that leaks out sets the step by its speed until it has escaped.
 ///
 /// It does not depend on the stages, which may change when a run is resumed.
-fn generous_bounds(model: &Model, fastest: f64) -> Aabb {
+fn default_bounds(model: &Model, fastest: f64) -> Aabb {
     let mut scene = super::parts::bounds(&model.mechanism);
-    let mut caught = false;
+    let mut has_floor = false;
     for kind in &model.kinds {
         match &kind.placement {
             Placement::None => {}
@@ -59,7 +59,7 @@ fn generous_bounds(model: &Model, fastest: f64) -> Aabb {
     for wall in &model.walls {
         scene = scene.union(&match wall.shape {
             WallShape::Plane { point, normal } => {
-                caught |= normal.dot(&pull) < 0.0;
+                has_floor |= normal.dot(&pull) < 0.0;
                 Aabb::around([point])
             }
             _ => wall.shape.bounds(),
@@ -80,7 +80,7 @@ fn generous_bounds(model: &Model, fastest: f64) -> Aabb {
     let speed = model.inlets.iter().map(|inlet| inlet.velocity.norm()).fold(fastest, f64::max);
     let throw = speed * speed / model.reference_gravity();
     let mut bounds = scene.grown((100.0 * size).max(1000.0) + 1000.0 * speed + throw);
-    if !caught && pull.norm() > 0.0 {
+    if !has_floor && pull.norm() > 0.0 {
         let (axis, drop) = (pull.iamax(), (3.0 * size).max(25.0) + throw);
         if pull[axis] < 0.0 {
             bounds.min[axis] = scene.min[axis] - drop;

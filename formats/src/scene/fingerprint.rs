@@ -1,5 +1,6 @@
 //! What must stay the same for a run to be resumed, key by key so that a change has a name.
 
+use super::document::{canonical, leaves};
 use crate::text::quoted;
 use scree_core::{Error, Result};
 use serde::{Deserialize, Serialize};
@@ -47,35 +48,13 @@ pub(super) fn of(scene: &toml::Table) -> Result<String> {
 }
 
 fn flatten(key: String, value: &toml::Value, keys: &mut Keys) {
-    match value {
-        toml::Value::Table(table) => {
-            table.iter().for_each(|(name, value)| flatten(format!("{key}.{name}"), value, keys));
+    leaves(key, value, &mut |key, leaf| {
+        let mut text = canonical(leaf);
+        if text.len() > LONGEST_VALUE {
+            text = format!("contents {:032x}", xxh3_128(text.as_bytes()));
         }
-        toml::Value::Array(list) if list.iter().any(toml::Value::is_table) => {
-            list.iter()
-                .zip(0..)
-                .for_each(|(value, at)| flatten(format!("{key}.{at}"), value, keys));
-        }
-        _ => {
-            let mut text = canonical(value);
-            if text.len() > LONGEST_VALUE {
-                text = format!("contents {:032x}", xxh3_128(text.as_bytes()));
-            }
-            keys.insert(key, text);
-        }
-    }
-}
-
-/// Writes `1`, `1.0` and `1e0` alike, and in a way that no library's version can change.
-pub(super) fn canonical(value: &toml::Value) -> String {
-    match value {
-        toml::Value::Float(number) => (number + 0.0).to_string(),
-        toml::Value::String(text) => text.clone(),
-        toml::Value::Array(list) => {
-            format!("[{}]", list.iter().map(canonical).collect::<Vec<_>>().join(", "))
-        }
-        other => other.to_string(),
-    }
+        keys.insert(key, text);
+    });
 }
 
 pub(super) fn check(stored: &str, current: &str, stages_begun: usize) -> Result<()> {

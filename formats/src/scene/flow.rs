@@ -35,7 +35,7 @@ pub(super) fn inlets(
         for kind in mix.iter().flat_map(Mix::kinds) {
             let radius = kinds.list[kind].radius.unwrap_or_default();
             regions::check_width(&fields, &region, radius)?;
-            kinds.admit_fresh(kind);
+            kinds.extremes.include_kind(&kinds.list[kind]);
         }
         inlets.push(Inlet {
             name: name.into(),
@@ -74,7 +74,7 @@ pub(super) fn outlets(
         };
         let routes = fuel::routes(&fields, &kinds.list, inlets, fuel)?;
         for kind in routes.iter().flat_map(|route| &route.replace).flat_map(Mix::kinds) {
-            kinds.admit_fresh(kind);
+            kinds.extremes.include_kind(&kinds.list[kind]);
         }
         Ok(Outlet {
             name: name.into(),
@@ -108,12 +108,12 @@ pub(super) fn check_sources(
              an inlet's `mix`",
         ));
     }
-    if kinds.largest_radius == 0.0 && root.named("bodies")?.is_empty() {
+    if kinds.extremes.largest_radius == 0.0 && root.named("bodies")?.is_empty() {
         return Err(root.item.error("has no bodies; add some under [particles.NAME]"));
     }
     for (index, (_, fields)) in root.named("inlets")?.iter().enumerate() {
         if outlets.iter().flat_map(Outlet::destinations).any(|to| to == index) {
-            regions::check_width(fields, &inlets[index].region, kinds.smallest_radius)?;
+            regions::check_width(fields, &inlets[index].region, kinds.extremes.smallest_radius)?;
         } else if inlets[index].feed.is_none() {
             return Err(fields
                 .item

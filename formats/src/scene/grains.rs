@@ -2,7 +2,7 @@
 
 use super::fields::{Fields, Item};
 use super::solids::{self, Use};
-use crate::particles::RADII;
+use crate::limits::RADII;
 use crate::text::quoted;
 use scree_core::model::Sizes;
 use scree_core::shape::Shape;
@@ -50,6 +50,10 @@ pub(super) fn shape(fields: &Fields, folder: &Path) -> Result<Option<Arc<Shape>>
 }
 
 impl Grain {
+    pub(super) fn needed_radius(&self, fields: &Fields) -> Result<f64> {
+        self.radius.map_or_else(|| fields.need("radius", "0.03")?.positive(), Ok)
+    }
+
     pub(super) fn read(fields: &Fields, folder: &Path) -> Result<Self> {
         let shape = shape(fields, folder)?;
         let radius = match &shape {

@@ -162,7 +162,7 @@ fn mounts(fields: &Fields, kind: JointKind, parts: &[Part]) -> Result<([Mount; 2
 }
 
 /// The index of a joint that has a coordinate.
-fn gauged(item: &Item, joints: &[Joint]) -> Result<usize> {
+fn with_coordinate(item: &Item, joints: &[Joint]) -> Result<usize> {
     let index = item.one_of("joint", joints.iter().map(|joint| joint.name.as_str()))?;
     match joints[index].kind.is_angular() {
         Some(_) => Ok(index),
@@ -175,7 +175,7 @@ fn gauged(item: &Item, joints: &[Joint]) -> Result<usize> {
 
 fn gear(fields: &Fields, joints: &[Joint]) -> Result<JointKind> {
     let item = fields.need("joints", "[\"pinion\", \"wheel\"]")?;
-    let pair: [usize; 2] = item.array("two joints' names", |item| gauged(item, joints))?;
+    let pair: [usize; 2] = item.array("two joints' names", |item| with_coordinate(item, joints))?;
     if pair[0] == pair[1]
         || pair.iter().any(|&at| matches!(joints[at].kind, JointKind::Distance { .. }))
     {
@@ -187,7 +187,7 @@ fn gear(fields: &Fields, joints: &[Joint]) -> Result<JointKind> {
 
 fn motor(name: &str, fields: &Fields, joints: &[Joint]) -> Result<Motor> {
     fields.allow(&["joint", "position", "speed", "force", "max_force"])?;
-    let joint = gauged(&fields.need("joint", "\"axle\"")?, joints)?;
+    let joint = with_coordinate(&fields.need("joint", "\"axle\"")?, joints)?;
     let given: Vec<_> =
         CONTROLS.iter().filter_map(|&(key, control)| Some((fields.get(key)?, control))).collect();
     let [(signal, control)] = &given[..] else {

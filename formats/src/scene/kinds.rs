@@ -1,10 +1,12 @@
 //! `[particles.NAME]`.
 
 use super::bed::Bed;
+use super::extremes::Extremes;
 use super::fields::Fields;
 use super::grains::{self, Grain};
 use super::groups::{self, Groups};
 use super::ids::Ids;
+use super::listed::Listing;
 use super::materials;
 use super::regions::{self, Regions};
 use crate::limits::MOST_BODIES;
@@ -12,7 +14,6 @@ use crate::text::quoted;
 use scree_core::Result;
 use scree_core::geometry::Aabb;
 use scree_core::model::{Kind, Materials, Placement};
-use scree_core::shape::Shape;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -29,10 +30,7 @@ const DENSEST_PACKING: f64 = 0.7405;
 /// The kinds, and the extremes among the bodies that they start with.
 pub(super) struct Kinds {
     pub list: Vec<Kind>,
-    pub smallest_radius: f64,
-    pub largest_radius: f64,
-    /// The greatest speed of a centre plus that of its surface about it, m/s.
-    pub fastest: f64,
+    pub extremes: Extremes,
     pub ids: Ids,
 }
 
@@ -53,13 +51,7 @@ impl Kinds {
         bed: Option<&Bed>,
         folder: &Path,
     ) -> Result<Self> {
-        let mut kinds = Self {
-            list: Vec::new(),
-            smallest_radius: f64::INFINITY,
-            largest_radius: 0.0,
-            fastest: 0.0,
-            ids: Ids::default(),
-        };
+        let mut kinds = Self { list: Vec::new(), extremes: Extremes::NONE, ids: Ids::default() };
         let tables = root.named("particles")?;
         let mut stored = bed.map(|bed| kinds.stored(root, bed)).transpose()?.unwrap_or_default();
         let groups = Groups::read(root)?;
@@ -84,11 +76,11 @@ impl Kinds {
                     stored
                         .radii
                         .iter()
-                        .for_each(|&radius| kinds.admit(radius, grain.shape.as_deref()));
+                        .for_each(|&radius| kinds.extremes.include(radius, grain.shape.as_deref()));
                     stored.placement
                 }
-                (_, Some("file")) => kinds.file(fields, &grain, folder)?,
-                (_, Some("positions")) => kinds.positions(fields, &grain)?,
+                (_, Some("file")) => kinds.listing(&grain).file(fields, folder)?,
+                (_, Some("positions")) => kinds.listing(&grain).positions(fields)?,
                 (_, Some(_)) => kinds.fill(fields, &grain, regions)?,
                 (_, None) => Placement::None,
             };
@@ -107,7 +99,7 @@ impl Kinds {
                 placement,
             });
             if filled {
-                kinds.admit_fresh(kinds.list.len() - 1);
+                kinds.extremes.include_kind(&kinds.list[kinds.list.len() - 1]);
             }
         }
         if let Some(name) = stored.keys().next() {
@@ -123,24 +115,8 @@ impl Kinds {
         Ok(kinds)
     }
 
-    /// Counts a grain among the extremes.
-    pub(super) fn admit(&mut self, radius: f64, shape: Option<&Shape>) {
-        self.admit_thickness(radius * shape.map_or(2.0, |shape| shape.thickness / shape.radius));
-        self.largest_radius = self.largest_radius.max(radius);
-    }
-
-    /// Counts a body's least width, m.
-    pub(super) fn admit_thickness(&mut self, thickness: f64) {
-        self.smallest_radius = self.smallest_radius.min(0.5 * thickness);
-    }
-
-    /// Counts all that a fill or an inlet can make of a kind.
-    pub(super) fn admit_fresh(&mut self, index: usize) {
-        let kind = &self.list[index];
-        let (shape, least) = (kind.shape.clone(), kind.sizes.as_ref().map(|all| all.smallest()));
-        for radius in [least, kind.radius].into_iter().flatten() {
-            self.admit(radius, shape.as_deref());
-        }
+    fn listing<'a>(&'a mut self, grain: &'a Grain) -> Listing<'a> {
+        Listing { grain, earlier: &self.list, ids: &mut self.ids, extremes: &mut self.extremes }
     }
 
     /// Each kind that has bodies in the bed, by name.
@@ -155,7 +131,7 @@ impl Kinds {
             *extent = extent.union(&Aabb::around([body.position]));
             *id_end = u64::max(*id_end, body.id + 1);
             *radii = [body.radius.min(radii[0]), body.radius.max(radii[1])];
-            self.fastest = self.fastest.max(body.surface_speed());
+            self.extremes.fastest = self.extremes.fastest.max(body.surface_speed());
             sound &= self.ids.claim(body.id);
         })?;
         if !sound {
@@ -174,7 +150,7 @@ impl Kinds {
 
     fn fill(&mut self, fields: &Fields, grain: &Grain, regions: &Regions) -> Result<Placement> {
         let count = fields.need("count", "1000")?.whole(0..=MOST_BODIES)?;
-        let (radius, region) = (needed_radius(fields, grain)?, regions.of(fields)?);
+        let (radius, region) = (grain.needed_radius(fields)?, regions.of(fields)?);
         if count == 0 {
             return Ok(Placement::None);
         }
@@ -218,8 +194,4 @@ fn placement_key(fields: &Fields) -> Result<Option<&'static str>> {
         fields.forbid(companions, &format!("only goes with `{key}`; add that, or remove this"))?;
     }
     Ok(chosen)
-}
-
-pub(super) fn needed_radius(fields: &Fields, grain: &Grain) -> Result<f64> {
-    grain.radius.map_or_else(|| fields.need("radius", "0.03")?.positive(), Ok)
 }

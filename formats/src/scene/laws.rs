@@ -5,16 +5,6 @@ use super::materials;
 use scree_core::model::Laws;
 use scree_core::{Model, Result};
 
-pub(super) const KEYS: [&str; 7] = [
-    "rolling_resistance",
-    "spinning_resistance",
-    "cohesion",
-    "cohesion_range",
-    "stiffness",
-    "damping",
-    "crushing",
-];
-
 /// The default range of cohesion and the longest, over [`Model::smallest_radius`].
 const RANGE: f64 = 0.02;
 const LONGEST_RANGE: f64 = 0.25;

@@ -1,23 +1,32 @@
 //! Kinds whose bodies are listed, in the scene or in a file.
 
+use super::extremes::Extremes;
 use super::fields::{Fields, Item};
 use super::grains::Grain;
-use super::kinds::{Kinds, needed_radius};
-use super::{ids, solids};
+use super::ids::{self, Ids};
+use super::solids;
 use crate::limits::MOST_BODIES;
 use crate::particles::{self, Column, Frame, ParticleFile, UNITS};
 use scree_core::geometry::Aabb;
-use scree_core::model::{BodyList, ListedBody, Placement};
+use scree_core::model::{BodyList, Kind, ListedBody, Placement};
 use scree_core::{Result, Vec3};
 use std::path::Path;
 use std::sync::Arc;
 
-impl Kinds {
-    pub(super) fn positions(&mut self, fields: &Fields, grain: &Grain) -> Result<Placement> {
-        if grain.sizes.is_some() {
+/// A kind that is being listed, and what its bodies add to.
+pub(super) struct Listing<'a> {
+    pub grain: &'a Grain,
+    pub earlier: &'a [Kind],
+    pub ids: &'a mut Ids,
+    pub extremes: &'a mut Extremes,
+}
+
+impl Listing<'_> {
+    pub(super) fn positions(&mut self, fields: &Fields) -> Result<Placement> {
+        if self.grain.sizes.is_some() {
             fields.forbid(&["diameter"], "varies, which is for fills and inlets; give one size")?;
         }
-        let (radius, first_id) = (needed_radius(fields, grain)?, self.ids.next());
+        let (radius, first_id) = (self.grain.needed_radius(fields)?, self.ids.next());
         let item = fields.need("positions", "")?;
         let positions = item.list("a list of [x, y, z]")?;
         let vectors =
@@ -38,20 +47,15 @@ impl Kinds {
                 orientation: turns[index],
             });
         }
-        self.survey(Arc::new(WrittenList { source: item.origin().source, bodies }), false, grain)
+        self.count(Arc::new(WrittenList { source: item.origin().source, bodies }), false)
     }
 
-    pub(super) fn file(
-        &mut self,
-        fields: &Fields,
-        grain: &Grain,
-        folder: &Path,
-    ) -> Result<Placement> {
+    pub(super) fn file(&mut self, fields: &Fields, folder: &Path) -> Result<Placement> {
         let options = particles::Options {
             columns: fields.optional("columns", columns)?,
             per_metre: fields.optional("units", |item| item.choice("unit", &UNITS))?,
-            radius: grain.radius.filter(|_| grain.sizes.is_none()),
-            shaped: grain.shape.is_some(),
+            radius: self.grain.radius.filter(|_| self.grain.sizes.is_none()),
+            shaped: self.grain.shape.is_some(),
             only: fields.optional("only", Item::text)?.map(String::from),
             frame: fields.optional("frame", frame)?,
             first_id: self.ids.next(),
@@ -85,7 +89,7 @@ impl Kinds {
         if options.per_metre.is_none() && !file.states_units() {
             fields.spell("units", "m");
         }
-        let placement = self.survey(file.clone(), file.has(Column::Id), grain)?;
+        let placement = self.count(file.clone(), file.has(Column::Id))?;
         fields.table.digest.replace(file.digest());
         if matches!(placement, Placement::None) {
             fields.forbid(&["only"], "matches no row of the file; check its spelling")?;
@@ -96,13 +100,8 @@ impl Kinds {
     }
 
     /// Reads a list once through, to count, bound and check it.
-    fn survey(
-        &mut self,
-        list: Arc<dyn BodyList>,
-        brings_ids: bool,
-        grain: &Grain,
-    ) -> Result<Placement> {
-        let radius = grain.radius.filter(|_| grain.sizes.is_none());
+    fn count(&mut self, list: Arc<dyn BodyList>, brings_ids: bool) -> Result<Placement> {
+        let radius = self.grain.radius.filter(|_| self.grain.sizes.is_none());
         let (mut count, mut extent, mut id_end, mut repeated) = (0, Aabb::EMPTY, 0, None);
         let mut resized = 0_u64;
         list.visit(&mut |body| {
@@ -110,14 +109,15 @@ impl Kinds {
             resized += u64::from(radius.is_some_and(|r| (body.radius / r - 1.0).abs() > 1e-6));
             extent = extent.union(&Aabb::around([body.position]));
             id_end = id_end.max(body.id + 1);
-            self.admit(body.radius, grain.shape.as_deref());
-            self.fastest = self.fastest.max(body.velocity.norm() + body.radius * body.spin.norm());
+            self.extremes.include(body.radius, self.grain.shape.as_deref());
+            self.extremes.fastest =
+                self.extremes.fastest.max(body.velocity.norm() + body.radius * body.spin.norm());
             if brings_ids && !self.ids.claim(body.id) {
                 repeated.get_or_insert(body);
             }
         })?;
         if let Some(body) = repeated {
-            return Err(ids::duplicate(body.id, body.line, list.as_ref(), &self.list));
+            return Err(ids::duplicate(body.id, body.line, list.as_ref(), self.earlier));
         }
         if resized > 0 {
             let source = list.source();

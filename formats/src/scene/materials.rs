@@ -1,17 +1,28 @@
 //! `[materials.NAME]` and `[[material_pairs]]`.
 
 use super::fields::{Fields, Item};
-use super::{grids, laws};
+use super::grids;
 use scree_core::model::{Material, Materials, Surface};
 use scree_core::{Model, Origin, Result};
 use std::path::Path;
 use std::sync::Arc;
 
+/// The keys of the contact laws, which are read once the bodies' sizes are known.
+const LAWS: [&str; 7] = [
+    "rolling_resistance",
+    "spinning_resistance",
+    "cohesion",
+    "cohesion_range",
+    "stiffness",
+    "damping",
+    "crushing",
+];
+
 pub(super) fn read(root: &Fields, folder: &Path) -> Result<Materials> {
     let friction = |item: &Item| grids::read(item, 0.0..=1000.0, folder).map(Arc::new);
     let (mut list, mut frictions) = (Vec::new(), Vec::new());
     for (name, fields) in root.named("materials")? {
-        fields.allow(&[&["density", "friction", "restitution"], &laws::KEYS[..]].concat())?;
+        fields.allow(&[&["density", "friction", "restitution"], &LAWS[..]].concat())?;
         let table = friction(&fields.need("friction", "0.3")?)?;
         let restitution = fields.or("restitution", 0.0, restitution)?;
         let surface = Surface { friction: table.values[0], restitution };
@@ -54,7 +65,7 @@ pub(super) fn pairs<'a>(
     root: &Fields<'a>,
     materials: &Materials,
 ) -> Result<Vec<(Fields<'a>, [usize; 2])>> {
-    let keys = [&["between", "friction", "restitution"], &laws::KEYS[..]].concat();
+    let keys = [&["between", "friction", "restitution"], &LAWS[..]].concat();
     let pair = |fields: Fields<'a>| {
         let between = fields.need("between", "[\"graphite\", \"steel\"]")?;
         Ok((fields, between.array("two materials' names", |item| index(item, materials))?))

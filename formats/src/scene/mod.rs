@@ -4,6 +4,7 @@ mod bed;
 mod coolant;
 mod document;
 mod domain;
+mod extremes;
 mod fields;
 mod fingerprint;
 mod flow;
@@ -158,7 +159,7 @@ fn read_model(root: &Fields, folder: &Path) -> Result<Model> {
     let outlets = flow::outlets(root, &regions, &mut kinds, &inlets, &fuel)?;
     flow::check_sources(root, &kinds, &inlets, &outlets)?;
     let mechanism = joints::read(root, parts::read(root, &materials, folder)?)?;
-    kinds.admit_thickness(parts::thickness(&mechanism, kinds.largest_radius > 0.0));
+    kinds.extremes.include_width(parts::thickness(&mechanism, kinds.extremes.largest_radius > 0.0));
     let mut model = Model {
         gravity,
         coolant: coolant::read(root, &gravity, &kinds.list, folder)?,
@@ -177,11 +178,11 @@ fn read_model(root: &Fields, folder: &Path) -> Result<Model> {
         fuel,
         stages: Vec::new(),
         output,
-        smallest_radius: kinds.smallest_radius,
-        largest_radius: kinds.largest_radius,
+        smallest_radius: kinds.extremes.smallest_radius,
+        largest_radius: kinds.extremes.largest_radius,
     };
     laws::read(root, &mut model)?;
-    model.domain = domain::read(root, &model, kinds.fastest)?;
+    model.domain = domain::read(root, &model, kinds.extremes.fastest)?;
     model.stages = stages::read(root, &model, &regions)?;
     walls::check(root, &model)?;
     grains::check(&model)?;

@@ -56,7 +56,7 @@ fn descend<'a>(node: &'a mut Node, key: &str, place: &Place) -> Result<&'a mut N
         Value::List(list) => {
             let index = position(list, key).map_err(|fault| place.origin().error(fault))?;
             if index == list.len() {
-                list.push(Node::empty_table(place.clone()));
+                list.push(Node::of(toml::Table::new().into(), place));
             }
             Ok(&mut list[index])
         }

@@ -58,7 +58,7 @@ pub(super) fn read(root: &Fields, materials: &Materials, folder: &Path) -> Resul
         let position = fields.or("position", vec![0.0; 3], |item| item.vector())? + center;
         let mut start = PartState { position, orientation, ..PartState::default() };
         if role == Role::Free {
-            (mass, inertia) = weigh(&fields, shape.as_deref(), (materials, material))?;
+            (mass, inertia) = mass_properties(&fields, shape.as_deref(), (materials, material))?;
             start.velocity = fields.or("velocity", vec![0.0; 3], |item| rate(item, " m/s"))?;
             start.spin = fields.or("spin", vec![0.0; 3], |item| rate(item, " rad/s"))?;
         } else {
@@ -81,7 +81,7 @@ fn rate(item: &Item, unit: &str) -> Result<Vec3> {
 }
 
 /// The mass and inertia of a free body.
-fn weigh(
+fn mass_properties(
     fields: &Fields,
     shape: Option<&Shape>,
     (materials, material): (&Materials, usize),

@@ -1,9 +1,9 @@
 //! What the analysis of a stored run needs of its scene.
 
-use super::document::{Node, number_at};
+use super::document::{Node, leaves, number_at};
 use super::fields::Item;
-use super::solids::{self, Use};
 use super::plots::{self, Plot};
+use super::solids::{self, Use};
 use super::{grains, materials, motions, posed, walls};
 use scree_core::geometry::Aabb;
 use scree_core::model::{Domain, Movement, Wall};
@@ -99,19 +99,10 @@ impl Surroundings {
 
     /// Every dotted key with its value as TOML, to tell the runs of a sweep apart.
     pub fn keys(&self) -> Vec<(String, String)> {
-        fn flatten(key: String, value: &Value, all: &mut Vec<(String, String)>) {
-            match value {
-                Value::Table(table) => table
-                    .iter()
-                    .for_each(|(name, item)| flatten(format!("{key}.{name}"), item, all)),
-                Value::Array(list) if list.iter().any(Value::is_table) => {
-                    (0..).zip(list).for_each(|(at, item)| flatten(format!("{key}.{at}"), item, all))
-                }
-                _ => all.push((key, value.to_string())),
-            }
-        }
         let mut all = Vec::new();
-        self.scene.iter().for_each(|(key, value)| flatten(key.clone(), value, &mut all));
+        for (key, value) in &self.scene {
+            leaves(key.clone(), value, &mut |key, leaf| all.push((key, leaf.to_string())));
+        }
         all
     }
 }

@@ -1,4 +1,4 @@
-//! One line of a particle file, cut into cells.
+//! One line of a table or a particle file, cut into cells.
 //!
 //! The `csv` crate cannot do this job: it has no runs of white space as a separator, and the
 //! separator is only known once several have been tried on the first lines.
@@ -89,22 +89,22 @@ pub(crate) fn comment(line: &str) -> Option<&str> {
 
 /// What a line above the first body looks like, before the separator is known.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Look {
+pub(crate) enum LineKind {
     Words,
     /// Too few numbers for a body, but too many to pass over if no header follows.
     SomeNumbers,
     Grain,
 }
 
-pub(crate) fn look(line: &str) -> Look {
+pub(crate) fn classify(line: &str) -> LineKind {
     let words = line.split(is_punctuation).filter(|word| !word.is_empty());
     let numeric: Vec<bool> = words.map(|word| text::number(word).is_some()).collect();
     let numbers = numeric.iter().filter(|&&numeric| numeric).count();
     if numbers >= 3 && 2 * numbers >= numeric.len() {
-        Look::Grain
+        LineKind::Grain
     } else if numeric.first() == Some(&true) || 2 * numbers > numeric.len() {
-        Look::SomeNumbers
+        LineKind::SomeNumbers
     } else {
-        Look::Words
+        LineKind::Words
     }
 }

@@ -1,0 +1,28 @@
+//! What a scene says about a particle file.
+
+use super::columns::Column;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Options {
+    /// Replaces the header.
+    pub columns: Option<Vec<Column>>,
+    /// How many of the file's length unit make a metre.
+    pub per_metre: Option<f64>,
+    /// For a file without radii, m.
+    pub radius: Option<f64>,
+    /// Whether the bodies are other than spheres, so that their orientations matter.
+    pub shaped: bool,
+    /// Keeps only rows with this in their kind column.
+    pub only: Option<String>,
+    /// For a dump that has several.
+    pub frame: Option<Frame>,
+    /// For a file without ids.
+    pub first_id: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Frame {
+    /// From 0.
+    Number(u64),
+    Last,
+}
