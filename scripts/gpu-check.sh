@@ -82,6 +82,17 @@ skip() { echo "$1" && return 77; }
 untimed() { [[ $mode != --stand-in ]] || skip "ran; the stand-in's speed means nothing"; }
 run() { in_time "$scree" run "$1" --out "$work/$2" "${@:3}"; }
 
+# Fails unless each argument is part of a test's name, so that no renamed test drops out unseen.
+exist() {
+    local name
+    for name; do
+        [[ $("$tests" --list "$name") == *": test"* ]] || { echo "no test is named $name" && return 1; }
+    done
+}
+
+# Ranks that share one GPU take turns at it, so only the short runs on two of them are made.
+run_tests() { exist "$@" && in_time "$tests" --skip cases_that_cross_ranks --skip four_ranks "$@"; }
+
 small_block() {
     in_time "$lattice" 1000 2 | tee "$work/lattice" && measured gpu
 }
@@ -93,9 +104,10 @@ sanitize() {
     # An array that grows is copied whole, with the gaps that were never written.
     local options=(--tool "$1" --error-exitcode 9)
     [[ $1 != initcheck ]] || options+=(--check-api-memory-access no)
-    SCREE_TEST_BACKEND=cuda in_time "$tool" "${options[@]}" "$tests" --test-threads 1 \
-        a_seam_has_no_races contacts_and_their_survey bodies_come_and_go \
-        the_points_of_every_pair a_stirred_bed_has_no_races
+    local names=(a_seam_has_no_races contacts_and_their_survey bodies_come_and_go
+        the_points_of_every_pair a_stirred_bed_has_no_races)
+    exist "${names[@]}" &&
+        SCREE_TEST_BACKEND=cuda in_time "$tool" "${options[@]}" "$tests" --test-threads 1 "${names[@]}"
 }
 
 flow() {
@@ -157,10 +169,9 @@ largest_block() {
 
 check "kernels load" 30 small_block
 if ((failures == 0)); then
-    check "same as the CPU" 30 in_time "$tests" gpu::agreement
-    # Ranks that share one GPU take turns at it, so only the short run on two of them is made.
-    check "known answers, resumes" 90 in_time "$tests" gpu::runs --skip cases_that_cross_ranks
-    check "shapes, laws, joints" 40 in_time "$tests" gpu::shapes gpu::general --skip four_ranks
+    check "same as the CPU" 30 run_tests gpu::agreement
+    check "known answers, resumes" 90 run_tests gpu::runs
+    check "shapes, laws, joints" 40 run_tests gpu::shapes gpu::general
     check "10000 pebbles drain" 40 flow
     for tool in memcheck initcheck racecheck synccheck; do
         check "sanitizer $tool" 25 sanitize $tool

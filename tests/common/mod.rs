@@ -3,9 +3,11 @@
 //! `SCREE_TEST_BACKEND` names the back end for runs that do not choose one; the default is `cpu`.
 
 mod refuelling;
+mod rerun;
 mod table;
 
 pub use refuelling::{REFUELLING, Record, send};
+pub use rerun::rerun_with;
 pub use table::{Row, Table};
 
 use serde_json::Value;

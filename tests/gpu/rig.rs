@@ -1,6 +1,6 @@
 //! Builds the stand-in, and starts processes that find it in place of NVIDIA's driver.
 
-use crate::common::Exit;
+use crate::common::{Exit, rerun_with};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -41,16 +41,15 @@ fn gpu_is_real() -> bool {
     std::env::var("SCREE_TEST_GPU").is_ok_and(|which| which == "real")
 }
 
-/// Runs the tests that `filters` name in a process whose runs are on the GPU.
+/// Runs tests, named as for [`rerun_with`], in a process whose runs are on the GPU.
 #[track_caller]
-pub fn rerun(stand_in: StandIn, filters: &[&str]) {
-    let mut command = Command::new(std::env::current_exe().unwrap());
-    command.args(filters).env(BACKEND, "cuda");
-    if !gpu_is_real() {
-        stand_in.serve(&mut command);
-    }
-    let Exit { code, stdout, stderr } = command.output().unwrap().into();
-    assert!(code == Some(0) && !stdout.contains(" 0 passed"), "{stdout}{stderr}");
+pub fn rerun(stand_in: StandIn, names: &[&str]) {
+    rerun_with(names, |command| {
+        command.env(BACKEND, "cuda");
+        if !gpu_is_real() {
+            stand_in.serve(command);
+        }
+    });
 }
 
 /// Runs the body of the current test in such a process. The library path is read only when a
@@ -60,5 +59,5 @@ pub fn on_gpu(stand_in: StandIn, test: impl FnOnce()) {
     if std::env::var(BACKEND).is_ok_and(|backend| backend == "cuda") {
         return test();
     }
-    rerun(stand_in, &["--exact", std::thread::current().name().unwrap()]);
+    rerun(stand_in, &[std::thread::current().name().unwrap()]);
 }

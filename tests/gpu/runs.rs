@@ -12,7 +12,8 @@ fn the_cases_with_known_answers_pass() {
 #[test]
 fn moving_walls_dimples_coolant_and_wear_pass() {
     let cases = [
-        "a_ball_on_a_",
+        "a_ball_on_a_belt",
+        "a_ball_on_a_turntable",
         "a_shaken_floor_carries",
         "a_floor_follows_its_table",
         "each_kind_accelerates",
@@ -90,7 +91,7 @@ fn what_needs_a_matrix_takes_the_cpu_or_is_refused() {
 #[test]
 fn the_cases_that_cross_ranks_pass() {
     let cases = [
-        "ranks::contacts",
+        "ranks::contacts::",
         "a_pyramid_stays_put",
         "a_crowded_inlet_across",
         "two_pebbles_collide",
@@ -160,6 +161,42 @@ fn a_still_column_moves_between_cpu_and_gpu_without_a_jolt() {
         for backend in ["cuda", "cuda", "cpu", "cpu", "cuda"] {
             let summary = case.run(&["--backend", backend, "--resume", "--max-steps", "1"]);
             assert_near(number(&summary["wall_forces"]["floor"][2]), -weight, 1e-3 * weight);
+        }
+    });
+}
+
+/// Coulomb friction leaves a bed's forces undecided, so only sums over the flow can agree. Between
+/// runs on the CPU that differ by rounding they spread by 5 %, and a friction of 0.2 lets 20 % more
+/// out.
+#[test]
+fn a_hopper_drains_as_on_the_cpu_under_coulomb_friction() {
+    on_gpu(Plain, || {
+        let [cpu, gpu] = ["cpu", "cuda"].map(|backend| {
+            let case = Case::new(
+                "format = 1
+                materials.m = { density = 1750, friction = 0.3 }
+                outlets.out.below = -0.05
+                stages = [{ duration = 0.8 }, { duration = 0.4, without = ['plug'] }]
+                regions.fill = { shape = 'cylinder', radius = 0.24, z = [0, 1] }
+                particles.pebble = { material = 'm', radius = 0.03, count = 400, region = 'fill' }
+                [walls]
+                plug = { material = 'm', shape = 'plane', point = [0, 0, 0], normal = [0, 0, 1] }
+                hopper = { material = 'm', shape = 'revolved', profile = [[0.15, 0], [0.24, 0.2], [0.24, 2]] }",
+            );
+            case.run(&["--backend", "cpu", "--set", "stages=[{ duration = 0.8 }]"]);
+            let summary = case.run(&["--backend", backend, "--resume"]);
+            assert!(summary["backend"].as_str().unwrap().starts_with(backend));
+            assert!(number(&summary["final_overlap"]) < 0.005 && summary["escaped"] == 0);
+            let series = case.series();
+            let integral = |column: &str| -> f64 {
+                let draining = series.rows().filter(|step| step.number("stage") == 1.0);
+                draining.map(|step| step.number(column) * step.number("duration")).sum()
+            };
+            [number(&summary["removed"]), integral("kinetic_energy"), integral("force_z.hopper")]
+        });
+        assert!(cpu[0] > 50.0, "{cpu:?}");
+        for (index, tolerance) in [0.1, 0.12, 0.05].into_iter().enumerate() {
+            assert_near(gpu[index] / cpu[index], 1.0, tolerance);
         }
     });
 }

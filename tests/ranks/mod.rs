@@ -7,7 +7,7 @@ mod general;
 mod seams;
 mod world;
 
-use crate::common::{Exit, mpirun};
+use crate::common::{Exit, mpirun, rerun_with};
 use scree_core::{Grain, Model, Vec3};
 use scree_driver::World;
 use scree_formats::scene::Scene;
@@ -23,6 +23,20 @@ walls.floor = { material = "m", shape = "plane", point = [0, 0, 0], normal = [0,
 
 /// Set in the processes that [`launch`] starts.
 const WORKER: &str = "SCREE_TEST_WORKER";
+
+/// Those with several grains, whose contacts the cuts between ranks go through.
+#[test]
+fn cases_with_known_answers_pass_on_three_ranks() {
+    let cases = [
+        "unequal_spheres_part_at_the_share",
+        "a_glancing_impact_keeps_angular_momentum",
+        "a_column_stands_and_each_contact_carries",
+        "a_pyramid_stands_by_friction",
+        "a_box_bears_one_a_thousand_times_heavier",
+        "compliant_grains_sag_by_their_load",
+    ];
+    rerun_with(&cases, |command| _ = command.env("SCREE_TEST_RANKS", "3"));
+}
 
 /// Runs `work`, which must be a closure in a test, on each of these numbers of ranks.
 fn on_ranks<F: Fn(&World) + Sync>(counts: &[usize], work: F) {
