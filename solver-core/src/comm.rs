@@ -4,7 +4,7 @@ use crate::{Error, Result};
 use bytemuck::Pod;
 
 /// The ranks of a run. Every rank must make the same calls in the same order.
-pub trait Comm {
+pub trait Comm: Send + Sync {
     fn rank(&self) -> usize;
     fn size(&self) -> usize;
     /// Every rank's bytes, in rank order. Their lengths may differ.
@@ -25,6 +25,16 @@ impl dyn Comm + '_ {
     /// Every rank's items, joined in rank order.
     pub fn all_gather<T: Pod>(&self, mine: &[T]) -> Vec<T> {
         bytemuck::pod_collect_to_vec(&self.all_gather_bytes(bytemuck::cast_slice(mine)).concat())
+    }
+
+    /// Does `work` on rank 0 alone, and tells all ranks if it failed.
+    pub fn on_root<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
+        self.agree((self.rank() == 0).then(work).transpose())
+    }
+
+    /// Does `work` on rank 0 alone, and gives its result to all ranks.
+    pub fn broadcast<T: Pod>(&self, work: impl FnOnce() -> Result<Vec<T>>) -> Result<Vec<T>> {
+        Ok(self.all_gather(&self.on_root(work)?.unwrap_or_default()))
     }
 
     /// Makes a local failure everyone's: all ranks get the error of the lowest rank that had one.

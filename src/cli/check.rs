@@ -1,6 +1,6 @@
 //! `scree check`.
 
-use super::{aligned, shown};
+use super::text::{aligned, shown};
 use scree_core::mechanism::Mechanism;
 use scree_core::model::{Kind, Stage, Until};
 use scree_simulation::run::{Preview, size_in_words};

@@ -1,6 +1,6 @@
 //! HDF5 trusts the addresses in a file, and some damage makes it crash. A user is then told so.
 
-use super::BAD_INPUT;
+use super::status::BAD_INPUT;
 use std::path::Path;
 use std::sync::OnceLock;
 

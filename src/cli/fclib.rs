@@ -1,6 +1,7 @@
 //! `scree fclib`.
 
-use super::{aligned, crash};
+use super::crash;
+use super::text::aligned;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use scree_core::model::{FrictionLaw, Method};

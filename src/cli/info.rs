@@ -1,6 +1,6 @@
 //! `scree info`.
 
-use super::{aligned, shown};
+use super::text::{aligned, shown};
 use scree_core::{Error, Result};
 use scree_formats::results::Results;
 use scree_formats::summary::{Reason, Summary};

@@ -1,7 +1,7 @@
 //! `scree init`. A starter is a `NAME.toml` in one of [`SHELVES`], with whatever it needs in a
 //! folder `NAME` beside it.
 
-use super::{aligned, shown};
+use super::text::{aligned, shown};
 use scree_core::{Error, Result};
 use std::fs;
 use std::path::Path;

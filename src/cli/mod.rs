@@ -9,6 +9,8 @@ mod info;
 mod init;
 mod log;
 mod report;
+mod status;
+mod text;
 
 use arguments::{Arguments, Command, RunArguments};
 use clap::Parser;
@@ -16,14 +18,9 @@ use scree_core::{Error, Result};
 use scree_driver::World;
 use scree_formats::summary::Reason;
 use scree_simulation::run::{self, Earlier, Options};
+use status::{BAD_INPUT, FAILURE, RESUMABLE, SUCCESS};
 use std::io::{self, IsTerminal, Write};
 use std::time::Instant;
-
-const SUCCESS: u8 = 0;
-const FAILURE: u8 = 1;
-const BAD_INPUT: u8 = 2;
-/// `EX_TEMPFAIL` of `sysexits.h`.
-const RESUMABLE: u8 = 75;
 
 /// Returns the exit status.
 pub fn main() -> u8 {
@@ -38,33 +35,30 @@ pub fn main() -> u8 {
         Ok(world) => world,
         Err(error) => return report(&error, true),
     };
-    // All ranks come to the same messages and errors, so one of them speaks.
-    let speaks = world.comm().rank() == 0;
-    if speaks {
+    // All ranks come to the same messages and errors, so one of them prints.
+    let is_root = world.comm().rank() == 0;
+    if is_root {
         log::install();
     }
     let status = match arguments {
         Ok(Arguments { command }) => {
-            execute(command, &world, launched).unwrap_or_else(|error| report(&error, speaks))
+            execute(command, &world, launched).unwrap_or_else(|error| report(&error, is_root))
         }
         Err(usage) => {
-            if speaks {
+            if is_root {
                 let _ = usage.print();
             }
             if usage.use_stderr() { BAD_INPUT } else { SUCCESS }
         }
     };
     // A launcher kills all ranks when one exits with an error, so none may leave before rank 0
-    // has spoken.
+    // has printed its own.
     world.comm().union(&mut [0]);
     status
 }
 
 fn execute(command: Command, world: &World, launched: Instant) -> Result<u8> {
-    let comm = world.comm();
-    let on_root = |work: &dyn Fn() -> Result<String>| {
-        comm.agree(if comm.rank() == 0 { work().and_then(|text| print(&text)) } else { Ok(()) })
-    };
+    let on_root = |work: &dyn Fn() -> Result<String>| world.comm().on_root(|| print(&work()?));
     match command {
         Command::Run(arguments) => return run(arguments, world, launched),
         Command::Check(scene) => {
@@ -81,7 +75,7 @@ fn execute(command: Command, world: &World, launched: Instant) -> Result<u8> {
         Command::Export(arguments) => on_root(&|| export::write(&arguments).map(|()| "".into())),
         Command::Report(arguments) => on_root(&|| report::write(&arguments)),
     }
-    .map(|()| SUCCESS)
+    .map(|_| SUCCESS)
 }
 
 fn run(arguments: RunArguments, world: &World, launched: Instant) -> Result<u8> {
@@ -125,24 +119,12 @@ fn print(text: &str) -> Result<()> {
     }
 }
 
-fn report(error: &Error, speaks: bool) -> u8 {
-    if speaks {
+fn report(error: &Error, is_root: bool) -> u8 {
+    if is_root {
         let _ = writeln!(io::stderr(), "error: {error}");
     }
     match error {
         Error::BadInput(_) => BAD_INPUT,
         Error::Failed(_) => FAILURE,
     }
-}
-
-/// Lines of a label and a value, with the values under one another.
-fn aligned(rows: &[(&str, String)]) -> String {
-    let width = rows.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
-    rows.iter().map(|(label, value)| format!("{label:width$}  {value}\n")).collect()
-}
-
-/// A user's name, with nothing in it that a terminal would obey.
-fn shown(name: &str) -> String {
-    let escape = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
-    name.chars().map(escape).collect()
 }

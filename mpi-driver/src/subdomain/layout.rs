@@ -1,6 +1,6 @@
 //! Choosing the grid of ranks from the bed's shape, and the cuts that share the bodies evenly.
 
-use super::Partition;
+use super::partition::Partition;
 use scree_core::geometry::Aabb;
 use scree_core::model::Domain;
 use scree_core::{Comm, Error, Grain, Model, Result, Vec3};
@@ -17,7 +17,7 @@ const SPARE: f64 = 1.0 + 1e-9;
 const WORTH_REGRIDDING: f64 = 0.9;
 
 /// Where the bodies of all ranks are, axis by axis.
-struct Census {
+struct Distribution {
     bounds: Aabb,
     histograms: [Vec<u64>; 3],
 }
@@ -38,13 +38,14 @@ pub fn choose(
     }
     let inlets = model.inlets.iter().map(|inlet| inlet.region.bounds());
     let expected = inlets.reduce(|a, b| a.union(&b)).unwrap_or(model.domain.bounds);
-    let census = Census::take(expected, comm, bodies);
+    let distribution = Distribution::of(expected, comm, bodies);
     let grid = match &model.parallel.grid {
         Some((grid, _)) => *grid,
-        None => best_grid(domain, width, census.extent(), comm.size(), present_grid)?,
+        None => best_grid(domain, width, distribution.extent(), comm.size(), present_grid)?,
     };
     let cuts = [0, 1, 2].map(|axis| {
-        let even = (1..grid[axis]).map(|k| census.quantile(axis, k as f64 / grid[axis] as f64));
+        let even =
+            (1..grid[axis]).map(|k| distribution.quantile(axis, k as f64 / grid[axis] as f64));
         let faces = (domain.bounds.min[axis], domain.bounds.max[axis]);
         keep_apart(even.collect(), width, domain.periodic[axis].then_some(faces))
     });
@@ -98,8 +99,8 @@ fn best_grid(
             let faces = if domain.periodic[axis] { 2 } else { (grid[axis] - 1).min(2) };
             (whole / grid[axis] as f64).max(width) + 0.5 * width * faces as f64
         };
-        let habit = if present == Some(grid) { WORTH_REGRIDDING } else { 1.0 };
-        habit * length(0) * length(1) * length(2)
+        let discount = if present == Some(grid) { WORTH_REGRIDDING } else { 1.0 };
+        discount * length(0) * length(1) * length(2)
     };
     let divisors = |of: usize| (1..=of).rev().filter(move |&by| of.is_multiple_of(by));
     let room = [0, 1, 2].map(|axis| room(domain, width, axis));
@@ -137,9 +138,9 @@ fn keep_apart(mut cuts: Vec<f64>, width: f64, faces: Option<(f64, f64)>) -> Vec<
     cuts.iter().zip(lowered).map(|(raised, lowered)| 0.5 * (raised + lowered)).collect()
 }
 
-impl Census {
+impl Distribution {
     /// If there are no bodies yet, they count as spread evenly over `expected`.
-    fn take(expected: Aabb, comm: &dyn Comm, bodies: &[Grain]) -> Self {
+    fn of(expected: Aabb, comm: &dyn Comm, bodies: &[Grain]) -> Self {
         let mine = Aabb::around(bodies.iter().map(|body| body.position));
         let mut corners: [[f64; 3]; 2] = [(-mine.min).into(), mine.max.into()];
         comm.max(corners.as_flattened_mut());
@@ -233,7 +234,7 @@ mod tests {
     fn quantiles_share_an_uneven_bed_evenly_whatever_strays() {
         let body = |k: u64| Grain::sphere(k, 0, Vec3::repeat((k as f64 / 1e4).powi(2)), 0.01, 1.0);
         let bodies: Vec<Grain> = (0..10_000).chain([300_000]).map(body).collect();
-        let census = Census::take(Aabb::EMPTY, &scree_core::comm::Alone, &bodies);
-        assert!((census.quantile(0, 0.5) - 0.25).abs() < 1e-3);
+        let distribution = Distribution::of(Aabb::EMPTY, &scree_core::comm::Alone, &bodies);
+        assert!((distribution.quantile(0, 0.5) - 0.25).abs() < 1e-3);
     }
 }

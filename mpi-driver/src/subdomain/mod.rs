@@ -55,7 +55,7 @@ impl<'w> Subdomain<'w> {
     }
 
     /// The number and the total length of the messages that really go to another rank.
-    fn tally(&self, lengths: impl Iterator<Item = usize>) -> (u64, u64) {
+    fn count_remote(&self, lengths: impl Iterator<Item = usize>) -> (u64, u64) {
         let sent = self.swap.routes().iter().zip(lengths);
         sent.filter(|&(route, length)| length > 0 && matches!(route, Route::Remote { .. }))
             .fold((0, 0), |(messages, bytes), (_, length)| (messages + 1, bytes + length as u64))
@@ -106,20 +106,20 @@ impl Halo for Subdomain<'_> {
     fn exchange(&mut self, outgoing: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
         const HEADER: usize = size_of::<usize>();
         let headers = outgoing.iter().map(|message| message.len().to_ne_bytes().to_vec());
-        let headers = self.swap.trade(headers.collect(), &vec![HEADER; outgoing.len()]);
+        let headers = self.swap.exchange(headers.collect(), &vec![HEADER; outgoing.len()]);
         let lengths: Vec<usize> =
             headers.iter().map(|header| bytemuck::pod_read_unaligned(header)).collect();
-        let announced = self.tally(std::iter::repeat(HEADER));
-        let sent = self.tally(outgoing.iter().map(Vec::len));
+        let announced = self.count_remote(std::iter::repeat(HEADER));
+        let sent = self.count_remote(outgoing.iter().map(Vec::len));
         self.traffic.step_swaps += 1;
         self.traffic.step_messages += announced.0 + sent.0;
         self.traffic.step_bytes += announced.1 + sent.1;
-        self.swap.trade(outgoing, &lengths)
+        self.swap.exchange(outgoing, &lengths)
     }
 
     fn start(&mut self, outgoing: &[&[u8]], incoming_lengths: &[usize]) {
         self.swap.start(outgoing, incoming_lengths);
-        let (messages, bytes) = self.tally(outgoing.iter().map(|message| message.len()));
+        let (messages, bytes) = self.count_remote(outgoing.iter().map(|message| message.len()));
         self.traffic.sweep_swaps += 1;
         self.traffic.sweep_messages += messages;
         self.traffic.sweep_bytes += bytes;

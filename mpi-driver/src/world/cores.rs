@@ -14,21 +14,21 @@ pub(super) struct Cores {
     /// The ranks that are bound to any of those cores, this one included.
     sharers: usize,
     /// What the launcher itself may use; 0 without one.
-    on_offer: usize,
+    launcher_cores: usize,
 }
 
 impl Cores {
     pub fn of_process() -> Self {
         let usable = std::thread::available_parallelism().map_or(1, usize::from);
         let bound_to = count(&affinity(0)).max(usable);
-        Self { ranks_on_node: 1, rank_on_node: 0, usable, bound_to, sharers: 1, on_offer: 0 }
+        Self { ranks_on_node: 1, rank_on_node: 0, usable, bound_to, sharers: 1, launcher_cores: 0 }
     }
 
     pub fn of_rank() -> Self {
         // Slurm's daemons may use the whole node, whatever the job was given.
         let allotted = std::env::var("SLURM_CPUS_ON_NODE").ok().and_then(|text| text.parse().ok());
         let launcher = count(&affinity(std::os::unix::process::parent_id()));
-        Self { on_offer: launcher.min(allotted.unwrap_or(launcher)), ..Self::of_process() }
+        Self { launcher_cores: launcher.min(allotted.unwrap_or(launcher)), ..Self::of_process() }
     }
 
     #[cfg(feature = "mpi")]
@@ -51,15 +51,19 @@ impl Cores {
     pub fn fair_share(&self) -> usize {
         // A quota is for all ranks together, however they are bound.
         let among = if self.usable < self.bound_to { self.ranks_on_node } else { self.sharers };
-        let most = if self.on_offer == 0 { usize::MAX } else { self.on_offer / self.ranks_on_node };
+        let most = if self.launcher_cores == 0 {
+            usize::MAX
+        } else {
+            self.launcher_cores / self.ranks_on_node
+        };
         (self.usable / among).min(most).max(1)
     }
 
     /// A warning, if binding keeps this rank from cores that it wants and the launcher has.
-    pub fn starvation(&self, requested: Option<usize>) -> Option<String> {
-        let wanted = requested.unwrap_or(self.on_offer / self.ranks_on_node);
+    pub fn binding_warning(&self, requested: Option<usize>) -> Option<String> {
+        let wanted = requested.unwrap_or(self.launcher_cores / self.ranks_on_node);
         let cores = if self.bound_to == 1 { "core" } else { "cores" };
-        (self.bound_to < wanted.min(self.on_offer)).then(|| {
+        (self.bound_to < wanted.min(self.launcher_cores)).then(|| {
             format!(
                 "the launcher bound this rank to {} {cores}, too few for {wanted} threads; give \
                  mpirun `--bind-to none` or `--map-by slot:PE={wanted}`, or srun \
@@ -93,7 +97,14 @@ mod tests {
     use super::*;
 
     fn on_16_cores(ranks_on_node: usize, bound_to: usize, sharers: usize) -> Cores {
-        Cores { ranks_on_node, rank_on_node: 0, usable: bound_to, bound_to, sharers, on_offer: 16 }
+        Cores {
+            ranks_on_node,
+            rank_on_node: 0,
+            usable: bound_to,
+            bound_to,
+            sharers,
+            launcher_cores: 16,
+        }
     }
 
     #[test]
@@ -107,10 +118,10 @@ mod tests {
 
     #[test]
     fn only_binding_that_wastes_cores_is_warned_of() {
-        assert!(on_16_cores(2, 1, 1).starvation(None).unwrap().contains("PE=8"));
-        assert!(on_16_cores(2, 1, 1).starvation(Some(4)).unwrap().contains("PE=4"));
-        assert_eq!(on_16_cores(2, 1, 1).starvation(Some(1)), None);
-        assert_eq!(on_16_cores(16, 1, 1).starvation(None), None);
-        assert_eq!(on_16_cores(2, 16, 2).starvation(Some(32)), None);
+        assert!(on_16_cores(2, 1, 1).binding_warning(None).unwrap().contains("PE=8"));
+        assert!(on_16_cores(2, 1, 1).binding_warning(Some(4)).unwrap().contains("PE=4"));
+        assert_eq!(on_16_cores(2, 1, 1).binding_warning(Some(1)), None);
+        assert_eq!(on_16_cores(16, 1, 1).binding_warning(None), None);
+        assert_eq!(on_16_cores(2, 16, 2).binding_warning(Some(32)), None);
     }
 }

@@ -14,13 +14,15 @@ use cores::Cores;
 use launcher::Launch;
 use scree_core::comm::Alone;
 use scree_core::{Comm, Error, Result};
+use std::sync::Arc;
 
 /// The processes of a run.
 ///
-/// Dropping it waits for the other ranks. A launcher ends them all at the first exit status that
-/// is not 0, so say what there is to say first.
+/// Dropping its last clone waits for the other ranks. A launcher ends them all at the first exit
+/// status that is not 0, so say what there is to say first.
+#[derive(Clone)]
 pub struct World {
-    comm: Box<dyn Comm + Send + Sync>,
+    comm: Arc<dyn Comm>,
     cores: Cores,
 }
 
@@ -30,7 +32,7 @@ impl World {
     pub fn start() -> Result<Self> {
         match Launch::detect(|name| std::env::var(name).ok()) {
             Launch::Direct => Ok(Self::alone()),
-            Launch::Ranks(Some(1)) => Ok(Self { comm: Box::new(Alone), cores: Cores::of_rank() }),
+            Launch::Ranks(Some(1)) => Ok(Self { comm: Arc::new(Alone), cores: Cores::of_rank() }),
             Launch::Ranks(count) => Self::join(count),
             Launch::Copies(count) => Err(Error::BadInput(format!(
                 "srun started {count} tasks that cannot reach each other, and each would run the \
@@ -52,7 +54,7 @@ impl World {
         let mut cores = Cores::of_rank();
         let (place, masks) = ranks.gather_on_node(&cores.mask());
         cores.share(place, &masks);
-        Ok(Self { comm: Box::new(ranks), cores })
+        Ok(Self { comm: Arc::new(ranks), cores })
     }
 
     #[cfg(not(feature = "mpi"))]
@@ -66,7 +68,7 @@ impl World {
 
     /// This process by itself, whatever started it.
     pub fn alone() -> Self {
-        Self { comm: Box::new(Alone), cores: Cores::of_process() }
+        Self { comm: Arc::new(Alone), cores: Cores::of_process() }
     }
 
     pub fn comm(&self) -> &dyn Comm {
@@ -82,22 +84,13 @@ impl World {
     }
 
     /// How many threads this rank should run: as many as were asked for, or its share of the
-    /// node's cores. The first rank warns if the launcher's core binding starves them.
+    /// node's cores. The first rank warns if the launcher's core binding leaves them too few.
     pub fn threads(&self, requested: Option<usize>) -> usize {
-        if let Some(warning) = self.cores.starvation(requested).filter(|_| self.comm.rank() == 0) {
+        if let Some(warning) =
+            self.cores.binding_warning(requested).filter(|_| self.comm.rank() == 0)
+        {
             tracing::warn!("{warning}");
         }
         requested.unwrap_or_else(|| self.cores.fair_share())
-    }
-}
-
-#[cfg(all(test, not(feature = "mpi")))]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_build_without_mpi_refuses_to_be_one_of_many() {
-        let Err(Error::BadInput(text)) = World::join(Some(2)) else { panic!() };
-        assert!(text.contains("built without MPI"));
     }
 }

@@ -1,6 +1,6 @@
 //! Collective operations through MPI.
 
-use super::{Route, Swap};
+use super::swap::{Route, Swap};
 use bytemuck::Pod;
 use mpi::collective::SystemOperation;
 use mpi::datatype::PartitionMut;
@@ -12,10 +12,10 @@ use scree_core::{Comm, Error, Result};
 use std::time::{Duration, Instant};
 
 /// Above the tags of a halo's links. Sums use the default tag, 0, which is below them.
-const DEALING_TAG: i32 = 100;
+const ALL_TO_ALL_TAG: i32 = 100;
 
 /// How long a rank that has ended waits for the others before it takes them to be stuck on it.
-const PARTING: Duration = Duration::from_secs(120);
+const FINALIZE_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// MPI, from its start to its end.
 pub(super) struct Ranks {
@@ -99,9 +99,9 @@ impl Comm for Ranks {
         self.universe.world().all_to_all_into(&sent[..], &mut lengths[..]);
         let route = |rank| match rank == self.rank {
             true => Route::Local(rank),
-            false => Route::Remote { rank, send_tag: DEALING_TAG, receive_tag: DEALING_TAG },
+            false => Route::Remote { rank, send_tag: ALL_TO_ALL_TAG, receive_tag: ALL_TO_ALL_TAG },
         };
-        Swap::new((0..self.size).map(route).collect()).trade(outgoing, &lengths)
+        Swap::new((0..self.size).map(route).collect()).exchange(outgoing, &lengths)
     }
 
     fn max(&self, values: &mut [f64]) {
@@ -154,7 +154,7 @@ impl Drop for Ranks {
         let since = Instant::now();
         let mut barrier = self.universe.world().immediate_barrier();
         while let Err(pending) = barrier.test() {
-            if since.elapsed() > PARTING {
+            if since.elapsed() > FINALIZE_TIMEOUT {
                 abort(&format!("rank {} ended while others were still at work", self.rank));
             }
             barrier = pending;

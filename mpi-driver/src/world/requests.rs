@@ -9,6 +9,10 @@ const PIECE: usize = 1 << 30;
 #[derive(Default)]
 pub(super) struct Requests(Vec<ffi::MPI_Request>);
 
+// SAFETY: a request is a handle that any thread may wait on, since MPI is started with
+// `MPI_THREAD_SERIALIZED`.
+unsafe impl Send for Requests {}
+
 impl Requests {
     /// # Safety
     /// MPI must be running, and `bytes` stay alive and unchanged until [`Self::wait`] returns.

@@ -60,7 +60,7 @@ impl Swap {
     }
 
     /// A whole swap whose lengths both ends know. It copies nothing and keeps no buffer.
-    pub fn trade(&mut self, mut outgoing: Vec<Vec<u8>>, lengths: &[usize]) -> Vec<Vec<u8>> {
+    pub fn exchange(&mut self, mut outgoing: Vec<Vec<u8>>, lengths: &[usize]) -> Vec<Vec<u8>> {
         self.finish();
         let mut incoming = vec![Vec::new(); self.routes.len()];
         for (index, route) in self.routes.iter().enumerate() {
