@@ -2,20 +2,17 @@
 //!
 //! Arithmetic is written once, as plain loops over [`LANES`] numbers, and [`Simd::run`] has it
 //! compiled for each instruction set. Only what a compiler will not find by itself, moving
-//! between body records and lanes, is also written with intrinsics. Every set gives the same bits.
+//! between grains' records and lanes, is also written with intrinsics. Every set gives the same bits.
 
+mod layout;
 mod real;
 #[cfg(target_arch = "x86_64")]
 pub(super) mod x86;
 
+pub(super) use layout::{END_SCALE, Ends, Kick, LANES, Lanes, Relative, even_share};
 pub(super) use real::Real;
 
 use std::sync::OnceLock;
-
-/// Contacts in a batch, and bodies in a cluster.
-pub(super) const LANES: usize = 16;
-
-pub(super) type Lanes<T> = [T; LANES];
 
 /// An instruction set that this processor has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,6 +108,30 @@ impl Simd {
             return unsafe { x86::less(low, high) };
         }
         (0..LANES).fold(0, |bits, lane| bits | u32::from(low[lane] < high[lane]) << lane)
+    }
+}
+
+/// Reads four numbers at `STRIDE` times each end from `base`.
+///
+/// # Safety
+/// They exist, and no other thread writes them.
+#[inline(always)]
+pub(super) unsafe fn gather_quads<T: Real, const STRIDE: usize>(
+    base: *const T,
+    ends: &Lanes<u32>,
+    into: &mut [Lanes<T>; 4],
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))] simd: Simd,
+) {
+    #[cfg(target_arch = "x86_64")]
+    if simd.has_avx2() {
+        // SAFETY: AVX2 was detected, and the caller vouches for the rest.
+        return unsafe { T::gather_quads::<STRIDE>(base, ends, into) };
+    }
+    for lane in 0..LANES {
+        for (part, lanes) in into.iter_mut().enumerate() {
+            // SAFETY: the caller vouches for the ends.
+            lanes[lane] = unsafe { *base.wrapping_add(STRIDE * ends[lane] as usize + part) };
+        }
     }
 }
 

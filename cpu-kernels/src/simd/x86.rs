@@ -1,11 +1,10 @@
-//! Moves between body records and lanes with AVX2, which AVX-512 uses too.
+//! Moves between grains' records and lanes with AVX2, which AVX-512 uses too.
 //!
 //! The two records of a contact are combined before they are transposed, and an impulse is
-//! transposed once for both, which halves the shuffles. `solver::records` has the same moves in
+//! transposed once for both, which halves the shuffles. `solver::gather` has the same moves in
 //! plain Rust, and says what they mean.
 
-use super::{LANES, Lanes};
-use crate::solver::{Ends, Kick, Relative, even_share};
+use super::layout::{Ends, Kick, LANES, Lanes, Relative, even_share};
 use std::arch::asm;
 use std::arch::x86_64::*;
 
@@ -70,7 +69,7 @@ pub unsafe fn less(low: &Lanes<f32>, high: &Lanes<f32>) -> u32 {
 
 /// For all functions: the processor has AVX2 and FMA, every end is an offset into `shift` and
 /// half an offset into `now`, and no other thread writes those records. With `WALL`, the second
-/// ends are not used.
+/// ends are not used. The pointers themselves may lie before the records that exist.
 pub(crate) trait Transposed: Sized {
     unsafe fn gather<const WALL: bool>(
         now: *const Self,
@@ -121,7 +120,7 @@ impl Transposed for f32 {
             for first in (0..LANES / 8).map(|half| 8 * half) {
                 let mut rows = [_mm256_setzero_ps(); 4];
                 for (lane, row) in (first..).zip(&mut rows) {
-                    let at = |lane: usize| base.add(STRIDE * ends[lane] as usize);
+                    let at = |lane: usize| base.wrapping_add(STRIDE * ends[lane] as usize);
                     *row = _mm256_loadu2_m128(at(lane + 4), at(lane));
                 }
                 for (lanes, part) in into.iter_mut().zip(halves_transposed(rows)) {
@@ -146,7 +145,7 @@ impl Transposed for f32 {
                         true => _mm256_castps256_ps128(rows[lane % 4]),
                         false => _mm256_extractf128_ps::<1>(rows[lane % 4]),
                     };
-                    let at = base.add(2 * ends[first + lane] as usize);
+                    let at = base.wrapping_add(2 * ends[first + lane] as usize);
                     _mm_storeu_ps(at, _mm_add_ps(_mm_loadu_ps(at), row));
                 }
             }
@@ -172,12 +171,16 @@ impl Transposed for f32 {
                         let a = ends[0][first + 4 * half + lane] as usize;
                         let b = ends[1][first + 4 * half + lane] as usize;
                         if !WALL {
-                            rows[half] = _mm256_loadu_ps(now.add(2 * b));
-                            shifts[half] = _mm_loadu_ps(shift.add(b));
+                            rows[half] = _mm256_loadu_ps(now.wrapping_add(2 * b));
+                            shifts[half] = _mm_loadu_ps(shift.wrapping_add(b));
                         }
-                        rows[half] =
-                            _mm256_fmadd_ps(_mm256_loadu_ps(now.add(2 * a)), signs, rows[half]);
-                        shifts[half] = _mm_sub_ps(shifts[half], _mm_loadu_ps(shift.add(a)));
+                        rows[half] = _mm256_fmadd_ps(
+                            _mm256_loadu_ps(now.wrapping_add(2 * a)),
+                            signs,
+                            rows[half],
+                        );
+                        shifts[half] =
+                            _mm_sub_ps(shifts[half], _mm_loadu_ps(shift.wrapping_add(a)));
                     }
                     linear[lane] = _mm256_permute2f128_ps::<0x20>(rows[0], rows[1]);
                     angular[lane] = _mm256_permute2f128_ps::<0x31>(rows[0], rows[1]);
@@ -219,17 +222,18 @@ impl Transposed for f32 {
                     ];
                     for (half, row) in rows.into_iter().enumerate() {
                         for (end, ends) in ends[..if WALL { 1 } else { 2 }].iter().enumerate() {
-                            let body = now.add(2 * ends[first + 4 * half + lane] as usize);
+                            let record =
+                                now.wrapping_add(2 * ends[first + 4 * half + lane] as usize);
                             let mut factor = _mm256_set1_ps(if EVEN {
                                 even_share(WALL) as f32
                             } else {
-                                *body.add(3)
+                                *record.add(3)
                             });
                             if end == 0 {
                                 factor = _mm256_xor_ps(factor, flip);
                             }
-                            let kicked = _mm256_fmadd_ps(row, factor, _mm256_loadu_ps(body));
-                            _mm256_storeu_ps(body, kicked);
+                            let kicked = _mm256_fmadd_ps(row, factor, _mm256_loadu_ps(record));
+                            _mm256_storeu_ps(record, kicked);
                         }
                     }
                 }
@@ -265,7 +269,7 @@ impl Transposed for f64 {
             for first in (0..LANES).step_by(4) {
                 let mut rows = [_mm256_setzero_pd(); 4];
                 for (lane, row) in (first..).zip(&mut rows) {
-                    *row = _mm256_loadu_pd(base.add(STRIDE * ends[lane] as usize));
+                    *row = _mm256_loadu_pd(base.wrapping_add(STRIDE * ends[lane] as usize));
                 }
                 for (lanes, part) in into.iter_mut().zip(transposed(rows)) {
                     _mm256_storeu_pd(lanes.as_mut_ptr().add(first), part);
@@ -284,7 +288,7 @@ impl Transposed for f64 {
                     columns[axis] = _mm256_loadu_pd(parts[axis].as_ptr().add(first));
                 }
                 for (lane, row) in (first..).zip(transposed(columns)) {
-                    let at = base.add(2 * ends[lane] as usize);
+                    let at = base.wrapping_add(2 * ends[lane] as usize);
                     _mm256_storeu_pd(at, _mm256_add_pd(_mm256_loadu_pd(at), row));
                 }
             }
@@ -307,14 +311,15 @@ impl Transposed for f64 {
                 for lane in 0..4 {
                     let (a, b) = (ends[0][first + lane] as usize, ends[1][first + lane] as usize);
                     if !WALL {
-                        linear[lane] = _mm256_loadu_pd(now.add(2 * b));
-                        angular[lane] = _mm256_loadu_pd(now.add(2 * b + 4));
-                        moved[lane] = _mm256_loadu_pd(shift.add(b));
+                        linear[lane] = _mm256_loadu_pd(now.wrapping_add(2 * b));
+                        angular[lane] = _mm256_loadu_pd(now.wrapping_add(2 * b + 4));
+                        moved[lane] = _mm256_loadu_pd(shift.wrapping_add(b));
                     }
-                    let holder = now.add(2 * a);
+                    let holder = now.wrapping_add(2 * a);
                     linear[lane] = _mm256_fmadd_pd(_mm256_loadu_pd(holder), signs, linear[lane]);
                     angular[lane] = _mm256_add_pd(angular[lane], _mm256_loadu_pd(holder.add(4)));
-                    moved[lane] = _mm256_sub_pd(moved[lane], _mm256_loadu_pd(shift.add(a)));
+                    moved[lane] =
+                        _mm256_sub_pd(moved[lane], _mm256_loadu_pd(shift.wrapping_add(a)));
                 }
                 let linear = transposed(linear);
                 let (angular, moved) = (transposed(angular), transposed(moved));
@@ -349,10 +354,10 @@ impl Transposed for f64 {
                     for (end, ends) in ends[..if WALL { 1 } else { 2 }].iter().enumerate() {
                         let push = linear[lane];
                         let push = if end == 0 { _mm256_xor_pd(push, flip) } else { push };
-                        let body = now.add(2 * ends[first + lane] as usize);
+                        let record = now.wrapping_add(2 * ends[first + lane] as usize);
                         let factor =
-                            _mm256_set1_pd(if EVEN { even_share(WALL) } else { *body.add(3) });
-                        for (part, row) in [(body, push), (body.add(4), angular[lane])] {
+                            _mm256_set1_pd(if EVEN { even_share(WALL) } else { *record.add(3) });
+                        for (part, row) in [(record, push), (record.add(4), angular[lane])] {
                             let kicked = _mm256_fmadd_pd(row, factor, _mm256_loadu_pd(part));
                             _mm256_storeu_pd(part, kicked);
                         }

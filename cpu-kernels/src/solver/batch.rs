@@ -1,14 +1,14 @@
-//! Contacts in batches whose lanes share no body, and the colouring that finds them.
+//! Constraints in batches whose lanes share no grain.
 
-use super::course::Course;
+use super::colouring::Colouring;
+pub(super) use super::colouring::Colouring as Palette;
 use super::drift::Drift;
-use super::records::{END_SCALE, Ends, MOBILITY, Records};
-use super::standby::Standby;
+use super::gather::EndList;
+use super::records::{MOBILITY, Records};
 use crate::collision::Meeting;
-use crate::simd::{LANES, Lanes, Real};
+use crate::simd::{END_SCALE, LANES, Lanes, Real};
 use crate::tiling::make_room;
 use scree_core::Vec3;
-use std::ops::Range;
 
 /// The most batches that are gathered, solved and scattered together, so that the waits of one
 /// overlap with the work of the others.
@@ -17,11 +17,10 @@ pub(super) const RUN: usize = 4;
 /// The gap of a lane that only pads a batch, m.
 pub(super) const FAR: f64 = 1e15;
 
-/// Each contact takes 40 bytes in single precision.
+/// With its ends, a constraint takes 40 bytes in single precision.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(64))]
 pub(super) struct Batch<T> {
-    pub ends: Ends,
     pub normal: [Lanes<T>; 3],
     /// At the start of the step.
     pub gap: Lanes<T>,
@@ -30,20 +29,7 @@ pub(super) struct Batch<T> {
     pub impulse: [Lanes<T>; 3],
 }
 
-impl<T: Real> Batch<T> {
-    /// Padding repeats the bodies of real lanes, and adds nothing to them.
-    #[inline(always)]
-    fn pad_from(&mut self, filled: usize) {
-        for lane in filled..LANES {
-            self.ends.iter_mut().for_each(|ends| ends[lane] = ends[lane - filled]);
-            self.normal.iter_mut().for_each(|part| part[lane] = T::ZERO);
-            self.impulse.iter_mut().for_each(|part| part[lane] = T::ZERO);
-            (self.gap[lane], self.friction[lane]) = (T::of(FAR), T::ZERO);
-        }
-    }
-}
-
-/// What a batch needs besides in a scene with restitution. A gap has slowed a body by the time
+/// What a batch needs besides in a scene with restitution. A gap has slowed a grain by the time
 /// that it closes, so the speed of impact is read from the substep before.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(64))]
@@ -56,10 +42,11 @@ pub(super) struct Bounce<T> {
     pub rebound: Lanes<T>,
 }
 
-/// Contacts that one thread sweeps in order.
+/// Constraints that one thread sweeps in order.
 #[derive(Debug, Default)]
 pub(super) struct Group<T> {
     pub batches: Vec<Batch<T>>,
+    pub ends: EndList,
     /// For each batch, or none.
     pub bounces: Vec<Bounce<T>>,
     /// For each batch of wall contacts, the sum of its impulses before the current substep.
@@ -68,92 +55,38 @@ pub(super) struct Group<T> {
     pub drifts: Vec<Drift<T>>,
     /// The lengths of the runs. A run has one colour.
     pub runs: Vec<u8>,
-    pub standby: Standby<T>,
-    pub courses: Vec<Course<T>>,
-    vacancies: Vec<Vacancy>,
+    /// Those that have padding.
+    open_runs: Vec<OpenRun>,
     bouncy: bool,
 }
 
-/// A run whose last batch has padding.
-#[derive(Clone, Copy, Debug)]
-struct Vacancy {
+/// The last run of a colour.
+#[derive(Clone, Copy, Debug, Default)]
+struct OpenRun {
     first_batch: u32,
-    /// The first that is free.
-    constraint: u32,
-}
-
-/// One thread's working lists for colouring.
-#[derive(Default)]
-pub(super) struct Palette {
-    /// The records at the two ends of each contact. A wall contact names its body twice.
-    pub ends: Vec<[u32; 2]>,
-    /// For each contact, once [`Group::arrange`] has run.
-    pub constraints: Vec<u32>,
-    left: Vec<u32>,
-    /// For each colour, its contacts.
-    counts: Vec<u32>,
-    /// For each colour, the constraints that are left in its last run.
-    free: Vec<Range<u32>>,
-}
-
-impl Palette {
-    /// Gives each contact, in `constraints`, the first colour that neither of its bodies has. `used`
-    /// has a word for each record from `first` on. A body with more contacts than a word has bits
-    /// takes further rounds.
-    #[inline(always)]
-    fn colour(&mut self, used: &mut [u32], first: usize) {
-        self.counts.clear();
-        self.constraints.resize(self.ends.len(), 0);
-        self.left.clear();
-        self.left.extend(0..self.ends.len() as u32);
-        while !self.left.is_empty() {
-            used.fill(0);
-            let (base, mut counts, mut waiting) = (self.counts.len() as u32, [0; 32], 0);
-            for index in 0..self.left.len() {
-                let contact = self.left[index];
-                let [a, b] = self.ends[contact as usize].map(|end| end as usize - first);
-                let free = !(used[a] | used[b]);
-                if free == 0 {
-                    self.left[waiting] = contact;
-                    waiting += 1;
-                    continue;
-                }
-                used[a] |= free & free.wrapping_neg();
-                used[b] |= free & free.wrapping_neg();
-                self.constraints[contact as usize] = base + free.trailing_zeros();
-                counts[free.trailing_zeros() as usize] += 1;
-            }
-            self.left.truncate(waiting);
-            self.counts.extend(counts);
-        }
-    }
-
-    /// Sets up the contacts colour by colour, in their order within each, and returns how many
-    /// batches that takes. `used` is as for [`Group::arrange`].
-    pub fn order_by_colour(&mut self, used: &mut [u32], first: usize) -> usize {
-        self.colour(used, first);
-        let mut taken = 0;
-        for count in &mut self.counts {
-            taken += std::mem::replace(count, taken).next_multiple_of(LANES as u32);
-        }
-        for constraint in &mut self.constraints {
-            let next = &mut self.counts[*constraint as usize];
-            (*constraint, *next) = (*next, *next + 1);
-        }
-        taken as usize / LANES
-    }
+    /// Its first free constraint, and the end of them.
+    next: u32,
+    end: u32,
 }
 
 impl<T: Real> Group<T> {
-    /// Sets up the palette's contacts, and pads the batches. Each constraint must then be filled.
-    /// It panics unless every end has a word in `used`, which starts at record `first`.
+    /// Gives each of the colouring's contacts a constraint, which must then be filled, and pads the
+    /// batches. `used` has a word for each record from `first` on that the group may reach.
     #[inline(always)]
-    pub fn arrange(&mut self, palette: &mut Palette, used: &mut [u32], first: usize, kind: Kind) {
-        palette.colour(used, first);
+    pub fn arrange(
+        &mut self,
+        colouring: &mut Colouring,
+        used: &mut [u32],
+        first: usize,
+        kind: Kind,
+    ) {
+        colouring.colour(used, first);
         let batches: usize =
-            palette.counts.iter().map(|&count| (count as usize).div_ceil(LANES)).sum();
+            colouring.counts.iter().map(|&count| (count as usize).div_ceil(LANES)).sum();
         make_room(&mut self.batches, batches);
         self.batches.resize(batches, Batch::default());
+        self.ends.reset(first..first + used.len());
+        self.ends.grow_to(batches);
         self.bounces.clear();
         self.bounces.resize(if kind.bouncy { batches } else { 0 }, Bounce::default());
         self.drifts.clear();
@@ -161,76 +94,71 @@ impl<T: Real> Group<T> {
         self.earlier.resize(if kind.walls { batches } else { 0 }, Default::default());
 
         // A run takes its place when its first contact comes. The sweep then moves through the
-        // bodies once, not once for each colour, and finds them in the first-level cache.
+        // grains once, not once for each colour, and finds them in the first-level cache.
         self.runs.clear();
-        self.courses.clear();
         self.bouncy = kind.bouncy;
-        self.vacancies.clear();
-        self.vacancies.resize(palette.counts.len(), Vacancy { first_batch: 0, constraint: 0 });
-        palette.free.clear();
-        palette.free.resize(palette.counts.len(), 0..0);
+        self.open_runs.clear();
+        self.open_runs.resize(colouring.counts.len(), OpenRun::default());
         let mut taken = 0;
-        for (ends, constraint) in palette.ends.iter().zip(&mut palette.constraints) {
-            let (free, unswept) = (
-                &mut palette.free[*constraint as usize],
-                &mut palette.counts[*constraint as usize],
-            );
-            if free.start == free.end {
-                let length = (*unswept as usize).div_ceil(LANES).min(RUN);
+        for (&[a, b], constraint) in colouring.ends.iter().zip(&mut colouring.constraints) {
+            let run = &mut self.open_runs[*constraint as usize];
+            if run.next == run.end {
+                let left = &mut colouring.counts[*constraint as usize];
+                let length = (*left as usize).div_ceil(LANES).min(RUN);
                 self.runs.push(length as u8);
-                self.vacancies[*constraint as usize].first_batch = taken / LANES as u32;
-                *free = taken..taken + (length * LANES) as u32;
-                *unswept = unswept.saturating_sub(free.end - free.start);
-                taken = free.end;
+                let end = taken + (length * LANES) as u32;
+                *run = OpenRun { first_batch: taken / LANES as u32, next: taken, end };
+                (*left, taken) = (left.saturating_sub(end - taken), end);
             }
-            *constraint = free.start;
-            free.start += 1;
-            let (batch, lane) =
-                (&mut self.batches[*constraint as usize / LANES], *constraint as usize % LANES);
-            batch.ends[0][lane] = ends[0] * END_SCALE as u32;
-            batch.ends[1][lane] = ends[1] * END_SCALE as u32;
+            (*constraint, run.next) = (run.next, run.next + 1);
+            self.ends.set(*constraint as usize, [a as usize, b as usize]);
         }
-        self.vacancies
-            .iter_mut()
-            .zip(&palette.free)
-            .for_each(|(run, free)| run.constraint = free.start);
-        self.vacancies.retain(|run| run.constraint % LANES as u32 > 0);
-        for run in &self.vacancies {
-            self.batches[run.constraint as usize / LANES].pad_from(run.constraint as usize % LANES);
+        self.open_runs.retain(|run| run.next < run.end);
+        for run in 0..self.open_runs.len() {
+            self.pad_from(self.open_runs[run].next as usize);
         }
     }
 
-    /// Finds a constraint for one more pair of bodies, with no impulse: in the padding of a run that has
-    /// neither body, or else in a new batch.
+    /// Pads the rest of a batch. Padding repeats the grains of real lanes, and adds nothing to them.
     #[inline(always)]
-    pub fn add_late(&mut self, ends: [u32; 2]) -> usize {
-        let has_neither = |run: &Vacancy| {
-            let batches = &self.batches[run.first_batch as usize..=run.constraint as usize / LANES];
-            let taken = |batch: &Batch<T>| {
-                let all = batch.ends.as_flattened().iter();
-                all.fold(false, |any, &end| any | (end == ends[0]) | (end == ends[1]))
-            };
-            !batches.iter().any(taken)
+    fn pad_from(&mut self, constraint: usize) {
+        let (batch, filled) = (&mut self.batches[constraint / LANES], constraint % LANES);
+        for (constraint, lane) in (constraint..).zip(filled..LANES) {
+            self.ends.set(constraint, self.ends.get(constraint - filled));
+            batch.normal.iter_mut().for_each(|part| part[lane] = T::ZERO);
+            batch.impulse.iter_mut().for_each(|part| part[lane] = T::ZERO);
+            (batch.gap[lane], batch.friction[lane]) = (T::of(FAR), T::ZERO);
+        }
+    }
+
+    /// Finds a constraint for one more pair, with no impulse: in the padding of a run that has
+    /// neither of its grains, or else in a new batch.
+    #[inline(always)]
+    pub fn add_late(&mut self, records: [usize; 2]) -> usize {
+        let [a, b] = records.map(|record| (record * END_SCALE) as u32);
+        let has_neither = |run: &OpenRun| {
+            let batches = &self.ends.batches()[run.first_batch as usize..run.end as usize / LANES];
+            let all = batches.as_flattened().as_flattened().iter();
+            !all.fold(false, |any, &end| any | (end == a) | (end == b))
         };
-        let at = self.vacancies.iter().rposition(has_neither).unwrap_or_else(|| {
-            let (first_batch, mut batch) = (self.batches.len() as u32, Batch::default());
-            (batch.ends[0][0], batch.ends[1][0], batch.gap[0]) = (ends[0], ends[1], T::of(FAR));
-            batch.pad_from(1);
-            make_room(&mut self.batches, first_batch as usize + 1);
-            self.batches.push(batch);
+        let at = self.open_runs.iter().rposition(has_neither).unwrap_or_else(|| {
+            let (first_batch, first) = (self.batches.len(), self.batches.len() * LANES);
+            make_room(&mut self.batches, first_batch + 1);
+            self.batches.push(Batch { gap: [T::of(FAR); LANES], ..Batch::default() });
+            self.ends.grow_to(first_batch + 1);
+            (first..first + LANES).for_each(|constraint| self.ends.set(constraint, records));
             self.bounces.extend(self.bouncy.then(Bounce::default));
             self.runs.push(1);
-            self.vacancies.push(Vacancy { first_batch, constraint: first_batch * LANES as u32 });
-            self.vacancies.len() - 1
+            let [first_batch, next, end] = [first_batch, first, first + LANES].map(|n| n as u32);
+            self.open_runs.push(OpenRun { first_batch, next, end });
+            self.open_runs.len() - 1
         });
-        let constraint = self.vacancies[at].constraint as usize;
-        self.vacancies[at].constraint += 1;
+        let constraint = self.open_runs[at].next as usize;
+        self.open_runs[at].next += 1;
         if constraint % LANES == LANES - 1 {
-            self.vacancies.remove(at);
+            self.open_runs.remove(at);
         }
-        (0..2).for_each(|end| {
-            self.batches[constraint / LANES].ends[end][constraint % LANES] = ends[end]
-        });
+        self.ends.set(constraint, records);
         constraint
     }
 
@@ -251,7 +179,7 @@ impl<T: Real> Group<T> {
         }
     }
 
-    /// Gives the wall in a constraint a velocity and an acceleration.
+    /// Gives a constraint's wall a velocity and an acceleration.
     pub fn set_drift(&mut self, constraint: usize, rates: [Vec3; 2]) {
         self.drifts.resize(self.batches.len(), Drift::default());
         self.drifts[constraint / LANES].set(constraint % LANES, rates);
@@ -273,11 +201,7 @@ impl<T: Real> Group<T> {
 
     #[inline(always)]
     pub fn records_at(&self, constraint: usize) -> [usize; 2] {
-        let ends = &self.batches[constraint / LANES].ends;
-        [
-            ends[0][constraint % LANES] as usize / END_SCALE,
-            ends[1][constraint % LANES] as usize / END_SCALE,
-        ]
+        self.ends.get(constraint)
     }
 
     #[inline(always)]
@@ -313,9 +237,6 @@ pub(super) struct Kind {
 
 #[inline(always)]
 fn in_lane<T: Real>([x, y, z]: &[Lanes<T>; 3], constraint: usize) -> Vec3 {
-    Vec3::new(
-        x[constraint % LANES].wide(),
-        y[constraint % LANES].wide(),
-        z[constraint % LANES].wide(),
-    )
+    let lane = constraint % LANES;
+    Vec3::new(x[lane].wide(), y[lane].wide(), z[lane].wide())
 }

@@ -1,7 +1,6 @@
-//! The motion of the walls that a batch's bodies touch.
+//! The motion of the walls that a batch's grains touch.
 
-use super::records::Relative;
-use crate::simd::{Lanes, Real};
+use crate::simd::{Lanes, Real, Relative};
 use scree_core::Vec3;
 use scree_core::backend::Pass;
 
@@ -26,7 +25,7 @@ impl<T: Real> Drift<T> {
         Vec3::from_fn(|axis, _| self.velocity[axis][lane].wide())
     }
 
-    /// Moves the walls on as `pass` does the bodies.
+    /// Moves the walls on as `pass` does the grains.
     pub fn prepare(&mut self, pass: Pass, substep: T) {
         let (moved, gained) = match pass {
             Pass::Warm => (T::ZERO, T::of(0.5) * substep),

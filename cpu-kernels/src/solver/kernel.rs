@@ -2,8 +2,8 @@
 
 use super::batch::{Batch, Bounce, Group, RUN};
 use super::law::{Answer, ContactState, Law, TURNING, Triple, dot, each_axis};
-use super::records::{Kick, RADIUS, Records, Relative, Shared, gather, scatter};
-use crate::simd::{LANES, Lanes, Real, Simd, prefetch};
+use super::records::{RADIUS, Records, Window};
+use crate::simd::{Kick, LANES, Lanes, Real, Relative, Simd, prefetch};
 use scree_core::backend::{Pass, Trial};
 
 #[inline(always)]
@@ -76,7 +76,8 @@ impl<T: Real> Batch<T> {
         }
     }
 
-    /// Takes the new impulses, and returns what that does to the bodies. See [`scatter`] for `EVEN`.
+    /// Takes the new impulses, and returns what that does to the grains.
+    /// See [`super::gather::Bound::scatter`] for `EVEN`.
     #[inline(always)]
     fn accept<const EVEN: bool>(&mut self, answers: &Answers<T>, mobility: &Lanes<T>) -> Kick<T> {
         let mut kick = Kick::default();
@@ -100,11 +101,11 @@ impl<T: Real> Batch<T> {
 
     /// Adds to the misfit and the effort, and returns the gaps at the end of the substep.
     #[inline(always)]
-    fn judge<const CONVEX: bool>(
+    fn measure<const CONVEX: bool>(
         &self,
         relative: &Relative<T>,
         rebounds: &Lanes<T>,
-        (misfit, effort): (&mut Lanes<T>, &mut Lanes<T>),
+        [misfit, effort]: [&mut Lanes<T>; 2],
         law: &Law<T>,
     ) -> Lanes<T> {
         let mut gaps = [T::ZERO; LANES];
@@ -160,23 +161,14 @@ impl<T: Real> Bounce<T> {
 }
 
 impl<T: Real> Group<T> {
-    /// # Safety
-    /// The group was arranged for these records, and no other thread touches those that it names.
     #[inline(always)]
-    pub unsafe fn run<const WALL: bool>(
+    pub fn run<const WALL: bool>(
         &mut self,
-        records: Shared<T>,
+        records: Window<T>,
         law: &Law<T>,
         pass: Pass,
         simd: Simd,
     ) {
-        if !WALL && matches!(pass, Pass::First | Pass::Next) && self.is_watched() {
-            // SAFETY: the caller vouches for the same.
-            unsafe { self.keep_watch(records, law, simd) };
-        }
-        if pass != Pass::Warm {
-            self.standby.spared += self.standby.waiting() as u64;
-        }
         if self.batches.is_empty() {
             return;
         }
@@ -192,16 +184,14 @@ impl<T: Real> Group<T> {
         }
         let mut relatives = [Relative::default(); RUN];
         let mut answers = [Answers::default(); RUN];
-        let (law, mut first) = (*law, 0);
+        let (law, even, mut first) = (*law, records.even, 0);
+        let mut records = self.ends.bind(records, simd);
         for &length in &self.runs {
             let run = first..first + usize::from(length);
             first = run.end;
             let (batches, later) = self.batches[run.start..].split_at_mut(run.len());
-            for (batch, relative) in batches.iter().zip(&mut relatives) {
-                // SAFETY: the caller vouches for the ends.
-                unsafe {
-                    gather::<T, WALL>((records.now, records.shift), &batch.ends, relative, simd)
-                };
+            for (batch, relative) in run.clone().zip(&mut relatives) {
+                records.gather::<WALL>(batch, relative);
             }
             if WALL && let Some(drifts) = self.drifts.get(run.clone()) {
                 drifts
@@ -209,7 +199,7 @@ impl<T: Real> Group<T> {
                     .zip(&mut relatives)
                     .for_each(|(drift, relative)| drift.add_to(relative));
             }
-            let bounces = self.bounces.get_mut(run).unwrap_or_default();
+            let bounces = self.bounces.get_mut(run.clone()).unwrap_or_default();
             for ((bounce, batch), relative) in bounces.iter_mut().zip(&*batches).zip(&relatives) {
                 bounce.prepare(batch, relative, pass, &law);
             }
@@ -218,6 +208,7 @@ impl<T: Real> Group<T> {
             if pass != Pass::Warm && bounces.is_empty() && !law.convex {
                 for (index, ((batch, relative), answers)) in all {
                     prefetch(upcoming.wrapping_add(index));
+                    records.prefetch(run.end + index);
                     batch.solve::<false, false>(relative, &[T::ZERO; LANES], answers, &law);
                 }
             } else {
@@ -232,24 +223,26 @@ impl<T: Real> Group<T> {
                     }
                 }
             }
-            let all = batches.iter_mut().zip(&answers).zip(&relatives);
-            if WALL || records.even {
-                for ((batch, answers), relative) in all {
-                    let kick = &batch.accept::<true>(answers, &relative.mobility);
-                    // SAFETY: likewise.
-                    unsafe { scatter::<T, WALL, true>(records.now, &batch.ends, kick, simd) };
+            let all = run.zip(batches).zip(&answers).zip(&relatives);
+            if WALL || even {
+                for (((at, batch), answers), relative) in all {
+                    records.scatter::<WALL, true>(
+                        at,
+                        &batch.accept::<true>(answers, &relative.mobility),
+                    );
                 }
             } else {
-                for ((batch, answers), relative) in all {
-                    let kick = &batch.accept::<false>(answers, &relative.mobility);
-                    // SAFETY: likewise.
-                    unsafe { scatter::<T, WALL, false>(records.now, &batch.ends, kick, simd) };
+                for (((at, batch), answers), relative) in all {
+                    records.scatter::<WALL, false>(
+                        at,
+                        &batch.accept::<false>(answers, &relative.mobility),
+                    );
                 }
             }
         }
     }
 
-    /// The group must have been arranged for `records`, in which no radius is under `least_radius`.
+    /// No radius in `records` is under `least_radius`.
     #[inline(always)]
     pub fn measure<const WALL: bool>(
         &self,
@@ -258,21 +251,18 @@ impl<T: Real> Group<T> {
         least_radius: f64,
         simd: Simd,
     ) -> Trial {
-        let (mut relative, mut overlap) =
-            (Relative::default(), self.standby.overlap(records, law, simd));
+        let (mut relative, mut overlap) = (Relative::default(), 0.0);
         let [mut misfit, mut effort] = [[T::ZERO; LANES]; 2];
         for (index, batch) in self.batches.iter().enumerate() {
-            let arrays = (records.now.as_ptr(), records.shift.as_ptr());
-            // SAFETY: the solver arranges its groups anew whenever it resizes their records.
-            unsafe { gather::<T, WALL>(arrays, &batch.ends, &mut relative, simd) };
+            records.view().gather::<WALL>(&self.ends.batches()[index], &mut relative, simd);
             if WALL && let Some(drift) = self.drifts.get(index) {
                 drift.add_to(&mut relative);
             }
             let rebounds = self.rebounds(index);
-            let sums = (&mut misfit, &mut effort);
+            let sums = [&mut misfit, &mut effort];
             let gaps = match law.convex {
-                true => batch.judge::<true>(&relative, &rebounds, sums, law),
-                false => batch.judge::<false>(&relative, &rebounds, sums, law),
+                true => batch.measure::<true>(&relative, &rebounds, sums, law),
+                false => batch.measure::<false>(&relative, &rebounds, sums, law),
             };
             let notable = T::of(-2.0 * least_radius * overlap);
             if gaps.iter().fold(false, |any, &gap| any | (gap < notable)) {
@@ -284,12 +274,6 @@ impl<T: Real> Group<T> {
             }
         }
         let sum = |lanes: Lanes<T>| lanes.iter().map(|lane| lane.wide()).sum();
-        Trial {
-            overlap,
-            overshoot: 0.0,
-            misfit: sum(misfit),
-            effort: sum(effort),
-            spared: self.standby.spared,
-        }
+        Trial { overlap, misfit: sum(misfit), effort: sum(effort), ..Trial::default() }
     }
 }

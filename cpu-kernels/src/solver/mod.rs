@@ -1,10 +1,12 @@
 //! Projected Gauss-Seidel over coloured batches of contacts.
 
 mod batch;
-mod course;
+mod colouring;
 mod drift;
+mod gather;
 mod general;
 mod geometry;
+mod groups;
 mod kernel;
 mod law;
 mod operator;
@@ -16,26 +18,26 @@ mod spheres;
 mod split;
 mod standby;
 mod team;
+mod tracking;
 
 pub(super) use law::Law;
 pub(super) use operator::Operator;
-#[cfg(target_arch = "x86_64")]
-pub(super) use records::{Ends, Kick, Relative, even_share};
 
 use super::collision::{Found, Manifold, NarrowPhase, Pair};
 use super::simd::{LANES, Real, Simd, without_denormals};
 use super::tiling::{Dissection, TILE};
 use batch::Group;
 use general::{Anchors, GeneralConstraints};
+use groups::{Groups, Phase};
 use rayon::prelude::*;
-use records::{RADIUS, Records};
-use schedule::{Bucket, Groups, Phase, Schedule};
+use records::{RADIUS, Records, Window};
+use schedule::{Bucket, Schedule};
 use scree_core::backend::{Pass, Survey, Trial, WallLoad};
 use scree_core::contact::history::Past;
 use scree_core::mechanism::Rig;
 use scree_core::{Halo, Vec3};
 use seam::Seam;
-use std::sync::Mutex;
+use std::sync::{Mutex, RwLock};
 
 /// The contacts of one step, and the velocities that they act on.
 #[derive(Default)]
@@ -55,7 +57,7 @@ impl<T: Real> Solver<T> {
         self.substeps
     }
 
-    /// Sets up the pairs that were found as contacts, with the forces that they last had.
+    /// Sets up constraints for the pairs that were found, with the forces that they last had.
     pub fn set_up(
         &mut self,
         narrow: &NarrowPhase,
@@ -68,9 +70,9 @@ impl<T: Real> Solver<T> {
         self.records.start(&narrow.store.bodies, narrow.is_general());
         self.records.immerse(&narrow.store.bodies, narrow.model);
         self.tree = Dissection::new(found.len(), narrow.store.sorted_tiles());
-        self.seam.share((&mut self.records, narrow.is_general()), narrow.ghosts, found, halo);
+        self.seam.share(&mut self.records, narrow.is_general(), narrow.ghosts, found, halo);
         let survey =
-            self.schedule.fill(narrow, found, (&self.tree, &self.records), &mut self.seam, simd);
+            self.schedule.fill(narrow, found, &self.tree, &self.records, &mut self.seam, simd);
         self.seam.find_split_contacts(narrow.ghosts);
         survey
     }
@@ -114,28 +116,28 @@ impl<T: Real> Solver<T> {
         let further = (0..if count == 0 { sweeps } else { 0 }).map(|_| Pass::Again);
         let passes = (done..done + count).flat_map(substep).chain(further);
 
-        let (tree, seam, records) = (&self.tree, &mut self.seam, self.records.shared());
-        let (anchors, ledger) = (self.anchors.records.shared(), &mut self.anchors.ledger);
+        let (tree, seam) = (&self.tree, &mut self.seam);
+        let (anchors, ledger) = (RwLock::new(&mut self.anchors.records), &mut self.anchors.ledger);
         let groups = self
             .schedule
             .phases
             .each_mut()
             .map(|nodes| nodes.iter_mut().map(Mutex::new).collect::<Vec<_>>());
-        let work = |(pass, phase): (Pass, Phase), node: usize| {
+        let work = |(pass, phase): (Pass, Phase), node: usize, mut records: Window<T>| {
             let mut groups = groups[phase as usize][node].lock().expect("a worker panicked");
-            let tiles = &tree.nodes[node].tiles;
             simd.run(
                 #[inline(always)]
-                // SAFETY: the team runs a node only while no node above or under it runs, and
-                // its groups reach only the records of its tiles.
-                |simd| unsafe {
-                    if phase == Phase::Interior && tiles.len() == 1 {
-                        records.prepare(tiles.start * TILE..tiles.end * TILE, pass, law);
+                |simd| {
+                    if phase == Phase::Interior && tree.nodes[node].tiles.len() == 1 {
+                        records.prepare(pass, law);
                     }
-                    groups.bodies.run::<false>(records, law, pass, simd);
-                    groups.general.run::<2>([records.table(); 2], law, pass, simd);
-                    groups.walls.run::<true>(records, law, pass, simd);
-                    groups.anchored.run::<1>([records.table(), anchors.table()], law, pass, simd);
+                    groups.run(&mut records, law, pass, simd);
+                    if !groups.anchored.is_empty() {
+                        let anchors = anchors.read().expect("a worker panicked");
+                        let tables = [records.table(), anchors.view().table()];
+                        // SAFETY: they were set up for these anchors and this window's records.
+                        unsafe { groups.anchored.run::<1>(tables, law, pass, simd) };
+                    }
                 },
             );
         };
@@ -143,28 +145,23 @@ impl<T: Real> Solver<T> {
             groups.lock().is_ok_and(|groups| !groups.anchored.is_empty())
         };
         let loading: Vec<_> = groups.iter().flatten().filter(is_loading).collect();
-        team::run(tree, &work, |leader| {
+        team::run(tree, self.records.window(), work, |leader| {
             without_denormals(|| {
                 for pass in passes {
-                    // SAFETY: between passes no other thread touches the records.
-                    unsafe { ledger.open(anchors.table(), pass, law.substep.wide()) };
+                    let table = anchors.write().expect("a worker panicked").table();
+                    // SAFETY: between passes no other thread touches the anchors.
+                    unsafe { ledger.open(table, pass, law.substep.wide()) };
                     if seam.is_empty() {
-                        leader.begin((pass, Phase::Interior));
-                        leader.finish();
+                        leader.pass((pass, Phase::Interior), || ());
                     } else {
-                        // SAFETY: likewise.
-                        unsafe { seam.lend(records, pass, law, halo) };
-                        leader.begin((pass, Phase::Interior));
-                        leader.do_some();
-                        seam.solve(pass, law, simd, halo);
-                        leader.finish();
-                        // SAFETY: likewise.
-                        unsafe { seam.settle(records, halo) };
+                        let substep = (pass == Pass::Next).then_some(law.substep);
+                        seam.send_states(&leader.records(), substep, halo);
+                        leader.pass((pass, Phase::Interior), || seam.solve(pass, law, simd, halo));
+                        seam.add_changes(leader.records(), halo);
                         if !law.is_rigid() {
                             seam.resplit();
                         }
-                        leader.begin((pass, Phase::Skin));
-                        leader.finish();
+                        leader.pass((pass, Phase::Skin), || ());
                     }
                     for groups in &loading {
                         ledger.collect(&groups.lock().expect("a worker panicked").anchored);
@@ -178,22 +175,22 @@ impl<T: Real> Solver<T> {
     /// Leaves only the pairs that have had constraints. There can be no further substep.
     pub fn dismiss_standby(&self, found: &mut [Found]) {
         for groups in self.schedule.phases.iter().flatten() {
-            for call in &groups.bodies.standby.calls {
-                found[call.holder as usize / TILE].pairs[call.pair as usize].constraint =
-                    call.constraint;
+            for late in &groups.standby.admitted {
+                found[late.holder as usize / TILE].pairs[late.pair as usize].constraint =
+                    late.constraint;
             }
         }
         found.par_iter_mut().with_min_len(4).for_each(Found::keep_swept);
     }
 
     /// Gives every pair a constraint.
-    fn call_everyone(&mut self, law: &Law<T>, simd: Simd) {
-        let all = self.schedule.phases.iter_mut().flatten().map(|groups| &mut groups.bodies);
-        let waiting: Vec<_> = all.filter(|group| group.standby.waiting() > 0).collect();
-        if !waiting.is_empty() && self.substeps == 0 {
+    fn admit_all(&mut self, law: &Law<T>, simd: Simd) {
+        if self.substeps == 0 {
             self.records.before.copy_from_slice(&self.records.now);
         }
-        waiting.into_iter().for_each(|group| group.call_everyone(&mut self.records, law, simd));
+        for Groups { spheres, standby, .. } in self.schedule.phases.iter_mut().flatten() {
+            standby.admit_all(spheres, &mut self.records.window(), law, simd);
+        }
     }
 
     /// The overlap and misfit of the contacts after the substeps so far.
@@ -211,22 +208,7 @@ impl<T: Real> Solver<T> {
         let measure = |(groups, records): (&Groups<T>, &Records<T>)| {
             simd.run(
                 #[inline(always)]
-                |simd| {
-                    let bodies = groups.bodies.measure::<false>(records, law, least_radius, simd);
-                    let mut trial =
-                        bodies.and(groups.walls.measure::<true>(records, law, least_radius, simd));
-                    for (general, partners) in
-                        [(&groups.general, records), (&groups.anchored, anchors)]
-                    {
-                        if !general.is_empty() {
-                            // SAFETY: they were set up for these records, which are borrowed.
-                            trial = trial.and(unsafe {
-                                general.measure([records.view(), partners.view()], law, simd)
-                            });
-                        }
-                    }
-                    trial
-                },
+                |simd| groups.measure([records, anchors], law, least_radius, simd),
             )
         };
         let all: Vec<_> = interior.chain([(&self.seam.groups, &self.seam.copies)]).collect();
@@ -269,7 +251,7 @@ impl<T: Real> Solver<T> {
                 &groups(phase, self.tree.leaf(tile)).anchored,
                 [&self.records, &self.anchors.records],
             ),
-            Bucket::Bodies(phase, depth) => {
+            Bucket::Grains(phase, depth) => {
                 (&groups(phase, self.tree.paths[tile][depth] as usize).general, [&self.records; 2])
             }
         }
@@ -301,9 +283,11 @@ impl<T: Real> Solver<T> {
         let group = |code| match Bucket::from_code(code) {
             Bucket::Seam => None,
             Bucket::Walls(phase) => groups(phase, path[path.len() - 1]).map(|groups| &groups.walls),
-            Bucket::Bodies(phase, depth) => groups(phase, path[depth]).map(|groups| &groups.bodies),
+            Bucket::Grains(phase, depth) => {
+                groups(phase, path[depth]).map(|groups| &groups.spheres)
+            }
         };
-        let seam = (&self.seam.groups.bodies, &self.seam.copies);
+        let seam = (&self.seam.groups.spheres, &self.seam.copies);
         let codes = 0..Bucket::count(path.len()) as u16;
         let groups = codes.map(|code| group(code).map_or(seam, |group| (group, &self.records)));
         Outcomes { groups: groups.collect(), substep }

@@ -1,14 +1,14 @@
-//! The bodies as a sweep sees them, and the moves between them and a batch's lanes.
+//! The grains as a sweep sees them.
 
 use super::law::Law;
-use crate::simd::{LANES, Lanes, Real, Simd};
+use crate::simd::Real;
+pub(super) use crate::simd::{END_SCALE, Ends, gather_quads};
 use crate::store::is_present;
 use crate::tiling::{TILE, make_room};
 use rayon::prelude::*;
 use scree_core::backend::Pass;
 use scree_core::{Grain, Model, Vec3};
-use std::marker::PhantomData;
-use std::ops::Range;
+use std::sync::atomic::{Ordering, compiler_fence};
 
 /// Velocity, inverse mass, surface spin (spin times radius) and radius. Sums and differences of
 /// whole records leave the two constants as they are.
@@ -41,41 +41,6 @@ pub(super) struct Records<T> {
     pub even: bool,
 }
 
-/// The holders and the partners of a batch, each as four times its record's index, which an
-/// address can scale to either size of record for free.
-pub(crate) type Ends = [Lanes<u32>; 2];
-
-pub(super) const END_SCALE: usize = 4;
-
-/// A batch's partners as its holders see them. A wall has all zeros.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(64))]
-pub(crate) struct Relative<T> {
-    /// The partner's less the holder's.
-    pub velocity: [Lanes<T>; 3],
-    /// Likewise.
-    pub shift: [Lanes<T>; 3],
-    /// The sum of the two surface spins.
-    pub spin: [Lanes<T>; 3],
-    /// The sum of the two inverse masses.
-    pub mobility: Lanes<T>,
-}
-
-/// Changes of impulse. Times an inverse mass, they change a record.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(C, align(64))]
-pub(crate) struct Kick<T> {
-    /// For the partner's velocity; the holder's takes the opposite.
-    pub linear: [Lanes<T>; 3],
-    /// For both surface spins.
-    pub angular: [Lanes<T>; 3],
-}
-
-/// Of a change in a contact's relative velocity, what each body of equal mass takes.
-pub(crate) const fn even_share(wall: bool) -> f64 {
-    if wall { 1.0 } else { 0.5 }
-}
-
 impl<T: Real> Record<T> {
     fn of(body: &Grain) -> Self {
         let (v, w) = (body.velocity, body.spin * body.radius);
@@ -93,7 +58,7 @@ impl<T: Real> Record<T> {
         *before = Self(now);
     }
 
-    /// Adds the substep that is about to end to the body's turn.
+    /// Adds the substep that is about to end to the grain's turn.
     #[inline(always)]
     pub fn add_turn(&self, turn: &mut Shift<T>, substep: T) {
         *turn = Shift(std::array::from_fn(|part| self.0[4 + part].fma(substep, turn.0[part])));
@@ -148,28 +113,17 @@ impl<T: Real> Records<T> {
         Vec3::from_fn(|axis, _| turn[axis].wide() + now[4 + axis].wide() * substep)
     }
 
-    /// To read through only.
-    pub fn view(&self) -> Table<T> {
-        let [shift, turn] = [&self.shift, &self.turn].map(|list| list.as_ptr().cast_mut());
-        Table { now: self.now.as_ptr().cast_mut(), shift, turn }
+    pub fn view(&self) -> View<'_, T> {
+        View { first: 0, now: &self.now, shift: &self.shift, turn: &self.turn }
+    }
+
+    pub fn window(&mut self) -> Window<'_, T> {
+        let Self { now, before, shift, turn, lift, even } = self;
+        Window { first: 0, now, before, shift, turn, lift, even: *even }
     }
 
     pub fn table(&mut self) -> Table<T> {
-        self.shared().table()
-    }
-
-    pub fn shared(&mut self) -> Shared<'_, T> {
-        Shared {
-            now: self.now.as_mut_ptr(),
-            before: self.before.as_mut_ptr(),
-            shift: self.shift.as_mut_ptr(),
-            turn: self.turn.as_mut_ptr(),
-            turns: !self.turn.is_empty(),
-            even: self.even,
-            lift: &self.lift,
-            count: self.now.len(),
-            borrowed: PhantomData,
-        }
+        self.window().table()
     }
 }
 
@@ -181,57 +135,82 @@ pub(super) struct Table<T> {
     pub turn: *mut Shift<T>,
 }
 
-/// Records that several threads work on at once, each on its own.
+/// The records from `first` on, to be read.
 #[derive(Clone, Copy)]
-pub(super) struct Shared<'a, T> {
-    pub now: *mut Record<T>,
-    pub before: *mut Record<T>,
-    pub shift: *mut Shift<T>,
-    pub turn: *mut Shift<T>,
-    /// Whether there is anything at `turn`.
-    pub turns: bool,
-    pub even: bool,
-    lift: &'a [[T; 3]],
-    pub count: usize,
-    borrowed: PhantomData<&'a mut Records<T>>,
+pub(super) struct View<'a, T> {
+    pub first: usize,
+    pub now: &'a [Record<T>],
+    pub shift: &'a [Shift<T>],
+    pub turn: &'a [Shift<T>],
 }
 
-// SAFETY: the pointers are only followed in unsafe functions, whose callers keep threads apart.
-unsafe impl<T: Send + Sync> Sync for Shared<'_, T> {}
-
-impl<T: Real> Shared<'_, T> {
-    #[inline(always)]
+impl<T> View<'_, T> {
+    /// To read through only.
     pub fn table(self) -> Table<T> {
-        Table { now: self.now, shift: self.shift, turn: self.turn }
+        let [shift, turn] = [self.shift, self.turn].map(|list| list.as_ptr().cast_mut());
+        Table { now: self.now.as_ptr().cast_mut(), shift, turn }
+    }
+}
+
+/// The records from `first` on, which one thread has to itself.
+pub(super) struct Window<'a, T> {
+    pub first: usize,
+    pub now: &'a mut [Record<T>],
+    pub before: &'a mut [Record<T>],
+    pub shift: &'a mut [Shift<T>],
+    pub turn: &'a mut [Shift<T>],
+    /// Of all records.
+    pub lift: &'a [[T; 3]],
+    pub even: bool,
+}
+
+impl<T: Real> Window<'_, T> {
+    #[inline(always)]
+    pub fn view(&self) -> View<'_, T> {
+        View { first: self.first, now: self.now, shift: self.shift, turn: self.turn }
     }
 
-    /// Does to these slots, as far as they exist, what `pass` needs before its contacts.
-    ///
-    /// # Safety
-    /// The first slot exists, and no other thread touches their records.
     #[inline(always)]
-    pub unsafe fn prepare(self, slots: Range<usize>, pass: Pass, law: &Law<T>) {
-        let count = slots.end.min(self.count) - slots.start;
-        // SAFETY: the range is within the arrays, and the caller has it to itself.
-        let (now, before, shift) = unsafe {
-            (
-                std::slice::from_raw_parts_mut(self.now.add(slots.start), count),
-                std::slice::from_raw_parts_mut(self.before.add(slots.start), count),
-                std::slice::from_raw_parts_mut(self.shift.add(slots.start), count),
-            )
+    pub fn reborrow(&mut self) -> Window<'_, T> {
+        self.split_at(self.now.len()).0
+    }
+
+    /// The first `count` records, and the rest.
+    #[inline(always)]
+    pub fn split_at(&mut self, count: usize) -> (Window<'_, T>, Window<'_, T>) {
+        let Self { first, lift, even, .. } = *self;
+        let (now, before) = (self.now.split_at_mut(count), self.before.split_at_mut(count));
+        let shift = self.shift.split_at_mut(count);
+        let turn = self.turn.split_at_mut(count.min(self.turn.len()));
+        let part = |first, now, before, shift, turn| Window {
+            first,
+            now,
+            before,
+            shift,
+            turn,
+            lift,
+            even,
         };
-        if self.turns && pass == Pass::Next {
-            // SAFETY: likewise.
-            let turns =
-                unsafe { std::slice::from_raw_parts_mut(self.turn.add(slots.start), count) };
-            for (now, turn) in now.iter().zip(turns) {
-                now.add_turn(turn, law.substep);
-                std::sync::atomic::compiler_fence(std::sync::atomic::Ordering::SeqCst);
-            }
-        }
+        (
+            part(first, now.0, before.0, shift.0, turn.0),
+            part(first + count, now.1, before.1, shift.1, turn.1),
+        )
+    }
+
+    #[inline(always)]
+    pub fn table(&mut self) -> Table<T> {
+        let [shift, turn] = [self.shift.as_mut_ptr(), self.turn.as_mut_ptr()]
+            .map(|list| list.wrapping_sub(self.first));
+        Table { now: self.now.as_mut_ptr().wrapping_sub(self.first), shift, turn }
+    }
+
+    /// Does to the records what `pass` needs before its contacts.
+    #[inline(always)]
+    pub fn prepare(&mut self, pass: Pass, law: &Law<T>) {
+        let Window { first, now, before, shift, turn, lift, .. } = self.reborrow();
         match pass {
             Pass::Warm => {
-                let mut lifts = self.lift.iter().skip(slots.start);
+                let mut lifts = lift.iter().skip(first);
                 for (now, before) in now.iter_mut().zip(before) {
                     *before = *now;
                     (0..3).for_each(|axis| now.0[axis] += law.fall[axis]);
@@ -241,6 +220,10 @@ impl<T: Real> Shared<'_, T> {
                 }
             }
             Pass::Next => {
+                for (now, turn) in now.iter().zip(turn) {
+                    now.add_turn(turn, law.substep);
+                    compiler_fence(Ordering::SeqCst);
+                }
                 let (now, before) = (now.as_chunks_mut::<4>(), before.as_chunks_mut::<4>());
                 let shift = shift.as_chunks_mut::<4>();
                 for ((now, before), shift) in now.0.iter_mut().zip(before.0).zip(shift.0) {
@@ -250,99 +233,13 @@ impl<T: Real> Shared<'_, T> {
                     }
                     (*now, *before, *shift) = fours;
                     // Left alone, the compiler takes more records at once and transposes them.
-                    std::sync::atomic::compiler_fence(std::sync::atomic::Ordering::SeqCst);
+                    compiler_fence(Ordering::SeqCst);
                 }
                 for ((now, before), shift) in now.1.iter_mut().zip(before.1).zip(shift.1) {
                     now.advance(before, shift, law.substep);
                 }
             }
             Pass::First | Pass::Again => {}
-        }
-    }
-}
-
-/// # Safety
-/// Every end is of a record in `now` and `shift`, and no other thread writes those.
-#[inline(always)]
-pub(super) unsafe fn gather<T: Real, const WALL: bool>(
-    (now, shift): (*const Record<T>, *const Shift<T>),
-    ends: &Ends,
-    into: &mut Relative<T>,
-    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))] simd: Simd,
-) {
-    #[cfg(target_arch = "x86_64")]
-    if simd.has_avx2() {
-        // SAFETY: AVX2 was detected, and the caller vouches for the rest.
-        return unsafe { T::gather::<WALL>(now.cast(), shift.cast(), ends, into) };
-    }
-    for (lane, (&holder, &partner)) in ends[0].iter().zip(&ends[1]).enumerate() {
-        let read = |end: u32| {
-            let index = end as usize / END_SCALE;
-            // SAFETY: the caller vouches for the ends.
-            unsafe { ((*now.add(index)).0, (*shift.add(index)).0) }
-        };
-        let (a, a_shift) = read(holder);
-        let (b, b_shift) = if WALL { Default::default() } else { read(partner) };
-        into.mobility[lane] = b[MOBILITY] + a[MOBILITY];
-        for axis in 0..3 {
-            into.velocity[axis][lane] = b[axis] - a[axis];
-            into.shift[axis][lane] = b_shift[axis] - a_shift[axis];
-            into.spin[axis][lane] = b[4 + axis] + a[4 + axis];
-        }
-    }
-}
-
-/// With `EVEN`, the kick is over the effective mass, and the bodies of a contact share it equally.
-/// That saves reading their masses, which is a tenth of a sweep.
-///
-/// # Safety
-/// Every end is of a record in `now`, and no other thread touches those.
-#[inline(always)]
-pub(super) unsafe fn scatter<T: Real, const WALL: bool, const EVEN: bool>(
-    now: *mut Record<T>,
-    ends: &Ends,
-    kick: &Kick<T>,
-    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))] simd: Simd,
-) {
-    #[cfg(target_arch = "x86_64")]
-    if simd.has_avx2() {
-        // SAFETY: AVX2 was detected, and the caller vouches for the rest.
-        return unsafe { T::scatter::<WALL, EVEN>(now.cast(), ends, kick) };
-    }
-    for lane in 0..LANES {
-        let [[x, y, z], [u, v, w]] =
-            [&kick.linear, &kick.angular].map(|parts| [0, 1, 2].map(|axis| parts[axis][lane]));
-        let rows = [[-x, -y, -z, T::ZERO, u, v, w, T::ZERO], [x, y, z, T::ZERO, u, v, w, T::ZERO]];
-        for (ends, row) in ends.iter().zip(rows).take(if WALL { 1 } else { 2 }) {
-            // SAFETY: the caller vouches for the ends.
-            let record = unsafe { &mut (*now.add(ends[lane] as usize / END_SCALE)).0 };
-            let factor = if EVEN { T::of(even_share(WALL)) } else { record[MOBILITY] };
-            *record = std::array::from_fn(|part| row[part].fma(factor, record[part]));
-        }
-    }
-}
-
-/// Reads four numbers at `STRIDE` times each end from `base`.
-///
-/// # Safety
-/// They exist, and no other thread writes them.
-#[inline(always)]
-pub(super) unsafe fn gather_quads<T: Real, const STRIDE: usize>(
-    base: *const T,
-    ends: &Lanes<u32>,
-    into: &mut [Lanes<T>; 4],
-    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))] simd: Simd,
-) {
-    const _: () = assert!(END_SCALE == 4);
-    #[cfg(target_arch = "x86_64")]
-    if simd.has_avx2() {
-        // SAFETY: AVX2 was detected, and the caller vouches for the rest.
-        return unsafe { T::gather_quads::<STRIDE>(base, ends, into) };
-    }
-    for lane in 0..LANES {
-        for (part, lanes) in into.iter_mut().enumerate() {
-            // SAFETY: the caller vouches for the ends.
-            lanes[lane] = unsafe { *base.add(STRIDE * ends[lane] as usize + part) };
         }
     }
 }

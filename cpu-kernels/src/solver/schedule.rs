@@ -1,11 +1,11 @@
 //! Sorting the pairs into the groups of the dissection's nodes.
 
-use super::batch::{Group, Kind, Palette};
-use super::course::Course;
-use super::general::GeneralConstraints;
+use super::batch::Kind;
+use super::groups::{Groups, Phase};
 use super::records::Records;
 use super::seam::Seam;
-use super::spheres::Lobby;
+use super::spheres::{PairList, Span};
+use super::tracking::TrackedPair;
 use crate::collision::{End, Found, NarrowPhase, Pair};
 use crate::simd::{Real, Simd, prefetch};
 use crate::tiling::{Dissection, TILE, make_room};
@@ -13,27 +13,19 @@ use rayon::prelude::*;
 use scree_core::backend::Survey;
 use std::sync::Mutex;
 
-/// A sweep goes through the tree once for each, with the seam's impulses added in between.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Phase {
-    Interior,
-    /// The contacts of bodies that a seam has copies of.
-    Skin,
-}
-
 /// Which group a pair of a given tile is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Bucket {
     Seam,
     Walls(Phase),
     /// With the depth of its node.
-    Bodies(Phase, usize),
+    Grains(Phase, usize),
 }
 
 impl Bucket {
     /// How many codes there are for a tile with this many nodes over it.
     pub fn count(nodes: usize) -> usize {
-        Self::Bodies(Phase::Interior, nodes).code()
+        Self::Grains(Phase::Interior, nodes).code()
     }
 
     #[inline(always)]
@@ -41,7 +33,7 @@ impl Bucket {
         match self {
             Self::Seam => 0,
             Self::Walls(phase) => 2 + phase as usize,
-            Self::Bodies(phase, depth) => 4 + 2 * depth + phase as usize,
+            Self::Grains(phase, depth) => 4 + 2 * depth + phase as usize,
         }
     }
 
@@ -51,20 +43,9 @@ impl Bucket {
         match usize::from(code / 2) {
             0 => Self::Seam,
             1 => Self::Walls(phase),
-            level => Self::Bodies(phase, level - 2),
+            level => Self::Grains(phase, level - 2),
         }
     }
-}
-
-/// The contacts of one node in one phase. Only leaves have walls.
-#[derive(Debug, Default)]
-pub(super) struct Groups<T> {
-    pub bodies: Group<T>,
-    pub walls: Group<T>,
-    /// General contacts between grains.
-    pub general: GeneralConstraints<T>,
-    /// Those with walls and parts.
-    pub anchored: GeneralConstraints<T>,
 }
 
 /// Indices into what was found for a tile.
@@ -80,20 +61,10 @@ pub(super) struct Schedule<T> {
     pub phases: [Vec<Groups<T>>; 2],
     /// For each tile and bucket.
     members: Vec<Vec<Members>>,
-    /// For each record, the colours that it has in the group being arranged.
+    /// See [`Span::used`].
     used: Vec<u32>,
-    desks: Desks<T>,
-}
-
-/// Working lists for each thread of the pool, and one for any other.
-#[derive(Default)]
-struct Desks<T>(Vec<Mutex<(Palette, Lobby<T>)>>);
-
-impl<T: Real> Desks<T> {
-    fn with<R>(&self, work: impl FnOnce(&mut (Palette, Lobby<T>)) -> R) -> R {
-        let desk = &self.0[rayon::current_thread_index().map_or(0, |thread| thread + 1)];
-        work(&mut desk.lock().expect("a worker panicked"))
-    }
+    /// One for each thread of the pool, and one for any other.
+    lists: Vec<Mutex<PairList<T>>>,
 }
 
 impl<T: Real> Schedule<T> {
@@ -101,7 +72,8 @@ impl<T: Real> Schedule<T> {
         &mut self,
         narrow: &NarrowPhase,
         found: &mut [Found],
-        (tree, records): (&Dissection, &Records<T>),
+        tree: &Dissection,
+        records: &Records<T>,
         seam: &mut Seam<T>,
         simd: Simd,
     ) -> Survey {
@@ -112,10 +84,9 @@ impl<T: Real> Schedule<T> {
             .for_each(|(tile, (found, members))| sort_out(tile, found, members, tree, seam));
         self.used.resize(records.now.len().max(seam.copies.now.len()), 0);
 
-        let bouncy = narrow.model.materials.liveliest() > 0.0;
-        self.desks.0.resize_with(rayon::current_num_threads() + 1, Mutex::default);
-        let (members, desks) = (&self.members[..], &self.desks);
-        let set_up = SetUp { narrow, tree, records, members, desks, bouncy, simd };
+        self.lists.resize_with(rayon::current_num_threads() + 1, Mutex::default);
+        let set_up =
+            SetUp { narrow, tree, records, members: &self.members, lists: &self.lists, simd };
         let mut survey = Survey::default();
         for (phase, nodes) in [Phase::Interior, Phase::Skin].into_iter().zip(&mut self.phases) {
             let wanted = phase == Phase::Interior || !seam.is_empty();
@@ -127,15 +98,10 @@ impl<T: Real> Schedule<T> {
         }
 
         let set_up = SetUp { records: &seam.copies, ..set_up };
-        let used = (&mut self.used[..seam.copies.now.len()], 0);
+        let used = &mut self.used[..seam.copies.now.len()];
+        let span = &mut Span { found, first_tile: 0, used, first_record: 0 };
         let ends = |slot: usize, pair: &Pair| seam.index.ends(slot, pair);
-        survey.and(set_up.group(
-            (&mut seam.groups.bodies, &mut seam.groups.general),
-            Bucket::Seam,
-            (found, 0),
-            used,
-            ends,
-        ))
+        survey.and(set_up.group(&mut seam.groups, Bucket::Seam, span, ends))
     }
 }
 
@@ -153,7 +119,7 @@ fn sort_out<T: Real>(
         manifolds.clear();
     }
     make_room(
-        &mut members[Bucket::Bodies(Phase::Interior, leaf_depth).code()].pairs,
+        &mut members[Bucket::Grains(Phase::Interior, leaf_depth).code()].pairs,
         found.pairs.len(),
     );
     let phase = |shared: bool| if shared { Phase::Skin } else { Phase::Interior };
@@ -166,7 +132,7 @@ fn sort_out<T: Real>(
                 let other_tile = other / TILE;
                 let depth =
                     if other_tile == tile { leaf_depth } else { tree.depth_over(tile, other_tile) };
-                Bucket::Bodies(phase(shared | seam.shares(other)), depth)
+                Bucket::Grains(phase(shared | seam.shares(other)), depth)
             }
         };
         pair.bucket = bucket.code() as u16;
@@ -186,8 +152,7 @@ struct SetUp<'a, T> {
     tree: &'a Dissection,
     records: &'a Records<T>,
     members: &'a [Vec<Members>],
-    desks: &'a Desks<T>,
-    bouncy: bool,
+    lists: &'a [Mutex<PairList<T>>],
     simd: Simd,
 }
 
@@ -202,127 +167,117 @@ impl<T: Real> SetUp<'_, T> {
         used: &mut [u32],
     ) -> Survey {
         let (first_tile, depth) = (self.tree.nodes[node].tiles.start, self.tree.nodes[node].depth);
-        let (groups, under) = nodes.split_at_mut(1);
-        let Groups { bodies, walls, general, anchored } = &mut groups[0];
+        let Some((groups, under)) = nodes.split_first_mut() else { return Survey::default() };
         let ends = |slot: usize, pair: &Pair| match pair.partner() {
             End::Grain(other) => [slot as u32, other as u32],
             _ => [slot as u32; 2],
         };
-        let first = first_tile * TILE;
+        let span = &mut Span { found, first_tile, used, first_record: first_tile * TILE };
         let survey = if under.is_empty() {
             if phase == Phase::Interior {
                 self.narrow.store.tile(first_tile).iter().for_each(|body| prefetch(&body.position));
             }
-            self.group(
-                (walls, anchored),
-                Bucket::Walls(phase),
-                (found, first_tile),
-                (used, first),
-                ends,
-            )
+            self.group(groups, Bucket::Walls(phase), span, ends)
         } else {
-            (*walls, *anchored) = Default::default();
+            (groups.walls, groups.anchored) = Default::default();
             let tiles = self.tree.nodes[node + 1].tiles.len();
             let (left_nodes, right_nodes) = under.split_at_mut(2 * tiles - 1);
-            let (left_found, right_found) = found.split_at_mut(tiles);
-            let (left_used, right_used) = used.split_at_mut(tiles * TILE);
+            let (left_found, right_found) = span.found.split_at_mut(tiles);
+            let (left_used, right_used) = span.used.split_at_mut(tiles * TILE);
             let (left, right) = rayon::join(
                 || self.subtree(node + 1, phase, left_nodes, left_found, left_used),
                 || self.subtree(node + 2 * tiles, phase, right_nodes, right_found, right_used),
             );
             left.and(right)
         };
-        let bucket = Bucket::Bodies(phase, depth);
-        survey.and(self.group((bodies, general), bucket, (found, first_tile), (used, first), ends))
+        survey.and(self.group(groups, Bucket::Grains(phase, depth), span, ends))
     }
 
-    /// Makes `group` and `general` of the pairs in one bucket of some tiles. `ends` names the
+    /// Sets up the pairs and the manifolds in one bucket of the span's tiles. `ends` names the
     /// records of the pair that a slot holds.
     fn group(
         &self,
-        (group, general): (&mut Group<T>, &mut GeneralConstraints<T>),
+        groups: &mut Groups<T>,
         bucket: Bucket,
-        (found, first_tile): (&mut [Found], usize),
-        (used, first_record): (&mut [u32], usize),
+        span: &mut Span,
         ends: impl Fn(usize, &Pair) -> [u32; 2],
     ) -> Survey {
-        let members =
-            |tile: usize| self.members[tile][bucket.code()].pairs.iter().map(|&at| at as usize);
-        let slot = |tile: usize, pair: &Pair| tile * TILE + usize::from(pair.holder);
-        let kind = Kind { walls: matches!(bucket, Bucket::Walls(_)), bouncy: self.bouncy };
-        self.desks.with(|(palette, lobby)| {
-            let manifolds = |tile: usize| {
-                self.members[tile][bucket.code()].manifolds.iter().map(move |&at| [tile as u32, at])
-            };
-            let mut listed: Vec<_> =
-                (first_tile..first_tile + found.len()).flat_map(manifolds).collect();
-            self.simd.run(
-                #[inline(always)]
-                |_| {
-                    let (members, used) =
-                        ((&mut listed[..], &mut *found, first_tile), (&mut *used, first_record));
-                    general.set_up((self.narrow, palette), members, used, &ends)
-                },
-            );
-            self.simd.run(
-                #[inline(always)]
-                |simd| {
-                    lobby.pairs.clear();
-                    for (tile, found) in (first_tile..).zip(&*found) {
-                        lobby.pairs.extend(members(tile).map(|index| {
-                            let pair = &found.pairs[index];
-                            let [_, other] = ends(slot(tile, pair), pair);
-                            [slot(tile, pair) as u32, other, index as u32]
-                        }));
-                    }
-                    let mut survey = Survey::default();
-                    if matches!(bucket, Bucket::Bodies(..))
-                        && !self.narrow.model.materials.friction_varies()
+        let list = &self.lists[rayon::current_thread_index().map_or(0, |thread| thread + 1)];
+        let list = &mut *list.lock().expect("a worker panicked");
+        let Span { first_tile, first_record, .. } = *span;
+        let manifolds = |tile: usize| {
+            self.members[tile][bucket.code()].manifolds.iter().map(move |&at| [tile as u32, at])
+        };
+        let mut listed: Vec<_> =
+            (first_tile..first_tile + span.found.len()).flat_map(manifolds).collect();
+        let walls = matches!(bucket, Bucket::Walls(_));
+        let general = if walls { &mut groups.anchored } else { &mut groups.general };
+        self.simd.run(
+            #[inline(always)]
+            |_| {
+                let members = (&mut listed[..], &mut *span.found, first_tile);
+                general.set_up(
+                    (self.narrow, &mut list.colouring),
+                    members,
+                    (span.used, first_record),
+                    &ends,
+                )
+            },
+        );
+        self.simd.run(
+            #[inline(always)]
+            |simd| {
+                list.pairs.clear();
+                for (tile, found) in (first_tile..).zip(&*span.found) {
+                    list.pairs.extend(self.members[tile][bucket.code()].pairs.iter().map(
+                        |&index| {
+                            let pair = &found.pairs[index as usize];
+                            let slot = tile * TILE + usize::from(pair.holder);
+                            [slot as u32, ends(slot, pair)[1], index]
+                        },
+                    ));
+                }
+                let (narrow, mut survey) = (self.narrow, Survey::default());
+                let place = |&[slot, _, index]: &[u32; 3]| {
+                    (slot as usize, slot as usize / TILE - first_tile, index as usize)
+                };
+                if matches!(bucket, Bucket::Grains(..)) && !narrow.model.materials.friction_varies()
+                {
+                    survey = list.set_up(groups, narrow, self.records, span, simd);
+                } else {
+                    let PairList { pairs, colouring, .. } = &mut *list;
+                    let ends = |(slot, tile, index): (_, usize, usize)| {
+                        ends(slot, &span.found[tile].pairs[index])
+                    };
+                    colouring.ends.clear();
+                    colouring.ends.extend(pairs.iter().map(place).map(ends));
+                    let kind = Kind { walls, bouncy: narrow.model.materials.liveliest() > 0.0 };
+                    let group = if walls { &mut groups.walls } else { &mut groups.spheres };
+                    group.arrange(colouring, span.used, first_record, kind);
+                    groups.standby.open(0, narrow.horizon);
+                    for ((_, tile, index), &constraint) in
+                        pairs.iter().map(place).zip(&colouring.constraints)
                     {
-                        survey = group.set_up_spheres(
-                            (self.narrow, self.records),
-                            (lobby, palette),
-                            (found, used),
-                            (first_tile, kind),
-                            simd,
-                        );
-                    } else {
-                        let place = |&[slot, _, index]: &[u32; 3]| {
-                            (slot as usize / TILE - first_tile, index as usize)
-                        };
-                        palette.ends.clear();
-                        palette.ends.extend(lobby.pairs.iter().map(|listed| {
-                            let (tile, index) = place(listed);
-                            ends(listed[0] as usize, &found[tile].pairs[index])
-                        }));
-                        group.arrange(palette, used, first_record, kind);
-                        group.standby.open(0, self.narrow.horizon);
-                        for ((tile, index), &constraint) in
-                            lobby.pairs.iter().map(place).zip(&palette.constraints)
-                        {
-                            found[tile].pairs[index].constraint = constraint;
-                        }
+                        span.found[tile].pairs[index].constraint = constraint;
                     }
-                    for &[holder, _, index] in &lobby.pairs {
-                        let (tile, index) = (holder as usize / TILE, index as usize);
-                        let Found { pairs, walls, .. } = &mut found[tile - first_tile];
-                        let pair = &mut pairs[index];
-                        let meeting = self.narrow.meet(slot(tile, pair), pair, walls, &mut survey);
-                        pair.inherited = meeting.memory.inherited;
-                        group.fill(pair.constraint as usize, &meeting, self.records);
-                        if !kind.walls && pair.inherited == 0.0 {
-                            group.courses.extend(Course::of(self.narrow, slot(tile, pair), pair));
-                        }
-                        if let End::Wall(wall) = pair.partner()
-                            && let Some(rates) =
-                                self.narrow.wall_rates(slot(tile, pair), &walls[wall])
-                        {
+                }
+                let group = if walls { &mut groups.walls } else { &mut groups.spheres };
+                for (slot, tile, index) in list.pairs.iter().map(place) {
+                    let Found { pairs, walls, .. } = &mut span.found[tile];
+                    let pair = &mut pairs[index];
+                    let meeting = narrow.meet(slot, pair, walls, &mut survey);
+                    pair.inherited = meeting.memory.inherited;
+                    group.fill(pair.constraint as usize, &meeting, self.records);
+                    if let End::Wall(wall) = pair.partner() {
+                        if let Some(rates) = narrow.wall_rates(slot, &walls[wall]) {
                             group.set_drift(pair.constraint as usize, rates);
                         }
+                    } else if pair.inherited == 0.0 {
+                        groups.standby.tracked.extend(TrackedPair::of(narrow, slot, pair));
                     }
-                    survey
-                },
-            )
-        })
+                }
+                survey
+            },
+        )
     }
 }

@@ -1,13 +1,13 @@
-//! The contacts between this rank's bodies and its ghosts, and the traffic that they need.
+//! The contacts between this rank's grains and its ghosts, and the traffic that they need.
 //!
-//! They are a phase of the sweep to themselves. The owners lend the bodies out, the contacts are
+//! They are a phase of the sweep to themselves. The owners send the grains' states, the contacts are
 //! solved on copies while everyone sweeps the interior, and the changes come back before any
-//! other contact of those bodies is swept. So a cut changes only the order of Gauss-Seidel.
-//! Where boxes meet at an edge, a body can have copies on several ranks: see [`split`].
+//! other contact of those grains is swept. So a cut changes only the order of Gauss-Seidel.
+//! Where boxes meet at an edge, a grain can have copies on several ranks: see [`split`].
 
+use super::groups::Groups;
 use super::law::Law;
-use super::records::{MOBILITY, Record, Records, Shared, Shift};
-use super::schedule::Groups;
+use super::records::{MOBILITY, Record, Records, Shift, Window};
 use super::split::{self, Shares, SplitContacts};
 use crate::collision::{End, Found, Ghosts, Pair};
 use crate::simd::{Real, Simd};
@@ -17,10 +17,11 @@ use scree_core::Halo;
 use scree_core::backend::Pass;
 use std::ops::Range;
 
-/// The numbers in a loan: a record and a shift.
-const LOAN: usize = 11;
-/// With general contacts, a turn for each loan follows them all.
-const TURN: usize = 3;
+/// The numbers in a grain's state: a record and a shift, and with general contacts a turn.
+fn state_size<T>(turns: &[Shift<T>]) -> usize {
+    if turns.is_empty() { 11 } else { 14 }
+}
+
 /// The numbers in a change: of velocity and of spin.
 const CHANGE: usize = 6;
 
@@ -44,18 +45,18 @@ impl Index {
 #[derive(Debug, Default)]
 pub(super) struct Seam<T> {
     pub groups: Groups<T>,
-    /// Of this rank's own bodies first. `before` has them as they were lent.
+    /// Of this rank's own grains first. `before` has them as they were received.
     pub copies: Records<T>,
     pub index: Index,
     /// The slots that those first copies are of.
     own: Vec<u32>,
-    /// For each link, the copies of the bodies at its far end.
-    borrowed: Vec<Range<usize>>,
+    /// For each link, the copies of the grains at its far end.
+    imported: Vec<Range<usize>>,
     /// For each link, the slots that its far end has copies of.
-    lent: Vec<Vec<u32>>,
+    exported: Vec<Vec<u32>>,
     shares: Shares,
     split_contacts: SplitContacts,
-    /// The constraints of the general contacts of the same bodies.
+    /// The general constraints of the same grains.
     split_pairs: Vec<usize>,
     /// For each copy, whether one of those contacts loads it.
     loaded: Vec<bool>,
@@ -63,9 +64,9 @@ pub(super) struct Seam<T> {
 }
 
 impl<T: Real> Seam<T> {
-    /// Whether this rank neither lends nor borrows.
+    /// Whether this rank neither sends nor receives.
     pub fn is_empty(&self) -> bool {
-        self.own.is_empty() && self.lent.iter().all(Vec::is_empty)
+        self.own.is_empty() && self.exported.iter().all(Vec::is_empty)
     }
 
     #[inline(always)]
@@ -76,7 +77,8 @@ impl<T: Real> Seam<T> {
     /// Agrees with the neighbours on who has copies of what, and makes them.
     pub fn share(
         &mut self,
-        (records, turns): (&mut Records<T>, bool),
+        records: &mut Records<T>,
+        turns: bool,
         ghosts: &Ghosts,
         found: &[Found],
         halo: &mut dyn Halo,
@@ -114,22 +116,22 @@ impl<T: Real> Seam<T> {
                 wanted[link].push((far_slot, ghost));
             }
         }
-        self.borrowed.clear();
+        self.imported.clear();
         let (mut copies, mut requests) = (self.own.len(), Vec::new());
         for wanted in &mut wanted {
             wanted.sort_unstable();
             (copies as u32..).zip(&*wanted).for_each(|(copy, &(_, ghost))| of_ghost[ghost] = copy);
-            self.borrowed.push(copies..copies + wanted.len());
+            self.imported.push(copies..copies + wanted.len());
             copies += wanted.len();
             requests.push(wanted.iter().flat_map(|(slot, _)| slot.to_ne_bytes()).collect());
         }
-        self.lent = halo
+        self.exported = halo
             .exchange(requests)
             .iter()
             .map(|slots| bytemuck::pod_collect_to_vec(slots))
             .collect();
 
-        let copied = self.lent.iter().flatten().chain(&self.own).copied();
+        let copied = self.exported.iter().flatten().chain(&self.own).copied();
         self.shares = Shares::new(records.now.len(), copied);
         self.split_contacts = SplitContacts::default();
         self.loaded = vec![false; copies];
@@ -138,7 +140,7 @@ impl<T: Real> Seam<T> {
         self.refresh(records, halo);
     }
 
-    /// Once the contacts are set up, finds those of the bodies whose mass is split.
+    /// Once the contacts are set up, finds those of the grains whose mass is split.
     pub fn find_split_contacts(&mut self, ghosts: &Ghosts) {
         let mut split = vec![false; self.copies.now.len()];
         for (split, &slot) in split.iter_mut().zip(&self.own) {
@@ -150,124 +152,83 @@ impl<T: Real> Seam<T> {
             }
         }
         self.split_contacts =
-            SplitContacts::of(&self.groups.bodies, &self.copies, |copy| split[copy]);
+            SplitContacts::of(&self.groups.spheres, &self.copies, |copy| split[copy]);
         self.split_pairs = self.groups.general.constraints_with(|copy| split[copy]);
     }
 
-    /// Splits each mass among the copies that were loaded in the pass that was just settled.
+    /// Splits each mass among the copies that were loaded in the pass that has just ended.
     pub fn resplit(&mut self) {
         self.shares.recount();
     }
 
-    /// Makes the copies what their bodies are now.
+    /// Makes the copies what their grains are now.
     pub fn refresh(&mut self, records: &mut Records<T>, halo: &mut dyn Halo) {
         if !self.is_empty() {
-            // SAFETY: the records are borrowed whole.
-            unsafe { self.send_loans(records.shared(), None, halo) };
-            self.take_loans(halo);
+            self.send_states(&records.window(), None, halo);
+            self.receive_states(halo);
         }
     }
 
-    /// Sends the shared bodies off as `pass` will find them.
-    ///
-    /// # Safety
-    /// The records are those given to [`Self::share`], and no other thread touches them.
-    pub unsafe fn lend(
-        &mut self,
-        records: Shared<T>,
-        pass: Pass,
-        law: &Law<T>,
-        halo: &mut dyn Halo,
-    ) {
-        // SAFETY: the caller vouches for the same.
-        unsafe { self.send_loans(records, (pass == Pass::Next).then_some(law.substep), halo) };
-    }
-
-    /// With a substep, the loans are advanced by it.
-    ///
-    /// # Safety
-    /// As for [`Self::lend`].
-    unsafe fn send_loans(&mut self, records: Shared<T>, substep: Option<T>, halo: &mut dyn Halo) {
+    /// Sends the shared grains off, as they will be after `substep` if there is one.
+    pub fn send_states(&mut self, records: &Window<T>, substep: Option<T>, halo: &mut dyn Halo) {
+        let size = state_size(records.turn);
         Simd::widest().run(
             #[inline(always)]
             |_| {
-                let counts = &self.shares.parts[..records.count];
-                let loan = |slot: u32| {
-                    let (slot, count) = (slot as usize, counts[slot as usize]);
-                    // SAFETY: the slot has just been checked, and the caller keeps others away.
-                    let (mut now, mut before, mut shift) = unsafe {
-                        (
-                            *records.now.add(slot),
-                            *records.before.add(slot),
-                            *records.shift.add(slot),
-                        )
-                    };
+                let state = |slot: u32| {
+                    let (slot, count) = (slot as usize, self.shares.parts[slot as usize]);
+                    let (mut now, mut before, mut shift) =
+                        (records.now[slot], records.before[slot], records.shift[slot]);
+                    let mut turn = records.turn.get(slot).copied().unwrap_or_default();
                     if let Some(substep) = substep {
+                        now.add_turn(&mut turn, substep);
                         now.advance(&mut before, &mut shift, substep);
                     }
                     now.0[MOBILITY] = now.0[MOBILITY] * T::of(count.into());
-                    (now, shift)
+                    (now, shift, turn)
                 };
-                for (slots, message) in self.lent.iter().zip(&mut self.messages) {
-                    message.resize(slots.len() * LOAN, T::ZERO);
-                    for (&slot, numbers) in slots.iter().zip(message.as_chunks_mut::<LOAN>().0) {
-                        let (now, shift) = loan(slot);
+                for (slots, message) in self.exported.iter().zip(&mut self.messages) {
+                    message.resize(slots.len() * size, T::ZERO);
+                    for (&slot, numbers) in slots.iter().zip(message.chunks_exact_mut(size)) {
+                        let (now, shift, turn) = state(slot);
                         numbers[..8].copy_from_slice(&now.0);
-                        numbers[8..].copy_from_slice(&shift.0[..3]);
+                        numbers[8..11].copy_from_slice(&shift.0[..3]);
+                        numbers[11..].iter_mut().zip(turn.0).for_each(|(to, part)| *to = part);
                     }
                 }
                 for (copy, &slot) in self.own.iter().enumerate() {
-                    (self.copies.now[copy], self.copies.shift[copy]) = loan(slot);
-                }
-                if records.turns {
-                    let turn = |slot: u32| {
-                        // SAFETY: the slots have been checked above.
-                        let (now, mut turn) = unsafe {
-                            (&*records.now.add(slot as usize), *records.turn.add(slot as usize))
-                        };
-                        now.add_turn(&mut turn, substep.unwrap_or(T::ZERO));
-                        turn
-                    };
-                    for (slots, message) in self.lent.iter().zip(&mut self.messages) {
-                        slots
-                            .iter()
-                            .for_each(|&slot| message.extend_from_slice(&turn(slot).0[..TURN]));
-                    }
-                    self.copies
-                        .turn
-                        .iter_mut()
-                        .zip(&self.own)
-                        .for_each(|(copy, &slot)| *copy = turn(slot));
+                    let (now, shift, turn) = state(slot);
+                    (self.copies.now[copy], self.copies.shift[copy]) = (now, shift);
+                    self.copies.turn.get_mut(copy).into_iter().for_each(|to| *to = turn);
                 }
             },
         );
-        let each = LOAN + if records.turns { TURN } else { 0 };
-        self.start(self.borrowed.iter().map(|copies| copies.len() * each), halo);
+        self.start(self.imported.iter().map(|copies| copies.len() * size), halo);
     }
 
-    fn take_loans(&mut self, halo: &mut dyn Halo) {
-        for (copies, message) in self.borrowed.iter().zip(halo.finish()) {
-            for (copy, bytes) in copies.clone().zip(message.chunks_exact(LOAN * size_of::<T>())) {
-                let [now @ .., x, y, z]: [T; LOAN] = bytemuck::pod_read_unaligned(bytes);
+    fn receive_states(&mut self, halo: &mut dyn Halo) {
+        let size = state_size(&self.copies.turn) * size_of::<T>();
+        for (copies, message) in self.imported.iter().zip(halo.finish()) {
+            for (copy, bytes) in copies.clone().zip(message.chunks_exact(size)) {
+                let (state, turn) = bytes.split_at(11 * size_of::<T>());
+                let [now @ .., x, y, z]: [T; 11] = bytemuck::pod_read_unaligned(state);
                 self.copies.now[copy] = Record(now);
                 self.copies.shift[copy] = Shift([x, y, z, T::ZERO]);
-            }
-            let turns = message.get(copies.len() * LOAN * size_of::<T>()..).unwrap_or_default();
-            for (copy, bytes) in copies.clone().zip(turns.chunks_exact(TURN * size_of::<T>())) {
-                let [x, y, z]: [T; TURN] = bytemuck::pod_read_unaligned(bytes);
-                self.copies.turn[copy] = Shift([x, y, z, T::ZERO]);
+                if let Ok([x, y, z]) = bytemuck::try_pod_read_unaligned::<[T; 3]>(turn) {
+                    self.copies.turn[copy] = Shift([x, y, z, T::ZERO]);
+                }
             }
         }
-        self.split_contacts.follow_masses(&mut self.groups.bodies, &self.copies);
+        self.split_contacts.follow_masses(&mut self.groups.spheres, &self.copies);
     }
 
-    /// Waits for the loans, runs `pass` over the seam's contacts and sends the changes back.
+    /// Waits for the states, runs `pass` over the seam's contacts and sends the changes back.
     pub fn solve(&mut self, pass: Pass, law: &Law<T>, simd: Simd, halo: &mut dyn Halo) {
-        self.take_loans(halo);
+        self.receive_states(halo);
         self.copies.before.copy_from_slice(&self.copies.now);
         // A load that comes or goes in the pass shows in the change.
         self.loaded.fill(false);
-        self.split_contacts.loaded(&self.groups.bodies).for_each(|copy| self.loaded[copy] = true);
+        self.split_contacts.loaded(&self.groups.spheres).for_each(|copy| self.loaded[copy] = true);
         let loaded = self
             .split_pairs
             .iter()
@@ -275,18 +236,14 @@ impl<T: Real> Seam<T> {
         loaded.flatten().for_each(|copy| self.loaded[copy] = true);
         simd.run(
             #[inline(always)]
-            // SAFETY: the groups were arranged for the copies, which are borrowed whole.
-            |simd| unsafe {
-                self.groups.bodies.run::<false>(self.copies.shared(), law, pass, simd);
-                self.groups.general.run::<2>([self.copies.table(); 2], law, pass, simd);
-            },
+            |simd| self.groups.run(&mut self.copies.window(), law, pass, simd),
         );
         self.send_changes(halo);
     }
 
-    /// Sends back how the copies differ from what they were when lent.
+    /// Sends back how the copies differ from what was received.
     pub fn send_changes(&mut self, halo: &mut dyn Halo) {
-        for (copies, message) in self.borrowed.iter().zip(&mut self.messages) {
+        for (copies, message) in self.imported.iter().zip(&mut self.messages) {
             message.resize(copies.len() * CHANGE, T::ZERO);
             for (copy, numbers) in copies.clone().zip(message.as_chunks_mut().0) {
                 *numbers = split::change(
@@ -296,18 +253,13 @@ impl<T: Real> Seam<T> {
                 );
             }
         }
-        self.start(self.lent.iter().map(|slots| slots.len() * CHANGE), halo);
+        self.start(self.exported.iter().map(|slots| slots.len() * CHANGE), halo);
     }
 
-    /// Waits for the changes, and adds them to the bodies.
-    ///
-    /// # Safety
-    /// As for [`Self::lend`].
-    pub unsafe fn settle(&mut self, records: Shared<T>, halo: &mut dyn Halo) {
-        // SAFETY: the caller has all the records to itself.
-        let now = unsafe { std::slice::from_raw_parts_mut(records.now, records.count) };
+    /// Waits for the changes, and adds them to the grains.
+    pub fn add_changes(&mut self, Window { now, .. }: Window<T>, halo: &mut dyn Halo) {
         let mut add = |slot: u32, change @ [x, y, z, u, v, w]: [T; CHANGE]| {
-            self.shares.hear(slot as usize, &change);
+            self.shares.note_change(slot as usize, &change);
             let share = T::ONE / T::of(self.shares.parts[slot as usize].into());
             let change = [x, y, z, T::ZERO, u, v, w, T::ZERO];
             now[slot as usize].0.iter_mut().zip(change).for_each(|(part, by)| *part += by * share);
@@ -318,7 +270,7 @@ impl<T: Real> Seam<T> {
                 split::change(&self.copies.now[copy], &self.copies.before[copy], self.loaded[copy]),
             );
         }
-        for (slots, message) in self.lent.iter().zip(halo.finish()) {
+        for (slots, message) in self.exported.iter().zip(halo.finish()) {
             for (&slot, bytes) in slots.iter().zip(message.chunks_exact(CHANGE * size_of::<T>())) {
                 add(slot, bytemuck::pod_read_unaligned(bytes));
             }

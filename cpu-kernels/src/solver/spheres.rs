@@ -1,54 +1,65 @@
 //! Setting up the pairs of this rank's spheres, which is most of the work between sweeps.
 
-use super::batch::{Group, Kind, Palette};
-use super::course::Course;
+use super::batch::Kind;
+use super::colouring::Colouring;
 use super::geometry::PairGeometry;
+use super::groups::Groups;
 use super::law::each_axis;
-use super::records::{END_SCALE, Records};
-use super::standby::{LOOKS, Ticket, is_safe};
-use crate::collision::{Found, NarrowPhase, Pair, list_bits};
-use crate::simd::{LANES, Real, Simd};
+use super::records::Records;
+use super::standby::{CHECKS, WaitingPair, is_safe};
+use super::tracking::TrackedPair;
+use crate::collision::{Found, NarrowPhase, list_bits};
+use crate::simd::{END_SCALE, LANES, Real, Simd};
 use crate::tiling::TILE;
 use scree_core::backend::Survey;
 
+/// The tiles and the records that one group may reach.
+pub(super) struct Span<'a> {
+    pub found: &'a mut [Found],
+    pub first_tile: usize,
+    /// For each record, the colours that it has in the group being arranged.
+    pub used: &'a mut [u32],
+    pub first_record: usize,
+}
+
 /// One thread's working lists for a group.
 #[derive(Default)]
-pub(super) struct Lobby<T> {
+pub(super) struct PairList<T> {
     /// For each pair, its two slots and its index among the pairs of its holder's tile.
     pub pairs: Vec<[u32; 3]>,
+    pub colouring: Colouring,
     geometry: Vec<PairGeometry<T>>,
     /// Indices into `pairs`, of those that get constraints and of those that stand by.
     near: Vec<u32>,
     far: Vec<u32>,
 }
 
-impl<T: Real> Lobby<T> {
+impl<T: Real> PairList<T> {
     /// Finds the geometry of the pairs, and which of them are near.
     #[inline(always)]
-    fn sight(&mut self, narrow: &NarrowPhase, records: &Records<T>, simd: Simd) {
-        assert_eq!(records.now.len(), narrow.store.bodies.len());
+    fn find_geometry(&mut self, narrow: &NarrowPhase, records: &Records<T>, simd: Simd) {
         let chunks = self.pairs.len().div_ceil(LANES);
         self.geometry.resize(self.geometry.len().max(chunks), PairGeometry::default());
-        let reaches = &narrow.reach.as_flattened()[..records.now.len()];
-        let share = if is_safe(narrow) { 1.0 / LOOKS } else { f64::INFINITY };
+        let reaches = narrow.reach.as_flattened();
+        let share = if is_safe(narrow) { 1.0 / CHECKS } else { f64::INFINITY };
         let (mut near, mut far) = (0, 0);
         self.near.resize((chunks + 1) * LANES, 0);
         self.far.resize((chunks + 1) * LANES, 0);
         let all = self.pairs.chunks(LANES).zip(&mut self.geometry);
-        for (first, (pairs, met)) in (0..).step_by(LANES).zip(all) {
+        for (first, (pairs, chunk)) in (0..).step_by(LANES).zip(all) {
             for lane in 0..LANES {
                 let [a, b, _] = pairs[lane.min(pairs.len() - 1)];
-                met.seen.reach[lane] = T::of((reaches[a as usize] + reaches[b as usize]).into());
-                met.seen.ends[0][lane] = a * END_SCALE as u32;
-                met.seen.ends[1][lane] = b * END_SCALE as u32;
+                chunk.start.reach[lane] = T::of((reaches[a as usize] + reaches[b as usize]).into());
+                chunk.start.ends[0][lane] = a * END_SCALE as u32;
+                chunk.start.ends[1][lane] = b * END_SCALE as u32;
             }
-            // SAFETY: the slots have just been checked.
-            unsafe { met.place(narrow, records, simd) };
-            met.overlap[pairs.len()..].fill(T::ZERO);
-            met.impact_rate[pairs.len()..].fill(T::ZERO);
-            let mut limits = met.seen.reach;
+            chunk.place(narrow, records, simd);
+            chunk.overlap[pairs.len()..].fill(T::ZERO);
+            chunk.impact_rate[pairs.len()..].fill(T::ZERO);
+            let mut limits = chunk.start.reach;
             limits.iter_mut().for_each(|limit| *limit = *limit * T::of(share));
-            let (mut apart, real) = (T::less(&limits, &met.true_gap, simd), (1 << pairs.len()) - 1);
+            let (mut apart, real) =
+                (T::less(&limits, &chunk.true_gap, simd), (1 << pairs.len()) - 1);
             if narrow.model.materials.liveliest() > 0.0 {
                 // A rebound that is due is not lost, whatever the gap.
                 for (lane, &[a, b, _]) in pairs.iter().enumerate() {
@@ -67,84 +78,87 @@ impl<T: Real> Lobby<T> {
     #[inline(always)]
     fn survey(&self) -> Survey {
         let [mut overlap, mut impact_rate] = [[T::ZERO; LANES]; 2];
-        for met in &self.geometry[..self.pairs.len().div_ceil(LANES)] {
+        for chunk in &self.geometry[..self.pairs.len().div_ceil(LANES)] {
             for lane in 0..LANES {
-                overlap[lane] = overlap[lane].at_least(met.overlap[lane]);
-                impact_rate[lane] = impact_rate[lane].at_least(met.impact_rate[lane]);
+                overlap[lane] = overlap[lane].at_least(chunk.overlap[lane]);
+                impact_rate[lane] = impact_rate[lane].at_least(chunk.impact_rate[lane]);
             }
         }
         let [overlap, impact_rate] = [overlap, impact_rate]
             .map(|lanes| lanes.iter().fold(0.0, |all, one| one.wide().max(all)));
         Survey { overlap, impact_rate, contacts: self.pairs.len() as u64, ..Survey::default() }
     }
-}
 
-impl<T: Real> Group<T> {
-    /// Sets up the lobby's pairs with their histories, or puts them on standby. Those that have
-    /// inherited an overlap are left in the lobby, unsurveyed, and their constraints must still be filled.
+    /// Gives the pairs constraints with their histories, or puts them on standby. Those that have
+    /// inherited an overlap stay in the list, unsurveyed, and their constraints must still be filled.
     #[inline(always)]
-    pub fn set_up_spheres(
+    pub fn set_up(
         &mut self,
-        (narrow, records): (&NarrowPhase, &Records<T>),
-        (lobby, palette): (&mut Lobby<T>, &mut Palette),
-        (found, used): (&mut [Found], &mut [u32]),
-        (first_tile, kind): (usize, Kind),
+        Groups { spheres: group, standby, .. }: &mut Groups<T>,
+        narrow: &NarrowPhase,
+        records: &Records<T>,
+        span: &mut Span,
         simd: Simd,
     ) -> Survey {
-        lobby.sight(narrow, records, simd);
+        self.find_geometry(narrow, records, simd);
+        let kind = Kind { walls: false, bouncy: narrow.model.materials.liveliest() > 0.0 };
         let sole_surface = narrow.sole_surface();
         let surface = |a: u32, b: u32| {
             let surface = sole_surface.unwrap_or_else(|| narrow.surface(a as usize, b as usize));
             [T::of(surface.friction * narrow.friction_scale), T::of(surface.restitution)]
         };
 
-        self.standby.open(lobby.far.len(), narrow.horizon);
-        for &at in &lobby.far {
-            let [a, b, pair] = lobby.pairs[at as usize];
+        standby.open(self.far.len(), narrow.horizon);
+        for &at in &self.far {
+            let [a, b, pair] = self.pairs[at as usize];
             let [friction, restitution] = surface(a, b);
-            let seen = &lobby.geometry[at as usize / LANES].seen;
-            self.standby.add(seen, at as usize % LANES, Ticket { pair, friction, restitution });
+            let start = &self.geometry[at as usize / LANES].start;
+            standby.add(start, at as usize % LANES, WaitingPair { pair, friction, restitution });
         }
-        self.standby.close();
+        standby.close();
 
-        palette.ends.clear();
-        palette.ends.extend(lobby.near.iter().map(|&at| {
-            let [a, b, _] = lobby.pairs[at as usize];
+        self.colouring.ends.clear();
+        self.colouring.ends.extend(self.near.iter().map(|&at| {
+            let [a, b, _] = self.pairs[at as usize];
             [a, b]
         }));
-        self.arrange(palette, used, first_tile * TILE, kind);
-        let (mut heirs, follows) = (Vec::new(), narrow.model.solver.tolerance.is_none());
-        for (&at, &constraint) in lobby.near.iter().zip(&palette.constraints) {
-            let [a, b, index] = lobby.pairs[at as usize];
-            let pair: &mut Pair = &mut found[a as usize / TILE - first_tile].pairs[index as usize];
-            pair.constraint = constraint;
+        group.arrange(&mut self.colouring, span.used, span.first_record, kind);
+        let (mut inheriting, tracks) = (Vec::new(), narrow.model.solver.tolerance.is_none());
+        for (&at, &constraint) in self.near.iter().zip(&self.colouring.constraints) {
+            let [a, b, index] = self.pairs[at as usize];
+            span.found[a as usize / TILE - span.first_tile].pairs[index as usize].constraint =
+                constraint;
             let (memory, [friction, restitution]) =
                 (narrow.recall_slots(a as usize, b as usize), surface(a, b));
-            let (met, from) = (&mut lobby.geometry[at as usize / LANES], at as usize % LANES);
+            let (chunk, from) = (&mut self.geometry[at as usize / LANES], at as usize % LANES);
             let (batch, lane) =
-                (&mut self.batches[constraint as usize / LANES], constraint as usize % LANES);
+                (&mut group.batches[constraint as usize / LANES], constraint as usize % LANES);
             for axis in 0..3 {
-                batch.normal[axis][lane] = met.normal[axis][from];
-                batch.impulse[axis][lane] = T::of(memory.force[axis]) * met.mobility[from];
+                batch.normal[axis][lane] = chunk.normal[axis][from];
+                batch.impulse[axis][lane] = T::of(memory.force[axis]) * chunk.mobility[from];
             }
-            (batch.gap[lane], batch.friction[lane]) = (met.gap[from], friction);
-            if let Some(bounce) = self.bounces.get_mut(constraint as usize / LANES) {
+            (batch.gap[lane], batch.friction[lane]) = (chunk.gap[from], friction);
+            if let Some(bounce) = group.bounces.get_mut(constraint as usize / LANES) {
                 (bounce.restitution[lane], bounce.last_gap[lane]) =
-                    (restitution, met.parting[from]);
+                    (restitution, chunk.parting[from]);
                 bounce.armed[lane] = T::of(memory.rebound.into());
             }
             if memory.inherited > 0.0 {
-                (met.overlap[from], met.impact_rate[from]) = (T::ZERO, T::ZERO);
-                heirs.push([a, b, index]);
-            } else if follows & (met.haste[from] > T::ZERO) {
-                let apart = each_axis(|axis| met.seen.apart[axis][from]);
-                self.courses.push(Course { constraint, apart, touching: met.seen.touching[from] });
+                (chunk.overlap[from], chunk.impact_rate[from]) = (T::ZERO, T::ZERO);
+                inheriting.push([a, b, index]);
+            } else if tracks & (chunk.excess_turn[from] > T::ZERO) {
+                let apart = each_axis(|axis| chunk.start.apart[axis][from]);
+                standby.tracked.push(TrackedPair {
+                    constraint,
+                    apart,
+                    touching: chunk.start.touching[from],
+                });
             }
         }
-        let mut survey = lobby.survey();
-        survey.contacts -= heirs.len() as u64;
-        lobby.pairs.clear();
-        lobby.pairs.append(&mut heirs);
+        let mut survey = self.survey();
+        survey.contacts -= inheriting.len() as u64;
+        self.pairs.clear();
+        self.pairs.append(&mut inheriting);
         survey
     }
 }

@@ -1,6 +1,6 @@
-//! Bodies that have copies on several ranks, which happens along the edges of a box.
+//! Grains that have copies on several ranks, which happens along the edges of a box.
 //!
-//! The copies are swept at the same time, and would overshoot together. So they split the body's
+//! The copies are swept at the same time, and would overshoot together. So they split the grain's
 //! mass (Tonge, Benevolenski and Voroshilov 2012), and it takes the mean of their changes. Only
 //! the copies that carried a load in the last sweep count: a lone impact is then solved exactly.
 
@@ -8,13 +8,13 @@ use super::batch::Group;
 use super::records::{Record, Records};
 use crate::simd::{LANES, Real};
 
-/// The owner's side: how each body's mass is split.
+/// The owner's side: how each grain's mass is split.
 #[derive(Debug, Default)]
 pub(super) struct Shares {
     /// For each slot, into how many parts; 0 for one that has no copy.
     pub parts: Vec<u8>,
     /// The slots that have several copies.
-    contested: Vec<u32>,
+    split: Vec<u32>,
     /// For each of those slots, how many have reported a load since the last recount.
     loaded: Vec<u8>,
 }
@@ -22,12 +22,11 @@ pub(super) struct Shares {
 impl Shares {
     /// `copied` names a slot once for each copy of it. At first they all count.
     pub fn new(slots: usize, copied: impl Iterator<Item = u32>) -> Self {
-        let mut shares =
-            Self { parts: vec![0; slots], contested: Vec::new(), loaded: vec![0; slots] };
+        let mut shares = Self { parts: vec![0; slots], split: Vec::new(), loaded: vec![0; slots] };
         for slot in copied {
             shares.parts[slot as usize] += 1;
             if shares.parts[slot as usize] == 2 {
-                shares.contested.push(slot);
+                shares.split.push(slot);
             }
         }
         shares
@@ -35,19 +34,19 @@ impl Shares {
 
     /// Notes a copy's change. Any bit that is set in it tells of a load.
     #[inline(always)]
-    pub fn hear<T: Real>(&mut self, slot: usize, change: &[T]) {
+    pub fn note_change<T: Real>(&mut self, slot: usize, change: &[T]) {
         let bits = change.iter().fold(0, |bits, part| bits | part.wide().to_bits());
         self.loaded[slot] = self.loaded[slot].saturating_add(u8::from(bits != 0));
     }
 
     pub fn recount(&mut self) {
-        for &slot in &self.contested {
+        for &slot in &self.split {
             self.parts[slot as usize] = std::mem::take(&mut self.loaded[slot as usize]).max(1);
         }
     }
 }
 
-/// The solving side: the contacts of such bodies' copies.
+/// The solving side: the contacts of such grains' copies.
 #[derive(Debug, Default)]
 pub(super) struct SplitContacts {
     /// Each one's constraint, and the sum of inverse masses that its impulse is stored over.
@@ -98,10 +97,10 @@ impl SplitContacts {
     }
 }
 
-/// The change of velocity and of spin from `lent` to `now`. A load that has not changed is told
+/// The change of velocity and of spin from `received` to `now`. A load that has not changed is told
 /// by a negative zero, which adds nothing.
 #[inline(always)]
-pub(super) fn change<T: Real>(now: &Record<T>, lent: &Record<T>, loaded: bool) -> [T; 6] {
-    let [x, y, z, _, u, v, w, _] = std::array::from_fn(|part| now.0[part] - lent.0[part]);
+pub(super) fn change<T: Real>(now: &Record<T>, received: &Record<T>, loaded: bool) -> [T; 6] {
+    let [x, y, z, _, u, v, w, _] = std::array::from_fn(|part| now.0[part] - received.0[part]);
     [if loaded && x == T::ZERO { -T::ZERO } else { x }, y, z, u, v, w]
 }

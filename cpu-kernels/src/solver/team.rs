@@ -5,10 +5,12 @@
 //! the others'. Whoever finishes the second child of a node runs the node. Nobody waits for a
 //! particular thread to turn up, and which thread runs a node cannot change the result.
 
-use super::schedule::Phase;
-use crate::simd::without_denormals;
-use crate::tiling::Dissection;
+use super::groups::Phase;
+use super::records::{Record, Shift, Window};
+use crate::simd::{Real, without_denormals};
+use crate::tiling::{Dissection, TILE};
 use scree_core::backend::Pass;
+use std::ops::Range;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
@@ -25,7 +27,7 @@ const SPINS: u32 = 2000;
 #[repr(align(128))]
 struct Apart<T>(T);
 
-pub(super) struct Team<'a> {
+struct Team<'a> {
     tree: &'a Dissection,
     work: &'a (dyn Fn(Job, usize) + Sync),
     /// For each thread, the tiles of its share that are left: the first, and above it the end.
@@ -38,8 +40,83 @@ pub(super) struct Team<'a> {
     disbanded: AtomicBool,
 }
 
-/// Calls `lead` on this thread, with the rest of the pool standing by to run `work` on nodes.
-pub(super) fn run(tree: &Dissection, work: &(dyn Fn(Job, usize) + Sync), lead: impl FnOnce(&Team)) {
+/// Records that threads take windows of. The compiler cannot see that those are disjoint, since
+/// that follows from the order in which the team runs the nodes.
+struct SharedRecords<'a, T> {
+    now: *mut [Record<T>],
+    before: *mut [Record<T>],
+    shift: *mut [Shift<T>],
+    turn: *mut [Shift<T>],
+    lift: &'a [[T; 3]],
+    even: bool,
+}
+
+// SAFETY: the pointers are only followed in `window`, whose callers keep threads apart.
+unsafe impl<T: Real> Sync for SharedRecords<'_, T> {}
+
+impl<T> SharedRecords<'_, T> {
+    /// Of these slots, as far as they exist.
+    ///
+    /// # Safety
+    /// No other window has any of them while this one lives.
+    unsafe fn window(&self, slots: Range<usize>) -> Window<'_, T> {
+        fn part<R>(all: *mut [R], slots: &Range<usize>) -> *mut [R] {
+            let count = slots.end.min(all.len()).saturating_sub(slots.start);
+            std::ptr::slice_from_raw_parts_mut(all.cast::<R>().wrapping_add(slots.start), count)
+        }
+        let [now, before] = [self.now, self.before].map(|all| part(all, &slots));
+        let [shift, turn] = [self.shift, self.turn].map(|all| part(all, &slots));
+        // SAFETY: the parts are empty or within the slices that `run` holds, and the caller has
+        // them to itself.
+        let (now, before, shift, turn) =
+            unsafe { (&mut *now, &mut *before, &mut *shift, &mut *turn) };
+        Window { first: slots.start, now, before, shift, turn, lift: self.lift, even: self.even }
+    }
+}
+
+/// The thread that starts the passes.
+pub(super) struct Leader<'a, T> {
+    team: &'a Team<'a>,
+    records: &'a SharedRecords<'a, T>,
+}
+
+impl<T> Leader<'_, T> {
+    /// All of them, between passes.
+    pub fn records(&mut self) -> Window<'_, T> {
+        // SAFETY: helpers have windows only within `pass`, which cannot run while this one lives.
+        unsafe { self.records.window(0..usize::MAX) }
+    }
+
+    /// Runs every node. `meanwhile` comes after a third of the leader's share, which gives
+    /// messages time to arrive.
+    pub fn pass(&mut self, job: Job, meanwhile: impl FnOnce()) {
+        let team = self.team;
+        team.begin(job);
+        for _ in 0..team.tree.paths.len() / (3 * team.shares.len()) {
+            team.do_one(0, true);
+        }
+        meanwhile();
+        team.do_all(0);
+        let ended = team.wait(|| team.ended.0.load(Acquire) == team.begun.0.load(Relaxed));
+        assert!(ended, "a worker panicked");
+    }
+}
+
+/// Calls `lead` on this thread, with the rest of the pool ready to run `work` on each node and the
+/// records of its tiles.
+pub(super) fn run<T: Real>(
+    tree: &Dissection,
+    Window { now, before, shift, turn, lift, even, .. }: Window<T>,
+    work: impl Fn(Job, usize, Window<T>) + Sync,
+    lead: impl FnOnce(&mut Leader<T>),
+) {
+    let records = &SharedRecords { now, before, shift, turn, lift, even };
+    let work = &|job, node: usize| {
+        let tiles = &tree.nodes[node].tiles;
+        // SAFETY: only nodes above and under this one have any of its tiles. It runs after all
+        // those under it, and before those above.
+        work(job, node, unsafe { records.window(tiles.start * TILE..tiles.end * TILE) })
+    };
     let threads = rayon::current_num_threads().min(tree.paths.len()).max(1);
     let team = &Team {
         tree,
@@ -56,7 +133,7 @@ pub(super) fn run(tree: &Dissection, work: &(dyn Fn(Job, usize) + Sync), lead: i
         for thread in 1..threads {
             scope.spawn(move |_| without_denormals(|| team.help(thread)));
         }
-        lead(team);
+        lead(&mut Leader { team, records });
     });
 }
 
@@ -71,7 +148,7 @@ impl Drop for Disband<'_> {
 
 impl Team<'_> {
     /// Starts a pass. The one before must have been finished.
-    pub fn begin(&self, (pass, phase): Job) {
+    fn begin(&self, (pass, phase): Job) {
         if self.tree.nodes.is_empty() {
             return;
         }
@@ -81,20 +158,6 @@ impl Team<'_> {
             share.0.store(edge(thread) | edge(thread + 1) << 32, Release);
         }
         self.begun.0.fetch_add(1, Release);
-    }
-
-    /// Does about a third of the leader's share, while messages are on their way.
-    pub fn do_some(&self) {
-        for _ in 0..self.tree.paths.len() / (3 * self.shares.len()) {
-            self.do_one(0, true);
-        }
-    }
-
-    /// Works until the pass has ended.
-    pub fn finish(&self) {
-        self.do_all(0);
-        let ended = self.wait(|| self.ended.0.load(Acquire) == self.begun.0.load(Relaxed));
-        assert!(ended, "a worker panicked");
     }
 
     fn help(&self, thread: usize) {

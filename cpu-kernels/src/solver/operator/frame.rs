@@ -1,9 +1,10 @@
-//! A batch's contacts in their own scaled axes, and the moves between those and the bodies.
+//! A batch's contacts in their own scaled axes, and the moves between those and the grains.
 
 use super::super::batch::{Batch, Group};
+use super::super::gather::Bound;
 use super::super::law::{Law, SLIDING, TURNING, dot, each_axis};
-use super::super::records::{Kick, Record, Relative, Shared, gather, scatter};
-use crate::simd::{LANES, Lanes, Real, Simd};
+use super::super::records::Record;
+use crate::simd::{Kick, LANES, Lanes, Real, Relative};
 use scree_core::Vec3;
 use scree_core::model::FrictionLaw;
 use scree_core::solver::{Cone, Order, Triple};
@@ -38,7 +39,7 @@ impl Packet {
     }
 }
 
-/// A lane that only pads its batch has no axes, so it neither feels nor moves its bodies.
+/// A lane that only pads its batch has no axes, so it neither feels nor moves its grains.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Frame {
     /// The normal and two tangents, each over the root of its entry in the contact's block.
@@ -131,7 +132,7 @@ impl Frame {
         })
     }
 
-    /// Makes them `x`, and leaves the bodies as they are.
+    /// Makes them `x`, and leaves the grains as they are.
     #[inline(always)]
     pub fn store<T: Real>(&self, batch: &mut Batch<T>, x: &Packet) {
         for lane in 0..LANES {
@@ -159,8 +160,10 @@ impl Frame {
     #[inline(always)]
     pub fn bias<T: Real>(
         &self,
-        (batch, relative): (&Batch<T>, &Relative<T>),
-        (lane, rebound): (usize, T),
+        batch: &Batch<T>,
+        relative: &Relative<T>,
+        lane: usize,
+        rebound: T,
         law: &Law<T>,
     ) -> [f64; 2] {
         let (bias, rigid) = law.bias::<true>(batch.state(relative, lane, rebound).gap, rebound);
@@ -191,84 +194,66 @@ impl Frame {
     }
 }
 
-/// A group, with what its batches need to act on some records.
-pub(super) struct Crew<'a, T> {
+/// A group, and the records that it acts on.
+pub(super) struct BoundGroup<'a, T> {
     pub group: &'a Group<T>,
     pub walls: bool,
-    records: Shared<'a, T>,
-    pub simd: Simd,
+    pub records: Bound<'a, T>,
 }
 
-impl<'a, T: Real> Crew<'a, T> {
-    /// # Safety
-    /// The group was arranged for records like these, and while the crew lives no other thread
-    /// writes those that it names, nor reads them if the crew is to push.
-    pub unsafe fn new(
-        group: &'a Group<T>,
-        walls: bool,
-        records: Shared<'a, T>,
-        simd: Simd,
-    ) -> Self {
-        Self { group, walls, records, simd }
-    }
-
+impl<T: Real> BoundGroup<'_, T> {
     #[inline(always)]
-    pub fn gather(&self, batch: &Batch<T>, into: &mut Relative<T>) {
-        let arrays = (self.records.now.cast_const(), self.records.shift.cast_const());
-        // SAFETY: whoever made the crew vouched for its records.
-        unsafe {
-            match self.walls {
-                true => gather::<T, true>(arrays, &batch.ends, into, self.simd),
-                false => gather::<T, false>(arrays, &batch.ends, into, self.simd),
-            }
+    pub fn gather(&self, batch: usize, into: &mut Relative<T>) {
+        match self.walls {
+            true => self.records.gather::<true>(batch, into),
+            false => self.records.gather::<false>(batch, into),
         }
     }
 
-    /// The same for the batch with this number, with the motion of its walls.
+    /// The same with the motion of the batch's walls.
     pub fn gather_with_walls(&self, batch: usize, into: &mut Relative<T>) {
-        self.gather(&self.group.batches[batch], into);
+        self.gather(batch, into);
         if let Some(drift) = self.group.drifts.get(batch) {
             drift.add_to(into);
         }
     }
 
-    pub fn records_at(&self, constraint: usize) -> [Record<T>; 2] {
-        // SAFETY: likewise.
-        self.group.records_at(constraint).map(|index| unsafe { *self.records.now.add(index) })
+    pub fn records_at(&mut self, constraint: usize) -> [Record<T>; 2] {
+        let records = self.records.window();
+        self.group.records_at(constraint).map(|index| records.now[index - records.first])
     }
 
-    /// Gives a batch's bodies the impulses `x`.
+    /// Gives a batch's grains the impulses `x`.
     #[inline(always)]
-    pub fn push(&self, batch: &Batch<T>, frame: &Frame, x: &Packet) {
-        let kick = &frame.kick(batch, x);
-        // SAFETY: likewise.
-        unsafe {
-            match self.walls {
-                true => scatter::<T, true, false>(self.records.now, &batch.ends, kick, self.simd),
-                false => scatter::<T, false, false>(self.records.now, &batch.ends, kick, self.simd),
-            }
+    pub fn push(&mut self, batch: usize, frame: &Frame, x: &Packet) {
+        let kick = &frame.kick(&self.group.batches[batch], x);
+        match self.walls {
+            true => self.records.scatter::<true, false>(batch, kick),
+            false => self.records.scatter::<false, false>(batch, kick),
         }
     }
 
     /// One sweep, over records that hold the velocities which `x` alone gives.
     #[inline(always)]
     pub fn sweep(
-        &self,
-        (frames, x): (&[Frame], &mut [Packet]),
-        (relaxation, order): (f64, Order),
+        &mut self,
+        frames: &[Frame],
+        x: &mut [Packet],
+        relaxation: f64,
+        order: Order,
         law: FrictionLaw,
     ) {
         let mut relative = Relative::default();
         for turn in 0..x.len() {
             let at = if order == Order::Forward { turn } else { x.len() - 1 - turn };
             let (batch, frame, old) = (&self.group.batches[at], &frames[at], x[at]);
-            self.gather(batch, &mut relative);
+            self.gather(at, &mut relative);
             let u = frame.slips(batch, &relative).combined(relaxation, relaxation, &frame.free);
             x[at] = match law {
                 FrictionLaw::Coulomb => frame.alone::<false>(&old, &u),
                 FrictionLaw::Convex => frame.alone::<true>(&old, &u),
             };
-            self.push(batch, frame, &x[at].combined(1.0, -1.0, &old));
+            self.push(at, frame, &x[at].combined(1.0, -1.0, &old));
         }
     }
 }

@@ -1,6 +1,6 @@
 //! A substep's contacts as a [`ConeProblem`], without a matrix.
 //!
-//! `N x` is a pass that gives the impulses to bodies at rest, and one that reads their velocities
+//! `N x` is a pass that gives the impulses to grains at rest, and one that reads their velocities
 //! at the contacts. Both use the batches, the tree and the seam of the default sweep. Vectors are
 //! always `f64`.
 
@@ -10,8 +10,8 @@ mod walk;
 
 use super::Solver;
 use super::law::Law;
-use super::records::{Records, Relative};
-use crate::simd::{Real, Simd, without_denormals};
+use super::records::Records;
+use crate::simd::{Real, Relative, Simd, without_denormals};
 use frame::{Frame, Packet};
 use rayon::prelude::*;
 use scree_core::backend::Trial;
@@ -29,9 +29,9 @@ pub(crate) struct Operator<'a, T> {
     law: Law<T>,
     simd: Simd,
     frames: Vec<Frame>,
-    /// The bodies, to be stopped and pushed at will.
+    /// The grains, to be stopped and pushed at will.
     scratch: Records<T>,
-    /// The impulses that the solver's own bodies have had.
+    /// The impulses that the solver's own grains have had.
     applied: Vec<Packet>,
     /// Those of the substep before.
     start: Vec<Packet>,
@@ -45,18 +45,24 @@ impl<'a, T: Real> Operator<'a, T> {
         simd: Simd,
         halo: &'a mut dyn Halo,
     ) -> Self {
-        solver.call_everyone(&law, simd);
+        solver.admit_all(&law, simd);
         let (frames, scratch) = (vec![Frame::default(); solver.batches()], solver.records.clone());
         let mut this =
             Self { solver, halo, law, simd, frames, scratch, applied: vec![], start: vec![] };
-        let everything = (&mut this.scratch, &mut this.frames[..]);
-        this.solver.walk(everything, (Access::Read, simd), this.halo, &|crew, _, frames| {
-            let mut relative = Relative::default();
-            for (batch, frame) in crew.group.batches.iter().zip(frames) {
-                crew.gather(batch, &mut relative);
-                *frame = Frame::new(batch, &relative);
-            }
-        });
+        this.solver.walk(
+            &mut this.scratch,
+            &mut this.frames[..],
+            Access::Read,
+            simd,
+            this.halo,
+            &|bound, _, frames| {
+                let mut relative = Relative::default();
+                for (at, (batch, frame)) in bound.group.batches.iter().zip(frames).enumerate() {
+                    bound.gather(at, &mut relative);
+                    *frame = Frame::new(batch, &relative);
+                }
+            },
+        );
         this.start =
             this.impulses(if this.solver.substeps == 0 { law.substep.wide() } else { 1.0 });
 
@@ -68,18 +74,24 @@ impl<'a, T: Real> Operator<'a, T> {
         let undo = this.applied.iter().map(|x| x.combined(-1.0, 0.0, x)).collect::<Vec<_>>();
         this.push(&undo);
         let (mut free, frames) = (this.zeros(), &this.frames);
-        let everything = (&mut this.scratch, &mut free[..]);
-        this.solver.walk(everything, (Access::Read, simd), this.halo, &|crew, first, free| {
-            let mut relative = Relative::default();
-            for (at, (batch, free)) in crew.group.batches.iter().zip(free).enumerate() {
-                crew.gather_with_walls(at, &mut relative);
-                let (frame, rebounds) = (&frames[first + at], crew.group.rebounds(at));
-                *free = frame.slips(batch, &relative);
-                for lane in rebounds.into_iter().enumerate() {
-                    free.0[0][lane.0] += frame.bias((batch, &relative), lane, &law)[0];
+        this.solver.walk(
+            &mut this.scratch,
+            &mut free[..],
+            Access::Read,
+            simd,
+            this.halo,
+            &|bound, first, free| {
+                let mut relative = Relative::default();
+                for (at, (batch, free)) in bound.group.batches.iter().zip(free).enumerate() {
+                    bound.gather_with_walls(at, &mut relative);
+                    let (frame, rebounds) = (&frames[first + at], bound.group.rebounds(at));
+                    *free = frame.slips(batch, &relative);
+                    for (lane, rebound) in rebounds.into_iter().enumerate() {
+                        free.0[0][lane] += frame.bias(batch, &relative, lane, rebound, &law)[0];
+                    }
                 }
-            }
-        });
+            },
+        );
         this.frames.iter_mut().zip(free).for_each(|(frame, free)| frame.free = free);
         this
     }
@@ -101,7 +113,7 @@ impl<'a, T: Real> Operator<'a, T> {
         let nodes = self.solver.schedule.phases.iter_mut().flatten();
         let groups = nodes.chain([&mut self.solver.seam.groups]);
         let batches =
-            groups.flat_map(|node| node.bodies.batches.iter_mut().chain(&mut node.walls.batches));
+            groups.flat_map(|node| node.spheres.batches.iter_mut().chain(&mut node.walls.batches));
         let all: Vec<_> = batches.zip(&self.frames).zip(&x).collect();
         all.into_par_iter()
             .with_min_len(CHUNK)
@@ -115,23 +127,24 @@ impl<'a, T: Real> Operator<'a, T> {
 
     fn impulses(&self, factor: f64) -> Vec<Packet> {
         let groups = self.solver.schedule.phases.iter().flatten().chain([&self.solver.seam.groups]);
-        let batches: Vec<_> =
-            groups.flat_map(|node| node.bodies.batches.iter().chain(&node.walls.batches)).collect();
+        let batches: Vec<_> = groups
+            .flat_map(|node| node.spheres.batches.iter().chain(&node.walls.batches))
+            .collect();
         let (frames, mut x) = (&self.frames, vec![Packet::default(); batches.len()]);
         update(&mut x, self.simd, |at, _| frames[at].impulses(batches[at], factor));
         x
     }
 
-    /// Adds the impulses `x` to the scratch bodies.
+    /// Adds the impulses `x` to the scratch grains.
     fn push(&mut self, x: &[Packet]) {
-        let (frames, everything) = (&self.frames, (&mut self.scratch, &mut vec![(); x.len()][..]));
-        self.solver.walk(everything, (Access::Add, self.simd), self.halo, &|crew, first, _| {
-            let all = crew.group.batches.iter().zip(&frames[first..]).zip(&x[first..]);
-            crew.simd.run(
+        let (Self { solver, scratch, frames, simd, halo, .. }, none) =
+            (self, &mut vec![(); x.len()]);
+        solver.walk(scratch, none, Access::Add, *simd, *halo, &|bound, first, none| {
+            simd.run(
                 #[inline(always)]
                 |_| {
-                    for ((batch, frame), x) in all {
-                        crew.push(batch, frame, x);
+                    for at in 0..none.len() {
+                        bound.push(at, &frames[first + at], &x[first + at]);
                     }
                 },
             );
@@ -218,16 +231,15 @@ impl<T: Real> ConeProblem for Operator<'_, T> {
     fn velocity(&mut self, x: &Vec<Packet>, u: &mut Vec<Packet>) {
         self.scratch.stop();
         self.push(x);
-        let (frames, everything) = (&self.frames, (&mut self.scratch, &mut u[..]));
-        self.solver.walk(everything, (Access::Read, self.simd), self.halo, &|crew, first, u| {
+        let Self { solver, scratch, frames, simd, halo, .. } = self;
+        solver.walk(scratch, u, Access::Read, *simd, *halo, &|bound, first, u| {
             let mut relative = Relative::default();
-            crew.simd.run(
+            simd.run(
                 #[inline(always)]
                 |_| {
-                    for ((batch, frame), u) in
-                        crew.group.batches.iter().zip(&frames[first..]).zip(u)
-                    {
-                        crew.gather(batch, &mut relative);
+                    for (at, u) in u.iter_mut().enumerate() {
+                        let (batch, frame) = (&bound.group.batches[at], &frames[first + at]);
+                        bound.gather(at, &mut relative);
                         *u = frame.slips(batch, &relative).combined(1.0, 1.0, &frame.free);
                     }
                 },
@@ -276,14 +288,12 @@ impl<T: Real> ConeProblem for Operator<'_, T> {
     fn sweep(&mut self, x: &mut Vec<Packet>, relaxation: f64, orders: &[Order]) {
         self.scratch.stop();
         self.push(x);
-        let (frames, law) = (&self.frames, self.friction_law());
+        let (law, Self { solver, scratch, frames, simd, halo, .. }) = (self.friction_law(), self);
         for &order in orders {
-            let (everything, how) =
-                ((&mut self.scratch, &mut x[..]), (Access::Update(order), self.simd));
-            self.solver.walk(everything, how, self.halo, &|crew, first, x| {
-                crew.simd.run(
+            solver.walk(scratch, x, Access::Update(order), *simd, *halo, &|bound, first, x| {
+                simd.run(
                     #[inline(always)]
-                    |_| crew.sweep((&frames[first..], x), (relaxation, order), law),
+                    |_| bound.sweep(&frames[first..], x, relaxation, order, law),
                 )
             });
         }

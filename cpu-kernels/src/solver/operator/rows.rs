@@ -1,10 +1,10 @@
 //! A substep's contacts as rows, for the methods and files that need a matrix.
 
-use super::super::records::{MOBILITY, Relative};
+use super::super::records::MOBILITY;
 use super::Operator;
 use super::frame::Packet;
 use super::walk::Access;
-use crate::simd::{LANES, Real};
+use crate::simd::{LANES, Real, Relative};
 use scree_core::solver::{Criterion, Problem, Report, Row, Task, WALL};
 use scree_core::{Result, Vec3};
 
@@ -17,9 +17,9 @@ impl<T: Real> Operator<'_, T> {
         self.constraint_rows().into_iter().map(|(_, row)| row).collect()
     }
 
-    /// Each with its place among the lanes.
+    /// Each with the number of its constraint.
     fn constraint_rows(&mut self) -> Vec<(usize, Row)> {
-        // In place of its velocity each body carries its name and mass, which the seam then
+        // In place of its velocity each grain carries its name and mass, which the seam then
         // hands on to its copies.
         let rank = self.halo.comm().rank();
         for (slot, record) in self.scratch.now.iter_mut().enumerate() {
@@ -29,35 +29,41 @@ impl<T: Real> Operator<'_, T> {
         }
         let (frames, start, law) = (&self.frames, &self.start, &self.law);
         let mut rows = vec![Vec::new(); frames.len()];
-        let everything = (&mut self.scratch, &mut rows[..]);
-        self.solver.walk(everything, (Access::Read, self.simd), self.halo, &|crew, first, rows| {
-            let mut relative = Relative::default();
-            for (at, (batch, rows)) in crew.group.batches.iter().zip(rows).enumerate() {
-                crew.gather_with_walls(at, &mut relative);
-                let (frame, rebounds) = (&frames[first + at], crew.group.rebounds(at));
-                for lane in (0..LANES).filter(|&lane| !frame.is_padding(lane)) {
-                    let mut ends = crew.records_at(at * LANES + lane).map(|record| {
-                        let [rank, high, low, _, mobility, ..] = record.0.map(T::wide);
-                        (((rank as u64) << HALF | high as u64) << HALF | low as u64, mobility)
-                    });
-                    if crew.walls {
-                        ends[1] = (WALL, 0.0);
+        self.solver.walk(
+            &mut self.scratch,
+            &mut rows[..],
+            Access::Read,
+            self.simd,
+            self.halo,
+            &|bound, first, rows| {
+                let mut relative = Relative::default();
+                for (at, (batch, rows)) in bound.group.batches.iter().zip(rows).enumerate() {
+                    bound.gather_with_walls(at, &mut relative);
+                    let (frame, rebounds) = (&frames[first + at], bound.group.rebounds(at));
+                    for lane in (0..LANES).filter(|&lane| !frame.is_padding(lane)) {
+                        let mut ends = bound.records_at(at * LANES + lane).map(|record| {
+                            let [rank, high, low, _, mobility, ..] = record.0.map(T::wide);
+                            (((rank as u64) << HALF | high as u64) << HALF | low as u64, mobility)
+                        });
+                        if bound.walls {
+                            ends[1] = (WALL, 0.0);
+                        }
+                        let scale = frame.scale(lane);
+                        let row = Row {
+                            bodies: ends.map(|(name, _)| name),
+                            mobilities: ends.map(|(_, mobility)| mobility),
+                            axes: [0, 1, 2]
+                                .map(|axis| Vec3::from(frame.axes[axis].get(lane)) * scale[axis]),
+                            friction: batch.friction[lane].wide(),
+                            compliance: frame.bias(batch, &relative, lane, rebounds[lane], law)[1],
+                            free: Vec3::from(frame.free.get(lane)).component_mul(&scale),
+                            impulse: Vec3::from(start[first + at].get(lane)).component_div(&scale),
+                        };
+                        rows.push(((first + at) * LANES + lane, row));
                     }
-                    let scale = frame.scale(lane);
-                    let row = Row {
-                        bodies: ends.map(|(name, _)| name),
-                        mobilities: ends.map(|(_, mobility)| mobility),
-                        axes: [0, 1, 2]
-                            .map(|axis| Vec3::from(frame.axes[axis].get(lane)) * scale[axis]),
-                        friction: batch.friction[lane].wide(),
-                        compliance: frame.bias((batch, &relative), (lane, rebounds[lane]), law)[1],
-                        free: Vec3::from(frame.free.get(lane)).component_mul(&scale),
-                        impulse: Vec3::from(start[first + at].get(lane)).component_div(&scale),
-                    };
-                    rows.push(((first + at) * LANES + lane, row));
                 }
-            }
-        });
+            },
+        );
         rows.concat()
     }
 

@@ -1,24 +1,24 @@
 //! Going over all batches of a rank, in a fixed order wherever the order matters.
 
 use super::super::Solver;
-use super::super::records::{MOBILITY, Records, Shared};
-use super::super::schedule::Groups;
-use super::frame::Crew;
+use super::super::groups::Groups;
+use super::super::records::{MOBILITY, Records, Window};
+use super::frame::BoundGroup;
 use crate::simd::{Real, Simd, without_denormals};
 use crate::tiling::{Dissection, TILE};
 use rayon::prelude::*;
 use scree_core::Halo;
 use scree_core::solver::Order;
 
-/// The batches are numbered phase by phase and node by node, bodies before walls, and the
+/// The batches are numbered phase by phase and node by node, spheres before walls, and the
 /// seam's last. `work` gets a group, the number of its first batch, and its items of a list.
-pub(super) trait Work<T, I>: Fn(&Crew<T>, usize, &mut [I]) + Sync {}
+pub(super) trait Work<T, I>: Fn(&mut BoundGroup<T>, usize, &mut [I]) + Sync {}
 
-impl<T, I, F: Fn(&Crew<T>, usize, &mut [I]) + Sync> Work<T, I> for F {}
+impl<T, I, F: Fn(&mut BoundGroup<T>, usize, &mut [I]) + Sync> Work<T, I> for F {}
 
 impl<T> Groups<T> {
     fn batches(&self) -> usize {
-        self.bodies.batches.len() + self.walls.batches.len()
+        self.spheres.batches.len() + self.walls.batches.len()
     }
 }
 
@@ -28,7 +28,6 @@ fn count<T>(nodes: &[Groups<T>]) -> usize {
 
 struct Walk<'a, T, I> {
     tree: &'a Dissection,
-    records: Shared<'a, T>,
     order: Order,
     simd: Simd,
     work: &'a dyn Work<T, I>,
@@ -37,44 +36,61 @@ struct Walk<'a, T, I> {
 impl<T: Real, I: Send> Walk<'_, T, I> {
     /// `nodes` and `items` are those of the subtree of `node`. Forwards, a node follows its
     /// children, as in the default sweep.
-    fn subtree(&self, node: usize, nodes: &[Groups<T>], first: usize, items: &mut [I]) {
+    fn subtree(
+        &self,
+        node: usize,
+        nodes: &[Groups<T>],
+        mut records: Window<T>,
+        first: usize,
+        items: &mut [I],
+    ) {
         let Some((own, under)) = nodes.split_first() else { return };
         let (mine, rest) = items.split_at_mut(own.batches());
         if self.order == Order::Backward {
-            self.node(own, first, mine);
+            self.node(own, records.reborrow(), first, mine);
         }
         if !under.is_empty() && !rest.is_empty() {
-            let (left, right) = under.split_at(2 * self.tree.nodes[node + 1].tiles.len() - 1);
+            let tiles = self.tree.nodes[node + 1].tiles.len();
+            let (left, right) = under.split_at(2 * tiles - 1);
+            let (left_records, right_records) = records.split_at(tiles * TILE);
             let (left_items, right_items) = rest.split_at_mut(count(left));
             let (first, skipped) = (first + own.batches(), left_items.len());
             rayon::join(
-                || self.subtree(node + 1, left, first, left_items),
-                || self.subtree(node + 1 + left.len(), right, first + skipped, right_items),
+                || self.subtree(node + 1, left, left_records, first, left_items),
+                || {
+                    self.subtree(
+                        node + 1 + left.len(),
+                        right,
+                        right_records,
+                        first + skipped,
+                        right_items,
+                    )
+                },
             );
         }
         if self.order == Order::Forward {
-            self.node(own, first, mine);
+            self.node(own, records.reborrow(), first, mine);
         }
     }
 
-    fn node(&self, groups: &Groups<T>, first: usize, items: &mut [I]) {
-        let (bodies, walls) = items.split_at_mut(groups.bodies.batches.len());
-        let later = first + bodies.len();
+    fn node(&self, groups: &Groups<T>, mut records: Window<T>, first: usize, items: &mut [I]) {
+        let (spheres, walls) = items.split_at_mut(groups.spheres.batches.len());
+        let later = first + spheres.len();
         let mut both =
-            [(&groups.bodies, false, first, bodies), (&groups.walls, true, later, walls)];
+            [(&groups.spheres, false, first, spheres), (&groups.walls, true, later, walls)];
         if self.order == Order::Backward {
             both.reverse();
         }
         for (group, walls, first, items) in both {
-            // SAFETY: a node runs only while no node above or under it does, and its groups
-            // reach only the records of its tiles. The walk has borrowed the records whole.
-            let crew = unsafe { Crew::new(group, walls, self.records, self.simd) };
-            without_denormals(|| (self.work)(&crew, first, items));
+            let records = group.ends.bind(records.reborrow(), self.simd);
+            without_denormals(|| {
+                (self.work)(&mut BoundGroup { group, walls, records }, first, items)
+            });
         }
     }
 }
 
-/// What a walk does about the bodies that the seam has copies of.
+/// What a walk does about the grains that the seam has copies of.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Access {
     Read,
@@ -92,8 +108,10 @@ impl<T: Real> Solver<T> {
     /// Runs `work` on every group. `records` are the solver's own, or a copy of them.
     pub(super) fn walk<I: Send>(
         &mut self,
-        (records, items): (&mut Records<T>, &mut [I]),
-        (access, simd): (Access, Simd),
+        records: &mut Records<T>,
+        items: &mut [I],
+        access: Access,
+        simd: Simd,
         halo: &mut dyn Halo,
         work: &dyn Work<T, I>,
     ) {
@@ -107,9 +125,9 @@ impl<T: Real> Solver<T> {
         if order == Order::Backward {
             phases.reverse();
         }
+        let walk = Walk { tree, order, simd, work };
         for (index, (nodes, first, items)) in phases.into_iter().enumerate() {
-            Walk { tree, records: records.shared(), order, simd, work }
-                .subtree(0, nodes, first, items);
+            walk.subtree(0, nodes, records.window(), first, items);
             if index > 0 || seam.is_empty() {
                 continue;
             }
@@ -118,12 +136,10 @@ impl<T: Real> Solver<T> {
                 _ => seam.refresh(records, halo),
             }
             seam.copies.before.copy_from_slice(&seam.copies.now);
-            let walk = Walk { tree, records: seam.copies.shared(), order, simd, work };
-            walk.node(&seam.groups, firsts[1], seam_items);
+            walk.node(&seam.groups, seam.copies.window(), firsts[1], seam_items);
             if access != Access::Read {
                 seam.send_changes(halo);
-                // SAFETY: the records are borrowed whole, and are as many as the solver's own.
-                unsafe { seam.settle(records.shared(), halo) };
+                seam.add_changes(records.window(), halo);
             }
         }
     }

@@ -1,0 +1,65 @@
+//! The constraints of one node of the dissection, or of the seam.
+
+use super::batch::Group;
+use super::general::GeneralConstraints;
+use super::law::Law;
+use super::records::{Records, Window};
+use super::standby::Standby;
+use crate::simd::{Real, Simd};
+use scree_core::backend::{Pass, Trial};
+
+/// A sweep goes through the tree once for each, with the seam's impulses added in between.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Phase {
+    Interior,
+    /// The contacts of grains that a seam has copies of.
+    Skin,
+}
+
+/// Only leaves have walls.
+#[derive(Debug, Default)]
+pub(super) struct Groups<T> {
+    /// Between plain spheres.
+    pub spheres: Group<T>,
+    pub standby: Standby<T>,
+    pub walls: Group<T>,
+    /// General contacts between grains.
+    pub general: GeneralConstraints<T>,
+    /// Those with walls and parts.
+    pub anchored: GeneralConstraints<T>,
+}
+
+impl<T: Real> Groups<T> {
+    /// Runs a pass over all but the anchored constraints.
+    #[inline(always)]
+    pub fn run(&mut self, records: &mut Window<T>, law: &Law<T>, pass: Pass, simd: Simd) {
+        self.standby.prepare(&mut self.spheres, records, law, pass, simd);
+        self.spheres.run::<false>(records.reborrow(), law, pass, simd);
+        // SAFETY: they were set up for the records of this window.
+        unsafe { self.general.run::<2>([records.table(); 2], law, pass, simd) };
+        self.walls.run::<true>(records.reborrow(), law, pass, simd);
+    }
+
+    /// No radius in `records` is under `least_radius`.
+    #[inline(always)]
+    pub fn measure(
+        &self,
+        [records, anchors]: [&Records<T>; 2],
+        law: &Law<T>,
+        least_radius: f64,
+        simd: Simd,
+    ) -> Trial {
+        let overlap = self.standby.overlap(records, law, simd);
+        let mut trial = Trial { overlap, spared: self.standby.spared, ..Trial::default() }
+            .and(self.spheres.measure::<false>(records, law, least_radius, simd))
+            .and(self.walls.measure::<true>(records, law, least_radius, simd));
+        for (general, partners) in [(&self.general, records), (&self.anchored, anchors)] {
+            if !general.is_empty() {
+                let tables = [records.view().table(), partners.view().table()];
+                // SAFETY: they were set up for these records.
+                trial = trial.and(unsafe { general.measure(tables, law, simd) });
+            }
+        }
+        trial
+    }
+}
