@@ -11,6 +11,7 @@ from pathlib import Path
 # Each type's name in the kernels, and its size. T is the module's precision.
 SCALARS = {"bool": ("bool", 1), "u32": ("u32", 4), "u64": ("u64", 8)}
 SCALARS |= {"f32": ("float", 4), "f64": ("double", 8), "Vec3": ("Vec3", 24), "Six": ("Load", 48)}
+SCALARS |= {"PartnerKey": SCALARS["u64"]}
 VECTORS = {"[T; 3]": "Real3", "[T; 4]": "Real4", "[[f64; 3]; 3]": "Matrix"}
 
 STRUCT = r"^#\[repr\((C|u32)\)\]\n((?:#.*\n)*)[\w() ]*?(?:struct|enum) (\w+)\S* \{\n((?:.*\n)*?)\}"

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod bodies;
+mod columns;
 mod commands;
 pub mod common;
 mod format_1;

@@ -1,69 +1,67 @@
-//! The end of a step: from the solver's arrays back to bodies and memories.
+//! The end of a step: from the solver's arrays back to grains and contact histories.
 
-use super::Cpu;
-use super::collision::{End, Found, Manifold, Manifolds, NarrowPhase, Pair};
+use super::collision::{End, Found, Manifold, NarrowPhase, Pair};
+use super::histories::Histories;
 use super::simd::{LANES, Real};
-use super::store::{Rows, Summary, is_present};
+use super::step::Step;
+use super::store::{is_present, summarise};
 use super::tiling::{CLUSTERS, TILE};
 use rayon::prelude::*;
-use scree_core::backend::{SubstepLaw, WallLoad};
+use scree_core::Vec3;
+use scree_core::backend::WallLoad;
 use scree_core::contact::ContactPoint;
-use scree_core::contact::history::{self, Past};
-use scree_core::{Memory, Result, Vec3};
+use scree_core::state::{History, Past, PointHistory};
 use std::cell::Cell;
 
-/// Makes `rows` of the memories that `memory_of` gives for a tile's pairs, where it says to keep
+/// Makes `rows` of the histories that `history_of` gives for a tile's pairs, where it says to keep
 /// them. Whether it does is as good as random, so that is counted rather than branched on.
-/// `pasts_of` gives the histories of a manifold's points.
+/// `pasts_of` gives those of a manifold's points.
 #[inline(always)]
 fn rewrite<P: Iterator<Item = Past>>(
-    (rows, narrow, found): (&mut Rows, &NarrowPhase, &Found),
-    mut memory_of: impl FnMut(&Pair) -> (Memory, bool),
+    rows: &mut Histories,
+    narrow: &NarrowPhase,
+    found: &Found,
+    mut history_of: impl FnMut(&Pair) -> (History, bool),
     pasts_of: impl Fn(&Manifold) -> P,
 ) {
     thread_local! {
-        static LISTS: Cell<(Vec<u16>, Vec<Memory>)> = Cell::default();
+        static LISTS: Cell<(Vec<u16>, Vec<History>, Vec<PointHistory>)> = Cell::default();
     }
-    let (mut holders, mut memories) = LISTS.take();
-    let Manifolds { list, points } = &found.manifolds;
-    holders.resize(holders.len().max(found.pairs.len() + 3 * points.len()), 0);
-    memories.resize(holders.len(), Memory::default());
-    let (mut count, mut pairs) = (0, found.pairs.as_slice());
-    for manifold in list.iter().map(Some).chain([None]) {
-        let before = |pair: &&Pair| manifold.is_none_or(|next| pair.holder < next.pair.holder);
-        let length =
-            if manifold.is_some() { pairs.iter().take_while(before).count() } else { pairs.len() };
-        for pair in pairs.split_off(..length).unwrap_or_default() {
-            let (memory, keep) = memory_of(pair);
-            (holders[count], memories[count]) = (pair.holder, memory);
-            count += usize::from(keep);
-        }
-        let Some(manifold) = manifold else { break };
-        let name = narrow.manifold_name(manifold);
-        for (point, past) in points[manifold.points.clone()].iter().zip(pasts_of(manifold)) {
-            history::write(name, &point.arms[0], &past, |memory| {
-                (holders[count], memories[count]) = (manifold.pair.holder, memory);
-                count += 1;
-            });
+    let (mut holders, mut histories, mut points) = LISTS.take();
+    holders.resize(holders.len().max(found.pairs.len()).max(found.manifolds.points.len()), 0);
+    histories.resize(holders.len(), History::default());
+    let mut count = 0;
+    for pair in &found.pairs {
+        let (history, keep) = history_of(pair);
+        (holders[count], histories[count]) = (pair.holder, history);
+        count += usize::from(keep);
+    }
+    rows.refill(&holders[..count], &histories[..count]);
+    points.clear();
+    for manifold in &found.manifolds.list {
+        let (partner, all) =
+            (narrow.manifold_name(manifold), &found.manifolds.points[manifold.points.clone()]);
+        for (point, past) in all.iter().zip(pasts_of(manifold)).filter(|(_, past)| past.matters()) {
+            holders[points.len()] = manifold.pair.holder;
+            points.push(PointHistory { partner, arm: point.arms[0], past });
         }
     }
-    rows.refill(&holders[..count], &memories[..count]);
-    LISTS.set((holders, memories));
+    rows.points.refill(&holders[..points.len()], &points);
+    LISTS.set((holders, histories, points));
 }
 
-impl<T: Real> Cpu<T> {
-    /// See [`scree_core::Backend::inherit_overlaps`].
-    pub(super) fn keep_overlaps(&mut self) -> Result<()> {
-        self.search()?;
+impl<T: Real> Step<'_, T> {
+    /// See [`scree_core::backend::Contacts::inherit_overlaps`].
+    pub(super) fn keep_overlaps(&mut self) {
         let mut rows = std::mem::take(&mut self.store.rows);
-        let narrow = self.narrow_phase()?;
+        let narrow = self.narrow_phase();
         let tiles = (&mut rows, &self.collision.found).into_par_iter().enumerate();
         tiles.for_each(|(tile, (rows, found))| {
-            let memory = |pair: &Pair| {
+            let history = |pair: &Pair| {
                 let gap =
                     narrow.contact(tile * TILE + usize::from(pair.holder), pair, &found.walls).gap;
                 let partner = narrow.partner_name(pair, &found.walls);
-                (Memory { partner, inherited: -gap as f32, ..Memory::default() }, gap < 0.0)
+                (History { partner, inherited: -gap as f32, ..History::default() }, gap < 0.0)
             };
             let past = |point: &ContactPoint| {
                 let Past { set, .. } = point.past;
@@ -72,20 +70,20 @@ impl<T: Real> Cpu<T> {
             let pasts = |manifold: &Manifold| {
                 found.manifolds.points[manifold.points.clone()].iter().map(past)
             };
-            rewrite((rows, &narrow, found), memory, pasts);
+            rewrite(rows, &narrow, found, history, pasts);
         });
         self.store.rows = rows;
         self.store.settled = self.store.bodies.len();
-        Ok(())
     }
 
     /// Keeps the contacts that carry a force, and returns the mean loads on the walls.
-    pub(super) fn keep_forces(&mut self, law: &SubstepLaw) -> Result<Vec<WallLoad>> {
+    pub(super) fn keep_forces(&mut self) -> Vec<WallLoad> {
+        let (law, simd) = (&self.law, self.simd);
         let mut rows = std::mem::take(&mut self.store.rows);
-        let (narrow, solver) = (self.narrow_phase()?, &self.solver);
+        let (narrow, solver) = (self.narrow_phase(), &*self.solver);
         let seconds = law.substep * f64::from(solver.substeps());
         let tiles = (&mut rows, &self.collision.found).into_par_iter().enumerate();
-        let keep = |(tile, (rows, found)): (usize, (&mut Rows, &Found))| {
+        let keep = |(tile, (rows, found)): (usize, (&mut Histories, &Found))| {
             let mut loads: Vec<(usize, WallLoad)> = Vec::new();
             let outcomes = solver.outcomes(tile, law.substep);
             let mut load_wall = |pair: &Pair, index: usize| {
@@ -100,11 +98,13 @@ impl<T: Real> Cpu<T> {
                     None => loads.push((contact.wall, load)),
                 }
             };
-            self.simd.run(
+            simd.run(
                 #[inline(always)]
                 |_| {
                     rewrite(
-                        (rows, &narrow, found),
+                        rows,
+                        &narrow,
+                        found,
                         #[inline(always)]
                         |pair| {
                             if let End::Wall(index) = pair.partner() {
@@ -117,7 +117,7 @@ impl<T: Real> Cpu<T> {
                             }
                             let partner = narrow.partner_name(pair, &found.walls);
                             let keep = (force.abs().sum() > 0.0) | (inherited > 0.0);
-                            (Memory { partner, force, rebound, inherited }, keep)
+                            (History { partner, force, rebound, inherited }, keep)
                         },
                         #[inline(always)]
                         |manifold| {
@@ -142,15 +142,16 @@ impl<T: Real> Cpu<T> {
         loads.iter_mut().zip(solver.wall_loads(law.substep)).for_each(|(sum, load)| *sum += load);
         self.store.rows = rows;
         self.store.settled = self.store.bodies.len();
-        Ok(loads)
+        loads
     }
 
-    pub(super) fn move_bodies(&mut self, substep: f64) {
-        let (solver, gravity, builds) = (&self.solver, &self.model.gravity, &self.store.builds);
+    pub(super) fn move_bodies(&mut self) {
+        let (substep, simd) = (self.law.substep, self.simd);
+        let (solver, gravity, builds) = (&*self.solver, &self.model.gravity, &self.store.builds);
         let seconds = substep * f64::from(solver.substeps());
         let tiles = self.store.bodies.par_chunks_mut(TILE).zip(&mut self.store.summaries);
         tiles.with_max_len(1).enumerate().for_each(|(tile, (bodies, summary))| {
-            self.simd.run(
+            simd.run(
                 #[inline(always)]
                 |_| {
                     for (slot, body) in (tile * TILE..).zip(bodies.iter_mut()) {
@@ -169,7 +170,7 @@ impl<T: Real> Cpu<T> {
                             }
                         }
                     }
-                    *summary = Summary::of(bodies, gravity, builds);
+                    *summary = summarise(bodies, gravity, builds);
                 },
             )
         });
@@ -177,8 +178,8 @@ impl<T: Real> Cpu<T> {
 
     /// See [`scree_core::backend::Trial::overshoot`]. It also raises the speeds that the search keeps
     /// for another try to those that the bodies really had.
-    pub(super) fn overshoot(&mut self, substep: f64) -> f64 {
-        let (solver, store) = (&self.solver, &self.store);
+    pub(super) fn overshoot(&mut self) -> f64 {
+        let (solver, store, substep) = (&*self.solver, &*self.store, self.law.substep);
         let seconds = (substep * f64::from(solver.substeps())) as f32;
         let clusters = (&mut self.collision.speeds, &self.collision.reach).into_par_iter();
         let farthest = |(cluster, (speeds, reach)): (usize, (&mut [f32; LANES], &[f32; LANES]))| {

@@ -1,19 +1,22 @@
-//! The bodies and their contact memories between steps, kept in order of place.
+//! The bodies and their columns and contact histories between steps, kept in order of place.
 //!
 //! Each body has a slot. A removed body leaves a hole and a new one goes to the end, until the
 //! disorder has cost as much as a sort would.
 
+use super::histories::Histories;
 use super::simd::LANES;
 use super::tiling::{TILE, clusters_before_cut, make_room};
 use bytemuck::Zeroable;
 use rayon::prelude::*;
-use scree_core::backend::Motion;
+use scree_core::backend::{Motion, Place, Quantity, Storage, Summary};
 use scree_core::geometry::Aabb;
 use scree_core::geometry::tree::{Centre, order_in_space};
 use scree_core::grain::Builds;
-use scree_core::{Error, Grain, Memory, Result, Snapshot, Vec3};
+use scree_core::migration::{hand_over, kept};
+use scree_core::model::Columns;
+use scree_core::state::{Entry, History, PointHistory};
+use scree_core::{Error, Grain, Halo, Result, Snapshot, Vec3};
 use std::collections::HashSet;
-use std::ops::Range;
 
 /// Slots are numbered in 27 bits, beside the marks of ghosts and lanes.
 pub(super) const MOST_SLOTS: usize = 1 << 27;
@@ -24,118 +27,26 @@ const LAYOUT: u64 = u64::from_le_bytes(*b"cpu-v001");
 /// A sort costs about as much as searching this many times the pairs of clusters.
 const SORT_COST: u64 = 3;
 
-/// The memories of a run of bodies.
-#[derive(Clone, Debug)]
-pub(super) struct Rows {
-    /// Where each body's row starts, and where the last one ends.
-    starts: Vec<u32>,
-    memories: Vec<Memory>,
-    /// The low bits of each one's partner, and [`GLANCE`] spare words.
-    tags: Vec<u32>,
-}
-
-/// How many memories are looked through at once.
-const GLANCE: usize = 8;
-
-impl Default for Rows {
-    fn default() -> Self {
-        Self { starts: vec![0], memories: Vec::new(), tags: vec![0; GLANCE] }
-    }
-}
-
-impl Rows {
-    #[inline]
-    pub fn row(&self, body: usize) -> &[Memory] {
-        &self.memories[self.starts[body] as usize..self.starts[body + 1] as usize]
-    }
-
-    /// A body's memory of a partner, or a blank one. Whether and where it has one is as good as
-    /// random, so that is not branched on.
-    #[inline(always)]
-    pub fn memory(&self, body: usize, partner: u64) -> &Memory {
-        static BLANK: Memory = Memory {
-            partner: Memory::PLACE,
-            force: Vec3::new(0.0, 0.0, 0.0),
-            rebound: 0.0,
-            inherited: 0.0,
+#[inline]
+pub(super) fn summarise(bodies: &[Grain], gravity: &Vec3, builds: &Builds) -> Summary {
+    let (mut motion, mut bounds) = (Motion::default(), Aabb::EMPTY);
+    let mut top_squared = 0.0;
+    for body in bodies.iter().filter(|body| is_present(body)) {
+        let (squared, height) = (body.velocity.norm_squared(), -gravity.dot(&body.position));
+        motion.bodies += 1;
+        // A position that is not finite spoils the product with zero.
+        motion.translational_energy += body.translational_energy() + 0.0 * height;
+        let (spinning, fastest) = match builds.get(body) {
+            Some(build) => (build.rotational_energy(body), body.surface_speed().powi(2)),
+            None => (body.rotational_energy(), squared),
         };
-        let (row, start) = (self.row(body), self.starts[body] as usize);
-        let tags = self.tags[start..start + GLANCE].iter().enumerate();
-        let alike =
-            tags.fold(0u32, |bits, (at, &tag)| bits | u32::from(tag == partner as u32) << at);
-        let at = alike.trailing_zeros() as usize;
-        let guess =
-            std::hint::select_unpredictable(at < row.len(), row.as_ptr().wrapping_add(at), &BLANK);
-        // SAFETY: it is in the row, or the blank one.
-        let guess = unsafe { &*guess };
-        if (row.len() > GLANCE) | ((at < row.len()) & (guess.partner != partner)) {
-            return row.iter().find(|memory| memory.partner == partner).unwrap_or(&BLANK);
-        }
-        guess
+        motion.rotational_energy += spinning;
+        motion.potential_energy += body.mass * height;
+        motion.speed_squared += squared;
+        top_squared = if fastest > top_squared { fastest } else { top_squared };
+        bounds = bounds.union(&Aabb { min: body.position, max: body.position });
     }
-
-    fn tag_from(&mut self, first: usize) {
-        self.tags.truncate(first);
-        self.tags.extend(self.memories[first..].iter().map(|memory| memory.partner as u32));
-        self.tags.extend([0; GLANCE]);
-    }
-
-    pub fn push(&mut self, row: &[Memory]) {
-        self.memories.extend_from_slice(row);
-        self.tag_from(self.memories.len() - row.len());
-        self.starts.push(self.memories.len() as u32);
-    }
-
-    /// Replaces all rows. `holders` says whose each memory is, and never falls.
-    pub fn refill(&mut self, holders: &[u16], memories: &[Memory]) {
-        self.memories.clear();
-        make_room(&mut self.memories, memories.len());
-        self.memories.extend_from_slice(memories);
-        self.tags.clear();
-        make_room(&mut self.tags, memories.len() + GLANCE);
-        self.tag_from(0);
-        self.starts.fill(0);
-        for (end, &holder) in (1..).zip(holders) {
-            self.starts[usize::from(holder) + 1] = end;
-        }
-        let mut end = 0;
-        for start in &mut self.starts {
-            end = end.max(*start);
-            *start = end;
-        }
-    }
-}
-
-/// What is known of a tile without reading its bodies.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Summary {
-    motion: Motion,
-    /// Around the centres.
-    bounds: Aabb,
-}
-
-impl Summary {
-    #[inline]
-    pub fn of(bodies: &[Grain], gravity: &Vec3, builds: &Builds) -> Self {
-        let (mut motion, mut bounds) = (Motion::default(), Aabb::EMPTY);
-        let mut top_squared = 0.0;
-        for body in bodies.iter().filter(|body| is_present(body)) {
-            let (squared, height) = (body.velocity.norm_squared(), -gravity.dot(&body.position));
-            motion.bodies += 1;
-            // A position that is not finite spoils the product with zero.
-            motion.translational_energy += body.translational_energy() + 0.0 * height;
-            let (spinning, fastest) = match builds.get(body) {
-                Some(build) => (build.rotational_energy(body), body.surface_speed().powi(2)),
-                None => (body.rotational_energy(), squared),
-            };
-            motion.rotational_energy += spinning;
-            motion.potential_energy += body.mass * height;
-            motion.speed_squared += squared;
-            top_squared = if fastest > top_squared { fastest } else { top_squared };
-            bounds = bounds.union(&Aabb { min: body.position, max: body.position });
-        }
-        Self { motion: Motion { top_speed: f64::sqrt(top_squared), ..motion }, bounds }
-    }
+    Summary { motion: Motion { top_speed: f64::sqrt(top_squared), ..motion }, bounds }
 }
 
 /// Whether a slot holds a body, not a hole.
@@ -148,10 +59,14 @@ pub(super) fn is_present(body: &Grain) -> bool {
 pub(super) struct Store {
     pub bodies: Vec<Grain>,
     /// For each tile.
-    pub rows: Vec<Rows>,
+    pub rows: Vec<Histories>,
+    /// For each slot in turn, its value in each column.
+    pub columns: Vec<f64>,
+    /// Those of the columns.
+    pub names: Vec<String>,
     /// For each tile.
     pub summaries: Vec<Summary>,
-    /// Among the slots under this, the lower of two holds the memory of their contact.
+    /// Among the slots under this, the lower of two holds the history of their contact.
     pub settled: usize,
     pub builds: Builds,
     gravity: Vec3,
@@ -168,71 +83,34 @@ impl Store {
         Self { gravity, builds, ..Self::default() }
     }
 
-    pub fn load(&mut self, snapshot: Snapshot) -> Result<()> {
-        let damaged = || Error::Failed("the stored bodies and contacts do not match".into());
-        let held: usize = snapshot.held.iter().map(|&held| held as usize).sum();
-        if snapshot.held.len() != snapshot.bodies.len() || held != snapshot.memories.len() {
-            return Err(damaged());
-        }
-        *self = Self::new(self.gravity, self.builds.clone());
-        let (arranged, mut holes) = match snapshot.layout.as_slice() {
-            [LAYOUT, sorted, tidy_work, wasted_work, holes @ ..] => {
-                (self.sorted, self.tidy_work, self.wasted_work) =
-                    (*sorted as usize, *tidy_work, *wasted_work);
-                (true, holes)
-            }
-            _ => (false, [].as_slice()),
-        };
-        self.reserve(snapshot.bodies.len() + holes.len())?;
-        let mut bodies = snapshot.iter();
-        loop {
-            if holes.first() == Some(&(self.bodies.len() as u64)) {
-                holes = &holes[1..];
-                self.push(Grain::zeroed(), &[]);
-            } else if let Some((body, row)) = bodies.next() {
-                self.push(*body, row);
-            } else {
-                break;
-            }
-        }
-        if !holes.is_empty() || self.sorted > self.bodies.len() {
-            return Err(damaged());
-        }
-        drop(bodies);
-        drop(snapshot);
-        if arranged {
-            self.summarise_from(0)
-        } else {
-            self.sort()
-        }
-        Ok(())
-    }
-
-    /// The part of a snapshot that these tiles make.
-    pub fn save(&self, tiles: Range<usize>) -> Snapshot {
-        let slots = tiles.start * TILE..self.bodies.len().min(tiles.end * TILE);
-        let heading = [LAYOUT, self.sorted as u64, self.tidy_work, self.wasted_work];
-        let mut snapshot = Snapshot {
-            bodies: Vec::with_capacity(slots.len()),
-            held: Vec::with_capacity(slots.len()),
-            layout: if tiles.start == 0 { heading.to_vec() } else { Vec::new() },
-            memories: Vec::with_capacity(
-                self.rows[tiles].iter().map(|rows| rows.memories.len()).sum(),
-            ),
-        };
-        for (slot, body) in slots.clone().zip(&self.bodies[slots]) {
-            if is_present(body) {
-                snapshot.push(*body, self.row(slot));
-            } else {
-                snapshot.layout.push(slot as u64);
-            }
-        }
-        snapshot
+    #[inline]
+    pub fn row(&self, slot: usize) -> &[History] {
+        self.rows[slot / TILE].row(slot % TILE)
     }
 
     #[inline]
-    pub fn row(&self, slot: usize) -> &[Memory] {
-        self.rows[slot / TILE].row(slot % TILE)
+    pub fn points(&self, slot: usize) -> &[PointHistory] {
+        self.rows[slot / TILE].points.row(slot % TILE)
+    }
+
+    #[inline]
+    pub fn values(&self, slot: usize) -> &[f64] {
+        &self.columns[slot * self.names.len()..][..self.names.len()]
+    }
+
+    #[inline]
+    pub fn entry(&self, slot: usize) -> Entry<'_> {
+        Entry {
+            body: self.bodies[slot],
+            columns: self.values(slot),
+            contacts: self.row(slot),
+            points: self.points(slot),
+        }
+    }
+
+    /// The first of [`Columns::FORCE`], if it has them.
+    pub fn forces(&self) -> Option<usize> {
+        self.names.iter().position(|name| name == Columns::FORCE[0])
     }
 
     pub fn tile(&self, tile: usize) -> &[Grain] {
@@ -243,52 +121,51 @@ impl Store {
         self.sorted.div_ceil(TILE)
     }
 
-    pub fn motion(&self) -> Motion {
-        self.summaries.iter().fold(Motion::default(), |all, tile| all.and(tile.motion))
-    }
-
-    pub fn extent(&self) -> Aabb {
-        self.summaries.iter().fold(Aabb::EMPTY, |all, tile| all.union(&tile.bounds))
-    }
-
-    /// The slots of the bodies that `wanted` holds of, in the tiles whose boxes `likely` holds of.
-    pub fn find(
-        &self,
-        likely: impl Fn(&Aabb) -> bool,
-        wanted: impl Fn(&Grain) -> bool,
-    ) -> impl Iterator<Item = usize> {
+    /// The slots of the grains in a place.
+    fn find(&self, place: Place) -> impl Iterator<Item = usize> {
         (0..self.summaries.len())
-            .filter(move |&tile| likely(&self.summaries[tile].bounds))
+            .filter(move |&tile| place.meets(&self.summaries[tile].bounds))
             .flat_map(|tile| tile * TILE..self.bodies.len().min((tile + 1) * TILE))
-            .filter(move |&slot| is_present(&self.bodies[slot]) && wanted(&self.bodies[slot]))
+            .filter(move |&slot| {
+                is_present(&self.bodies[slot]) && place.contains(&self.bodies[slot].position)
+            })
     }
 
-    pub fn append(&mut self, arrivals: &Snapshot) -> Result<()> {
+    fn append(&mut self, arrivals: &Snapshot) -> Result<()> {
         if arrivals.bodies.is_empty() {
             return Ok(());
         }
         let first_tile = self.bodies.len() / TILE;
         self.reserve(self.bodies.len() + arrivals.bodies.len())?;
-        arrivals.iter().for_each(|(body, row)| self.push(*body, row));
+        arrivals.iter().for_each(|entry| self.push(&entry));
         self.summarise_from(first_tile);
         Ok(())
     }
 
-    pub fn remove(&mut self, bodies: &[Grain]) {
-        let around = Aabb::around(bodies.iter().map(|body| body.position));
-        let ids: HashSet<u64> = bodies.iter().map(|body| body.id).collect();
-        let is_meant = |body: &Grain| around.contains(&body.position) && ids.contains(&body.id);
-        let slots: Vec<usize> = self.find(|tile| tile.meets(&around), is_meant).collect();
-        self.vacate(&slots);
-    }
-
-    /// Makes holes of these slots, which are in order.
-    pub fn vacate(&mut self, slots: &[usize]) {
+    /// Makes holes of these slots, which are in order, and returns what was in them.
+    fn vacate(&mut self, slots: &[usize]) -> Snapshot {
+        let mut gone = Snapshot::default();
+        gone.extend(slots.iter().map(|&slot| self.entry(slot)));
         for slots in slots.chunk_by(|a, b| a / TILE == b / TILE) {
             slots.iter().for_each(|&slot| self.bodies[slot] = Grain::zeroed());
             let tile = slots[0] / TILE;
-            self.summaries[tile] = Summary::of(self.tile(tile), &self.gravity, &self.builds);
+            self.summaries[tile] = summarise(self.tile(tile), &self.gravity, &self.builds);
         }
+        gone
+    }
+
+    /// Hands the grains that have left the home box to its neighbours.
+    pub fn migrate(&mut self, halo: &mut dyn Halo) -> Result<()> {
+        if halo.links().is_empty() {
+            return Ok(());
+        }
+        let slots: Vec<usize> = self.find(Place::Outside(kept(halo))).collect();
+        let arrivals = hand_over(self.vacate(&slots).iter(), halo)?;
+        self.append(&arrivals)
+    }
+
+    pub fn whole(&self) -> Summary {
+        self.summaries.iter().copied().fold(Summary::empty(), Summary::and)
     }
 
     /// Notes how many pairs of clusters a step's search met.
@@ -300,7 +177,7 @@ impl Store {
     }
 
     pub fn sort_if_due(&mut self) {
-        let holes = self.bodies.len() - self.motion().bodies as usize;
+        let holes = self.bodies.len() - self.whole().motion.bodies as usize;
         let strays = holes + self.bodies.len() - self.sorted;
         if self.wasted_work > SORT_COST * self.tidy_work || strays > self.sorted / 8 {
             self.sort();
@@ -316,19 +193,17 @@ impl Store {
                 .map(|(index, body)| Centre { at: (body.position - origin).cast().into(), index }),
         );
         order_in_space(&mut centres, LANES, clusters_before_cut);
-        let rows_of = |tile: &[Centre]| {
-            let old_rows = || tile.iter().map(|centre| self.row(centre.index as usize));
-            let mut rows = Rows::default();
-            rows.starts.reserve_exact(tile.len());
-            make_room(&mut rows.memories, old_rows().map(<[_]>::len).sum());
-            make_room(&mut rows.tags, rows.memories.capacity());
-            old_rows().for_each(|row| rows.push(row));
-            rows
-        };
+        let slot = |centre: &Centre| centre.index as usize;
+        let rows_of =
+            |tile: &[Centre]| Histories::of(tile.iter().map(|centre| self.entry(slot(centre))));
         self.rows = centres.par_chunks(TILE).map(rows_of).collect();
+        let mut columns = Vec::new();
+        make_room(&mut columns, centres.len() * self.names.len());
+        centres.iter().for_each(|centre| columns.extend_from_slice(self.values(slot(centre))));
+        self.columns = columns;
         let mut bodies = Vec::new();
         make_room(&mut bodies, centres.len());
-        bodies.par_extend(centres.par_iter().map(|centre| self.bodies[centre.index as usize]));
+        bodies.par_extend(centres.par_iter().map(|centre| self.bodies[slot(centre)]));
         self.bodies = bodies;
         (self.sorted, self.settled) = (centres.len(), 0);
         (self.tidy_work, self.wasted_work) = (0, 0);
@@ -342,20 +217,127 @@ impl Store {
             )));
         }
         make_room(&mut self.bodies, slots);
+        make_room(&mut self.columns, slots * self.names.len());
         Ok(())
     }
 
-    fn push(&mut self, body: Grain, row: &[Memory]) {
+    fn push(&mut self, entry: &Entry) {
         let tile = self.bodies.len() / TILE;
-        self.rows.resize_with(tile + 1, Rows::default);
-        self.rows[tile].push(row);
-        self.bodies.push(body);
+        self.rows.resize_with(tile + 1, Histories::default);
+        self.rows[tile].push(entry);
+        self.bodies.push(entry.body);
+        self.columns.extend_from_slice(entry.columns);
     }
 
     fn summarise_from(&mut self, first_tile: usize) {
         self.summaries.truncate(first_tile);
         let tiles = self.bodies[first_tile * TILE..].par_chunks(TILE);
         self.summaries
-            .par_extend(tiles.map(|bodies| Summary::of(bodies, &self.gravity, &self.builds)));
+            .par_extend(tiles.map(|bodies| summarise(bodies, &self.gravity, &self.builds)));
+    }
+}
+
+impl Storage for Store {
+    fn load(&mut self, snapshot: Snapshot) -> Result<()> {
+        snapshot.check()?;
+        *self =
+            Self { names: snapshot.names.clone(), ..Self::new(self.gravity, self.builds.clone()) };
+        let (arranged, mut holes) = match snapshot.layout.as_slice() {
+            [LAYOUT, sorted, tidy_work, wasted_work, holes @ ..] => {
+                (self.sorted, self.tidy_work, self.wasted_work) =
+                    (*sorted as usize, *tidy_work, *wasted_work);
+                (true, holes)
+            }
+            _ => (false, [].as_slice()),
+        };
+        self.reserve(snapshot.bodies.len() + holes.len())?;
+        let (mut entries, zeros) = (snapshot.iter(), vec![0.0; self.names.len()]);
+        loop {
+            if holes.first() == Some(&(self.bodies.len() as u64)) {
+                holes = &holes[1..];
+                self.push(&Entry::new(Grain::zeroed(), &zeros));
+            } else if let Some(entry) = entries.next() {
+                self.push(&entry);
+            } else {
+                break;
+            }
+        }
+        if !holes.is_empty() || self.sorted > self.bodies.len() {
+            return Err(Error::Failed("the stored grains and their layout do not match".into()));
+        }
+        drop(entries);
+        drop(snapshot);
+        if arranged {
+            self.summarise_from(0)
+        } else {
+            self.sort()
+        }
+        Ok(())
+    }
+
+    fn save_in_pieces(&self, each: &mut dyn FnMut(Snapshot) -> Result<()>) -> Result<()> {
+        const PIECE: usize = 32 * TILE;
+        let mut layout = vec![LAYOUT, self.sorted as u64, self.tidy_work, self.wasted_work];
+        (0..self.bodies.len().max(1)).step_by(PIECE).try_for_each(|first| {
+            let (names, layout) = (self.names.clone(), std::mem::take(&mut layout));
+            let mut piece = Snapshot { names, layout, ..Snapshot::default() };
+            for slot in first..self.bodies.len().min(first + PIECE) {
+                if is_present(&self.bodies[slot]) {
+                    piece.push(self.entry(slot));
+                } else {
+                    piece.layout.push(slot as u64);
+                }
+            }
+            each(piece)
+        })
+    }
+
+    fn select(&self, place: Place) -> Result<Vec<Grain>> {
+        Ok(self.find(place).map(|slot| self.bodies[slot]).collect())
+    }
+
+    fn insert(&mut self, arrivals: &Snapshot) -> Result<()> {
+        self.append(arrivals).map(|()| self.sort_if_due())
+    }
+
+    fn remove(&mut self, bodies: &[Grain]) -> Result<Snapshot> {
+        let around = Place::Inside(Aabb::around(bodies.iter().map(|body| body.position)));
+        let ids: HashSet<u64> = bodies.iter().map(|body| body.id).collect();
+        let slots: Vec<usize> =
+            self.find(around).filter(|&slot| ids.contains(&self.bodies[slot].id)).collect();
+        Ok(self.vacate(&slots))
+    }
+
+    fn read(&self, quantity: &Quantity) -> Result<Vec<f64>> {
+        let words = quantity.words();
+        let mut values = Vec::with_capacity(self.bodies.len() * words.len());
+        for (slot, body) in self.bodies.iter().enumerate().filter(|(_, body)| is_present(body)) {
+            let all = match quantity {
+                Quantity::Columns(_) => self.values(slot),
+                _ => bytemuck::cast_slice(std::slice::from_ref(body)),
+            };
+            values.extend(all[words.clone()].iter().copied());
+        }
+        Ok(values)
+    }
+
+    fn write(&mut self, quantity: &Quantity, values: &[f64]) -> Result<()> {
+        let (words, width) = (quantity.words(), self.names.len());
+        let present = self.bodies.iter_mut().enumerate().filter(|(_, body)| is_present(body));
+        for ((slot, body), new) in present.zip(values.chunks(words.len())) {
+            let all = match quantity {
+                Quantity::Columns(_) => &mut self.columns[slot * width..][..width],
+                _ => bytemuck::cast_slice_mut(std::slice::from_mut(body)),
+            };
+            all[words.clone()].iter_mut().zip(new).for_each(|(old, new)| *old = *new);
+        }
+        if !matches!(quantity, Quantity::Columns(_)) {
+            self.summarise_from(0);
+        }
+        Ok(())
+    }
+
+    fn summary(&self) -> Result<Summary> {
+        Ok(self.whole())
     }
 }

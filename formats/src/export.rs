@@ -32,7 +32,10 @@ pub fn write(results: &Results, export: Export, output: &Path) -> Result<()> {
 
 fn bodies(results: &Results, frame: usize, scale: f64, table: &mut Table) -> Result<()> {
     let header = "id,kind,x,y,z,vx,vy,vz,wx,wy,wz,radius,qw,qx,qy,qz,passes";
-    table.row((header.split(',').collect::<Vec<_>>(), HISTORY))?;
+    let names = &results.names().fields;
+    table.row((header.split(',').collect::<Vec<_>>(), HISTORY, names))?;
+    let fields = names.iter().map(|name| Ok(results.field(frame, name)?.into_iter()));
+    let mut fields = fields.collect::<Result<Vec<_>>>()?;
     results.visit_frame(frame, |point| {
         table.row((
             point.id,
@@ -44,6 +47,7 @@ fn bodies(results: &Results, frame: usize, scale: f64, table: &mut Table) -> Res
             point.orientation,
             point.passes,
             (point.residence, point.days, point.exposure, point.wear, point.burnup),
+            fields.iter_mut().map(Iterator::next).collect::<Vec<_>>(),
         ))
     })
 }

@@ -3,9 +3,9 @@
 //!
 //! Usage: `lattice SPHERES [SUBSTEPS]`
 
-use scree_core::backend::{Release, Search, SubstepLaw};
+use scree_core::backend::{Environment, Release, Search, SubstepLaw};
 use scree_core::halo::NoNeighbours;
-use scree_core::{Grain, Snapshot, Vec3};
+use scree_core::{Grain, Vec3};
 use scree_formats::scene::Scene;
 use scree_gpu::Gpu;
 use std::time::Instant;
@@ -35,7 +35,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let model = Scene::load(scene.path(), &[])?.model;
     let mut backend = scree_gpu::backend(model.clone(), gpu)?;
     let free = gpu.free_memory()?;
-    backend.load(Snapshot::of_bodies(block(spheres)))?;
+    backend.storage_mut().load(model.columns.snapshot_of(&block(spheres)))?;
 
     let search = Search { horizon: 0.0, margin: 1e-3, longest: RADIUS, again: false, knock: 0.75 };
     let law = SubstepLaw {
@@ -48,18 +48,20 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         release: Release::default(),
     };
     let halo = &mut NoNeighbours;
-    backend.find_contacts(&search, halo)?;
+    let environment = Environment::of(&model);
+    backend.find_contacts(&environment, &search, halo)?;
     let start = Instant::now();
-    let contacts = backend.find_contacts(&search, halo)?.contacts as f64;
-    let search_seconds = start.elapsed().as_secs_f64();
-    backend.sweep(&law, 1, 1, halo)?;
-    backend.measure(&law, halo)?;
+    let found = backend.find_contacts(&environment, &search, halo)?;
+    let (contacts, search_seconds) =
+        (found.survey().contacts as f64, start.elapsed().as_secs_f64());
+    let mut step = found.begin(&law, None);
+    step.sweep(1, 1, halo);
+    step.measure(halo)?;
     let start = Instant::now();
-    backend.sweep(&law, substeps, 1, halo)?;
-    backend.measure(&law, halo)?;
+    step.sweep(substeps, 1, halo);
+    step.measure(halo)?;
     let sweep_seconds = start.elapsed().as_secs_f64() / f64::from(substeps);
-    backend.commit(&law, halo)?;
-    if !backend.motion()?.kinetic_energy().is_finite() {
+    if !step.commit(halo)?.motion.kinetic_energy().is_finite() {
         return Err("the state is not finite".into());
     }
 

@@ -3,7 +3,9 @@
 #include "vector.cuh"
 
 HOST_STRUCT(Grain);
-HOST_STRUCT(Memory);
+HOST_STRUCT(History);
+HOST_STRUCT(Past);
+HOST_STRUCT(PointHistory);
 
 struct alignas(8) Row {
     HOST_FIELDS(Row);
@@ -14,6 +16,7 @@ HOST_STRUCT(Build);
 struct Store {
     HOST_FIELDS(Store);
 
+    DEVICE double& value(u32 slot, u32 column) const { return columns[slot * width + column]; }
     // Null for a sphere.
     DEVICE const Build* build_of(const Grain& body) const {
         return builds.length > 0 && builds[body.kind].leverage > 0 ? &builds[body.kind] : nullptr;
@@ -60,7 +63,7 @@ struct WallContact {
     double swerve;
     // The horizontal direction of the half-plane in which a band was met.
     double toward_x, toward_y;
-    Memory memory;
+    History memory;
     u32 wall, piece, order;
     bool covers, dimpled;
 };
@@ -84,10 +87,9 @@ HOST_STRUCT(Seam);
 
 constexpr u64 ID_LIMIT = 1ull << 63;
 constexpr u64 WALLS = ID_LIMIT | 1ull << 61, PART = ID_LIMIT | 1ull << 62;
-constexpr u64 PLACE = ~0ull, TORQUE = PLACE - 1;
 constexpr double NORMAL_STEPS = (1 << 19) - 1;
 
-// As `Memory::wall_partner` on the host.
+// As `Other::key` on the host.
 DEVICE u64 wall_partner(Vec3 normal) {
     auto packed = [](double part) { return u64((part + 1) * NORMAL_STEPS + 0.5); };
     return ID_LIMIT | packed(normal.x) | packed(normal.y) << 20 | packed(normal.z) << 40;
@@ -105,12 +107,12 @@ DEVICE u32 contacts_before(const Pairs& pairs, const WallContacts& wall_contacts
     return pairs.starts[grain] + wall_contacts.starts[grain];
 }
 
-// Where a grain's new memories go. It has room for one from each plain contact that it holds, and
-// three from each point of a general one. `points` counts those, or is empty.
-DEVICE u32 first_memory(const Pairs& pairs, const WallContacts& wall_contacts,
-                        const Array<u32>& points, u32 grain) {
-    return contacts_before(pairs, wall_contacts, grain) +
-           (points.length > 0 ? 3 * points[grain] : 0);
+// An empty row where a grain's new histories go. It has room for one from each plain contact that
+// it holds, and from each point of a general one. `points` counts those, or is empty.
+DEVICE Row new_row(const Pairs& pairs, const WallContacts& wall_contacts, const Array<u32>& points,
+                   u32 grain) {
+    return {contacts_before(pairs, wall_contacts, grain), 0, points.length > 0 ? points[grain] : 0,
+            0};
 }
 
 // The first word counts the indices that follow it. They come in any order, and the host sorts

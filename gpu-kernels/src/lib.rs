@@ -7,7 +7,7 @@
 mod backend;
 mod collision;
 mod device;
-mod migration;
+mod grains;
 mod search;
 mod solver;
 mod store;

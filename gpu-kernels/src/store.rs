@@ -1,24 +1,27 @@
-//! The bodies and their contact memories between steps.
+//! The bodies and their columns and contact histories between steps.
 //!
 //! A body's slot says nothing of its place, and changes only when bodies come and go. All that a
 //! step does follows from the bodies in slot order, so a snapshot needs no layout.
 
 use crate::device::{Array, Device, arguments};
 use bytemuck::{Pod, Zeroable};
-use scree_core::backend::Motion;
+use scree_core::backend::{Motion, Quantity};
 use scree_core::geometry::Aabb;
 use scree_core::grain::Builds;
-use scree_core::{Grain, Memory, Model, Snapshot, Vec3};
+use scree_core::state::{History, PointHistory};
+use scree_core::{Grain, Model, Snapshot, Vec3};
 
 /// So many bodies are packed at a time, which bounds the room that it takes.
 pub(crate) const BATCH: usize = 1 << 18;
 
-/// Where a body's memories are.
+/// Where a grain's histories are.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Row {
     start: u32,
     count: u32,
+    first_point: u32,
+    points: u32,
 }
 
 /// A [`scree_core::grain::Build`], or all zeros for a sphere.
@@ -32,20 +35,25 @@ struct Build {
     thickness: f64,
 }
 
-/// Within a step, ghosts and their memories follow this rank's own.
+/// Within a step, ghosts and all that they carry follow this rank's own.
 #[derive(Default)]
 #[repr(C)]
 pub(crate) struct Store {
     bodies: Array<Grain>,
+    /// For each slot in turn, `width` values.
+    columns: Array<f64>,
     rows: Array<Row>,
     /// Those that the reach was planned for, m/s. A step that is tried again keeps them.
     pub speeds: Array<f32>,
-    /// With gaps between the rows.
-    memories: Array<Memory>,
+    /// These two have gaps between the rows.
+    contacts: Array<History>,
+    points: Array<PointHistory>,
     /// For each kind. Empty if all are spheres.
     builds: Array<Build>,
     owned: u32,
-    owned_memories: u32,
+    owned_contacts: u32,
+    owned_points: u32,
+    width: u32,
 }
 
 arguments!(Store);
@@ -86,41 +94,44 @@ impl Store {
         self.bodies.len()
     }
 
-    pub fn clear(&mut self, device: &Device) {
-        (self.owned, self.owned_memories) = (0, 0);
+    /// Empties it, for grains with so many columns.
+    pub fn clear(&mut self, device: &Device, width: usize) {
+        (self.owned, self.owned_contacts, self.owned_points, self.width) = (0, 0, 0, width as u32);
         self.drop_ghosts(device);
     }
 
     pub fn drop_ghosts(&mut self, device: &Device) {
         self.bodies.extend_to(device, self.owned());
+        self.columns.extend_to(device, self.owned() * self.width as usize);
         self.rows.extend_to(device, self.owned());
         self.speeds.extend_to(device, self.owned());
-        self.memories.extend_to(device, self.owned_memories as usize);
+        self.contacts.extend_to(device, self.owned_contacts as usize);
+        self.points.extend_to(device, self.owned_points as usize);
     }
 
     pub fn add_ghosts(&mut self, device: &Device, ghosts: &Snapshot) {
-        let row = |start: &mut u32, &count: &u32| {
-            let row = Row { start: *start, count };
-            *start = start.saturating_add(count);
-            Some(row)
-        };
-        let rows: Vec<Row> = ghosts.held.iter().scan(self.memories.len() as u32, row).collect();
+        let ends = [self.contacts.len() as u32, self.points.len() as u32];
+        self.rows.append(device, &rows_from(ends, ghosts).0);
         self.bodies.append(device, &ghosts.bodies);
-        self.rows.append(device, &rows);
-        self.memories.append(device, &ghosts.memories);
+        self.columns.append(device, &ghosts.columns);
+        self.contacts.append(device, &ghosts.contacts.items);
+        self.points.append(device, &ghosts.points.items);
         self.speeds.extend_to(device, self.bodies.len());
     }
 
     pub fn add(&mut self, device: &Device, arrivals: &Snapshot) {
         self.drop_ghosts(device);
         self.add_ghosts(device, arrivals);
-        (self.owned, self.owned_memories) = (self.bodies.len() as u32, self.memories.len() as u32);
+        self.owned = self.bodies.len() as u32;
+        (self.owned_contacts, self.owned_points) =
+            (self.contacts.len() as u32, self.points.len() as u32);
     }
 
-    /// Forgets all memories, for a kernel to write up to `count` new ones.
-    pub fn renew_memories(&mut self, device: &Device, count: usize) {
-        self.memories.resize(device, count);
-        self.owned_memories = count as u32;
+    /// Forgets all histories, for a kernel to write up to so many new ones.
+    pub fn renew_histories(&mut self, device: &Device, contacts: usize, points: usize) {
+        self.contacts.resize(device, contacts);
+        self.points.resize(device, points);
+        (self.owned_contacts, self.owned_points) = (contacts as u32, points as u32);
     }
 
     pub fn summarise(&self, device: &Device, gravity: &Vec3) -> Summary {
@@ -152,6 +163,16 @@ impl Store {
     }
 }
 
+/// Rows for a snapshot's counts, without gaps from `ends` on, and where they end.
+fn rows_from(mut ends: [u32; 2], snapshot: &Snapshot) -> (Vec<Row>, [u32; 2]) {
+    let row = |(&count, &points): (&u32, &u32)| {
+        let [start, first_point] = ends;
+        ends = [start.saturating_add(count), first_point.saturating_add(points)];
+        Row { start, count, first_point, points }
+    };
+    (snapshot.contacts.counts.iter().zip(&snapshot.points.counts).map(row).collect(), ends)
+}
+
 /// The arrays through which a few of the bodies reach the host.
 #[derive(Default)]
 pub(crate) struct Picker {
@@ -159,9 +180,8 @@ pub(crate) struct Picker {
     picked: Array<u32>,
     ids: Array<u64>,
     slots: Array<u32>,
-    counts: Array<u32>,
-    bodies: Array<Grain>,
-    memories: Array<Memory>,
+    /// The grains at those slots, without gaps.
+    packed: Store,
     floats: Array<f32>,
 }
 
@@ -191,52 +211,71 @@ impl Picker {
         self.finish(device)
     }
 
-    /// `ids` is not empty.
     pub fn by_id(&mut self, device: &Device, store: &Store, mut ids: Vec<u64>) -> Vec<u32> {
         ids.sort_unstable();
+        // No grain has this one, which spares the kernel an empty list.
+        ids.push(u64::MAX);
         self.ids.assign(device, &ids);
         self.begin(device, store);
         device.run("pick_by_id", store.owned(), &[store, &self.ids, &self.picked]);
         self.finish(device)
     }
 
-    /// Empty if the device has failed. Without `memories`, the bodies hold none.
-    pub fn fetch(
+    /// Without what they carry.
+    pub fn fetch_grains(&mut self, device: &Device, store: &Store, slots: &[u32]) -> Vec<Grain> {
+        let mut bodies = Vec::with_capacity(slots.len());
+        for slots in slots.chunks(BATCH) {
+            self.slots.assign(device, slots);
+            self.packed.bodies.resize(device, slots.len());
+            self.packed.rows.resize(device, slots.len());
+            device.run("pack_grains", slots.len(), &[store, &self.slots, &self.packed]);
+            bodies.extend(self.packed.bodies.to_vec(device));
+        }
+        bodies
+    }
+
+    /// Empty if the device has failed.
+    pub fn fetch(&mut self, device: &Device, store: &Store, slots: &[u32]) -> Snapshot {
+        let mut all = Snapshot::default();
+        for slots in slots.chunks(BATCH) {
+            let mut some =
+                Snapshot { bodies: self.fetch_grains(device, store, slots), ..Snapshot::default() };
+            let packed = &mut self.packed;
+            let counts = packed.rows.to_vec(device).into_iter().map(|row| (row.count, row.points));
+            (some.contacts.counts, some.points.counts) = counts.unzip();
+            let (rows, [contacts, points]) = rows_from([0; 2], &some);
+            packed.rows.assign(device, &rows);
+            packed.renew_histories(device, contacts as usize, points as usize);
+            packed.columns.resize(device, slots.len() * store.width as usize);
+            device.run("pack_rows", slots.len(), &[store, &self.slots, &*packed]);
+            some.columns = packed.columns.to_vec(device);
+            (some.contacts.items, some.points.items) =
+                (packed.contacts.to_vec(device), packed.points.to_vec(device));
+            all.append(some);
+        }
+        if device.has_failed() { Snapshot::default() } else { all }
+    }
+
+    /// Writes `new` over a quantity of all grains, or else returns it.
+    pub fn copy_words(
         &mut self,
         device: &Device,
         store: &Store,
-        slots: &[u32],
-        memories: bool,
-    ) -> Snapshot {
-        let mut snapshot = Snapshot::default();
-        snapshot.bodies.reserve_exact(slots.len());
-        for slots in slots.chunks(BATCH) {
-            self.slots.assign(device, slots);
-            self.bodies.resize(device, slots.len());
-            self.counts.resize(device, slots.len());
-            device.run(
-                "pack_bodies",
-                slots.len(),
-                &[store, &self.slots, &self.bodies, &self.counts],
-            );
-            snapshot.bodies.extend(self.bodies.to_vec(device));
-            if memories {
-                let mut starts = self.counts.to_vec(device);
-                snapshot.held.extend(&starts);
-                let total =
-                    starts.iter_mut().fold(0, |sum, held| sum + std::mem::replace(held, sum));
-                self.counts.assign(device, &starts);
-                self.memories.resize(device, total as usize);
-                device.run(
-                    "pack_memories",
-                    slots.len(),
-                    &[store, &self.slots, &self.counts, &self.memories],
-                );
-                snapshot.memories.extend(self.memories.to_vec(device));
-            }
-        }
-        snapshot.held.resize(slots.len(), 0);
-        if device.has_failed() { Snapshot::default() } else { snapshot }
+        quantity: &Quantity,
+        new: Option<&[f64]>,
+    ) -> Vec<f64> {
+        let (words, values) = (quantity.words(), &mut self.packed.columns);
+        values.resize(device, store.owned() * words.len());
+        values.write(device, 0, new.unwrap_or_default());
+        let [first, count] = [words.start as u32, words.len() as u32];
+        let [of_columns, inward] =
+            [matches!(quantity, Quantity::Columns(_)), new.is_some()].map(u32::from);
+        device.run(
+            "copy_words",
+            values.len(),
+            &[store, &of_columns, &first, &count, &inward, &*values],
+        );
+        if new.is_some() { Vec::new() } else { values.to_vec(device) }
     }
 
     /// The values at these slots.
@@ -247,8 +286,9 @@ impl Picker {
         self.floats.read(device, 0..slots.len())
     }
 
-    /// Takes out the bodies in these slots, which are in order. The last bodies fill the holes.
-    pub fn remove(&mut self, device: &Device, store: &mut Store, slots: &[u32]) {
+    /// Takes out and returns the grains in these slots, which are in order. The last bodies fill the holes.
+    pub fn remove(&mut self, device: &Device, store: &mut Store, slots: &[u32]) -> Snapshot {
+        let gone = self.fetch(device, store, slots);
         let left = store.owned - slots.len() as u32;
         let staying = (left..store.owned).filter(|slot| slots.binary_search(slot).is_err());
         let moves: Vec<u32> =
@@ -257,5 +297,6 @@ impl Picker {
         device.run("fill_holes", moves.len() / 2, &[&*store, &self.slots]);
         store.owned = left;
         store.drop_ghosts(device);
+        gone
     }
 }

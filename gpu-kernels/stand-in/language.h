@@ -25,7 +25,7 @@
 // What is marked so is not watched for races.
 #define ATOMIC __attribute__((no_sanitize("thread"), noinline)) inline
 
-using std::copysign, std::fabs, std::fma, std::fmax, std::fmin, std::max, std::min, std::sqrt;
+using std::copysign, std::fabs, std::fma, std::fmax, std::fmin, std::max, std::min, std::pow, std::sqrt;
 
 inline void __syncthreads() { stand_in::wait_for_block(false); }
 inline bool __syncthreads_or(bool vote) { return stand_in::wait_for_block(vote); }

@@ -1,5 +1,6 @@
 //! A scene in motion: fills, inlets, outlets, fuel and stages around the step, and the run loop.
 
+mod arrays;
 mod crowd;
 mod fill;
 #[cfg(test)]

@@ -1,14 +1,17 @@
 //! A scene in motion.
 
+use crate::arrays::{self, Change};
 use crate::flow::{Flow, Turn};
 use crate::stage::{self, Progress, Verdict};
 use crate::{fill, listed, stored};
-use scree_core::backend::{Contact, Motion};
+use scree_core::backend::{Contact, Motion, Place, Quantity};
 use scree_core::geometry::Aabb;
 use scree_core::mechanism::{PartState, Readings};
+use scree_core::model::Columns;
 use scree_core::record::{Event, Sample, Totals};
 use scree_core::solver::Row;
-use scree_core::step::{Dial, Drive, Plan};
+use scree_core::state::Entry;
+use scree_core::step::{self, Dial, Drive, Plan};
 use scree_core::{Backend, Comm, Error, Grain, Model, Result, Snapshot, Stepper};
 use scree_driver::World;
 use scree_driver::{Balance, Subdomain, Traffic};
@@ -18,30 +21,42 @@ use std::sync::Arc;
 /// The part of a checkpoint that is the same on every rank.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct State {
+    #[serde(flatten)]
+    own: Own,
+    /// These two are the stepper's.
+    dial: Dial,
+    drive: Drive,
+}
+
+/// What of that the simulation itself keeps.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Own {
     totals: Totals,
     /// When the present stage began, s.
     stage_start: f64,
     progress: Progress,
     flow: Flow,
     balance: Balance,
-    dial: Dial,
-    drive: Drive,
     input_overlap: f64,
+    /// Whether the grains have [`Columns::FORCE`].
+    #[serde(default)]
+    forced: bool,
+}
+
+impl Own {
+    fn columns(&self, model: &Model) -> Columns {
+        model.columns.clone().and(if self.forced { &Columns::FORCE } else { &[] })
+    }
 }
 
 impl State {
     pub fn totals(&self) -> Totals {
-        self.totals
+        self.own.totals
     }
 
     /// How many of the model's stages have taken a step. The others may still be changed.
     pub fn stages_begun(&self) -> usize {
-        self.totals.stage + usize::from(self.progress.steps > 0)
-    }
-
-    /// The stage whose walls are on: that of the last step, or else the first.
-    fn walled_stage(&self) -> usize {
-        self.stages_begun().saturating_sub(1)
+        self.own.totals.stage + usize::from(self.own.progress.steps > 0)
     }
 }
 
@@ -62,8 +77,7 @@ pub struct Simulation<'w> {
     backend: Box<dyn Backend>,
     halo: Subdomain<'w>,
     stepper: Stepper,
-    /// Its dial and drive are stale: the stepper has the real ones.
-    state: State,
+    state: Own,
     /// Those of starting or resuming, which go out with the next step's.
     warnings: Vec<String>,
 }
@@ -76,23 +90,26 @@ impl<'w> Simulation<'w> {
         mut backend: Box<dyn Backend>,
     ) -> Result<Self> {
         let comm = world.comm();
-        Stepper::check(&model, comm.size())?;
-        let mut first = comm.agree(stored::read(&model, comm))?;
-        first.bodies.append(&mut comm.agree(listed::read(&model, comm))?);
-        fill::fill(&model, comm, &mut first.bodies)?;
-        first.held.resize(first.bodies.len(), 0);
-        let mut state = State { flow: Flow::new(&model), ..State::default() };
+        step::check(&model, comm.size())?;
+        let mut warnings = Vec::new();
+        let mut first = comm.agree(stored::read(&model, comm, &mut warnings))?;
+        let mut placed = [first.bodies.clone(), comm.agree(listed::read(&model, comm))?].concat();
+        fill::fill(&model, comm, &mut placed)?;
+        let firsts = model.columns.firsts();
+        first.extend(
+            placed.into_iter().skip(first.bodies.len()).map(|body| Entry::new(body, &firsts)),
+        );
+        let mut state = Own { flow: Flow::new(&model), ..Own::default() };
         state.totals.bodies = count(comm, &first.bodies);
         let snapshot = share_out(&model, comm, &mut state, first)?;
         comm.agree(listed::refuse_heaps(&model, &snapshot.bodies))?;
         let mut halo = install(&model, comm, &mut *backend, &state, snapshot)?;
-        let mut warnings = Vec::new();
         let (stepper, worst) = stored::start(&model, &mut *backend, &mut halo, &mut warnings)?;
         state.input_overlap = depth(worst);
         if let Some(contact) = worst.filter(|_| state.input_overlap > listed::DEEPEST_OVERLAP) {
             return Err(listed::refuse(&model, &contact));
         }
-        warnings.extend(state.flow.load_burnups(&model, comm, &mut *backend)?);
+        warnings.extend(state.flow.load_burnups(&model, comm, backend.storage_mut())?);
         Ok(Self { model, comm, backend, halo, stepper, state, warnings })
     }
 
@@ -104,23 +121,22 @@ impl<'w> Simulation<'w> {
         model: Arc<Model>,
         world: &'w World,
         mut backend: Box<dyn Backend>,
-        mut state: State,
+        state: State,
         parts: usize,
         read: &mut dyn FnMut(usize) -> Result<Snapshot>,
     ) -> Result<Self> {
         let comm = world.comm();
-        Stepper::check(&model, comm.size())?;
+        step::check(&model, comm.size())?;
+        let (begun, State { own: mut state, dial, drive }) = (state.stages_begun(), state);
         let mut mine = (comm.rank()..parts).step_by(comm.size()).map(read);
         let first = mine.next().unwrap_or_else(|| Ok(Snapshot::default()));
-        let mut snapshot = comm.agree(first.and_then(|first| {
-            mine.try_fold(first, |mut all, part| {
-                part?.iter().for_each(|(body, memories)| all.push(*body, memories));
-                Ok(all)
-            })
+        let mut snapshot = comm.agree(first.and_then(|mut all| {
+            mine.try_for_each(|part| part.map(|part| all.append(part))).map(|()| all)
         }))?;
+        state.columns(&model).impose_on(&mut snapshot);
         if count(comm, &snapshot.bodies) != state.totals.bodies
             || !state.flow.suits(&model)
-            || state.stages_begun() > model.stages.len()
+            || begun > model.stages.len()
         {
             return Err(Error::BadInput(
                 "the checkpoint's particles, inlets, outlets or stages are not this scene's".into(),
@@ -132,9 +148,13 @@ impl<'w> Simulation<'w> {
             snapshot = share_out(&model, comm, &mut state, snapshot)?;
         }
         let halo = install(&model, comm, &mut *backend, &state, snapshot)?;
-        let stepper =
-            Stepper::resume(model.clone(), state.dial.clone()).with_drive(state.drive.clone());
-        let warnings = Vec::from_iter(state.flow.load_burnups(&model, comm, &mut *backend)?);
+        let mut stepper = Stepper::resume(model.clone(), dial, drive);
+        // Those of the last step are on.
+        if let Some(stage) = model.stages.get(begun.saturating_sub(1)) {
+            stepper.switch_walls(&stage.walls);
+        }
+        let warnings =
+            Vec::from_iter(state.flow.load_burnups(&model, comm, backend.storage_mut())?);
         Ok(Self { model, comm, backend, halo, stepper, state, warnings })
     }
 
@@ -142,18 +162,18 @@ impl<'w> Simulation<'w> {
     pub fn state(&self) -> State {
         State {
             dial: self.stepper.dial().clone(),
-            drive: self.stepper.drive().clone(),
-            ..self.state.clone()
+            drive: self.stepper.drive(),
+            own: self.state.clone(),
         }
     }
 
     /// Both at once, at the cost of a copy of the bodies.
     pub fn save(&self) -> Result<(State, Snapshot)> {
-        Ok((self.state(), self.comm.agree(self.backend.save())?))
+        Ok((self.state(), self.comm.agree(self.backend.storage().save())?))
     }
 
     pub fn parts(&self) -> &[PartState] {
-        self.stepper.drive().parts()
+        self.stepper.parts()
     }
 
     /// Of the parts and joints as they stand, without any forces.
@@ -178,17 +198,18 @@ impl<'w> Simulation<'w> {
     pub fn advance_within(&mut self, limit: f64) -> Result<Advance> {
         let Self { model, comm, backend, halo, stepper, state, warnings } = self;
         let (model, comm, backend) = (&**model, *comm, &mut **backend);
-        let State { totals, stage_start, progress, flow, balance, .. } = state;
+        let columns = &state.columns(model);
+        let Own { totals, stage_start, progress, flow, balance, .. } = state;
         let Some(stage) = model.stages.get(totals.stage) else {
             return Err(Error::Failed("the last stage has ended".into()));
         };
         let mut warnings = std::mem::take(warnings);
         stepper.switch(stage)?;
         if progress.steps == 0 && totals.stage > 0 {
-            warnings.extend(stage::switch_walls(model, totals.stage, stepper, backend, halo)?);
+            warnings.extend(stage::ease_out(model, totals.stage, stepper, backend, halo)?);
         }
         if model.stages.iter().any(|stage| stage.gauge.is_some()) {
-            backend.scale_friction(progress.friction_scale())?;
+            stepper.scale_friction(progress.friction_scale());
         }
         let step = stepper.step(backend, halo, progress.time_left(stage).min(limit))?;
         if step.motion.bodies != totals.bodies {
@@ -204,15 +225,25 @@ impl<'w> Simulation<'w> {
         totals.time = *stage_start + progress.elapsed;
 
         let (duration, allowance) = (step.duration, progress.allowance(stage));
-        let (partition, poses) = (&balance.partition, &stepper.drive().poses(&model.movements));
-        let parts = stepper.drive().parts();
-        let mut turn =
-            Turn { model, stage, comm, partition, backend, poses, parts, duration, allowance };
+        let (partition, poses) = (&balance.partition, &stepper.poses());
+        let (parts, storage) = (stepper.parts(), backend.storage_mut());
+        let mut turn = Turn {
+            model,
+            stage,
+            comm,
+            partition,
+            storage,
+            columns,
+            poses,
+            parts,
+            duration,
+            allowance,
+        };
         let mut outcome = flow.pass(&mut turn, totals)?;
         warnings.append(&mut outcome.warnings);
         let mut stuck = None;
         let packed =
-            progress.judge_packing((model, stage), (duration, &step.motion), backend, comm)?;
+            progress.judge_packing((model, stage), (duration, &step.motion), storage, comm)?;
         let (verdict, warning) =
             packed.unwrap_or_else(|| (progress.judge(model, stage, &step, &outcome), None));
         warnings.extend(warning);
@@ -226,7 +257,7 @@ impl<'w> Simulation<'w> {
                 *progress = Progress::default();
             }
         }
-        if balance.review(model, comm, backend, totals.steps, totals.bodies)? {
+        if balance.review(model, comm, storage, totals.steps, totals.bodies)? {
             halo.move_to(&model.domain, &balance.partition);
         }
         let sample = Sample { totals: *totals, step };
@@ -237,17 +268,62 @@ impl<'w> Simulation<'w> {
         self.state.totals
     }
 
-    /// This rank's bodies, in no useful order, with their true residence.
+    /// This rank's grains, in the storage's order.
     pub fn bodies(&self) -> Result<Vec<Grain>> {
-        let Totals { time, day, .. } = self.state.totals;
-        let bodies = self.comm.agree(self.backend.select(&Aabb::EVERYWHERE))?;
-        Ok(bodies.into_iter().map(|body| body.aged(time, day)).collect())
+        self.comm.agree(self.backend.storage().select(Place::Inside(Aabb::EVERYWHERE)))
+    }
+
+    /// For each of those in turn, its values in the model's columns.
+    pub fn columns(&self) -> Result<Vec<f64>> {
+        let all = Quantity::Columns(0..self.model.columns.0.len());
+        self.comm.agree(arrays::read_mine(self.backend.storage(), &all, &self.state.totals))
+    }
+
+    /// The ids of all ranks' grains, rising, and for each in turn its numbers.
+    pub fn read(&self, quantity: &Quantity) -> Result<(Vec<u64>, Vec<f64>)> {
+        arrays::read(self.backend.storage(), quantity, &self.state.totals, self.comm)
+    }
+
+    /// Gives these grains new numbers. Every rank passes the same. Bad input changes nothing.
+    pub fn write(&mut self, quantity: Quantity, ids: &[u64], values: &[f64]) -> Result<()> {
+        let change = self.checked(quantity, ids, values)?;
+        self.comm.agree(change.apply(
+            self.backend.storage_mut(),
+            &mut self.state.flow,
+            &self.state.totals,
+        ))
+    }
+
+    /// Likewise for the forces on their centres, N, which act until they are set again.
+    pub fn apply_forces(&mut self, ids: &[u64], forces: &[f64]) -> Result<()> {
+        let first = self.model.columns.0.len();
+        let change =
+            self.checked(Quantity::Columns(first..first + Columns::FORCE.len()), ids, forces)?;
+        let storage = self.backend.storage_mut();
+        if !std::mem::replace(&mut self.state.forced, true) {
+            let mut all = self.comm.agree(storage.save())?;
+            self.state.columns(&self.model).impose_on(&mut all);
+            self.comm.agree(storage.load(all))?;
+        }
+        self.comm.agree(change.apply(storage, &mut self.state.flow, &self.state.totals))
+    }
+
+    fn checked<'a>(
+        &mut self,
+        quantity: Quantity,
+        ids: &[u64],
+        values: &'a [f64],
+    ) -> Result<Change<'a>> {
+        let change = Change::new(quantity, ids, values)?;
+        match change.strangers(self.backend.storage(), &mut self.state.flow, self.comm)?.first() {
+            Some(id) => Err(Error::BadInput(format!("there is no particle with the id {id} now"))),
+            None => Ok(change),
+        }
     }
 
     /// The contacts that this rank owns as the bodies stand, narrow gaps included.
     pub fn contacts(&mut self) -> Result<Vec<Contact>> {
-        self.overlap_now()?;
-        self.comm.agree(self.backend.contacts())
+        self.comm.agree(self.stepper.contacts(&mut *self.backend, &mut self.halo)?.list())
     }
 
     /// See [`Stepper::next_rows`].
@@ -257,7 +333,7 @@ impl<'w> Simulation<'w> {
 
     /// Over all ranks.
     pub fn motion(&self) -> Result<Motion> {
-        let mine = self.comm.agree(self.backend.motion())?;
+        let mine = self.comm.agree(self.backend.storage().summary())?.motion;
         let Motion { translational_energy: t, rotational_energy: r, potential_energy: p, .. } =
             mine;
         let (mut sums, mut top) = ([t, r, p, mine.speed_squared], [mine.top_speed]);
@@ -325,12 +401,7 @@ fn depth(contact: Option<Contact>) -> f64 {
 }
 
 /// Cuts space to suit the bodies that the ranks hold, and returns those in this rank's box.
-fn share_out(
-    model: &Model,
-    comm: &dyn Comm,
-    state: &mut State,
-    held: Snapshot,
-) -> Result<Snapshot> {
+fn share_out(model: &Model, comm: &dyn Comm, state: &mut Own, held: Snapshot) -> Result<Snapshot> {
     state.balance = Balance::new(scree_driver::choose(model, comm, &held.bodies, None)?);
     Ok(scree_driver::deal(comm, &state.balance.partition, held))
 }
@@ -339,12 +410,9 @@ fn install<'w>(
     model: &Model,
     comm: &'w dyn Comm,
     backend: &mut dyn Backend,
-    state: &State,
+    state: &Own,
     snapshot: Snapshot,
 ) -> Result<Subdomain<'w>> {
-    if let Some(stage) = model.stages.get(state.walled_stage()) {
-        backend.switch_walls(&stage.walls);
-    }
-    comm.agree(backend.load(snapshot))?;
+    comm.agree(backend.storage_mut().load(snapshot))?;
     Ok(Subdomain::new(comm, &model.domain, &state.balance.partition))
 }

@@ -1,21 +1,37 @@
 //! Bodies that the scene takes from an earlier run.
 
+use crate::periodic;
 use scree_core::backend::Contact;
-use scree_core::{Backend, Comm, Halo, Model, Result, Snapshot, Stepper};
+use scree_core::model::Columns;
+use scree_core::step::{Dial, Drive};
+use scree_core::{Backend, Comm, Error, Halo, Model, Result, Snapshot, Stepper};
+use serde::Deserialize;
 use std::sync::Arc;
 
 /// This rank's share of them, wherever they lie. The ranks take them in turns.
-pub fn read(model: &Model, comm: &dyn Comm) -> Result<Snapshot> {
-    let (mut mine, mut turns) = (Snapshot::default(), (0..comm.size()).cycle());
-    if let Some(bed) = &model.bed {
-        bed.visit(&mut |mut body, memories| {
-            if turns.next() == Some(comm.rank()) {
-                body.position = crate::periodic::wrap(&model.domain, body.position);
-                mine.push(body, memories);
-            }
-        })?;
-    }
+pub fn read(model: &Model, comm: &dyn Comm, warnings: &mut Vec<String>) -> Result<Snapshot> {
+    let (mut mine, mut turns) = (model.columns.snapshot_of(&[]), (0..comm.size()).cycle());
+    let (Some(bed), mut left_out) = (&model.bed, Vec::new()) else { return Ok(mine) };
+    let known = model.columns.clone().and(&Columns::FORCE).names();
+    bed.visit(&mut |mut some| {
+        left_out = some.names.iter().filter(|name| !known.contains(name)).cloned().collect();
+        model.columns.impose_on(&mut some);
+        let entries = some.iter().filter(|_| turns.next() == Some(comm.rank()));
+        mine.extend(
+            entries.map(|entry| entry.moved_to(periodic::wrap(&model.domain, entry.body.position))),
+        );
+    })?;
+    warnings.extend(left_out.iter().map(|name| {
+        let folder = bed.folder().display();
+        format!("the bed from {folder} has the field `{name}`, which is left out; list it in [fields] to keep it")
+    }));
     Ok(mine)
+}
+
+/// As much of that run's state as this one takes over.
+#[derive(Deserialize)]
+struct Earlier {
+    dial: Dial,
 }
 
 /// As [`Stepper::start`], but a stored bed keeps its contact forces and its stiffness, so that it
@@ -27,7 +43,9 @@ pub fn start(
     warnings: &mut Vec<String>,
 ) -> Result<(Stepper, Option<Contact>)> {
     if let Some(bed) = &model.bed {
-        let stepper = Stepper::resume(model.clone(), bed.dial());
+        let Earlier { dial } = serde_json::from_str(&bed.state())
+            .map_err(|cause| Error::BadInput(format!("{}: {cause}", bed.folder().display())))?;
+        let mut stepper = Stepper::resume(model.clone(), dial, Drive::new(model));
         let worst = stepper.deepest_overlap(backend, halo)?;
         let overlap = worst.map_or(0.0, |contact| contact.overlap());
         if overlap <= 2.0 * model.solver.max_overlap {

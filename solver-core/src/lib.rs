@@ -5,7 +5,6 @@
 //! subdomain to its neighbours. [`Stepper`] is the step, written once above both.
 
 pub mod backend;
-pub mod body;
 pub mod comm;
 pub mod contact;
 pub mod error;
@@ -15,17 +14,19 @@ pub mod halo;
 pub mod mechanism;
 pub mod migration;
 pub mod model;
+mod pass;
 pub mod record;
 pub mod shape;
 pub mod solver;
+pub mod state;
 pub mod step;
 
-pub use backend::Backend;
-pub use body::{Grain, History, Memory, Snapshot};
+pub use backend::{Backend, Storage};
 pub use comm::Comm;
 pub use error::{Error, Origin, Result};
 pub use halo::Halo;
 pub use model::Model;
+pub use state::{Grain, Snapshot};
 pub use step::Stepper;
 
 /// A vector in world axes, in SI units.

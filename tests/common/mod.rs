@@ -137,6 +137,15 @@ impl Case {
     }
 }
 
+/// The back end for a simulation in this process.
+pub fn backend(model: &std::sync::Arc<scree_core::Model>) -> Box<dyn scree_core::Backend> {
+    match std::env::var("SCREE_TEST_BACKEND").as_deref() {
+        Ok("cuda") => scree_gpu::backend(model.clone(), &scree_gpu::Gpu::all().unwrap()[0]),
+        _ => scree_cpu::backend(model.clone()),
+    }
+    .unwrap()
+}
+
 /// Open MPI's launcher, set for more ranks than cores. It ends a run that hangs.
 pub fn mpirun(ranks: usize) -> Command {
     let mut command = Command::new("mpirun");

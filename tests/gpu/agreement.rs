@@ -3,7 +3,9 @@
 use super::rig::StandIn::{Plain, Races};
 use super::rig::on_gpu;
 use crate::common::*;
-use scree_core::backend::{Contact, Partner, Release, Search, SubstepLaw};
+use scree_core::backend::{
+    Committed, Contact, Contacts, Environment, Partner, Place, Release, Search, SubstepLaw, Trial,
+};
 use scree_core::halo::NoNeighbours;
 use scree_core::{Backend, Grain, Model, Snapshot, Vec3};
 use scree_driver::World;
@@ -81,7 +83,7 @@ fn poured<'w>(model: &Arc<Model>, world: &'w World, seconds: f64) -> Simulation<
 
 pub fn loaded(model: &Arc<Model>, snapshot: &Snapshot) -> [Box<dyn Backend>; 2] {
     backends(model).map(|mut backend| {
-        backend.load(snapshot.clone()).unwrap();
+        backend.storage_mut().load(snapshot.clone()).unwrap();
         backend
     })
 }
@@ -140,16 +142,39 @@ pub fn search(reach: f64) -> Search {
     Search { horizon: 0.004, margin: reach, longest: reach, again: false, knock: 0.75 }
 }
 
+pub fn find<'a>(
+    backend: &'a mut dyn Backend,
+    environment: &Environment,
+    reach: f64,
+) -> Box<dyn Contacts + 'a> {
+    backend.find_contacts(environment, &search(reach), &mut NoNeighbours).unwrap()
+}
+
+pub fn step(
+    found: Box<dyn Contacts + '_>,
+    law: &SubstepLaw,
+    count: u32,
+    sweeps: u32,
+) -> (Trial, Committed) {
+    let mut substeps = found.begin(law, None);
+    substeps.sweep(count, sweeps, &mut NoNeighbours);
+    (substeps.measure(&mut NoNeighbours).unwrap(), substeps.commit(&mut NoNeighbours).unwrap())
+}
+
 #[test]
 fn contacts_and_their_survey_are_the_cpus() {
     on_gpu(Races, || {
         let (model, world) = (model_of(VESSEL, &["solver.precision=f64"]), World::alone());
         let snapshot = poured(&model, &world, 0.25).save().unwrap().1;
         let mut both = loaded(&model, &snapshot);
-        let [cpu, gpu] =
-            both.each_mut().map(|one| one.find_contacts(&search(0.01), &mut NoNeighbours).unwrap());
-        let pairs =
-            assert_same_contacts(both.each_ref().map(|one| one.contacts().unwrap()), 0.01999);
+        let [cpu, gpu] = both.each_ref().map(|one| one.storage().summary().unwrap());
+        assert_eq!(cpu.bounds, gpu.bounds);
+        let [cpu, gpu] = [cpu.motion, gpu.motion];
+        assert_near(gpu.kinetic_energy(), cpu.kinetic_energy(), 1e-12 * cpu.kinetic_energy());
+        assert_near(gpu.potential_energy, cpu.potential_energy, 1e-12 * cpu.potential_energy);
+        let both = both.each_mut().map(|one| find(one.as_mut(), &Environment::of(&model), 0.01));
+        let [cpu, gpu] = both.each_ref().map(|one| one.survey());
+        let pairs = assert_same_contacts(both.each_ref().map(|one| one.list().unwrap()), 0.01999);
         assert!(pairs.len() > 2000);
         assert!((0..4).all(|wall| pairs.iter().any(|pair| pair.1 == Partner::Wall(wall))));
         assert!(cpu.overlap > 0.0 && cpu.impact_rate > 0.0 && cpu.swerve > 0.0);
@@ -160,13 +185,8 @@ fn contacts_and_their_survey_are_the_cpus() {
         ] {
             assert_near(gpu, cpu, 1e-9 * cpu);
         }
-        let [cpu, gpu] =
-            both.each_ref().map(|one| one.deepest_contact().unwrap().unwrap().overlap());
+        let [cpu, gpu] = both.each_ref().map(|one| one.deepest().unwrap().unwrap().overlap());
         assert_near(gpu, cpu, 1e-12);
-        let [cpu, gpu] = both.each_ref().map(|one| one.motion().unwrap());
-        assert_near(gpu.kinetic_energy(), cpu.kinetic_energy(), 1e-12 * cpu.kinetic_energy());
-        assert_near(gpu.potential_energy, cpu.potential_energy, 1e-12 * cpu.potential_energy);
-        assert_eq!(both[0].extent(), both[1].extent());
     });
 }
 
@@ -185,11 +205,10 @@ fn contacts_with_dimples_and_moving_walls_are_the_cpus() {
         let bed = poured(&model, &world, 0.25);
         let stride = model.movements[0].stride(bed.totals().time, 0.004);
         let mut both = loaded(&model, &bed.save().unwrap().1);
-        let [cpu, gpu] = both.each_mut().map(|one| {
-            one.move_walls(&[stride]).unwrap();
-            one.find_contacts(&search(0.01), &mut NoNeighbours).unwrap()
-        });
-        let contacts = both.each_ref().map(|one| one.contacts().unwrap());
+        let environment = Environment { strides: vec![stride], ..Environment::of(&model) };
+        let both = both.each_mut().map(|one| find(one.as_mut(), &environment, 0.01));
+        let [cpu, gpu] = both.each_ref().map(|one| one.survey());
+        let contacts = both.each_ref().map(|one| one.list().unwrap());
         let in_dimple = |c: &&Contact| {
             c.partner == Partner::Wall(0) && (1e-3..0.5).contains(&c.normal.z) && c.gap < 0.009
         };
@@ -198,9 +217,8 @@ fn contacts_with_dimples_and_moving_walls_are_the_cpus() {
         assert!(pairs.iter().any(|pair| pair.1 == Partner::Wall(2)));
         assert_near(gpu.impact_rate, cpu.impact_rate, 1e-9 * cpu.impact_rate);
         assert_near(gpu.swerve, cpu.swerve, 1e-9 * cpu.swerve);
-        let [_, gpu] = &mut both;
-        gpu.sweep(&LAW, 2, 1, &mut NoNeighbours).unwrap();
-        gpu.commit(&LAW, &mut NoNeighbours).unwrap();
+        let [_, gpu] = both;
+        step(gpu, &LAW, 2, 1);
     });
 }
 
@@ -226,19 +244,15 @@ fn a_crowded_body_loses_no_contact() {
                 ..Grain::sphere(2 + index as u64, 1, center + 0.22 * outward, 0.02, 1750.0)
             }
         }));
-        let mut both = loaded(&model, &Snapshot::of_bodies(bodies));
-        for one in &mut both {
-            one.find_contacts(&search(0.001), &mut NoNeighbours).unwrap();
-        }
+        let mut both = loaded(&model, &model.columns.snapshot_of(&bodies));
+        let both = both.each_mut().map(|one| find(one.as_mut(), &Environment::of(&model), 0.001));
         assert_eq!(
-            assert_same_contacts(both.each_ref().map(|one| one.contacts().unwrap()), NEAR).len(),
+            assert_same_contacts(both.each_ref().map(|one| one.list().unwrap()), NEAR).len(),
             200
         );
-        let [_, gpu] = &mut both;
-        let rigid = SubstepLaw { keep: 1.0, ..LAW };
-        gpu.sweep(&rigid, 1, 10, &mut NoNeighbours).unwrap();
-        gpu.commit(&rigid, &mut NoNeighbours).unwrap();
-        assert!(gpu.motion().unwrap().top_speed < 0.01, "the shell of spheres has stopped");
+        let [_, gpu] = both;
+        let (_, left) = step(gpu, &SubstepLaw { keep: 1.0, ..LAW }, 1, 10);
+        assert!(left.motion.top_speed < 0.01, "the shell of spheres has stopped");
     });
 }
 
@@ -269,11 +283,11 @@ fn converged_velocities_and_wall_loads_are_the_cpus() {
             );
             let mut loads = Vec::new();
             let bodies = loaded(&model, &snapshot).map(|mut one| {
-                one.find_contacts(&search(0.006), &mut NoNeighbours).unwrap();
-                one.sweep(&LAW, 1, 1200, &mut NoNeighbours).unwrap();
-                assert!(one.measure(&LAW, &mut NoNeighbours).unwrap().residual() < tolerance);
-                loads.push(one.commit(&LAW, &mut NoNeighbours).unwrap());
-                by_id(one.save().unwrap().bodies)
+                let found = find(one.as_mut(), &Environment::of(&model), 0.006);
+                let (trial, left) = step(found, &LAW, 1, 1200);
+                assert!(trial.residual() < tolerance);
+                loads.push(left.wall_loads);
+                by_id(one.storage().save().unwrap().bodies)
             });
             assert_near(speed_difference(&bodies), 0.0, tolerance);
             for (cpu, gpu) in loads[0].iter().zip(&loads[1]) {
@@ -336,17 +350,22 @@ fn a_snapshot_comes_back_as_it_was_loaded_and_bodies_come_and_go() {
         let snapshot =
             Snapshot { layout: Vec::new(), ..poured(&model, &world, 0.25).save().unwrap().1 };
         let both = loaded(&model, &snapshot);
-        assert!(snapshot.memories.len() > 100 && both[1].save().unwrap() == snapshot);
+        assert!(
+            snapshot.contacts.items.len() > 100 && both[1].storage().save().unwrap() == snapshot
+        );
         let low =
             scree_core::geometry::Aabb { min: Vec3::repeat(-1.0), max: Vec3::new(1.0, 1.0, 0.2) };
         let [cpu, gpu] = both.map(|mut one| {
-            let taken = by_id(one.select(&low).unwrap());
-            one.remove(&taken).unwrap();
-            one.insert(&taken[..5]).unwrap();
+            let one = one.storage_mut();
+            let taken = by_id(one.select(Place::Inside(low)).unwrap());
+            assert_eq!(by_id(one.remove(&taken).unwrap().bodies), taken);
+            one.insert(&model.columns.snapshot_of(&taken[..5])).unwrap();
             let left = one.save().unwrap();
-            let rows: BTreeMap<_, _> =
-                left.iter().map(|(body, row)| (body.id, (*body, row.to_vec()))).collect();
-            (taken, by_id(one.select_outside(&low).unwrap()), rows)
+            let rows: BTreeMap<_, _> = left
+                .iter()
+                .map(|it| (it.body.id, (it.body, it.columns.to_vec(), it.contacts.to_vec())))
+                .collect();
+            (taken, by_id(one.select(Place::Outside(low)).unwrap()), rows)
         });
         assert!(cpu.0.len() > 50 && cpu == gpu);
     });

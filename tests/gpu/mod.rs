@@ -8,4 +8,4 @@ mod rig;
 mod runs;
 mod shapes;
 
-pub use rig::StandIn;
+pub use rig::{StandIn, on_gpu};

@@ -1,15 +1,15 @@
 //! The points of general contacts on the GPU against the CPU's, for grains strewn at random.
 
 use super::agreement::{
-    LAW, VESSEL, by_id, contact_set, loaded, model_of, search, speed_difference,
+    LAW, VESSEL, by_id, contact_set, find, loaded, model_of, speed_difference, step,
 };
 use super::rig::StandIn::{Plain, Races};
 use super::rig::on_gpu;
 use crate::common::*;
-use scree_core::backend::{Contact, Partner, SubstepLaw, Survey};
-use scree_core::halo::NoNeighbours;
+use scree_core::backend::{Contact, Environment, Partner, SubstepLaw};
 use scree_core::mechanism::{Part, PartState, Tool};
-use scree_core::{Backend, Grain, Model, Snapshot, Vec3};
+use scree_core::model::Columns;
+use scree_core::{Grain, Model, Vec3};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -102,28 +102,31 @@ fn strewn(model: &Model, count: u64) -> Vec<Grain> {
     (0..count).map(grain).collect()
 }
 
-fn find(model: &Arc<Model>, backend: &mut dyn Backend) -> Survey {
-    backend.move_walls(&[model.movements[0].stride(0.2, 0.004)]).unwrap();
+fn with_tools(model: &Model) -> Environment {
+    let strides = vec![model.movements[0].stride(0.2, 0.004)];
     let tool = |(part, it): (usize, &Part)| {
         let PartState { position, orientation, velocity, spin } = it.start;
         let (shape, material, filter) = (it.shape.clone().unwrap(), it.material, it.filter);
         Tool { part, shape, material, filter, position, orientation, velocity, spin, reach: 0.001 }
     };
     let tools: Vec<_> = model.mechanism.parts.iter().enumerate().map(tool).collect();
-    backend.place_tools(&tools).unwrap();
-    backend.find_contacts(&search(0.004), &mut NoNeighbours).unwrap()
+    Environment { tools, strides, ..Environment::of(model) }
 }
 
 #[test]
 fn the_points_of_every_pair_of_shapes_are_the_cpus() {
     on_gpu(Races, || {
         let model = model();
-        let mut both = loaded(&model, &Snapshot::of_bodies(strewn(&model, 3000)));
-        let surveys = both.each_mut().map(|one| find(&model, one.as_mut()));
+        let mut both = loaded(&model, &model.columns.snapshot_of(&strewn(&model, 3000)));
+        let [cpu, gpu] = both.each_ref().map(|one| one.storage().summary().unwrap().motion);
+        assert_near(gpu.kinetic_energy(), cpu.kinetic_energy(), 1e-12 * cpu.kinetic_energy());
+        assert_near(gpu.top_speed, cpu.top_speed, 1e-12);
+        let both = both.each_mut().map(|one| find(one.as_mut(), &with_tools(&model), 0.004));
+        let surveys = both.each_ref().map(|one| one.survey());
         // Which of two boxes holds their pair has a say in its points, so those are only counted.
         let is_die = |id: u64| model.kinds[id as usize % model.kinds.len()].name == "die";
         let [cpu, gpu] = both.each_ref().map(|one| {
-            let mut set = contact_set(one.contacts().unwrap(), 0.0039);
+            let mut set = contact_set(one.list().unwrap(), 0.0039);
             set.values_mut().for_each(|points| points.sort_by(|a, b| a.0.total_cmp(&b.0)));
             set
         });
@@ -148,9 +151,6 @@ fn the_points_of_every_pair_of_shapes_are_the_cpus() {
         assert_eq!(met.len(), kinds * (kinds + anchors) - 2, "all but dice with dice and the lens");
         let [cpu, gpu] = surveys.map(|it| [it.overlap, it.impact_rate, it.swerve, it.whirl]);
         cpu.iter().zip(gpu).for_each(|(&cpu, gpu)| assert_near(gpu, cpu, 1e-4 * cpu));
-        let [cpu, gpu] = both.each_ref().map(|one| one.motion().unwrap());
-        assert_near(gpu.kinetic_energy(), cpu.kinetic_energy(), 1e-12 * cpu.kinetic_energy());
-        assert_near(gpu.top_speed, cpu.top_speed, 1e-12);
     });
 }
 
@@ -185,33 +185,32 @@ fn lone_contacts_end_three_steps_as_on_the_cpu() {
     on_gpu(Plain, || {
         let model = model();
         let mut bodies = strewn(&model, 3000);
-        let [mut cpu, _] = loaded(&model, &Snapshot::of_bodies(bodies.clone()));
-        let wide = search(0.006);
-        cpu.move_walls(&[model.movements[0].stride(0.2, 0.004)]).unwrap();
-        cpu.find_contacts(&wide, &mut NoNeighbours).unwrap();
-        let kept = lone(&cpu.contacts().unwrap(), bodies.len());
+        let [mut cpu, _] = loaded(&model, &model.columns.snapshot_of(&bodies));
+        let moving = |from: f64, seconds: f64| Environment {
+            strides: vec![model.movements[0].stride(from, seconds)],
+            ..Environment::of(&model)
+        };
+        let kept =
+            lone(&find(cpu.as_mut(), &moving(0.2, 0.004), 0.006).list().unwrap(), bodies.len());
         bodies.retain(|body| kept.contains(&body.id));
 
-        let [cpu, gpu] = loaded(&model, &Snapshot::of_bodies(bodies)).map(|mut one| {
+        let [cpu, gpu] = loaded(&model, &model.columns.snapshot_of(&bodies)).map(|mut one| {
             let mut numbers = Vec::new();
-            for step in 0..3 {
-                let stride = model.movements[0].stride(0.2 + 6e-4 * f64::from(step), 6e-4);
-                one.move_walls(&[stride]).unwrap();
-                one.find_contacts(&search(0.003), &mut NoNeighbours).unwrap();
+            for nth in 0..3 {
+                let found = find(one.as_mut(), &moving(0.2 + 6e-4 * f64::from(nth), 6e-4), 0.003);
                 // So soft that the blows last.
                 let law = SubstepLaw { substep: 2e-4, keep: 0.3, ..LAW };
-                one.sweep(&law, 3, 2, &mut NoNeighbours).unwrap();
-                let trial = one.measure(&law, &mut NoNeighbours).unwrap();
+                let (trial, left) = step(found, &law, 3, 2);
                 numbers.extend([trial.overlap, trial.effort]);
-                for load in one.commit(&law, &mut NoNeighbours).unwrap() {
+                for load in left.wall_loads {
                     numbers.extend(load.force.iter().chain(&load.torque));
                 }
             }
-            let snapshot = one.save().unwrap();
-            numbers.push(snapshot.bodies.iter().map(|body| body.history.wear).sum());
-            let annexes = snapshot.memories.iter().filter(|it| it.is_annex()).count();
-            assert!(annexes > 20, "{annexes} of {} grains", snapshot.bodies.len());
-            numbers.push(snapshot.memories.len() as f64);
+            let snapshot = one.storage().save().unwrap();
+            numbers.push(snapshot.iter().map(|entry| entry.columns[Columns::WEAR]).sum());
+            let points = snapshot.points.items.len();
+            assert!(points > 20, "{points} of {} grains", snapshot.bodies.len());
+            numbers.extend([points as f64, snapshot.contacts.items.len() as f64]);
             (by_id(snapshot.bodies), numbers)
         });
         for (cpu, gpu) in cpu.0.iter().zip(&gpu.0) {

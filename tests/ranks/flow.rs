@@ -71,3 +71,8 @@ fn a_crowded_inlet_across_ranks_and_a_periodic_face_overlaps_nothing() {
         assert!(simulation.bodies().unwrap().len() > 20, "the inlet spans every rank");
     });
 }
+
+#[test]
+fn a_scalar_is_conducted_and_conserved_across_cuts() {
+    on_ranks(&[3], |world| crate::columns::a_bed_conducts_and_conserves(world));
+}

@@ -3,10 +3,10 @@
 use crate::bed::placement::Placement;
 use crate::bed::{Bed, center};
 use crate::run::Run;
-use scree_core::contact::history;
 use scree_core::model::Narrow;
 use scree_core::shape::{Placed, collide, collide_walls};
-use scree_core::{Error, Memory, Result, Vec3};
+use scree_core::state::{Other, PartnerKey};
+use scree_core::{Error, Result, Vec3};
 use scree_formats::checkpoint::{self, Checkpoint};
 use scree_formats::results::Point;
 
@@ -21,7 +21,7 @@ pub struct Contacts {
 /// A force as a checkpoint keeps it.
 struct Held {
     holder: u64,
-    partner: u64,
+    partner: PartnerKey,
     /// From the holder's centre, unless the contact is a plain sphere's.
     place: Option<Vec3>,
     force: Vec3,
@@ -84,15 +84,14 @@ impl Contacts {
             if !checkpoint.part_is_sound(index, part.checksum)? {
                 return Ok(None);
             }
-            for (body, held) in checkpoint.read_part(index)?.iter() {
-                points.push(Point::from(body));
-                let loaded = history::read(held).filter(|(.., past)| past.force != Vec3::zeros());
-                memories.extend(loaded.map(|(partner, place, past)| Held {
-                    holder: body.id,
-                    partner,
-                    place,
-                    force: past.force,
-                }));
+            for entry in checkpoint.read_part(index)?.iter() {
+                points.push(Point::of(&entry.body, entry.columns));
+                let held =
+                    |partner, place, force| Held { holder: entry.body.id, partner, place, force };
+                let plain = entry.contacts.iter().map(|it| held(it.partner, None, it.force));
+                let general =
+                    entry.points.iter().map(|it| held(it.partner, Some(it.arm), it.past.force));
+                memories.extend(plain.chain(general).filter(|held| held.force != Vec3::zeros()));
             }
         }
         points.sort_unstable_by_key(|point| point.id);
@@ -109,15 +108,14 @@ impl Contacts {
             if let Some(place) = held.place {
                 return self.of_shapes(grain, place, held);
             }
-            let memory = Memory { partner, force, ..Memory::default() };
             let (here, radius) = (center(&points[grain]), points[grain].radius);
-            let (partner, normal, gap) = if let Some(normal) = memory.wall_normal() {
+            let (partner, normal, gap) = if let Other::WallToward(normal) = partner.other() {
                 self.bed.walls_near(&here, 2.0 * radius, &mut near);
                 let facing = |touch: &&scree_core::geometry::WallPoint| touch.normal.dot(&normal);
                 let touch = near.iter().min_by(|a, b| facing(a).total_cmp(&facing(b)))?;
                 (Partner::Wall(touch.wall), normal.normalize(), touch.distance - radius)
             } else {
-                let other = self.bed.index_of(memory.partner)?;
+                let other = self.bed.index_of(partner.0)?;
                 let apart = self.nearest_image(center(&points[other]) - here);
                 let gap = apart.norm() - radius - points[other].radius;
                 (Partner::Grain(other), apart.normalize(), gap)
@@ -129,7 +127,7 @@ impl Contacts {
 
     /// Takes the normal and the gap from the pair's point of contact that is nearest to `place`.
     fn of_shapes(&self, grain: usize, place: Vec3, held: &Held) -> Option<Contact> {
-        let (bed, &Held { partner: name, force, .. }) = (&self.bed, held);
+        let (bed, other, force) = (&self.bed, held.partner.other(), held.force);
         let (own, margin) = (bed.placed(&bed.points[grain]), 0.3 * bed.points[grain].radius);
         let mut found = Vec::new();
         let mut meet = |partner: Partner, solid: Placed| {
@@ -137,14 +135,15 @@ impl Contacts {
             collide(&own, &solid, margin, Narrow::Gjk, &mut points);
             found.extend(points.into_iter().map(|point| (partner, point)));
         };
-        if let Some(other) = bed.index_of(name) {
+        if let Other::Grain(id) = other {
+            let other = bed.index_of(id)?;
             let solid = bed.placed(&bed.points[other]);
             let position = own.position + self.nearest_image(solid.position - own.position);
             meet(Partner::Grain(other), Placed { position, ..solid });
-        } else if name >= Memory::PART {
-            let part = bed.parts.iter().find(|part| part.index as u64 == name - Memory::PART)?;
+        } else if let Other::Part(index) = other {
+            let part = bed.parts.iter().find(|part| part.index == index)?;
             meet(Partner::Part(part.index), part.placed());
-        } else if name == Memory::WALLS {
+        } else if other == Other::Walls {
             let walls = bed.walls.iter().map(|wall| &wall.shape).enumerate();
             let walls: Vec<_> =
                 walls.filter(|(_, it)| own.shape.cannot_meet(it).is_none()).collect();

@@ -1,8 +1,9 @@
 //! Copies of the neighbours' bodies that this rank's bodies may touch within a step.
 
 use super::clusters::Cluster;
+use crate::histories::Histories;
 use crate::simd::{LANES, Lanes};
-use crate::store::{Rows, Store, is_present};
+use crate::store::{Store, is_present};
 use bytemuck::{Pod, Zeroable};
 use scree_core::geometry::Aabb;
 use scree_core::geometry::tree::{BoxTree, Centre, order_in_space};
@@ -14,7 +15,9 @@ use scree_core::{Grain, Halo, Snapshot, Vec3};
 pub(crate) struct Ghosts {
     /// In order of place, where this rank sees them.
     pub bodies: Vec<Grain>,
-    pub rows: Rows,
+    pub rows: Histories,
+    /// As in the store.
+    pub columns: Vec<f64>,
     /// m.
     pub reach: Vec<f32>,
     /// For each ghost, the link that it came over and its slot at the other end.
@@ -24,7 +27,7 @@ pub(crate) struct Ghosts {
     pub(super) tree: BoxTree,
 }
 
-/// What is sent with a ghost, after the bodies and memories.
+/// What is sent with a ghost, after the snapshot.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Tag {
@@ -109,15 +112,12 @@ impl Frontier<'_> {
                     let (body, reach) = (&store.bodies[slot], reach[cluster][slot % LANES]);
                     let space = space.grown(body.radius + f64::from(reach));
                     if is_present(body) && space.contains(&(body.position - self.origin)) {
-                        let position = body.position + link.shift;
-                        sent.push(Grain { position, ..*body }, store.row(slot));
+                        sent.push(store.entry(slot).moved_to(body.position + link.shift));
                         tags.push(Tag { slot: slot as u32, reach });
                     }
                 }
             }
-            let mut message = sent.to_message();
-            message.extend_from_slice(bytemuck::cast_slice(&tags));
-            message
+            sent.to_message(bytemuck::cast_slice(&tags))
         };
         let outgoing = halo.links().iter().map(message).collect();
         Ghosts::from_messages(&halo.exchange(outgoing), &self.origin)
@@ -127,9 +127,8 @@ impl Frontier<'_> {
 impl Ghosts {
     fn from_messages(messages: &[Vec<u8>], origin: &Vec3) -> Self {
         let unpack = |(link, message): (usize, &Vec<u8>)| {
-            let count = Snapshot::bodies_in(message);
-            let (bodies, tags) = message.split_at(message.len() - count * size_of::<Tag>());
-            (link, Snapshot::from_message(bodies), bytemuck::pod_collect_to_vec::<u8, Tag>(tags))
+            let (snapshot, tags) = Snapshot::from_message(message);
+            (link, snapshot, bytemuck::pod_collect_to_vec::<u8, Tag>(tags))
         };
         let parts: Vec<_> = messages
             .iter()
@@ -143,8 +142,8 @@ impl Ghosts {
         }
         let mut centres: Vec<Centre> = (0..)
             .zip(&arrivals)
-            .map(|(index, ((body, _), ..))| Centre {
-                at: (body.position - origin).cast().into(),
+            .map(|(index, (entry, ..))| Centre {
+                at: (entry.body.position - origin).cast().into(),
                 index,
             })
             .collect();
@@ -154,10 +153,11 @@ impl Ghosts {
         for centres in centres.chunks(LANES) {
             let (first, mut reach) = (ghosts.bodies.len(), [0.0; LANES]);
             for (centre, reach) in centres.iter().zip(&mut reach) {
-                let ((body, row), link, tag) = arrivals[centre.index as usize];
-                ghosts.bodies.push(*body);
-                ghosts.rows.push(row);
-                ghosts.sources.push((link, tag.slot));
+                let (entry, link, tag) = &arrivals[centre.index as usize];
+                ghosts.bodies.push(entry.body);
+                ghosts.rows.push(entry);
+                ghosts.columns.extend_from_slice(entry.columns);
+                ghosts.sources.push((*link, tag.slot));
                 ghosts.reach.push(tag.reach);
                 *reach = tag.reach;
             }

@@ -11,7 +11,8 @@ use scree_core::contact::history::{SAME_PLACE, recall};
 use scree_core::contact::{ContactPoint, Finder, Pairing, Side};
 use scree_core::mechanism::Tool;
 use scree_core::model::{Laws, Surface};
-use scree_core::{Grain, Memory, Vec3};
+use scree_core::state::{self, PartnerKey};
+use scree_core::{Grain, Vec3};
 use std::ops::Range;
 
 /// A pair with its points. The index of an [`End::Wall`] is that of an anchor: the model's walls,
@@ -129,8 +130,8 @@ impl Search<'_> {
             return false;
         }
         let range = SAME_PLACE * body.radius.min(other.radius);
-        if !recall(points, (store.row(slot), 0), other.id, range) {
-            recall(points, (self.narrow.other_row(&pair), 1), body.id, range);
+        if !recall(points, (store.points(slot), 0), PartnerKey(other.id), range) {
+            recall(points, (self.narrow.other_points(&pair), 1), PartnerKey(body.id), range);
         }
         let other = Other {
             side: Side::of(other, other_kind.shape.is_none()),
@@ -171,7 +172,7 @@ impl Search<'_> {
         let start = self.found.points.len();
         self.found.points.extend(on_walls.iter().map(|(_, point)| point));
         let (points, range) = (&mut self.found.points[start..], SAME_PLACE * body.radius);
-        recall(points, (store.row(slot), 0), Memory::WALLS, range);
+        recall(points, (store.points(slot), 0), state::Other::Walls.key(), range);
         on_walls
             .iter_mut()
             .zip(self.found.points.drain(start..))
@@ -199,11 +200,11 @@ impl Search<'_> {
         if model.kinds[body.kind as usize].filter.meets(&tool.filter) {
             self.finder.tool(model, (body, tool), reach, &mut self.found.points);
         }
-        let (points, name) = (&mut self.found.points[first..], Memory::PART + tool.part as u64);
+        let (points, name) = (&mut self.found.points[first..], state::Other::Part(tool.part).key());
         if points.is_empty() {
             return;
         }
-        recall(points, (store.row(slot), 0), name, SAME_PLACE * body.radius);
+        recall(points, (store.points(slot), 0), name, SAME_PLACE * body.radius);
         let other = Other {
             side: Side {
                 velocity: tool.velocity,
@@ -256,12 +257,12 @@ impl NarrowPhase<'_> {
         }
     }
 
-    /// What [`Memory::partner`] calls it.
-    pub fn manifold_name(&self, manifold: &Manifold) -> u64 {
+    /// What a history calls it.
+    pub fn manifold_name(&self, manifold: &Manifold) -> PartnerKey {
         match self.partner(manifold) {
-            Partner::Grain(id) => id,
-            Partner::Wall(_) => Memory::WALLS,
-            Partner::Part(part) => Memory::PART + part as u64,
+            Partner::Grain(id) => PartnerKey(id),
+            Partner::Wall(_) => state::Other::Walls.key(),
+            Partner::Part(part) => state::Other::Part(part).key(),
         }
     }
 

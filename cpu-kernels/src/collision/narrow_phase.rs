@@ -10,7 +10,8 @@ use scree_core::backend::{Contact, Partner, Survey};
 use scree_core::contact::{direction, spheres};
 use scree_core::mechanism::Tool;
 use scree_core::model::{Stride, Surface};
-use scree_core::{Grain, Memory, Model, Vec3};
+use scree_core::state::{History, Other, PartnerKey, PointHistory};
+use scree_core::{Grain, Model, Vec3};
 
 /// What the solver needs to know of a pair.
 #[derive(Clone, Copy, Debug)]
@@ -22,7 +23,7 @@ pub(crate) struct Meeting {
     /// The speed of separation, m/s.
     pub parting: f64,
     pub surface: Surface,
-    pub memory: Memory,
+    pub memory: History,
 }
 
 #[derive(Clone, Copy)]
@@ -143,13 +144,13 @@ impl NarrowPhase<'_> {
         Contact { body: body.id, partner, normal, gap, diameter: 2.0 * radius }
     }
 
-    /// What [`Memory::partner`] calls the second of the pair.
+    /// What [`History::partner`] calls the second of the pair.
     #[inline(always)]
-    pub fn partner_name(&self, pair: &Pair, walls: &[WallContact]) -> u64 {
+    pub fn partner_name(&self, pair: &Pair, walls: &[WallContact]) -> PartnerKey {
         match pair.partner() {
-            End::Wall(index) => Memory::wall_partner(&walls[index].normal),
-            End::Grain(slot) => self.labels[slot / LANES].ids[slot % LANES],
-            End::Ghost(index) => self.ghosts.bodies[index].id,
+            End::Wall(index) => Other::WallToward(walls[index].normal).key(),
+            End::Grain(slot) => PartnerKey(self.labels[slot / LANES].ids[slot % LANES]),
+            End::Ghost(index) => PartnerKey(self.ghosts.bodies[index].id),
         }
     }
 
@@ -171,10 +172,20 @@ impl NarrowPhase<'_> {
 
     /// Its memories, if it may hold the pair's.
     #[inline(always)]
-    pub fn other_row(&self, pair: &Pair) -> &[Memory] {
+    pub fn other_row(&self, pair: &Pair) -> &[History] {
         match pair.partner() {
             End::Grain(other) if other >= self.store.settled => self.store.row(other),
             End::Ghost(index) => self.ghosts.rows.row(index),
+            _ => &[],
+        }
+    }
+
+    /// The same for a general contact.
+    #[inline]
+    pub fn other_points(&self, pair: &Pair) -> &[PointHistory] {
+        match pair.partner() {
+            End::Grain(other) if other >= self.store.settled => self.store.points(other),
+            End::Ghost(index) => self.ghosts.rows.points.row(index),
             _ => &[],
         }
     }
@@ -194,23 +205,24 @@ impl NarrowPhase<'_> {
 
     /// [`Self::recall`] for the bodies in two slots, the lower first.
     #[inline(always)]
-    pub fn recall_slots(&self, slot: usize, other: usize) -> Memory {
+    pub fn recall_slots(&self, slot: usize, other: usize) -> History {
         let id = |slot: usize| self.labels[slot / LANES].ids[slot % LANES];
         if other < self.store.settled {
-            return *self.store.rows[slot / TILE].memory(slot % TILE, id(other));
+            return *self.store.rows[slot / TILE].find(slot % TILE, id(other));
         }
         self.recall(slot, &Pair::new(slot % TILE, other as u32), id(slot), id(other))
     }
 
     #[inline(always)]
-    pub fn recall(&self, slot: usize, pair: &Pair, id: u64, other_id: u64) -> Memory {
+    pub fn recall(&self, slot: usize, pair: &Pair, id: u64, other_id: u64) -> History {
         let (own, others) =
-            (self.store.rows[slot / TILE].memory(slot % TILE, other_id), self.other_row(pair));
-        if others.is_empty() || own.partner == other_id {
+            (self.store.rows[slot / TILE].find(slot % TILE, other_id), self.other_row(pair));
+        if others.is_empty() || own.partner.0 == other_id {
             return *own;
         }
         // Subtracting from zero, unlike negating, gives the bits that the holder would have.
-        let reversed = |memory: &Memory| Memory { force: Vec3::zeros() - memory.force, ..*memory };
-        others.iter().find(|memory| memory.partner == id).map(reversed).unwrap_or_default()
+        let reversed =
+            |memory: &History| History { force: Vec3::zeros() - memory.force, ..*memory };
+        others.iter().find(|memory| memory.partner.0 == id).map(reversed).unwrap_or_default()
     }
 }

@@ -4,7 +4,8 @@ use super::moving::Convoy;
 use scree_core::contact::{ContactPoint, Finder};
 use scree_core::geometry::{Aabb, WallPoint, WallShape, touches};
 use scree_core::model::Stride;
-use scree_core::{Grain, Memory, Model, Vec3};
+use scree_core::state::{History, Other};
+use scree_core::{Grain, Model, Vec3};
 use std::ops::Range;
 
 /// A wall contact takes over a memory only from a direction whose cosine to its own is above this.
@@ -22,7 +23,7 @@ pub(crate) struct WallContact {
     pub true_gap: f64,
     /// See [`WallPoint::swerve`].
     pub swerve: f64,
-    pub memory: Memory,
+    pub memory: History,
 }
 
 impl WallContact {
@@ -41,7 +42,7 @@ impl WallContact {
             gap: distance - radius,
             true_gap: touch.distance - radius,
             swerve: touch.swerve(velocity),
-            memory: Memory::default(),
+            memory: History::default(),
         }
     }
 }
@@ -131,7 +132,7 @@ impl<'a> WallSearch<'a> {
     }
 
     /// Finds the contacts of a sphere of that cluster, and returns where they are in `found`.
-    pub fn search(&mut self, body: &Grain, reach: f64, row: &[Memory]) -> Range<usize> {
+    pub fn search(&mut self, body: &Grain, reach: f64, row: &[History]) -> Range<usize> {
         let walls = met_by(self.model, body, &self.near_cluster);
         touches(walls, &body.position, body.radius, reach, &mut self.touches);
         let first = self.found.len();
@@ -146,7 +147,7 @@ impl<'a> WallSearch<'a> {
         }
         // Each memory goes to one contact, so the load on the body is kept as contacts merge or part.
         for memory in row {
-            let Some(normal) = memory.wall_normal() else { continue };
+            let Other::WallToward(normal) = memory.partner.other() else { continue };
             let likeness = |contact: &WallContact| contact.normal.dot(&normal);
             let alike = self.found[first..].iter_mut().filter(|new| likeness(new) > SAME_SIDE);
             if let Some(heir) = alike.max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {

@@ -68,7 +68,7 @@ impl<T: Real> Solver<T> {
         self.substeps = 0;
         self.anchors.set_up(narrow);
         self.records.start(&narrow.store.bodies, narrow.is_general());
-        self.records.immerse(&narrow.store.bodies, narrow.model);
+        self.records.immerse(narrow.store, narrow.model);
         self.tree = Dissection::new(found.len(), narrow.store.sorted_tiles());
         self.seam.share(&mut self.records, narrow.is_general(), narrow.ghosts, found, halo);
         let survey =
@@ -77,7 +77,7 @@ impl<T: Real> Solver<T> {
         survey
     }
 
-    /// See [`scree_core::Backend::couple`].
+    /// See [`scree_core::backend::Contacts::begin`].
     pub fn couple(&mut self, rig: Rig) {
         self.anchors.ledger.rig = rig;
         if self.anchors.ledger.rig.feels_grains() {
@@ -97,7 +97,7 @@ impl<T: Real> Solver<T> {
         self.anchors.ledger.wall_loads(substep * f64::from(self.substeps))
     }
 
-    /// See [`scree_core::Backend::sweep`].
+    /// See [`scree_core::backend::Substeps::sweep`].
     pub fn sweep(
         &mut self,
         law: &Law<T>,

@@ -89,13 +89,28 @@ impl<T: Real> Records<T> {
         self.even = all.map(start).reduce(|| true, |a, b| a & b);
     }
 
-    pub fn immerse(&mut self, bodies: &[Grain], model: &Model) {
-        let Some(coolant) = &model.coolant else { return };
-        let lift = |body: &Grain| {
-            let force = coolant.force(&model.gravity, &body.position);
-            <[f64; 3]>::from(force / model.kinds[body.kind as usize].density).map(T::of)
+    pub fn immerse(&mut self, store: &crate::store::Store, model: &Model) {
+        let forces = store.forces();
+        if model.coolant.is_none() && forces.is_none() {
+            return self.lift.clear();
+        }
+        let lift = |(slot, body): (usize, &Grain)| {
+            let mut lift = model.coolant.as_ref().map_or(Vec3::zeros(), |coolant| {
+                coolant.force(&model.gravity, &body.position)
+                    / model.kinds[body.kind as usize].density
+            });
+            if let Some(first) = forces.filter(|_| is_present(body)) {
+                lift += Vec3::from_column_slice(&store.values(slot)[first..first + 3]) / body.mass;
+            }
+            <[f64; 3]>::from(lift).map(T::of)
         };
-        bodies.par_iter().with_min_len(TILE).map(lift).collect_into_vec(&mut self.lift);
+        store
+            .bodies
+            .par_iter()
+            .enumerate()
+            .with_min_len(TILE)
+            .map(lift)
+            .collect_into_vec(&mut self.lift);
     }
 
     /// The shift, velocity and surface spin at the end of the current substep.

@@ -1,4 +1,4 @@
-//! How fast a contact slides, once it has been solved.
+//! How hard a contact presses and how fast it slides, once it has been solved.
 
 use super::Outcomes;
 use crate::collision::Pair;
@@ -17,6 +17,14 @@ pub(super) fn slides(push: &Vec3, normal: &Vec3, friction: f64) -> bool {
 }
 
 impl<T: Real> Outcomes<'_, T> {
+    /// In the last substep, N.
+    pub fn normal_force(&self, pair: &Pair) -> f64 {
+        let (group, at) = (self.groups[usize::from(pair.bucket)].0, pair.constraint as usize);
+        let normal =
+            Vec3::from_fn(|axis, _| group.batches[at / LANES].normal[axis][at % LANES].wide());
+        self.force_and_rebound(pair).0.dot(&normal)
+    }
+
     /// Normal force times speed of slip in the last substep, W, if the contact slides.
     pub fn wear_rate(&self, pair: &Pair) -> Option<f64> {
         let (group, records) = self.groups[usize::from(pair.bucket)];
@@ -39,6 +47,6 @@ impl<T: Real> Outcomes<'_, T> {
             false => records.motion_of(partner, self.substep),
         };
         let slip = other_velocity - velocity - (spin + other_spin).cross(&normal);
-        Some(self.force_and_rebound(pair).0.dot(&normal) * slip.cross(&normal).norm())
+        Some(self.normal_force(pair) * slip.cross(&normal).norm())
     }
 }

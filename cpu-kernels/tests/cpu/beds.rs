@@ -1,7 +1,7 @@
 //! Beds at rest, under the dial and under a tolerance.
 
 use crate::rig::*;
-use scree_core::backend::{Search, SubstepLaw};
+use scree_core::backend::{Environment, Search, SubstepLaw};
 use scree_core::halo::NoNeighbours;
 use scree_core::model::Precision;
 use scree_core::{Grain, Model, Vec3};
@@ -59,9 +59,11 @@ fn a_still_chain_overlaps_by_its_load_over_the_stiffness() {
     };
     let search = Search { horizon: 5e-3, margin: 1e-3, longest: RADIUS, again: false, knock: 1.0 };
     for _ in 0..200 {
-        rig.backend.find_contacts(&search, &mut NoNeighbours).unwrap();
-        rig.backend.sweep(&law, 50, 1, &mut NoNeighbours).unwrap();
-        rig.backend.commit(&law, &mut NoNeighbours).unwrap();
+        let found =
+            rig.backend.find_contacts(&Environment::of(&rig.model), &search, &mut NoNeighbours);
+        let mut substeps = found.unwrap().begin(&law, None);
+        substeps.sweep(50, 1, &mut NoNeighbours);
+        substeps.commit(&mut NoNeighbours).unwrap();
     }
     // Between equal spheres the effective mass is half of one.
     let stiffness = 0.5 * keep * recovery / (1.0 - keep) / (substep * substep);

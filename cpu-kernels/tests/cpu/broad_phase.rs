@@ -4,10 +4,10 @@ use crate::rig::*;
 use proptest::prelude::*;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
-use scree_core::backend::{Partner, Search};
+use scree_core::backend::{Environment, Partner, Search};
 use scree_core::geometry::{Aabb, Mesh, Profile, WallShape, touches};
 use scree_core::halo::NoNeighbours;
-use scree_core::{Grain, Snapshot, Vec3};
+use scree_core::{Grain, Vec3};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -41,17 +41,18 @@ proptest! {
         late in 0.0..0.12,
     ) {
         let mut bodies = cloud(seed, count, ratio, heaps, apart);
-        for mut backend in scree_cpu::backends(&Arc::new(model(Vec::new(), &bodies))) {
+        let model = Arc::new(model(Vec::new(), &bodies));
+        for mut backend in scree_cpu::backends(&model) {
             // Late arrivals and holes leave the order in space untidy.
             let (first, later) = bodies.split_at(((1.0 - late) * bodies.len() as f64) as usize);
-            backend.load(Snapshot::of_bodies(first.to_vec())).unwrap();
-            backend.insert(later).unwrap();
+            backend.storage_mut().load(model.columns.snapshot_of(first)).unwrap();
+            backend.storage_mut().insert(&model.columns.snapshot_of(later)).unwrap();
             let leaving: Vec<Grain> = bodies.extract_if(.., |body| body.id % 29 == 28).collect();
-            backend.remove(&leaving).unwrap();
-            backend.find_contacts(&SEARCH, &mut NoNeighbours).unwrap();
+            backend.storage_mut().remove(&leaving).unwrap();
+            let contacts = backend.find_contacts(&Environment::of(&model), &SEARCH, &mut NoNeighbours).unwrap();
 
             let mut found = BTreeSet::new();
-            for contact in backend.contacts().unwrap() {
+            for contact in contacts.list().unwrap() {
                 let Partner::Grain(other) = contact.partner else { panic!("there is no wall") };
                 prop_assert!(found.insert((contact.body.min(other), contact.body.max(other))));
                 prop_assert!(contact.gap < 2.0 * SEARCH.reach(1.8, 1.8) + 1e-5 * apart);
@@ -84,8 +85,8 @@ proptest! {
         ];
         let mut rig = Rig::new(model(walls.clone(), &bodies), bodies.clone());
         let search = Search { horizon: 0.0, margin: 0.25, ..SEARCH };
-        rig.backend.find_contacts(&search, &mut NoNeighbours).unwrap();
-        let contacts = rig.backend.contacts().unwrap().into_iter();
+        let found = rig.backend.find_contacts(&Environment::of(&rig.model), &search, &mut NoNeighbours).unwrap();
+        let contacts = found.list().unwrap().into_iter();
         let mut found: Vec<_> = contacts.map(|contact| (contact.body, contact.partner)).collect();
         found.retain(|(_, partner)| matches!(partner, Partner::Wall(_)));
 

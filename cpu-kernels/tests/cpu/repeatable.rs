@@ -1,6 +1,7 @@
 //! The same bits, whatever runs them and wherever they are interrupted.
 
 use crate::rig::*;
+use scree_core::backend::Place;
 use scree_core::geometry::Aabb;
 use scree_core::halo::NoNeighbours;
 use scree_core::model::{FrictionLaw, Kind, Laws, Materials, Precision};
@@ -44,13 +45,13 @@ fn mixed(side: usize, precision: Precision) -> (Arc<Model>, Vec<Grain>) {
 fn churn(rig: &mut Rig) -> StepReport {
     let report = rig.step(1.0);
     let corner = Aabb { min: Vec3::new(-0.1, -9.0, -1.0), max: Vec3::new(0.1, 9.0, 1.05 * RADIUS) };
-    let mut taken = rig.backend.select(&corner).unwrap();
+    let mut taken = rig.backend.storage().select(Place::Inside(corner)).unwrap();
     taken.sort_by_key(|body| body.id);
     taken.truncate(1);
-    rig.backend.remove(&taken).unwrap();
-    let top = rig.backend.extent().unwrap().max.z;
+    rig.backend.storage_mut().remove(&taken).unwrap();
+    let top = rig.backend.storage().summary().unwrap().bounds.max.z;
     taken.iter_mut().for_each(|body| body.position.z = top + PITCH);
-    rig.backend.insert(&taken).unwrap();
+    rig.backend.storage_mut().insert(&rig.model.columns.snapshot_of(&taken)).unwrap();
     StepReport { search_seconds: 0.0, sweep_seconds: 0.0, ..report }
 }
 
@@ -95,11 +96,15 @@ fn assert_resumes((model, bodies): (Arc<Model>, Vec<Grain>)) {
     let mut broken = Rig::new((*model).clone(), bodies);
     for step in 0..60 {
         assert_eq!(churn(&mut unbroken), churn(&mut broken), "step {step}");
-        let snapshot = broken.backend.save().unwrap();
+        let snapshot = broken.backend.storage().save().unwrap();
         broken.backend = scree_cpu::backend(model.clone()).unwrap();
-        broken.backend.load(snapshot).unwrap();
-        broken.stepper = Stepper::resume(broken.model.clone(), broken.stepper.dial().clone());
+        broken.backend.storage_mut().load(snapshot).unwrap();
+        broken.stepper = Stepper::resume(
+            broken.model.clone(),
+            broken.stepper.dial().clone(),
+            broken.stepper.drive(),
+        );
         broken.stepper.deepest_overlap(&mut *broken.backend, &mut NoNeighbours).unwrap();
     }
-    assert!(unbroken.backend.save().unwrap() == broken.backend.save().unwrap());
+    assert!(unbroken.backend.storage().save().unwrap() == broken.backend.storage().save().unwrap());
 }

@@ -8,7 +8,7 @@ use scree_core::model::{
     Domain, Kind, Material, Materials, Placement, SolverSettings, Surface, Wall,
 };
 use scree_core::step::StepReport;
-use scree_core::{Backend, Grain, Model, Snapshot, Stepper, Vec3};
+use scree_core::{Backend, Grain, Model, Stepper, Vec3};
 use std::sync::Arc;
 
 pub const RADIUS: f64 = 0.03;
@@ -73,6 +73,8 @@ pub fn model(walls: Vec<WallShape>, bodies: &[Grain]) -> Model {
         inlets: Vec::new(),
         outlets: Vec::new(),
         fuel: Default::default(),
+        columns: Default::default(),
+        fluxes: Vec::new(),
         stages: Vec::new(),
         output: Default::default(),
         smallest_radius: radii().fold(f64::INFINITY, f64::min),
@@ -93,7 +95,7 @@ impl Rig {
     }
 
     pub fn on(mut backend: Box<dyn Backend>, model: Arc<Model>, bodies: Vec<Grain>) -> Self {
-        backend.load(Snapshot::of_bodies(bodies)).unwrap();
+        backend.storage_mut().load(model.columns.snapshot_of(&bodies)).unwrap();
         let (stepper, _) = Stepper::start(model.clone(), &mut *backend, &mut NoNeighbours).unwrap();
         Self { model, backend, stepper }
     }
@@ -114,7 +116,7 @@ impl Rig {
 
     /// In id order.
     pub fn bodies(&self) -> Vec<Grain> {
-        let mut bodies = self.backend.save().unwrap().bodies;
+        let mut bodies = self.backend.storage().save().unwrap().bodies;
         bodies.sort_by_key(|body| body.id);
         bodies
     }

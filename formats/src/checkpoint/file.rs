@@ -1,15 +1,16 @@
 //! One file of a checkpoint: `MAGIC`, the format version, arrays that each have their length in
 //! bytes before them, and an XXH3-64 checksum of all that. Numbers are little-endian.
 
-use super::FORMAT;
 use crate::durable::cannot;
 use bytemuck::Pod;
-use scree_core::{Grain, Memory, Result, Snapshot};
+use scree_core::Result;
 use std::fs::File;
 use std::io::{self, BufWriter, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::Xxh3;
 
+/// The version of the layout that this build writes. It reads all up to this.
+pub const FORMAT: u64 = 2;
 pub const MAGIC: &[u8; 8] = b"SCREECKP";
 const WORD: u64 = size_of::<u64>() as u64;
 
@@ -26,7 +27,7 @@ impl Sink {
         let file = BufWriter::new(File::create(&path).map_err(cannot("write", &path))?);
         let mut sink = Self { path, file, hash: Xxh3::new() };
         sink.put(MAGIC)?;
-        sink.put(&FORMAT.to_le_bytes())?;
+        sink.word(FORMAT)?;
         Ok(sink)
     }
 
@@ -35,28 +36,19 @@ impl Sink {
         self.file.write_all(bytes).map_err(cannot("write", &self.path))
     }
 
-    pub fn array<T: Pod>(&mut self, items: &[T]) -> Result<()> {
-        self.put(&(size_of_val(items) as u64).to_le_bytes())?;
-        self.put(bytemuck::cast_slice(items))
+    pub fn word(&mut self, word: u64) -> Result<()> {
+        self.put(&word.to_le_bytes())
     }
 
-    pub fn piece(
-        &mut self,
-        bodies: &[Grain],
-        held: &[u32],
-        memories: &[Memory],
-        layout: &[u64],
-    ) -> Result<()> {
-        self.array(bodies)?;
-        self.array(held)?;
-        self.array(memories)?;
-        self.array(layout)
+    pub fn array<T: Pod>(&mut self, items: &[T]) -> Result<()> {
+        self.word(size_of_val(items) as u64)?;
+        self.put(bytemuck::cast_slice(items))
     }
 
     /// Waits until all is on the disk, and returns the checksum.
     pub fn finish(mut self) -> Result<u64> {
         let checksum = self.hash.digest();
-        self.put(&checksum.to_le_bytes())?;
+        self.word(checksum)?;
         let synced = self.file.flush().and_then(|()| self.file.get_ref().sync_all());
         synced.map(|()| checksum).map_err(cannot("write", &self.path))
     }
@@ -73,7 +65,7 @@ pub fn verify(path: &Path) -> io::Result<u64> {
     source.finish()
 }
 
-fn require(sound: bool) -> io::Result<()> {
+pub fn require(sound: bool) -> io::Result<()> {
     sound.then_some(()).ok_or_else(|| io::Error::new(ErrorKind::InvalidData, "it is damaged"))
 }
 
@@ -105,7 +97,7 @@ impl Source {
         Ok(())
     }
 
-    fn word(&mut self) -> io::Result<u64> {
+    pub fn word(&mut self) -> io::Result<u64> {
         let mut bytes = [0; WORD as usize];
         self.fill(&mut bytes)?;
         Ok(u64::from_le_bytes(bytes))
@@ -119,28 +111,12 @@ impl Source {
         Ok(items)
     }
 
-    pub fn piece(&mut self) -> io::Result<Snapshot> {
-        let piece = Snapshot {
-            bodies: self.array()?,
-            held: self.array()?,
-            memories: self.array()?,
-            layout: self.array()?,
-        };
-        let held: u64 = piece.held.iter().map(|&held| u64::from(held)).sum();
-        require(piece.held.len() == piece.bodies.len() && held == piece.memories.len() as u64)?;
-        Ok(piece)
-    }
-
-    /// Returns how many bodies it had. The checksum is unknown from here on.
-    pub fn skip_piece(&mut self) -> io::Result<u64> {
-        let mut lengths = [0; 4];
-        for length in &mut lengths {
-            *length = self.word()?;
-            require(*length <= self.left)?;
-            self.left -= *length;
-            self.file.seek_relative(*length as i64)?;
-        }
-        Ok(lengths[0] / size_of::<Grain>() as u64)
+    /// Returns its length in bytes. The checksum is unknown from here on.
+    pub fn skip_array(&mut self) -> io::Result<u64> {
+        let bytes = self.word()?;
+        require(bytes <= self.left)?;
+        self.left -= bytes;
+        self.file.seek_relative(bytes as i64).map(|()| bytes)
     }
 
     pub fn finish(mut self) -> io::Result<u64> {

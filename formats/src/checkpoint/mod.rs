@@ -5,13 +5,16 @@
 //! another checkpoint counts as damage. The folder gets its name only when all is on the disk.
 
 mod file;
+mod format_1;
+mod piece;
 #[cfg(test)]
 mod tests;
 
 use crate::Folder;
 use crate::durable::{self, DRAFT_SUFFIX, cannot, digits, draft_path, names_in};
 use bytemuck::{Pod, Zeroable};
-use file::{Sink, Source, verify};
+pub use file::FORMAT;
+use file::{Sink, Source, require, verify};
 use scree_core::{Error, Result, Snapshot};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -19,9 +22,6 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-
-/// The version of the layout that this build writes and reads.
-pub const FORMAT: u64 = 1;
 
 /// The most bodies in a piece.
 const PIECE: usize = 4096;
@@ -128,7 +128,7 @@ impl Checkpoint {
             // The checksum first, so that a damaged version number is not taken for a newer one.
             verify(&path)?;
             let mut source = Source::open(&path)?;
-            if source.format != FORMAT {
+            if !(1..=FORMAT).contains(&source.format) {
                 return Ok(Err(source.format));
             }
             Ok(Ok((source.array::<u8>()?, source.array::<Part>()?)))
@@ -139,9 +139,9 @@ impl Checkpoint {
         };
         match unless_damaged(read(), &path)? {
             None => Ok(None),
-            Some(Err(format)) => {
-                Err(foreign(format!("this is checkpoint format {format}, not {FORMAT}")))
-            }
+            Some(Err(format)) => Err(foreign(format!(
+                "this is checkpoint format {format}, and this Scree reads 1 to {FORMAT}"
+            ))),
             Some(Ok((json, parts))) => {
                 let content = serde_json::from_slice(&json).map_err(|e| foreign(e.to_string()))?;
                 Ok(Some(Head { content, parts }))
@@ -161,38 +161,38 @@ impl Checkpoint {
             let mut source = Source::open(&path)?;
             let mut whole = Snapshot::default();
             while source.left > 0 {
-                let Snapshot { bodies, held, memories, layout } = source.piece()?;
-                whole.bodies.extend(bodies);
-                whole.held.extend(held);
-                whole.memories.extend(memories);
-                whole.layout.extend(layout);
+                whole.append(read_piece(&mut source)?);
             }
             source.finish().map(|_| whole)
         };
         read().map_err(cannot::<io::Error>("read", &path))
     }
 
-    /// Some of the bodies of a part that was found sound, with their memories and no layout.
+    /// Some of the bodies of a part that was found sound, with no layout.
     pub fn read_slice(&self, part: usize, wanted: Range<u64>) -> Result<Snapshot> {
         let path = self.path.join(part_name(part));
         let read = || {
             let mut source = Source::open(&path)?;
             let (mut slice, mut next) = (Snapshot::default(), 0);
             while next + PIECE as u64 <= wanted.start {
-                next += source.skip_piece()?;
+                next += if source.format == 1 { format_1::skip } else { piece::skip }(&mut source)?;
             }
             while next < wanted.end {
-                for (body, memories) in source.piece()?.iter() {
-                    if wanted.contains(&next) {
-                        slice.push(*body, memories);
-                    }
-                    next += 1;
-                }
+                let piece = read_piece(&mut source)?;
+                slice.extend(
+                    piece.iter().zip(next..).filter(|(_, at)| wanted.contains(at)).map(|it| it.0),
+                );
+                (next, slice.names) = (next + piece.bodies.len() as u64, piece.names);
             }
             Ok(slice)
         };
         read().map_err(cannot::<io::Error>("read", &path))
     }
+}
+
+fn read_piece(source: &mut Source) -> io::Result<Snapshot> {
+    let piece = if source.format == 1 { format_1::read } else { piece::read }(source)?;
+    require(piece.check().is_ok()).map(|()| piece)
 }
 
 /// One rank's share, while it is being written.
@@ -202,16 +202,17 @@ pub struct PartWriter {
 }
 
 impl PartWriter {
-    /// Each of the part's four lists goes on with that of `more`.
+    /// The part's grains and its layout go on with those of `more`.
     pub fn add(&mut self, more: &Snapshot) -> Result<()> {
-        let mut rest = more.memories.as_slice();
-        for (bodies, held) in more.bodies.chunks(PIECE).zip(more.held.chunks(PIECE)) {
-            let memories;
-            (memories, rest) = rest.split_at(held.iter().map(|&held| held as usize).sum());
-            self.sink.piece(bodies, held, memories, &[])?;
+        let (mut entries, mut layout) = (more.iter(), more.layout.clone());
+        for _ in 0..more.bodies.len().div_ceil(PIECE).max(1) {
+            let (names, layout) = (more.names.clone(), std::mem::take(&mut layout));
+            let mut piece = Snapshot { names, layout, ..Snapshot::default() };
+            piece.extend(entries.by_ref().take(PIECE));
+            piece::write(&mut self.sink, &piece)?;
         }
         self.bodies += more.bodies.len() as u64;
-        self.sink.piece(&[], &[], &[], &more.layout)
+        Ok(())
     }
 
     pub fn finish(self) -> Result<Part> {

@@ -1,6 +1,7 @@
 use super::file::MAGIC;
 use super::*;
-use scree_core::{Grain, Memory, Vec3};
+use scree_core::state::{Entry, History, PartnerKey, Past, PointHistory};
+use scree_core::{Grain, Vec3};
 use tempfile::TempDir;
 
 fn write_part(checkpoint: &Checkpoint, snapshot: &Snapshot) -> Part {
@@ -12,11 +13,26 @@ fn write_part(checkpoint: &Checkpoint, snapshot: &Snapshot) -> Part {
 fn written() -> (TempDir, Checkpoint, Snapshot, u64) {
     let temporary = TempDir::new().unwrap();
     let checkpoint = Checkpoint::at(&Folder::new(temporary.path()).unwrap(), 7);
-    let mut snapshot = Snapshot { layout: vec![3, 1], ..Snapshot::default() };
-    let memory = Memory { partner: 9, force: Vec3::x(), ..Memory::default() };
-    snapshot.push(Grain::sphere(4, 0, Vec3::z(), 0.03, 1750.0), &[memory]);
-    snapshot.push(Grain::sphere(9, 1, Vec3::y(), 0.03, 1750.0), &[]);
-    snapshot.push(Grain::sphere(2, 0, Vec3::x(), 0.02, 1750.0), &[Memory::default(), memory]);
+    let names = vec!["heat".into(), "ü \"".into()];
+    let mut snapshot = Snapshot { layout: vec![3, 1], names, ..Snapshot::default() };
+    let contact =
+        History { partner: PartnerKey(9), force: Vec3::x(), rebound: 1.0, inherited: 2.0 };
+    let past = Past {
+        force: Vec3::y(),
+        torque: Vec3::z(),
+        rebound: 3.0,
+        inherited: 4.0,
+        set: 5.0,
+        ..Past::default()
+    };
+    let points = &[PointHistory { partner: PartnerKey(4), arm: -Vec3::x(), past }];
+    let entry = |id, at, columns| Entry::new(Grain::sphere(id, 1, at, 0.03, 1750.0), columns);
+    snapshot.push(Entry { contacts: &[contact], ..entry(4, Vec3::z(), &[1.0, 2.0]) });
+    snapshot.push(Entry { points, ..entry(9, Vec3::y(), &[3.0, 4.0]) });
+    snapshot.push(Entry {
+        contacts: &[History::default(), contact],
+        ..entry(2, Vec3::x(), &[5.0, 6.0])
+    });
     let part = write_part(&checkpoint, &snapshot);
     checkpoint.commit(&Head { content: 0.1 + 0.2, parts: vec![part] }).unwrap();
     (temporary, checkpoint, snapshot, part.checksum)
@@ -46,13 +62,17 @@ fn reads_back_exactly() {
 }
 
 #[test]
-fn a_slice_keeps_each_body_with_its_memories() {
+fn a_slice_keeps_each_body_with_its_histories() {
     let temporary = TempDir::new().unwrap();
     let checkpoint = Checkpoint::at(&Folder::new(temporary.path()).unwrap(), 1);
     let (count, mut snapshot) = (3 * PIECE + 5, Snapshot::default());
     for id in 0..count as u64 {
-        let memories = vec![Memory { partner: id, ..Memory::default() }; id as usize % 3];
-        snapshot.push(Grain::sphere(id, 0, Vec3::z(), 0.03, 1750.0), &memories);
+        let contacts =
+            &vec![History { partner: PartnerKey(id), ..History::default() }; id as usize % 3];
+        snapshot.push(Entry {
+            contacts,
+            ..Entry::new(Grain::sphere(id, 0, Vec3::z(), 0.03, 1750.0), &[])
+        });
     }
     let parts = vec![write_part(&checkpoint, &snapshot)];
     checkpoint.commit(&Head { content: (), parts }).unwrap();
@@ -85,7 +105,7 @@ fn a_newer_format_is_refused_and_not_taken_for_damage() {
     head.extend(xxhash_rust::xxh3::xxh3_64(&head).to_le_bytes());
     fs::write(checkpoint.path.join(HEAD), head).unwrap();
     let error = checkpoint.read_head::<f64>().unwrap_err();
-    assert!(matches!(error, Error::BadInput(text) if text.contains("format 2")));
+    assert!(matches!(error, Error::BadInput(text) if text.contains("format 3")));
 }
 
 #[test]

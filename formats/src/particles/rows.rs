@@ -12,7 +12,7 @@ use scree_core::{Result, Vec3};
 use std::path::Path;
 
 /// Given ids are below this, which leaves room for those that inlets hand out.
-const ID_END: u64 = scree_core::body::ID_LIMIT / 2;
+const ID_END: u64 = scree_core::state::ID_LIMIT / 2;
 
 /// Calls `each` for every body that is wanted, and returns how many rows had radius 0.
 pub(super) fn visit(

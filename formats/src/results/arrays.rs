@@ -8,12 +8,13 @@ use super::{BLOCK, Names};
 use bytemuck::{Pod, Zeroable};
 use hdf5::{Extent, File, H5Type, Selection};
 use ndarray::{ArrayViewD, IxDyn};
+use std::borrow::Cow;
 use std::marker::PhantomData;
 use std::ops::Range;
 
 /// A dataset that grows by rows.
 pub(super) struct Array<T> {
-    path: &'static str,
+    path: Cow<'static, str>,
     /// Items in a row; none for a dataset of one dimension.
     width: Option<usize>,
     rows_in: fn(&SegmentEntry) -> u64,
@@ -41,6 +42,11 @@ pub(super) const OFFSETS: Array<i32> =
     Array::new("VTKHDF/Offsets", None, |segment| segment.points + segment.frames);
 const SERIES: Array<SeriesRow> = Array::new("series", None, |segment| segment.samples);
 pub(super) const EVENTS: Array<EventRow> = Array::new("events", None, |segment| segment.events);
+
+/// A column of the scene's own.
+pub(super) fn field(name: &str) -> Array<f64> {
+    Array { path: format!("VTKHDF/PointData/{name}").into(), ..Array::per_point("", None) }
+}
 
 /// The parts of each frame.
 pub(super) fn poses(names: &Names) -> Array<PoseRow> {
@@ -88,7 +94,7 @@ impl<T: H5Type + Pod> Array<T> {
         width: Option<usize>,
         rows_in: fn(&SegmentEntry) -> u64,
     ) -> Self {
-        Self { path, width, rows_in, item: PhantomData }
+        Self { path: Cow::Borrowed(path), width, rows_in, item: PhantomData }
     }
 
     const fn per_point(path: &'static str, width: Option<usize>) -> Self {
@@ -108,17 +114,17 @@ impl<T: H5Type + Pod> Array<T> {
 
     /// Adds rows to a segment. The first call, which may bring none, creates the dataset.
     pub fn append(&self, file: &File, rows: usize, items: &[T]) -> hdf5::Result<()> {
-        let dataset = if file.link_exists(self.path) {
-            file.dataset(self.path)?
+        let dataset = if file.link_exists(&*self.path) {
+            file.dataset(&*self.path)?
         } else if self.width == Some(0) {
-            file.new_dataset::<T>().shape(self.shape(rows)).create(self.path)?
+            file.new_dataset::<T>().shape(self.shape(rows)).create(&*self.path)?
         } else {
             let mut extents = vec![Extent::resizable(0)];
             extents.extend(self.width.map(Extent::fixed));
             // Chunks of equal length, so that the last wastes next to nothing.
             let chunk = rows.div_ceil(rows.div_ceil(BLOCK).max(1)).max(1);
             let builder = file.new_dataset::<T>().chunk(self.shape(chunk)).fletcher32();
-            builder.shape(extents).create(self.path)?
+            builder.shape(extents).create(&*self.path)?
         };
         if items.is_empty() {
             return Ok(());
@@ -134,7 +140,7 @@ impl<T: H5Type + Pod> Array<T> {
         if rows.is_empty() || self.width == Some(0) {
             return Ok(Vec::new());
         }
-        let items = file.dataset(self.path)?.read_slice::<T, _, IxDyn>(self.select(rows))?;
+        let items = file.dataset(&*self.path)?.read_slice::<T, _, IxDyn>(self.select(rows))?;
         Ok(items.into_raw_vec_and_offset().0)
     }
 
@@ -152,11 +158,11 @@ impl<T: H5Type + Pod> Array<T> {
                 let source = format!("frames/{}", segment.file_name());
                 let (from, to) = (self.select(0..rows), self.select(start..start + rows));
                 builder =
-                    builder.virtual_map(source, self.path, self.shape(rows), from, &whole, to);
+                    builder.virtual_map(source, &*self.path, self.shape(rows), from, &whole, to);
             }
             start += rows;
         }
-        builder.shape(whole).create(self.path).map(drop)
+        builder.shape(whole).create(&*self.path).map(drop)
     }
 }
 

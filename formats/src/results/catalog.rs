@@ -4,6 +4,7 @@ use crate::Folder;
 use crate::durable::{DRAFT_SUFFIX, digits, names_in};
 use hdf5::H5Type;
 use scree_core::mechanism::{Joint, Mechanism};
+use scree_core::model::Columns;
 use scree_core::{Model, Result};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -95,6 +96,9 @@ pub struct Names {
     /// That of each joint's coordinate: `rad`, `m`, or nothing if it has none.
     #[serde(default)]
     pub joint_units: Vec<String>,
+    /// The columns beyond the standard ones.
+    #[serde(default)]
+    pub fields: Vec<String>,
 }
 
 impl Names {
@@ -106,6 +110,7 @@ impl Names {
             parts: parts.iter().map(|part| part.name.clone()).collect(),
             joints: joints.iter().map(|joint| joint.name.clone()).collect(),
             joint_units: joints.iter().map(|joint| unit(joint).into()).collect(),
+            fields: model.columns.names().split_off(Columns::STANDARD.len()),
             kinds: model.kinds.iter().map(|kind| kind.name.clone()).collect(),
             walls: model.walls.iter().map(|wall| wall.name.clone()).collect(),
             inlets: model.inlets.iter().map(|inlet| inlet.name.clone()).collect(),

@@ -3,7 +3,7 @@
 //!
 //! Poly data would do as well, but VTK 9.7 misreads its cells after a frame without bodies.
 
-use super::arrays::{CONNECTIVITY, EVENTS, OFFSETS, join_points, join_series, poses};
+use super::arrays::{CONNECTIVITY, EVENTS, OFFSETS, field, join_points, join_series, poses};
 use super::{Catalog, Names, VERSION, segment};
 use crate::Folder;
 use crate::durable::{Draft, cannot};
@@ -17,6 +17,7 @@ pub(super) fn write(folder: &Folder, catalog: &Catalog, names: &Names, scene: &s
     let draft = Draft::of(folder.index());
     let write = || {
         let file = segment::create(draft.path())?;
+        names.fields.iter().try_for_each(|name| field(name).join(&file, &catalog.segments))?;
         write_frames(&file, catalog)?;
         write_records(&file, catalog, names, scene)?;
         file.flush()?;

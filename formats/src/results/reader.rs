@@ -1,6 +1,6 @@
 //! Reads a result folder, a block of rows at a time.
 
-use super::arrays::{EVENTS, poses, read_points, read_series};
+use super::arrays::{EVENTS, field, poses, read_points, read_series};
 use super::catalog::SegmentEntry;
 use super::rows::{EventRow, Point, SeriesRow};
 use super::{BLOCK, Catalog, FORMAT, Names, PoseRow, Readings};
@@ -84,10 +84,29 @@ impl Results {
         frame: usize,
         mut each: impl FnMut(&Point) -> Result<()>,
     ) -> Result<()> {
+        let (segment, rows) = self.rows_of(frame)?;
+        self.visit(segment, rows, read_points, |block| block.iter().try_for_each(&mut each))
+    }
+
+    /// One of [`Names::fields`] for the bodies of a frame, in id order.
+    pub fn field(&self, frame: usize, name: &str) -> Result<Vec<f64>> {
+        let ((segment, rows), mut values) = (self.rows_of(frame)?, Vec::new());
+        self.visit(
+            segment,
+            rows,
+            |file, rows| field(name).read(file, rows),
+            |block| {
+                values.extend(block);
+                Ok(())
+            },
+        )?;
+        Ok(values)
+    }
+
+    fn rows_of(&self, frame: usize) -> Result<(&SegmentEntry, Range<u64>)> {
         let ((segment, first), frames) = (self.holder(frame)?, &self.catalog.frames);
         let start: u64 = frames[first..frame].iter().map(|frame| frame.bodies).sum();
-        let rows = start..start + frames[frame].bodies;
-        self.visit(segment, rows, read_points, |block| block.iter().try_for_each(&mut each))
+        Ok((segment, start..start + frames[frame].bodies))
     }
 
     /// The parts in a frame.

@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use hdf5::H5Type;
 use scree_core::Grain;
 use scree_core::backend::WallLoad;
+use scree_core::model::Columns;
 use scree_core::record::{Event, Passage, Sample};
 
 /// One body in one frame.
@@ -25,8 +26,9 @@ pub struct Point {
     pub burnup: f32,
 }
 
-impl From<&Grain> for Point {
-    fn from(body: &Grain) -> Self {
+impl Point {
+    /// `columns` begins with the standard ones.
+    pub fn of(body: &Grain, columns: &[f64]) -> Self {
         Self {
             id: body.id,
             kind: body.kind,
@@ -36,11 +38,11 @@ impl From<&Grain> for Point {
             velocity: body.velocity.into(),
             spin: body.spin.into(),
             orientation: body.orientation,
-            residence: body.history.residence,
-            exposure: body.history.exposure,
-            wear: body.history.wear,
-            days: body.history.days,
-            burnup: body.history.burnup,
+            residence: columns[Columns::RESIDENCE],
+            exposure: columns[Columns::EXPOSURE],
+            wear: columns[Columns::WEAR],
+            days: columns[Columns::DAYS] as f32,
+            burnup: columns[Columns::BURNUP] as f32,
         }
     }
 }
@@ -180,11 +182,11 @@ impl From<&Event> for EventRow {
             kind: event.kind,
             passes: event.passes,
             day: event.day,
-            residence: event.history.residence,
-            exposure: event.history.exposure,
-            wear: event.history.wear,
-            days: event.history.days,
-            burnup: event.history.burnup,
+            residence: event.columns[Columns::RESIDENCE],
+            exposure: event.columns[Columns::EXPOSURE],
+            wear: event.columns[Columns::WEAR],
+            days: event.columns[Columns::DAYS] as f32,
+            burnup: event.columns[Columns::BURNUP] as f32,
         }
     }
 }

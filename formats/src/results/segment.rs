@@ -1,6 +1,6 @@
 //! The segment that is being filled.
 
-use super::arrays::{CONNECTIVITY, EVENTS, OFFSETS, append_points, append_series, poses};
+use super::arrays::{CONNECTIVITY, EVENTS, OFFSETS, append_points, append_series, field, poses};
 use super::catalog::{FrameEntry, SegmentEntry};
 use super::rows::{EventRow, Point};
 use super::series::Series;
@@ -23,23 +23,37 @@ pub(super) struct Segment {
     pub events: Vec<EventRow>,
     /// Those that do not fill a block yet.
     points: Vec<Point>,
+    /// For each of them in turn, its fields.
+    fields: Vec<f64>,
     /// The file is closed before its draft is removed.
     open: Option<(File, Draft)>,
 }
 
 impl Segment {
     /// Adds to the last of `frames`.
-    pub fn add_points(&mut self, folder: &Folder, number: u64, mut more: &[Point]) -> Result<()> {
-        while let Some((block, rest)) = more.split_at_checked(BLOCK - self.points.len()) {
-            self.points.extend_from_slice(block);
-            more = rest;
+    pub fn add_point(&mut self, point: &Point, fields: &[f64]) {
+        self.points.push(*point);
+        self.fields.extend_from_slice(fields);
+    }
+
+    /// Writes the points if they fill a block.
+    pub fn write_if_full(&mut self, folder: &Folder, number: u64, names: &Names) -> Result<()> {
+        if self.points.len() == BLOCK {
             let open = self.take_file(folder, number)?;
-            append_points(&open.0, &self.points).map_err(cannot("write", open.1.path()))?;
+            self.append_block(&open.0, names).map_err(cannot("write", open.1.path()))?;
             self.open = Some(open);
             self.points.clear();
+            self.fields.clear();
         }
-        self.points.extend_from_slice(more);
         Ok(())
+    }
+
+    fn append_block(&self, file: &File, names: &Names) -> hdf5::Result<()> {
+        for (index, name) in names.fields.iter().enumerate() {
+            let values = self.fields.iter().skip(index).step_by(names.fields.len());
+            field(name).append(file, self.points.len(), &values.copied().collect::<Vec<_>>())?;
+        }
+        append_points(file, &self.points)
     }
 
     fn take_file(&mut self, folder: &Folder, number: u64) -> Result<(File, Draft)> {
@@ -77,7 +91,7 @@ impl Segment {
     }
 
     fn write_rest(&self, file: File, names: &Names) -> hdf5::Result<()> {
-        append_points(&file, &self.points)?;
+        self.append_block(&file, names)?;
         let counts = self.frames.iter().map(|frame| i32::try_from(frame.bodies));
         let counts: Vec<i32> =
             counts.collect::<std::result::Result<_, _>>().map_err(|_| "a frame is too large")?;

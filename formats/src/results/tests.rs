@@ -31,7 +31,7 @@ fn written(segments: &[&[usize]]) -> (TempDir, Folder, Vec<Vec<Point>>) {
         for &count in *counts {
             let points = frame_of(count, frames.len());
             writer.add_frame(frames.len() as f64, frames.len() as u64, &[]);
-            points.chunks(5000).for_each(|batch| writer.add_points(batch).unwrap());
+            points.iter().for_each(|point| writer.add_point(point, &[]).unwrap());
             frames.push(points);
         }
         writer.seal().unwrap();

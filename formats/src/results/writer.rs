@@ -75,13 +75,13 @@ impl Writer {
         self.segment.step = Some(step);
     }
 
-    /// Adds to the newest frame. Ids must rise, also from call to call.
-    pub fn add_points(&mut self, points: &[Point]) -> Result<()> {
+    /// Adds to the newest frame. Ids must rise from call to call.
+    pub fn add_point(&mut self, point: &Point, fields: &[f64]) -> Result<()> {
         if let Some(frame) = self.segment.frames.last_mut() {
-            frame.bodies += points.len() as u64;
+            frame.bodies += 1;
         }
-        let number = self.sealed.segments.len() as u64;
-        self.segment.add_points(&self.folder, number, points)
+        self.segment.add_point(point, fields);
+        self.segment.write_if_full(&self.folder, self.sealed.segments.len() as u64, &self.names)
     }
 
     /// The memory that sealing would free.

@@ -6,12 +6,12 @@ use crate::Folder;
 use crate::checkpoint::{self, Checkpoint, Head};
 use crate::results::Results;
 use crate::text::quoted;
-use scree_core::model::{Kind, StoredBed};
+use scree_core::model::{Columns, Kind, StoredBed};
 use scree_core::record::Totals;
 use scree_core::shape::Shape;
-use scree_core::step::Dial;
-use scree_core::{Grain, Memory, Result};
-use serde::Deserialize;
+use scree_core::state::{Entry, Other, PointHistory};
+use scree_core::{Grain, Result, Snapshot};
+use serde::{Deserialize, Serialize};
 use std::path::Path;
 use xxhash_rust::xxh3::Xxh3;
 
@@ -21,10 +21,11 @@ struct Content {
     state: State,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, Serialize)]
 struct State {
     totals: Totals,
-    dial: Dial,
+    #[serde(flatten)]
+    rest: serde_json::Value,
 }
 
 #[derive(Debug)]
@@ -99,15 +100,17 @@ impl Bed {
         })
     }
 
-    /// Every body as it was stored, but for its true residence.
-    pub(super) fn visit_stored(&self, mut each: impl FnMut(Grain, &[Memory])) -> Result<()> {
+    /// The grains as they were stored, a few at a time, but for their true residence.
+    pub(super) fn visit_stored(&self, mut each: impl FnMut(Snapshot)) -> Result<()> {
         const SLICE: u64 = 1 << 16;
         let Totals { time, day, .. } = self.head.content.state.totals;
         for (index, part) in self.head.parts.iter().enumerate() {
             for start in (0..part.bodies).step_by(SLICE as usize) {
-                let slice =
+                let mut slice =
                     self.checkpoint.read_slice(index, start..part.bodies.min(start + SLICE))?;
-                slice.iter().for_each(|(body, memories)| each(body.aged(time, day), memories));
+                let width = slice.width().max(1);
+                slice.columns.chunks_mut(width).for_each(|values| Columns::age(values, time, day));
+                each(slice);
             }
         }
         Ok(())
@@ -128,34 +131,33 @@ impl StoredBed for Bed {
         self.folder.path()
     }
 
-    fn dial(&self) -> Dial {
-        self.head.content.state.dial.clone()
+    fn state(&self) -> String {
+        serde_json::json!(self.head.content.state).to_string()
     }
 
-    fn visit(&self, each: &mut dyn FnMut(Grain, &[Memory])) -> Result<()> {
-        let mut kept = Vec::new();
-        self.visit_stored(|body, memories| {
-            kept.clear();
-            for contact in memories.chunk_by(|_, next| next.is_annex()) {
-                let partner = match contact[0].partner.checked_sub(Memory::PART) {
-                    Some(part) => self
-                        .parts
-                        .get(part as usize)
-                        .copied()
-                        .flatten()
-                        .map(|part| Memory::PART + part as u64),
-                    None => Some(contact[0].partner),
-                };
-                if let Some(partner) = partner {
-                    kept.push(Memory { partner, ..contact[0] });
-                    kept.extend_from_slice(&contact[1..]);
+    fn visit(&self, each: &mut dyn FnMut(Snapshot)) -> Result<()> {
+        let renumbered = |point: &PointHistory| match point.partner.other() {
+            Other::Part(part) => Some(PointHistory {
+                partner: Other::Part((*self.parts.get(part)?)?).key(),
+                ..*point
+            }),
+            _ => Some(*point),
+        };
+        self.visit_stored(|stored| {
+            let mut taken = Snapshot { names: stored.names.clone(), ..Snapshot::default() };
+            for entry @ Entry { body, .. } in stored.iter() {
+                if let Some(Some((index, kind))) = self.kinds.get(body.kind as usize) {
+                    let Grain { kind, mass, .. } =
+                        kind.body(body.id, *index, body.position, body.radius);
+                    let points: Vec<_> = entry.points.iter().filter_map(renumbered).collect();
+                    taken.push(Entry {
+                        body: Grain { kind, mass, ..body },
+                        points: &points,
+                        ..entry
+                    });
                 }
             }
-            if let Some(Some((index, kind))) = self.kinds.get(body.kind as usize) {
-                let Grain { kind, mass, .. } =
-                    kind.body(body.id, *index, body.position, body.radius);
-                each(Grain { kind, mass, ..body }, &kept);
-            }
+            each(taken);
         })
     }
 }

@@ -123,7 +123,7 @@ impl Kinds {
     fn stored(&mut self, root: &Fields, bed: &Bed) -> Result<BTreeMap<String, Stored>> {
         let mut tallies = vec![(0, Aabb::EMPTY, 0, [f64::INFINITY, 0.0]); bed.kind_names.len()];
         let mut sound = true;
-        bed.visit_stored(|body, _| {
+        let mut count_in = |body: &scree_core::Grain| {
             let Some((count, extent, id_end, radii)) = tallies.get_mut(body.kind as usize) else {
                 return sound = false;
             };
@@ -133,7 +133,8 @@ impl Kinds {
             *radii = [body.radius.min(radii[0]), body.radius.max(radii[1])];
             self.extremes.fastest = self.extremes.fastest.max(body.surface_speed());
             sound &= self.ids.claim(body.id);
-        })?;
+        };
+        bed.visit_stored(|some| some.bodies.iter().for_each(&mut count_in))?;
         if !sound {
             return Err(root
                 .need("bed", "")?

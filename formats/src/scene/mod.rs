@@ -1,6 +1,7 @@
 //! Scene files: from a user's TOML to a validated [`Model`].
 
 mod bed;
+mod columns;
 mod coolant;
 mod document;
 mod domain;
@@ -51,7 +52,7 @@ use fields::{Fields, Item};
 use kinds::Kinds;
 use regions::Regions;
 use scree_core::geometry::Aabb;
-use scree_core::model::Domain;
+use scree_core::model::{Domain, Flux};
 use scree_core::{Model, Result};
 use std::path::Path;
 use std::sync::Arc;
@@ -141,6 +142,7 @@ fn read_model(root: &Fields, folder: &Path) -> Result<Model> {
         "inlets",
         "outlets",
         "fuel",
+        "fields",
         "stages",
         "output",
         "plots",
@@ -175,6 +177,8 @@ fn read_model(root: &Fields, folder: &Path) -> Result<Model> {
         kinds: kinds.list,
         inlets,
         outlets,
+        columns: columns::read(root)?,
+        fluxes: Vec::from_iter(fuel.wear.then(Flux::wear)),
         fuel,
         stages: Vec::new(),
         output,

@@ -2,8 +2,6 @@
 #pragma once
 #include "../state.cuh"
 
-// On the partner, in world axes.
-HOST_STRUCT(Past);
 HOST_STRUCT(ContactPoint);
 
 // One point of a manifold. The second body's is `gap` further along the normal.
@@ -69,18 +67,15 @@ struct Manifolds {
     }
 };
 
-// What `Memory::partner` calls the second of a manifold.
+// What a history calls the second of a manifold.
 DEVICE u64 name_of(const Store& store, const Sorted& sorted, const Array<Tool>& tools,
                    const Manifold& met) {
     if (met.is_pair()) return store.bodies[sorted.slots[met.other]].id;
     return met.is_tool() ? PART + tools[met.other - TOOL].part : WALLS;
 }
 
-// Adds a point's memories to a row, unless it has nothing to remember.
+// Adds a point's history to a row, unless it has nothing to remember.
 DEVICE void remember(const Store& store, Row& row, u64 partner, Vec3 place, const Past& past) {
-    bool twisted = !is_zero(past.torque);
-    if (is_zero(past.force) && !twisted && !(past.inherited > 0) && !(past.set > 0)) return;
-    store.memories[row.start + row.count++] = {partner, past.force, past.rebound, past.inherited};
-    store.memories[row.start + row.count++] = {PLACE, place, 0, past.set};
-    if (twisted) store.memories[row.start + row.count++] = {TORQUE, past.torque, 0, 0};
+    if (!is_zero(past.force) || !is_zero(past.torque) || past.inherited > 0 || past.set > 0)
+        store.points[row.first_point + row.points++] = {partner, place, past};
 }

@@ -1,6 +1,7 @@
-// What the general constraints have come to: their trial, their wear, and the end of the step.
+// What the general constraints have come to: their trial, their fluxes, and the end of the step.
 // It follows sweep.cu in the module.
 #include "../collision/manifolds.cuh"
+#include "../solver/flux.cuh"
 
 struct GeneralTrial {
     double overlap, misfit, effort;
@@ -50,26 +51,28 @@ KERNEL measure_general(GeneralConstraints general, Records records, Law law,
     reduce_block(trial, results);
 }
 
-// As `sum_wear`, to which it adds.
+// As `sum_flux`, to which it adds.
 KERNEL __launch_bounds__(GENERAL_BLOCK)
-    sum_general_wear(GeneralConstraints general, Records records, Array<u32> group_starts,
-                     Array<u32> anchored_starts, double substep, u32 substeps, Array<double> wear,
+    sum_general_flux(GeneralConstraints general, Records records, Array<u32> group_starts,
+                     Array<u32> anchored_starts, double substep, u32 substeps, FluxSums sums,
                      Array<u32> barrier) {
     auto rub = [&](u32 index) {
         Bench bench(general, records, index);
-        double pull = general.laws.length > 0 ? general.laws[index].cohesion * substep : 0, sum = 0;
+        double pull = general.laws.length > 0 ? general.laws[index].cohesion * substep : 0, sum = 0,
+               pressed = 0;
 #pragma unroll 1
         for (u32 at = bench.constraint.first; at < bench.constraint.first + bench.constraint.count;
              at++) {
             const PointConstraint& point = general.points[at];
             if (is_zero(point.impulse.vector)) continue;
             Vec3 normal = cast<double>(point.normal.vector);
+            pressed += dot(cast<double>(point.impulse.vector), normal);
             sum += rubbing_of(cast<double>(point.impulse.vector) + normal * pull, normal,
                               cast<double>(bench.slip(point)), bench.constraint.friction);
         }
-        sum *= double(bench.constraint.unit) * substeps;
-        wear[bench.constraint.ends.holder] += sum;
-        if (!bench.anchored) wear[bench.constraint.ends.partner] += sum;
+        double scale = double(bench.constraint.unit) * substeps;
+        Ends ends = bench.constraint.ends;
+        sums.add(ends.holder, bench.anchored ? NONE : ends.partner, sum * scale, pressed * scale);
     };
     FOR_EACH(grain, anchored_starts.length - 1) {
         for (u32 at = anchored_starts[grain]; at < anchored_starts[grain + 1]; at++)

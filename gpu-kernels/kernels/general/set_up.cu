@@ -18,25 +18,24 @@ DEVICE bool recall(const Store& store, u32 slot, u32 end, u64 partner, double ra
     Row row = store.rows[slot];
     bool any = false;
 #pragma unroll 1
-    for (u32 held = row.start, last = row.start + row.count; held + 1 < last; held++) {
-        const Memory &memory = store.memories[held], &place = store.memories[held + 1];
-        if (memory.partner != partner || place.partner != PLACE) continue;
+    for (u32 held = row.first_point; held < row.first_point + row.points; held++) {
+        const PointHistory& old = store.points[held];
+        if (old.partner != partner) continue;
         any = true;
         u32 heir = NONE;
         double least = range * range, sign = end == 0 ? 1 : -1;
 #pragma unroll 1
         for (u32 at = 0; at < met.count; at++) {
-            double distance = squared(manifolds.point(met, at).arms[end] - place.force);
+            double distance = squared(manifolds.point(met, at).arms[end] - old.arm);
             if (distance < least) heir = at, least = distance;
         }
         if (heir == NONE) continue;
         Past& past = manifolds.point(met, heir).past;
-        past.force = past.force + memory.force * sign;
-        if (held + 2 < last && store.memories[held + 2].partner == TORQUE)
-            past.torque = past.torque + store.memories[held + 2].force * sign;
-        past.rebound = fmaxf(past.rebound, memory.rebound);
-        past.inherited = fmaxf(past.inherited, memory.inherited);
-        past.set = fmaxf(past.set, place.inherited);
+        past.force = past.force + old.past.force * sign;
+        past.torque = past.torque + old.past.torque * sign;
+        past.rebound = fmaxf(past.rebound, old.past.rebound);
+        past.inherited = fmaxf(past.inherited, old.past.inherited);
+        past.set = fmaxf(past.set, old.past.set);
     }
     return any;
 }

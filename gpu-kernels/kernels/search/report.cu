@@ -40,11 +40,11 @@ KERNEL find_deepest(Store store, Sorted sorted, Pairs pairs, WallContacts wall_c
 KERNEL inherit_overlaps(Store store, Sorted sorted, Pairs pairs, WallContacts wall_contacts,
                         Array<u32> points) {
     FOR_EACH(grain, sorted.slots.length) {
-        Row row = {first_memory(pairs, wall_contacts, points, grain), 0};
+        Row row = new_row(pairs, wall_contacts, points, grain);
         each_contact(store, sorted, pairs, wall_contacts, grain, [&](const Described& one) {
             u64 partner = one.partner >= ID_LIMIT ? wall_partner(one.normal) : one.partner;
             if (one.gap < 0)
-                store.memories[row.start + row.count++] = {partner, {}, 0, float(-one.gap)};
+                store.contacts[row.start + row.count++] = {partner, {}, 0, float(-one.gap)};
         });
         store.rows[sorted.slots[grain]] = row;
     }

@@ -23,19 +23,33 @@ KERNEL pick_by_id(Store store, Array<u64> ids, Array<u32> picked) {
     }
 }
 
-KERNEL pack_bodies(Store store, Array<u32> slots, Array<Grain> bodies, Array<u32> held) {
+KERNEL pack_grains(Store store, Array<u32> slots, Store packed) {
     FOR_EACH(index, slots.length) {
-        bodies[index] = store.bodies[slots[index]];
-        held[index] = store.rows[slots[index]].count;
+        packed.bodies[index] = store.bodies[slots[index]];
+        packed.rows[index] = store.rows[slots[index]];
     }
 }
 
-KERNEL pack_memories(Store store, Array<u32> slots, Array<u32> starts, Array<Memory> memories) {
+KERNEL pack_rows(Store store, Array<u32> slots, Store packed) {
     FOR_EACH(index, slots.length) {
-        Row row = store.rows[slots[index]];
-        for (u32 held = 0; held < row.count; held++) {
-            memories[starts[index] + held] = store.memories[row.start + held];
-        }
+        Row from = store.rows[slots[index]], to = packed.rows[index];
+        for (u32 at = 0; at < from.count; at++)
+            packed.contacts[to.start + at] = store.contacts[from.start + at];
+        for (u32 at = 0; at < from.points; at++)
+            packed.points[to.first_point + at] = store.points[from.first_point + at];
+        for (u32 at = 0; at < store.width; at++)
+            packed.columns[index * store.width + at] = store.value(slots[index], at);
+    }
+}
+
+// Between `values` and `count` eight-byte words of each grain, or of its columns.
+KERNEL copy_words(Store store, u32 of_columns, u32 first, u32 count, u32 inward,
+                  Array<double> values) {
+    FOR_EACH(index, values.length) {
+        u32 slot = index / count, word = first + index % count;
+        double& held = of_columns ? store.value(slot, word)
+                                  : reinterpret_cast<double*>(&store.bodies[slot])[word];
+        (inward ? held : values[index]) = inward ? values[index] : held;
     }
 }
 
@@ -49,6 +63,7 @@ KERNEL fill_holes(Store store, Array<u32> moves) {
         u32 hole = moves[2 * index], from = moves[2 * index + 1];
         store.bodies[hole] = store.bodies[from];
         store.rows[hole] = store.rows[from];
+        for (u32 at = 0; at < store.width; at++) store.value(hole, at) = store.value(from, at);
     }
 }
 

@@ -20,7 +20,7 @@ KERNEL count_pieces(Store store, Sorted sorted, Walls walls, WallContacts wall_c
 }
 
 // Each memory goes to one contact, so the load on the body is kept as contacts merge or part.
-DEVICE void hand_down(const Memory& memory, const WallContacts& wall_contacts, u32 grain,
+DEVICE void hand_down(const History& memory, const WallContacts& wall_contacts, u32 grain,
                       u32 count) {
     Vec3 normal = wall_normal(memory.partner);
     u32 heir = NONE;
@@ -32,7 +32,7 @@ DEVICE void hand_down(const Memory& memory, const WallContacts& wall_contacts, u
     if (heir == NONE) return;
     // A blow that the last step began is ended along the same line.
     if (memory.rebound > 0) wall_contacts.of(grain, heir).normal = direction(normal).normal;
-    Memory& sum = wall_contacts.of(grain, heir).memory;
+    History& sum = wall_contacts.of(grain, heir).memory;
     sum.force = sum.force + memory.force;
     sum.rebound = fmaxf(sum.rebound, memory.rebound);
     sum.inherited = fmaxf(sum.inherited, memory.inherited);
@@ -59,8 +59,8 @@ KERNEL list_touches(Store store, Sorted sorted, Walls walls, WallContacts wall_c
             }
             Row row = store.rows[slot];
             for (u32 held = row.start; held < row.start + row.count; held++) {
-                if (is_wall(store.memories[held].partner))
-                    hand_down(store.memories[held], wall_contacts, grain, count);
+                if (is_wall(store.contacts[held].partner))
+                    hand_down(store.contacts[held], wall_contacts, grain, count);
             }
         }
         wall_contacts.starts[grain] = count;

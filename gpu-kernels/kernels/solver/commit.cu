@@ -21,7 +21,7 @@ KERNEL commit(Store store, Sorted sorted, Pairs pairs, WallContacts wall_contact
     FOR_EACH(grain, sorted.slots.length) {
         u32 slot = sorted.slots[grain];
         if (slot >= store.owned) continue;
-        Row row = {first_memory(pairs, wall_contacts, points, grain), 0};
+        Row row = new_row(pairs, wall_contacts, points, grain);
         auto remember = [&](u32 constraint, u64 partner) {
             double mass = 1 / mobility_of(contacts, records, constraint);
             Vec3 force = cast<double>(contacts.impulses[constraint].vector) * (mass / end.substep);
@@ -29,7 +29,7 @@ KERNEL commit(Store store, Sorted sorted, Pairs pairs, WallContacts wall_contact
             float rebound =
                 contacts.bounces.length > 0 ? float(contacts.bounces[constraint].armed) : 0;
             if (!is_zero(force) || left > 0) {
-                store.memories[row.start + row.count++] = {partner, force, rebound, left};
+                store.contacts[row.start + row.count++] = {partner, force, rebound, left};
             }
         };
         for (u32 pair = pairs.starts[grain]; pair < pairs.starts[grain + 1]; pair++) {

@@ -18,7 +18,7 @@ struct Meeting {
     Vec3 normal;
     double gap, true_gap, diameter, parting;
     double friction, restitution;
-    Memory memory;
+    History memory;
 };
 
 // Takes any inherited overlap out of the gap, counts the contact in `survey`, and sets it up.
@@ -42,18 +42,18 @@ DEVICE u32 find_memory(const Store& store, u32 slot, u64 partner) {
     Row row = store.rows[slot];
 #pragma unroll 1
     for (u32 held = row.start; held < row.start + row.count; held++) {
-        if (store.memories[held].partner == partner) return held;
+        if (store.contacts[held].partner == partner) return held;
     }
     return NONE;
 }
 
 // Either body may hold the memory.
-DEVICE Memory recall(const Store& store, u32 slot, u32 other) {
+DEVICE History recall(const Store& store, u32 slot, u32 other) {
     u32 held = find_memory(store, slot, store.bodies[other].id);
-    if (held != NONE) return store.memories[held];
+    if (held != NONE) return store.contacts[held];
     held = find_memory(store, other, store.bodies[slot].id);
     if (held == NONE) return {};
-    Memory memory = store.memories[held];
+    History memory = store.contacts[held];
     memory.force = Vec3{} - memory.force;
     return memory;
 }

@@ -50,7 +50,7 @@ impl Collider {
         let mut slots: Vec<u32> = ends.filter(|&slot| slot < TOOL).collect();
         slots.par_sort_unstable();
         slots.dedup();
-        let bodies = picker.fetch(device, store, &slots, false).bodies;
+        let bodies = picker.fetch_grains(device, store, &slots);
         if device.has_failed() {
             return;
         }

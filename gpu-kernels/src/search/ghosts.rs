@@ -1,12 +1,13 @@
 //! Copies of the neighbours' bodies near this rank's box.
 //!
 //! Both ends of a link get them, since a body's reach follows the speeds around it. Only those
-//! at the end that solves the link's contacts bring their memories and meet anything.
+//! at the end that solves the link's contacts bring their histories and meet anything.
 
 use crate::device::{Array, Device};
 use crate::store::{Picker, Store};
 use scree_core::geometry::Aabb;
-use scree_core::{Grain, Halo, Snapshot};
+use scree_core::state::Entry;
+use scree_core::{Halo, Snapshot};
 use std::ops::Range;
 
 #[derive(Default)]
@@ -30,7 +31,7 @@ impl Ghosts {
     ) -> Self {
         let (inner, links) = (halo.home().grown(-width), halo.links().to_vec());
         let slots = picker.by_place(device, store, &inner, false);
-        let near = picker.fetch(device, store, &slots, true);
+        let near = picker.fetch(device, store, &slots);
         let speeds = picker.floats(device, &store.speeds, &slots);
 
         let mut ghosts = Self {
@@ -42,15 +43,17 @@ impl Ghosts {
         for (link, sent) in links.iter().zip(&mut ghosts.sent) {
             let (space, mut bodies, mut their_speeds) =
                 (beyond(&inner, link.offset), Snapshot::default(), Vec::new());
-            for (((body, memories), &slot), &speed) in near.iter().zip(&slots).zip(&speeds) {
+            for ((entry @ Entry { body, columns, .. }, &slot), &speed) in
+                near.iter().zip(&slots).zip(&speeds)
+            {
                 if space.contains(&body.position) {
-                    let moved = Grain { position: body.position + link.shift, ..*body };
-                    bodies.push(moved, if link.solves_here() { &[] } else { memories });
+                    let entry = if link.solves_here() { Entry::new(body, columns) } else { entry };
+                    bodies.push(entry.moved_to(body.position + link.shift));
                     their_speeds.push(speed);
                     sent.extend((!link.solves_here()).then_some(slot));
                 }
             }
-            messages.push([&bodies.to_message(), bytemuck::cast_slice(&their_speeds)].concat());
+            messages.push(bodies.to_message(bytemuck::cast_slice(&their_speeds)));
         }
 
         let messages = halo.exchange(messages);
@@ -58,14 +61,11 @@ impl Ghosts {
         for solves in [true, false] {
             for index in (0..links.len()).filter(|&index| links[index].solves_here() == solves) {
                 let (message, first) = (&messages[index], (store.owned() + speeds.len()) as u32);
-                let count = Snapshot::bodies_in(message);
-                let (bodies, tail) = message.split_at(message.len() - count * size_of::<f32>());
-                for (body, memories) in Snapshot::from_message(bodies).iter() {
-                    arrivals.push(*body, memories);
-                }
+                let (ghosts_here, tail) = Snapshot::from_message(message);
+                arrivals.extend(ghosts_here.iter());
                 speeds.extend(bytemuck::pod_collect_to_vec::<u8, f32>(tail));
                 if solves {
-                    ghosts.received[index] = first..first + count as u32;
+                    ghosts.received[index] = first..first + ghosts_here.bodies.len() as u32;
                 }
             }
             if solves {

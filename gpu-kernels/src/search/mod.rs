@@ -97,11 +97,6 @@ impl Found {
     pub fn contacts(&self) -> usize {
         self.plain.pairs.ends.len() + self.wall_contact_count
     }
-
-    /// The most that all contacts can need.
-    pub fn memories(&self) -> usize {
-        self.contacts() + 3 * self.points
-    }
 }
 
 pub(crate) struct Searcher {

@@ -4,15 +4,15 @@ use super::Found;
 use crate::device::{Array, Device};
 use crate::store::Store;
 use bytemuck::{Pod, Zeroable};
+use scree_core::Vec3;
 use scree_core::backend::{Contact, Partner};
-use scree_core::body::ID_LIMIT;
-use scree_core::{Memory, Vec3};
+use scree_core::state::{ID_LIMIT, Other, PartnerKey};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Described {
     body: u64,
-    /// An id, [`ID_LIMIT`] plus a wall's index, or [`Memory::PART`] plus a part's.
+    /// A [`PartnerKey`], but for a wall [`ID_LIMIT`] plus its index.
     partner: u64,
     normal: Vec3,
     gap: f64,
@@ -21,10 +21,10 @@ struct Described {
 
 impl From<Described> for Contact {
     fn from(Described { body, partner, normal, gap, diameter }: Described) -> Self {
-        let partner = match partner {
-            Memory::PART.. => Partner::Part((partner - Memory::PART) as usize),
-            ID_LIMIT.. => Partner::Wall((partner - ID_LIMIT) as usize),
-            id => Partner::Grain(id),
+        let partner = match PartnerKey(partner).other() {
+            Other::Grain(id) => Partner::Grain(id),
+            Other::Part(part) => Partner::Part(part),
+            _ => Partner::Wall((partner - ID_LIMIT) as usize),
         };
         Self { body, partner, normal, gap, diameter }
     }
@@ -70,10 +70,10 @@ impl Found {
         real.max_by(|a, b| a.overlap().total_cmp(&b.overlap()))
     }
 
-    /// See [`scree_core::Backend::inherit_overlaps`].
+    /// See [`scree_core::backend::Contacts::inherit_overlaps`].
     pub fn inherit_overlaps(&self, device: &Device, store: &mut Store) {
         let Self { sorted, plain, wall_contacts, tools, manifolds, .. } = self;
-        store.renew_memories(device, self.memories());
+        store.renew_histories(device, self.contacts(), self.points);
         let (store, points) = (&*store, &manifolds.points_of_grain);
         device.run(
             "inherit_overlaps",

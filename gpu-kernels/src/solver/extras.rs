@@ -1,4 +1,4 @@
-//! What only some scenes have: a coolant, and wear.
+//! What only some scenes have: a coolant, and fluxes.
 
 use super::Solver;
 use super::law::Real;
@@ -6,6 +6,7 @@ use super::materials::Fields;
 use crate::device::{Array, Device, arguments};
 use crate::search::Found;
 use crate::store::Store;
+use scree_core::model::Flux;
 use scree_core::{Halo, Model, Vec3};
 use std::collections::BTreeMap;
 
@@ -31,29 +32,41 @@ impl Coolant {
     }
 }
 
-/// A step's normal force times distance slid, N m.
+/// One flux through the contacts of one step.
 #[derive(Default)]
-pub(super) struct Wear {
-    of_record: Array<f64>,
-    /// On its way between a ghost and its owner.
+#[repr(C)]
+pub(super) struct FluxSums {
+    flux: Flux,
+    seconds: f64,
+    /// For each record, its value in the flux's potential, and what it gains.
+    potentials: Array<f64>,
+    gains: Array<f64>,
+    /// Gains on their way between ghosts and their owners, and the owners' slots.
     passing: Array<f64>,
     slots: Array<u32>,
 }
 
+arguments!(FluxSums);
+
 impl<T: Real> Solver<T> {
-    /// Adds the step's wear to both bodies of every sliding contact.
-    pub fn add_wear(
+    /// Adds the step's flux to both grains of every contact.
+    pub fn sum_flux(
         &mut self,
         device: &Device,
-        (store, found): (&Store, &Found),
+        store: &Store,
+        found: &Found,
+        flux: &Flux,
         substep: f64,
         halo: &mut dyn Halo,
     ) {
-        let Self { contacts, records, substeps, wear, general, .. } = self;
+        let Self { contacts, records, substeps, flux: sums, general, .. } = self;
         let Found { sorted, wall_contacts, plain, touching, manifolds, seam, ghosts, .. } = found;
-        wear.of_record.reset(device, records.now.len(), 0);
+        (sums.flux, sums.seconds) = (*flux, substep * f64::from(*substeps));
+        sums.gains.reset(device, records.now.len(), 0);
+        sums.potentials.resize(device, if flux.conductance == 0.0 { 0 } else { records.now.len() });
+        device.run("gather_potentials", sums.potentials.len(), &[store, sorted, seam, &*sums]);
         device.run_together(
-            "sum_wear",
+            "sum_flux",
             sorted.len(),
             &[
                 &*contacts,
@@ -61,12 +74,12 @@ impl<T: Real> Solver<T> {
                 &plain.group_starts,
                 &wall_contacts.starts,
                 &*substeps,
-                &wear.of_record,
+                &*sums,
             ],
         );
         if found.points > 0 {
             device.run_together(
-                "sum_general_wear",
+                "sum_general_flux",
                 sorted.len(),
                 &[
                     &*general,
@@ -75,19 +88,15 @@ impl<T: Real> Solver<T> {
                     &manifolds.anchored_of_grain,
                     &substep,
                     &*substeps,
-                    &wear.of_record,
+                    &*sums,
                 ],
             );
         }
-        wear.passing.resize(device, store.slots() - store.owned());
-        device.run(
-            "keep_wear",
-            store.slots(),
-            &[store, sorted, seam, &wear.of_record, &wear.passing],
-        );
+        sums.passing.resize(device, store.slots() - store.owned());
+        device.run("keep_flux", store.slots(), &[store, sorted, seam, &*sums]);
         let Some(ghosts) = ghosts else { return };
 
-        let (theirs, first) = (wear.passing.to_vec(device), store.owned());
+        let (theirs, first) = (sums.passing.to_vec(device), store.owned());
         let messages = ghosts.received.iter().map(|slots| match slots.is_empty() {
             true => Vec::new(),
             false => bytemuck::pod_collect_to_vec(
@@ -102,8 +111,8 @@ impl<T: Real> Solver<T> {
             }
         }
         let (slots, amounts): (Vec<u32>, Vec<f64>) = mine.into_iter().unzip();
-        wear.slots.assign(device, &slots);
-        wear.passing.assign(device, &amounts);
-        device.run("add_wear", slots.len(), &[store, &wear.slots, &wear.passing]);
+        sums.slots.assign(device, &slots);
+        sums.passing.assign(device, &amounts);
+        device.run("add_flux", slots.len(), &[store, &*sums]);
     }
 }

@@ -14,12 +14,13 @@ pub(crate) use operator::Operator;
 use crate::device::{Array, Device, Grid, arguments};
 use crate::search::Found;
 use crate::store::Store;
-use extras::{Coolant, Wear};
+use extras::{Coolant, FluxSums};
 use general::GeneralConstraints;
 use materials::Materials;
 use rig::Coupling;
 use scree_core::backend::{Release, SubstepLaw, Survey, Trial, WallLoad};
 use scree_core::mechanism::Rig;
+use scree_core::model::Columns;
 use scree_core::{Halo, Model, Vec3};
 use std::sync::Arc;
 use sweep::{Courier, Post, loan_size};
@@ -89,7 +90,9 @@ pub(crate) struct Solver<T> {
     is_general: bool,
     materials: Materials,
     coolant: Option<Coolant>,
-    wear: Wear,
+    /// The first of [`Columns::FORCE`], if the grains have them.
+    forces: Option<u32>,
+    flux: FluxSums,
     bouncy: bool,
     records: Records<T>,
     contacts: Contacts<T>,
@@ -109,7 +112,8 @@ impl<T: Real> Solver<T> {
             is_general: crate::is_general(model),
             materials: Materials::of(device, model),
             coolant: Coolant::of(device, model),
-            wear: Wear::default(),
+            forces: None,
+            flux: FluxSums::default(),
             bouncy: model.materials.liveliest() > 0.0,
             records: Records::default(),
             contacts: Contacts::default(),
@@ -121,8 +125,10 @@ impl<T: Real> Solver<T> {
         }
     }
 
-    pub fn scale_friction(&mut self, factor: f64) {
-        self.materials.friction_scale = factor;
+    /// Takes the next step's factor on all friction, and the names of the grains' columns.
+    pub fn prepare(&mut self, friction_scale: f64, columns: &[String]) {
+        self.materials.friction_scale = friction_scale;
+        self.forces = columns.iter().position(|name| name == Columns::FORCE[0]).map(|at| at as u32);
     }
 
     /// Sets up what was found as contacts, with the forces that they last had.
@@ -168,7 +174,7 @@ impl<T: Real> Solver<T> {
         }
     }
 
-    /// See [`scree_core::Backend::rig`].
+    /// See [`scree_core::backend::Substeps::rig`].
     pub fn rig(&mut self, device: &Device) -> &Rig {
         self.coupling.read_back(device, self.substeps)
     }
@@ -235,7 +241,7 @@ impl<T: Real> Solver<T> {
         let (substep, seconds) = (law.substep, law.substep * f64::from(self.substeps));
         let ending =
             Ending { substep, seconds, release_rate, release_floor, fastest_release: fastest };
-        store.renew_memories(device, found.memories());
+        store.renew_histories(device, found.contacts(), found.points);
         self.loads.of_contact.resize(device, loaded);
         self.loads.walls.resize(device, loaded);
         device.run(

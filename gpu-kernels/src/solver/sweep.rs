@@ -135,6 +135,13 @@ impl<T: Real> Solver<T> {
                         &[store, &found.sorted, records, coolant, law],
                     );
                 }
+                if let Some(first) = &self.forces {
+                    device.run(
+                        "add_forces",
+                        store.owned(),
+                        &[store, &found.sorted, &self.records, first, law],
+                    );
+                }
                 (Pass::First, count, sweeps.max(1))
             }
             _ => (Pass::Next, count, sweeps.max(1)),

@@ -1,7 +1,7 @@
 //! Moving the cuts when the ranks' loads have drifted apart, and dealing the bodies out anew.
 
 use super::{Partition, choose};
-use scree_core::{Backend, Comm, Model, Result, Snapshot};
+use scree_core::{Comm, Model, Result, Snapshot, Storage};
 use serde::{Deserialize, Serialize};
 
 /// Steps between looks at the load. Dealing costs about as much as one step.
@@ -31,7 +31,7 @@ impl Balance {
         &mut self,
         model: &Model,
         comm: &dyn Comm,
-        backend: &mut dyn Backend,
+        storage: &mut dyn Storage,
         steps: u64,
         bodies: u64,
     ) -> Result<bool> {
@@ -39,7 +39,7 @@ impl Balance {
             return Ok(false);
         }
         let mean = bodies as f64 / comm.size() as f64;
-        let mut most = [comm.agree(backend.motion())?.bodies as f64];
+        let mut most = [comm.agree(storage.summary())?.motion.bodies as f64];
         comm.max(&mut most);
         let load = most[0] / mean;
         self.best = self.best.min(load - 1.0);
@@ -47,7 +47,7 @@ impl Balance {
         if load < WORTHWHILE * tolerated {
             return Ok(false);
         }
-        let snapshot = comm.agree(backend.save())?;
+        let snapshot = comm.agree(storage.save())?;
         let partition = choose(model, comm, &snapshot.bodies, Some(self.partition.grid()))?;
         let mut counts = vec![0; comm.size()];
         snapshot.bodies.iter().for_each(|body| counts[partition.owner(&body.position)] += 1);
@@ -57,25 +57,24 @@ impl Balance {
             self.best = load - 1.0;
             return Ok(false);
         }
-        comm.agree(backend.load(deal(comm, &partition, snapshot)))?;
+        comm.agree(storage.load(deal(comm, &partition, snapshot)))?;
         *self = Self { partition, best: promised - 1.0 };
         Ok(true)
     }
 }
 
-/// Sends every body, with the memories that it holds, to the rank whose box it is in. Collective.
+/// Sends every body, with all that it carries, to the rank whose box it is in. Collective.
 pub fn deal(comm: &dyn Comm, partition: &Partition, held: Snapshot) -> Snapshot {
     if comm.size() == 1 {
         return Snapshot { layout: Vec::new(), ..held };
     }
     let mut hands = vec![Snapshot::default(); comm.size()];
-    for (body, memories) in held.iter() {
-        hands[partition.owner(&body.position)].push(*body, memories);
-    }
+    held.iter().for_each(|entry| hands[partition.owner(&entry.body.position)].push(entry));
+    let mut mine =
+        Snapshot { names: held.names.clone(), ..std::mem::take(&mut hands[comm.rank()]) };
     drop(held);
-    let mut mine = std::mem::take(&mut hands[comm.rank()]);
-    for message in comm.all_to_all(hands.into_iter().map(|hand| hand.to_message()).collect()) {
-        Snapshot::from_message(&message).iter().for_each(|(body, held)| mine.push(*body, held));
+    for message in comm.all_to_all(hands.into_iter().map(|hand| hand.to_message(&[])).collect()) {
+        mine.extend(Snapshot::from_message(&message).0.iter());
     }
     mine
 }

@@ -1,63 +1,51 @@
 //! What the pebbles gather in the core, and what they are told from outside.
 
 use super::{Flow, Turn};
-use scree_core::geometry::Aabb;
+use crate::arrays::Change;
+use rayon::prelude::*;
+use scree_core::backend::Quantity;
+use scree_core::model::Columns;
 use scree_core::record::Totals;
-use scree_core::{Backend, Comm, Grain, History, Model, Result};
+use scree_core::{Comm, Model, Result, Storage, Vec3};
 
-/// Moves the calendar on to the bodies that have been removed, and exposes those that are inside,
-/// and the `leavers`, for the days that have passed. Collective.
-pub fn pass_days<'a>(
-    turn: &mut Turn,
-    totals: &mut Totals,
-    leavers: impl Iterator<Item = &'a mut Grain>,
-) -> Result<()> {
+/// Moves the calendar on to the grains that have been removed, and exposes all that are in the
+/// storage for the days that have passed. Collective.
+pub fn pass_days(turn: &mut Turn, totals: &mut Totals) -> Result<()> {
     let fuel = &turn.model.fuel;
     let today = fuel.pebbles_per_day.map_or(0.0, |daily| totals.removed as f64 / daily);
     let days = today - std::mem::replace(&mut totals.day, today);
     let Some(rate) = fuel.exposure.as_ref().filter(|_| days > 0.0) else { return Ok(()) };
-    let exposed = |body: &Grain| History {
-        exposure: body.history.exposure + days * rate.at(&body.position),
-        ..body.history
+    let mut expose = || {
+        let column = Quantity::column(Columns::EXPOSURE);
+        let (places, mut exposures) =
+            (turn.storage.read(&Quantity::Position)?, turn.storage.read(&column)?);
+        let all = (&mut exposures, bytemuck::cast_slice::<_, Vec3>(&places)).into_par_iter();
+        all.with_min_len(1024).for_each(|(exposure, at)| *exposure += days * rate.at(at));
+        turn.storage.write(&column, &exposures)
     };
-    leavers.for_each(|body| body.history = exposed(body));
-    turn.comm.agree(turn.backend.revise(&exposed))
+    turn.comm.agree(expose())
 }
 
 impl Flow {
-    /// Gives the scene's burnups to the bodies, inside or waiting, unless they have had these
-    /// already. Returns a warning if some are for no body. Collective.
+    /// Gives the scene's burnups to the grains, inside or waiting, unless they have had these
+    /// already. Returns a warning if some are for no grain. Collective.
     pub fn load_burnups(
         &mut self,
         model: &Model,
         comm: &dyn Comm,
-        backend: &mut dyn Backend,
+        storage: &mut dyn Storage,
     ) -> Result<Option<String>> {
         let new = model.fuel.burnups.as_ref().filter(|new| Some(new.digest) != self.burnups);
         let Some(burnups) = new else { return Ok(None) };
-        let inside = comm.agree(backend.select(&Aabb::EVERYWHERE))?;
-        let mut known = [inside.iter().filter_map(|body| burnups.of(body.id)).count() as u64];
-        drop(inside);
-        comm.sum_counts(&mut known);
-        for (id, history) in self.queues.iter_mut().flat_map(|queue| queue.histories()) {
-            if let Some(burnup) = burnups.of(id) {
-                history.burnup = burnup;
-                known[0] += 1;
-            }
-        }
-        comm.agree(backend.revise(&|body| History {
-            burnup: burnups.of(body.id).unwrap_or(body.history.burnup),
-            ..body.history
-        }))?;
+        let (ids, values): (Vec<u64>, Vec<f64>) =
+            burnups.values.iter().map(|&(id, burnup)| (id, f64::from(burnup))).unzip();
+        let change = Change::new(Quantity::column(Columns::BURNUP), &ids, &values)?;
+        let strangers = change.strangers(storage, self, comm)?.len();
+        comm.agree(change.apply(storage, self, &Totals::default()))?;
         self.burnups = Some(burnups.digest);
-        let listed = burnups.values.len() as u64;
-        Ok((known[0] < listed).then(|| {
-            format!(
-                "{}: {} of its {listed} ids are of no particle that is here now, and were passed \
-                 over",
-                burnups.source,
-                listed - known[0]
-            )
+        let (source, listed) = (&burnups.source, ids.len());
+        Ok((strangers > 0).then(|| {
+            format!("{source}: {strangers} of its {listed} ids are of no particle that is here now, and were passed over")
         }))
     }
 }

@@ -6,11 +6,13 @@ use crate::crowd::{Crowd, Sphere};
 use crate::obstacles::Obstacles;
 use crate::{periodic, random};
 use rand::RngExt;
+use scree_core::backend::Place;
 use scree_core::geometry::Aabb;
-use scree_core::model::Inlet;
+use scree_core::model::{Columns, Inlet};
 use scree_core::record::Totals;
-use scree_core::{Grain, History, Model, Result, Vec3};
-use serde::{Deserialize, Serialize};
+use scree_core::state::Entry;
+use scree_core::{Grain, Model, Result, Snapshot, Vec3};
+use serde::{Deserialize, Deserializer, Serialize};
 use std::collections::VecDeque;
 
 /// The most places that one inlet tries after one step.
@@ -20,7 +22,7 @@ const MOST_TRIES: usize = 1 << 18;
 const TRIES_EACH: usize = 16;
 
 /// A body that is due to enter.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Entrant {
     /// A fresh body gets its id when it enters.
     id: Option<u64>,
@@ -29,13 +31,30 @@ struct Entrant {
     radius: f64,
     mass: f64,
     orientation: [f64; 4],
-    history: History,
+    #[serde(alias = "history", deserialize_with = "stored_columns")]
+    columns: Vec<f64>,
+}
+
+/// A checkpoint of format 1 has the standard columns by name.
+fn stored_columns<'a, D: Deserializer<'a>>(stored: D) -> std::result::Result<Vec<f64>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Stored {
+        List(Vec<f64>),
+        Named { residence: f64, exposure: f64, wear: f64, days: f32, burnup: f32 },
+    }
+    Ok(match Stored::deserialize(stored)? {
+        Stored::List(values) => values,
+        Stored::Named { residence, exposure, wear, days, burnup } => {
+            vec![residence, exposure, wear, days.into(), burnup.into()]
+        }
+    })
 }
 
 impl Entrant {
-    fn new(id: Option<u64>, body: &Grain) -> Self {
-        let Grain { kind, passes, radius, mass, orientation, history, .. } = *body;
-        Self { id, kind, passes, radius, mass, orientation, history }
+    fn new(id: Option<u64>, entry: Entry) -> Self {
+        let Grain { kind, passes, radius, mass, orientation, .. } = entry.body;
+        Self { id, kind, passes, radius, mass, orientation, columns: entry.columns.to_vec() }
     }
 }
 
@@ -67,13 +86,13 @@ impl Queue {
         self.returned.iter().chain(&self.fresh).all(known)
     }
 
-    /// Those of the bodies that were sent here, with their ids.
-    pub fn histories(&mut self) -> impl Iterator<Item = (u64, &mut History)> {
-        self.returned.iter_mut().filter_map(|entrant| Some((entrant.id?, &mut entrant.history)))
+    /// The id and the columns of each grain that was sent here.
+    pub fn returned(&mut self) -> impl Iterator<Item = (u64, &mut Vec<f64>)> {
+        self.returned.iter_mut().filter_map(|entrant| Some((entrant.id?, &mut entrant.columns)))
     }
 
-    pub fn receive(&mut self, body: &Grain) {
-        self.returned.push_back(Entrant::new(Some(body.id), body));
+    pub fn receive(&mut self, entry: Entry) {
+        self.returned.push_back(Entrant::new(Some(entry.body.id), entry));
     }
 
     /// All bodies that were sent here, and the fresh ones that are overdue.
@@ -115,7 +134,7 @@ impl Queue {
         index: usize,
         now: &Totals,
         next_id: &mut u64,
-    ) -> Result<Vec<Grain>> {
+    ) -> Result<Snapshot> {
         let (model, inlet) = (turn.model, &turn.model.inlets[index]);
         let supply = self.supply(inlet);
         let due = inlet.rate.map_or(supply, |rate| {
@@ -124,7 +143,7 @@ impl Queue {
             self.credit = (self.credit + earned).min(supply.max(1) as f64 + earned.min(0.999));
             whole(self.credit).min(supply)
         });
-        let mut entered = Vec::new();
+        let mut entered = Snapshot::default();
         if due > 0 {
             let bounds = periodic::clip(&model.domain, &inlet.region.bounds());
             // Trying more places than the inlet has would only cost time while it is full.
@@ -137,42 +156,38 @@ impl Queue {
             let found = find_room(turn, inlet, &bounds, &batch, tries, seed)?;
             for (entrant, _) in batch.iter().zip(&found).rev().filter(|(_, at)| at.is_none()) {
                 let queue = if entrant.id.is_some() { &mut self.returned } else { &mut self.fresh };
-                queue.push_front(*entrant);
+                queue.push_front(entrant.clone());
             }
             let mut turns = random::stream(seed, [1, 0, 0]);
             for (entrant, position) in batch.into_iter().zip(found) {
                 let Some(position) = position else { continue };
-                let Entrant { id, kind, passes, radius, mass, mut orientation, history } = entrant;
+                let Entrant { id, kind, passes, radius, mass, mut orientation, mut columns } =
+                    entrant;
                 if model.kinds[kind as usize].shape.is_some() {
                     orientation = random::orientation(&mut turns);
                 }
                 let id = id.unwrap_or_else(|| std::mem::replace(next_id, *next_id + 1));
                 let (velocity, spin) = (inlet.velocity, Vec3::zeros());
-                let body = Grain {
-                    position,
-                    radius,
-                    velocity,
-                    mass,
-                    id,
-                    kind,
-                    passes,
-                    spin,
-                    orientation,
-                    history,
-                };
-                entered.push(body.aged(-now.time, -now.day));
+                let body =
+                    Grain { position, radius, velocity, mass, id, kind, passes, spin, orientation };
+                // Forces may have been applied for the first time while it waited.
+                columns.resize(turn.columns.0.len(), 0.0);
+                Columns::age(&mut columns, -now.time, -now.day);
+                entered.push(Entry::new(body, &columns));
             }
         }
-        if !entered.is_empty() {
-            let at_home = |body: &&Grain| turn.partition.owner(&body.position) == turn.comm.rank();
-            let mine: Vec<Grain> = entered.iter().filter(at_home).copied().collect();
-            turn.comm.agree(turn.backend.insert(&mine))?;
+        if !entered.bodies.is_empty() {
+            let at_home =
+                |entry: &Entry| turn.partition.owner(&entry.body.position) == turn.comm.rank();
+            let mut mine = Snapshot::default();
+            mine.extend(entered.iter().filter(at_home));
+            turn.comm.agree(turn.storage.insert(&mine))?;
         }
         if inlet.rate.is_some() {
-            self.credit -= entered.len() as f64;
+            self.credit -= entered.bodies.len() as f64;
         }
-        self.overdue = due - entered.len() as u64;
-        self.blocked = due > 0 && entered.is_empty();
+        self.overdue = due - entered.bodies.len() as u64;
+        self.blocked = due > 0 && entered.bodies.is_empty();
         self.crowded_for = if self.overdue > 0 { self.crowded_for + turn.duration } else { 0.0 };
         Ok(entered)
     }
@@ -190,7 +205,7 @@ impl Queue {
             queued.or_else(|| {
                 let body = self.dealer.draw(model, &inlet.feed.as_ref()?.mix, now)?;
                 self.drawn += 1;
-                Some(Entrant::new(None, &body))
+                Some(Entrant::new(None, Entry::new(body, &model.columns.firsts())))
             })
         };
         std::iter::from_fn(next).take(count).collect()
@@ -230,7 +245,9 @@ fn find_room(
             .any(|image| crowd.overlaps(&image))
     };
 
-    let near = turn.backend.select(&periodic::cover(domain, bounds.grown(model.largest_radius)));
+    let near = turn
+        .storage
+        .select(Place::Inside(periodic::cover(domain, bounds.grown(model.largest_radius))));
     let crowd: Crowd = near.iter().flatten().map(Sphere::from).collect();
     // The last word says whether any rank failed to look.
     let mut taken = vec![0u64; places.len().div_ceil(64)];

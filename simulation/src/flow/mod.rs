@@ -14,11 +14,13 @@ use dealer::Dealer;
 use inlet::Queue;
 use outlet::Meter;
 use scree_core::mechanism::PartState;
-use scree_core::model::{Outlet, Pose, Stage};
+use scree_core::model::{Columns, Outlet, Pose, Stage};
 use scree_core::record::{Event, Passage, Totals};
-use scree_core::{Backend, Comm, Grain, Model, Result};
+use scree_core::state::Entry;
+use scree_core::{Comm, Grain, Model, Result, Storage};
 use scree_driver::Partition;
 use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
 
 /// The state of all inlets and outlets.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -38,7 +40,9 @@ pub struct Turn<'a> {
     pub stage: &'a Stage,
     pub comm: &'a dyn Comm,
     pub partition: &'a Partition,
-    pub backend: &'a mut dyn Backend,
+    pub storage: &'a mut dyn Storage,
+    /// Those that the storage has.
+    pub columns: &'a Columns,
     /// Of the model's movements, after the step.
     pub poses: &'a [Pose],
     /// Likewise.
@@ -63,11 +67,22 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// `body` is as a back end holds it.
-    fn log(&mut self, now: &Totals, passage: Passage, body: &Grain) {
-        let Totals { time, day, .. } = *now;
-        let Grain { id, kind, passes, position, history, .. } = body.aged(time, day);
-        self.events.push(Event { time, day, passage, id, kind, passes, position, history });
+    /// `held` is its columns as a back end holds them. Returns them with the true residence.
+    fn log(&mut self, now: &Totals, passage: Passage, body: &Grain, held: &[f64]) -> Vec<f64> {
+        let (Totals { time, day, .. }, Grain { id, kind, passes, position, .. }) = (*now, *body);
+        let mut columns = held.to_vec();
+        Columns::age(&mut columns, time, day);
+        self.events.push(Event {
+            time,
+            day,
+            passage,
+            id,
+            kind,
+            passes,
+            position,
+            columns: columns.clone(),
+        });
+        columns
     }
 }
 
@@ -95,6 +110,11 @@ impl Flow {
                 .eq(model.outlets.iter().map(|o| o.routes.len()))
     }
 
+    /// The id and the columns of each grain that has been sent to an inlet and waits there.
+    pub fn waiting(&mut self) -> impl Iterator<Item = (u64, &mut Vec<f64>)> {
+        self.queues.iter_mut().flat_map(Queue::returned)
+    }
+
     /// Takes out what has left, puts in what is due, and counts both in `totals`. Collective.
     pub fn pass(&mut self, turn: &mut Turn, totals: &mut Totals) -> Result<Outcome> {
         let mut outcome = Outcome::default();
@@ -104,9 +124,11 @@ impl Flow {
             let inlet = &turn.model.inlets[index];
             if turn.stage.inlets[index] {
                 let entered = queue.admit(turn, index, totals, &mut self.next_id)?;
-                entered.iter().for_each(|body| outcome.log(totals, Passage::Inlet(index), body));
-                totals.inserted += entered.len() as u64;
-                totals.bodies += entered.len() as u64;
+                for entry in entered.iter() {
+                    outcome.log(totals, Passage::Inlet(index), &entry.body, entry.columns);
+                }
+                totals.inserted += entered.bodies.len() as u64;
+                totals.bodies += entered.bodies.len() as u64;
                 outcome.feeding |= queue.is_feeding(inlet);
                 outcome.warnings.extend(queue.complaint(turn.model, inlet, totals.time));
             }
@@ -117,51 +139,61 @@ impl Flow {
 
     fn drain(&mut self, turn: &mut Turn, totals: &mut Totals, outcome: &mut Outcome) -> Result<()> {
         let model = turn.model;
-        let mut leavers = outlet::leavers(turn, &mut self.meters)?;
+        let leavers = outlet::leavers(turn, &mut self.meters)?;
         (outcome.draining, outcome.removed) = (leavers.draining, leavers.taken.len() as u64);
         totals.removed += outcome.removed;
-        fuel::pass_days(turn, totals, leavers.taken.iter_mut().map(|(_, body)| body))?;
-        let mut gone = Vec::new();
+        fuel::pass_days(turn, totals)?;
+        let gone: Vec<Grain> =
+            leavers.taken.iter().map(|(_, body)| body).chain(&leavers.escaped).copied().collect();
+        let columns = take_out(turn, &gone)?;
+        totals.bodies -= gone.len() as u64;
         for (index, body) in leavers.taken {
-            gone.push(body);
             let body = Grain { passes: body.passes.saturating_add(1), ..body };
-            outcome.log(totals, Passage::Outlet(index), &body);
-            let returned = self.route(model, index, body.aged(totals.time, totals.day), totals);
+            let columns = outcome.log(totals, Passage::Outlet(index), &body, &columns[&body.id]);
+            let returned = self.route(model, index, Entry::new(body, &columns), totals);
             totals.discarded += u64::from(!returned);
         }
         for body in leavers.escaped {
-            gone.push(body);
-            outcome.log(totals, Passage::Escape, &body);
+            outcome.log(totals, Passage::Escape, &body, &columns[&body.id]);
             totals.escaped += 1;
             // The log has every one; a warning for each would bury all other messages.
             if totals.escaped == 10u64.pow(totals.escaped.ilog10()) {
                 outcome.warnings.push(escape_warning(model, &body, totals));
             }
         }
-        if !gone.is_empty() {
-            turn.comm.agree(turn.backend.remove(&gone))?;
-            totals.bodies -= gone.len() as u64;
-        }
         Ok(())
     }
 
     /// Sends on a body that has left through an outlet, and tells whether it will come back.
-    fn route(&mut self, model: &Model, outlet: usize, body: Grain, now: &Totals) -> bool {
+    fn route(&mut self, model: &Model, outlet: usize, body: Entry, now: &Totals) -> bool {
         let mut routes = model.outlets[outlet].routes.iter().zip(&mut self.replacements[outlet]);
-        let Some((route, dealer)) = routes.find(|(route, _)| route.suits(&body)) else {
+        let Some((route, dealer)) = routes.find(|(route, _)| route.suits(&body.body, body.columns))
+        else {
             return false;
         };
         let Some(inlet) = route.to else { return false };
         let Some(mix) = &route.replace else {
-            self.queues[inlet].receive(&body);
+            self.queues[inlet].receive(body);
             return true;
         };
         if let Some(fresh) = dealer.draw(model, mix, now) {
-            self.queues[inlet].receive(&Grain { id: self.next_id, ..fresh });
+            self.queues[inlet]
+                .receive(Entry::new(Grain { id: self.next_id, ..fresh }, &model.columns.firsts()));
             self.next_id += 1;
         }
         false
     }
+}
+
+/// Removes grains from whichever ranks have them, and gives every rank their columns by id.
+fn take_out(turn: &mut Turn, gone: &[Grain]) -> Result<HashMap<u64, Vec<f64>>> {
+    if gone.is_empty() {
+        return Ok(HashMap::new());
+    }
+    let mine = turn.comm.agree(turn.storage.remove(gone))?;
+    let ids = turn.comm.all_gather(&mine.bodies.iter().map(|body| body.id).collect::<Vec<_>>());
+    let columns = turn.comm.all_gather(&mine.columns);
+    Ok(ids.into_iter().zip(columns.chunks(turn.columns.0.len()).map(Vec::from)).collect())
 }
 
 fn escape_warning(model: &Model, body: &Grain, totals: &Totals) -> String {

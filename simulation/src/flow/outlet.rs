@@ -2,6 +2,7 @@
 
 use super::{Turn, whole};
 use crate::periodic;
+use scree_core::backend::Place;
 use scree_core::{Grain, Model, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
@@ -77,11 +78,11 @@ pub fn leavers(turn: &Turn, meters: &mut [Meter]) -> Result<Leavers> {
 /// This rank's bodies that may leave, and whether it has any at an outlet.
 fn nominate(turn: &Turn, quotas: &[(usize, u64)]) -> Result<(Vec<Grain>, bool)> {
     let model = turn.model;
-    let mut nominees = turn.backend.select_outside(&periodic::confines(&model.domain))?;
+    let mut nominees = turn.storage.select(Place::Outside(periodic::confines(&model.domain)))?;
     let (mut draining, mut so_far) = (false, 0u64);
     for &(index, quota) in quotas {
         let bounds = periodic::cover(&model.domain, model.outlets[index].region.bounds());
-        let mut inside = turn.backend.select(&bounds)?;
+        let mut inside = turn.storage.select(Place::Inside(bounds))?;
         inside.retain(is_at_outlet(model, index));
         draining |= !inside.is_empty();
         // Where outlets overlap, the earlier ones may take this one's first choices.

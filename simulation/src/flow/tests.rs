@@ -123,7 +123,7 @@ fn an_escape_is_counted_logged_and_warned_of() {
     let domain = "domain = { min = [-1, -1, 0], max = [1, 1, 2] }";
     let mut simulation = start(&format!("{domain}{}", fixture::ONE_PEBBLE)).unwrap();
     let steps = run(&mut simulation);
-    let [escape] = events(&steps)[..] else { panic!() };
+    let [ref escape] = events(&steps)[..] else { panic!() };
     assert_eq!(escape.passage, Passage::Escape);
     assert!((escape.time - (2.0f64 / 9.81).sqrt()).abs() < 0.02);
     assert_eq!(steps.iter().flat_map(|step| &step.warnings).count(), 1);

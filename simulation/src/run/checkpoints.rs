@@ -42,7 +42,7 @@ pub(super) fn write(
 ) -> Result<()> {
     let checkpoint = Checkpoint::at(folder, content.state.totals().steps);
     let part = checkpoint.begin_part(comm.rank()).and_then(|mut part| {
-        bodies.save_in_pieces(&mut |piece| part.add(piece))?;
+        bodies.storage().save_in_pieces(&mut |piece| part.add(&piece))?;
         part.finish()
     });
     let written = comm.agree(part).and_then(|part| {

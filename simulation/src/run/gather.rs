@@ -1,7 +1,9 @@
 //! Views of all ranks' bodies that do not depend on how they are shared out.
 
+use bytemuck::{Pod, bytes_of, cast_slice, pod_collect_to_vec};
 use rayon::slice::ParallelSliceMut;
 use scree_core::mechanism::PartState;
+use scree_core::model::Columns;
 use scree_core::{Comm, Grain, Result};
 use scree_formats::results::Point;
 use xxhash_rust::xxh3::xxh3_128;
@@ -9,11 +11,19 @@ use xxhash_rust::xxh3::xxh3_128;
 /// Rank 0 gets about this many bodies at a time, and never over twice as many.
 const BATCH: usize = 1 << 14;
 
-/// Hands all bodies to `store` on rank 0, in id order and in batches of bounded size.
+/// A grain as a frame has it, and its fields. `columns` has those of each of `bodies` in turn.
+fn point<'a>(bodies: &[Grain], columns: &'a [f64], at: usize) -> (Point, &'a [f64]) {
+    let width = columns.len() / bodies.len();
+    let own = &columns[at * width..][..width];
+    (Point::of(&bodies[at], own), &own[Columns::STANDARD.len()..])
+}
+
+/// Hands all grains to `store` on rank 0, in id order. They get there in batches of bounded size.
 pub(super) fn in_id_order(
     bodies: &[Grain],
+    columns: &[f64],
     comm: &dyn Comm,
-    mut store: impl FnMut(&[Point]) -> Result<()>,
+    mut store: impl FnMut(&Point, &[f64]) -> Result<()>,
 ) -> Result<()> {
     let mut order: Vec<(u64, usize)> = bodies.iter().map(|body| body.id).zip(0..).collect();
     order.par_sort_unstable();
@@ -30,30 +40,55 @@ pub(super) fn in_id_order(
     for last_id in last_ids.chain([u64::MAX]) {
         let batch;
         (batch, rest) = rest.split_at(rest.partition_point(|&(id, _)| id <= last_id));
-        let mut points: Vec<Point> = batch.iter().map(|&(_, at)| (&bodies[at]).into()).collect();
-        if comm.size() > 1 {
-            let mut outgoing = vec![Vec::new(); comm.size()];
-            outgoing[0] = bytemuck::cast_slice(&points).to_vec();
-            points = bytemuck::pod_collect_to_vec(&comm.all_to_all(outgoing).concat());
-            points.sort_by_key(|point| point.id);
+        let (mut points, mut fields) = (Vec::new(), Vec::new());
+        for (point, own) in batch.iter().map(|&(_, at)| point(bodies, columns, at)) {
+            points.push(point);
+            fields.extend_from_slice(own);
         }
+        let (points, fields) = (to_root(points, comm), to_root(fields, comm));
+        let (mut order, width) =
+            (Vec::from_iter(0..points.len()), fields.len() / points.len().max(1));
+        order.sort_by_key(|&at| points[at].id);
         // After a failure the rounds go on, since the other ranks are in them.
-        stored = stored.and_then(|()| store(&points));
+        stored = stored.and_then(|()| {
+            order.iter().try_for_each(|&at| store(&points[at], &fields[at * width..][..width]))
+        });
     }
     comm.agree(stored)
 }
 
+/// On rank 0, all ranks' items.
+fn to_root<T: Pod>(mine: Vec<T>, comm: &dyn Comm) -> Vec<T> {
+    if comm.size() == 1 {
+        return mine;
+    }
+    let mut outgoing = vec![Vec::new(); comm.size()];
+    outgoing[0] = cast_slice(&mine).to_vec();
+    pod_collect_to_vec(&comm.all_to_all(outgoing).concat())
+}
+
 /// A hash of every bit of every body and part. Each body's hash covers its id, so their sum tells
 /// as much as a hash in id order would, and needs no sorting.
-pub(super) fn state_hash(bodies: &[Grain], parts: &[PartState], comm: &dyn Comm) -> String {
+pub(super) fn state_hash(
+    bodies: &[Grain],
+    columns: &[f64],
+    parts: &[PartState],
+    comm: &dyn Comm,
+) -> String {
     let mut sums = [0_u64; 2];
-    for body in bodies {
-        let hash = xxh3_128(bytemuck::bytes_of(body));
+    let mut bytes = Vec::new();
+    for (at, body) in bodies.iter().enumerate() {
+        let (Point { residence, exposure, wear, days, burnup, .. }, fields) =
+            point(bodies, columns, at);
+        bytes.clear();
+        bytes.extend(bytes_of(body).iter().chain(bytes_of(&[residence, exposure, wear])));
+        bytes.extend(bytes_of(&[days, burnup]).iter().chain(cast_slice(fields)));
+        let hash = xxh3_128(&bytes);
         sums = [sums[0].wrapping_add((hash >> 64) as u64), sums[1].wrapping_add(hash as u64)];
     }
     comm.sum_counts(&mut sums);
     if !parts.is_empty() {
-        let hash = xxh3_128(bytemuck::cast_slice(parts));
+        let hash = xxh3_128(cast_slice(parts));
         sums = [sums[0] ^ (hash >> 64) as u64, sums[1] ^ hash as u64];
     }
     format!("{:016x}{:016x}", sums[0], sums[1])
@@ -71,12 +106,14 @@ mod tests {
     }
 
     #[test]
-    fn batches_are_bounded_and_in_id_order() {
+    fn grains_come_in_id_order_with_their_fields() {
         let count = 3 * BATCH as u64 + 5;
         let mut ids = Vec::new();
-        in_id_order(&scattered(count), &Alone, |points| {
-            assert!(points.len() <= BATCH);
-            ids.extend(points.iter().map(|point| point.id));
+        let bodies = scattered(count);
+        let columns: Vec<f64> = bodies.iter().flat_map(|body| [body.id as f64; 6]).collect();
+        in_id_order(&bodies, &columns, &Alone, |point, fields| {
+            assert_eq!(fields, [point.id as f64]);
+            ids.push(point.id);
             Ok(())
         })
         .unwrap();
@@ -85,17 +122,22 @@ mod tests {
 
     #[test]
     fn the_hash_ignores_order_and_nothing_else() {
-        let mut bodies = scattered(10);
-        let hash = state_hash(&bodies, &[], &Alone);
+        let (mut bodies, mut columns) = (scattered(10), [1.0; 60]);
+        let hash = state_hash(&bodies, &columns, &[], &Alone);
         bodies.reverse();
-        assert_eq!(state_hash(&bodies, &[], &Alone), hash);
+        assert_eq!(state_hash(&bodies, &columns, &[], &Alone), hash);
 
         for byte in 0..size_of::<Grain>() {
             let mut changed = bodies.clone();
             bytemuck::bytes_of_mut(&mut changed[3])[byte] ^= 1;
-            assert_ne!(state_hash(&changed, &[], &Alone), hash);
+            assert_ne!(state_hash(&changed, &columns, &[], &Alone), hash);
+        }
+        for column in 0..6 {
+            columns[column] = 2.0;
+            assert_ne!(state_hash(&bodies, &columns, &[], &Alone), hash);
+            columns[column] = 1.0;
         }
         (bodies[0].id, bodies[1].id) = (bodies[1].id, bodies[0].id);
-        assert_ne!(state_hash(&bodies, &[], &Alone), hash);
+        assert_ne!(state_hash(&bodies, &columns, &[], &Alone), hash);
     }
 }

@@ -46,13 +46,15 @@ impl<'a> Recorder<'a> {
         if self.last_frame_step.replace(totals.steps) == Some(totals.steps) {
             return Ok(());
         }
-        let bodies = self.comm.agree(simulation.bodies())?;
+        let (bodies, columns) = (simulation.bodies()?, simulation.columns()?);
         let mut writer = self.writer.as_mut();
         if let Some(writer) = &mut writer {
             writer.add_frame(totals.time, totals.steps, simulation.parts());
         }
-        let store = |points: &_| writer.as_mut().map_or(Ok(()), |writer| writer.add_points(points));
-        gather::in_id_order(&bodies, self.comm, store)
+        let store = |point: &_, fields: &_| {
+            writer.as_mut().map_or(Ok(()), |writer| writer.add_point(point, fields))
+        };
+        gather::in_id_order(&bodies, &columns, self.comm, store)
             .inspect_err(|_| writer.into_iter().for_each(Writer::discard))
     }
 

@@ -199,7 +199,8 @@ impl<'a> Session<'a> {
         let state_hash = match reason {
             Reason::Error => None,
             _ => Some(gather::state_hash(
-                &comm.agree(simulation.bodies())?,
+                &simulation.bodies()?,
+                &simulation.columns()?,
                 simulation.parts(),
                 *comm,
             )),

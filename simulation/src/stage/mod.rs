@@ -5,7 +5,7 @@ mod packing;
 mod tests;
 mod walls;
 
-pub use walls::switch_walls;
+pub use walls::ease_out;
 
 use crate::flow::Outcome;
 use scree_core::Model;

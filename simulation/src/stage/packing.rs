@@ -2,9 +2,9 @@
 
 use super::{Progress, Verdict, grain_time};
 use crate::periodic;
-use scree_core::backend::Motion;
+use scree_core::backend::{Motion, Place};
 use scree_core::model::{Stage, Until};
-use scree_core::{Backend, Comm, Grain, Model, Result};
+use scree_core::{Comm, Grain, Model, Result, Storage};
 use serde::{Deserialize, Serialize};
 
 /// Friction falls only while the rms speed is under this, in units of `sqrt(g d)`, so that the bed
@@ -37,14 +37,15 @@ impl Progress {
         &mut self,
         (model, stage): (&Model, &Stage),
         (duration, motion): (f64, &Motion),
-        backend: &dyn Backend,
+        storage: &dyn Storage,
         comm: &dyn Comm,
     ) -> Result<Option<(Verdict, Option<String>)>> {
         let (Some(Until::Packed { fraction }), Some(gauge)) = (stage.until, &stage.gauge) else {
             return Ok(None);
         };
-        let near =
-            comm.agree(backend.select(&periodic::cover(&model.domain, gauge.region.bounds())))?;
+        let near = comm.agree(
+            storage.select(Place::Inside(periodic::cover(&model.domain, gauge.region.bounds()))),
+        )?;
         let shifts = periodic::shifts(&model.domain);
         let inside = near.iter().filter(|body| {
             shifts.iter().any(|shift| gauge.region.holds(&(body.position + shift), 0.0))

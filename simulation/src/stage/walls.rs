@@ -1,47 +1,41 @@
 //! Switching walls and parts between stages, when one may come on right through the bodies.
 
 use scree_core::backend::Partner;
-use scree_core::body::ID_LIMIT;
-use scree_core::{Backend, Halo, Memory, Model, Result, Snapshot, Stepper};
-use std::collections::HashMap;
+use scree_core::state::{Entry, Other, PartnerKey};
+use scree_core::{Backend, Halo, Model, Result, Snapshot, Stepper};
+use std::collections::HashSet;
 
-/// Each memory with its annexes.
-fn contacts(memories: &[Memory]) -> impl Iterator<Item = &[Memory]> {
-    memories.chunk_by(|_, next| next.is_annex())
-}
-
-/// Goes from the walls of the stage before `index` to that stage's, whose parts the stepper must
-/// have on already. Collective.
+/// Answers the walls and parts that stage `index` has switched on, and the one before had off.
+/// Collective.
 ///
 /// A gate that closes on a stream cuts through some bodies. The solver would take that for its own
 /// error and stiffen without end, so these overlaps are relaxed like the input's, with a warning.
-pub fn switch_walls(
+pub fn ease_out(
     model: &Model,
     index: usize,
-    stepper: &Stepper,
+    stepper: &mut Stepper,
     backend: &mut dyn Backend,
     halo: &mut dyn Halo,
 ) -> Result<Option<String>> {
     let (before, stage) = (&model.stages[index - 1], &model.stages[index]);
-    backend.switch_walls(&stage.walls);
     // The parts are numbered after the walls.
     let [now, earlier] = [stage, before].map(|it| [&it.walls[..], &it.mechanism.parts].concat());
     let is_new = |wall: usize| now[wall] && !earlier[wall];
     if !(0..now.len()).any(is_new) {
         return Ok(None);
     }
-    let history = halo.comm().agree(backend.save())?;
-    stepper.deepest_overlap(backend, halo)?;
+    let history = halo.comm().agree(backend.storage().save())?;
+    let contacts = stepper.contacts(backend, halo)?;
     let comm = halo.comm();
-    let (mut cut, mut walls) = (HashMap::new(), vec![0; now.len()]);
-    for contact in comm.agree(backend.contacts())? {
+    let (mut cut, mut walls) = (HashSet::new(), vec![0; now.len()]);
+    for contact in comm.agree(contacts.list())? {
         let wall = match contact.partner {
             Partner::Wall(wall) => wall,
             Partner::Part(part) => model.walls.len() + part,
             Partner::Grain(_) => continue,
         };
         if is_new(wall) && contact.overlap() > model.solver.max_overlap {
-            cut.insert(contact.body, Vec::new());
+            cut.insert(contact.body);
             walls[wall] += 1;
         }
     }
@@ -51,26 +45,26 @@ pub fn switch_walls(
     }
 
     // The back end notes overlaps only in place of all history, so take its notes and put that back.
-    let noted = comm.agree(backend.inherit_overlaps().and_then(|()| backend.save()))?;
-    for (body, memories) in noted.iter() {
-        if let Some(notes) = cut.get_mut(&body.id) {
-            let at_wall = |contact: &&[Memory]| match contact[0].partner.checked_sub(Memory::PART) {
-                Some(part) => is_new(model.walls.len() + part as usize),
-                None => contact[0].partner >= ID_LIMIT,
-            };
-            notes.extend(contacts(memories).filter(at_wall).flatten());
-        }
-    }
-    drop(noted);
-    let mut merged = Snapshot::default();
-    for (body, memories) in history.iter() {
-        let notes: &[Memory] = cut.get(&body.id).map_or(&[], Vec::as_slice);
-        let mut all: Vec<&[Memory]> = contacts(memories).chain(contacts(notes)).collect();
+    let noted = comm.agree(contacts.inherit_overlaps().and_then(|()| backend.storage().save()))?;
+    let mut merged = Snapshot { names: history.names.clone(), ..Snapshot::default() };
+    for (old, notes) in history.iter().zip(noted.iter()) {
+        let is_noted = |partner: PartnerKey| {
+            cut.contains(&old.body.id)
+                && match partner.other() {
+                    Other::Grain(_) => false,
+                    Other::Part(part) => is_new(model.walls.len() + part),
+                    Other::Walls | Other::WallToward(_) => true,
+                }
+        };
+        let (mut contacts, mut points) = (old.contacts.to_vec(), old.points.to_vec());
+        contacts.extend(notes.contacts.iter().filter(|note| is_noted(note.partner)));
+        points.extend(notes.points.iter().filter(|note| is_noted(note.partner)));
         // The points that a shaped body has on the walls must follow each other.
-        all.sort_by_key(|contact| contact[0].partner == Memory::WALLS);
-        merged.push(*body, &all.concat());
+        points.sort_by_key(|point| point.partner.other() == Other::Walls);
+        merged.push(Entry { contacts: &contacts, points: &points, ..old });
     }
-    comm.agree(backend.load(merged))?;
+    drop((history, noted));
+    comm.agree(backend.storage_mut().load(merged))?;
 
     let parts = model.mechanism.parts.iter().map(|part| &part.name);
     let counts = model

@@ -8,8 +8,8 @@ pub mod history;
 
 pub use find::{Finder, SLIGHT_TURN, direction, spheres};
 
-use crate::backend::Survey;
 use crate::model::Laws;
+use crate::pass::Survey;
 use crate::{Grain, Vec3};
 use bytemuck::{Pod, Zeroable};
 use history::Past;

@@ -5,7 +5,7 @@ use super::flight::turned;
 use super::joint::halves;
 use super::outline::slack;
 use super::{Clock, Control, Machine, State};
-use crate::backend::{Partner, Search};
+use crate::pass::{Partner, Search};
 use crate::{Model, Result};
 
 /// In radians, or in units of an island's size.

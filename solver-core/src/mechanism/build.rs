@@ -7,8 +7,8 @@ use super::near::{Near, PartPoint};
 use super::outline::Outline;
 use super::rows::HUGE;
 use super::{Control, Course, Rig, RigPart, Role, Row, Span, Touch};
-use crate::backend::{Partner, SubstepLaw};
-use crate::step::Plan;
+use crate::pass::Plan;
+use crate::pass::{Partner, SubstepLaw};
 use crate::{Origin, Result, Vec3};
 
 /// The joints forbid a motion whose mobility is under this share of what it would be without them.

@@ -13,8 +13,8 @@ use super::{
     Control, JointReading, PartMotion, PartReading, PartState, Readings, Rig, State, Wrench,
 };
 use crate::Vec3;
-use crate::backend::{Partner, WallLoad};
 use crate::contact::history::Past;
+use crate::pass::{Partner, WallLoad};
 
 /// What a step has come to, if it is kept.
 pub struct Outcome {

@@ -7,9 +7,9 @@ use super::joint::halves;
 use super::layout::Layout;
 use super::outline::Sample;
 use super::{Clock, Control, Mechanism, Part, State};
-use crate::backend::Motion;
 use crate::model::{Signal, Stage};
-use crate::step::Plan;
+use crate::pass::Motion;
+use crate::pass::Plan;
 use crate::{Error, Model, Result};
 
 /// No part turns by more than this in a step, however rough the dial, rad.

@@ -14,7 +14,6 @@ mod flight;
 mod joint;
 mod layout;
 mod machine;
-mod model;
 mod near;
 mod outline;
 mod reactions;
@@ -24,13 +23,17 @@ mod rig;
 mod rows;
 mod state;
 
+pub use crate::model::mechanism::{
+    Control, Joint, JointKind, Load, Mechanism, Motor, Mount, Part, Role, Switches,
+};
+pub use crate::state::PartState;
 pub use assembly::assemble;
+pub(crate) use build::Draft;
 pub(crate) use finish::Outcome;
 pub use joint::Six;
 pub(crate) use machine::{Machine, Now};
-pub use model::{Control, Joint, JointKind, Load, Mechanism, Motor, Mount, Part, Role, Switches};
 pub(crate) use near::Near;
-pub use readings::{JointReading, PartReading, PartState, Readings, Wrench};
+pub use readings::{JointReading, PartReading, Readings, Wrench};
 pub use rig::{Course, MOST_ROUNDS, PartMotion, Rig, RigPart, SETTLED};
 pub use rows::{Bound, Row, Span, Touch};
 pub use state::{Clock, State};

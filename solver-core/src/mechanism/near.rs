@@ -4,10 +4,10 @@ use super::machine::Now;
 use super::state::Recollection;
 use super::{Part, Role, Tool};
 use crate::Vec3;
-use crate::backend::{Partner, Search, Survey};
 use crate::contact::history::SAME_PLACE;
 use crate::contact::{ContactPoint, Pairing, Side};
 use crate::model::{Laws, Stride, Surface};
+use crate::pass::{Partner, Search, Survey};
 use crate::shape::{Placed, Point, collide, collide_walls};
 
 /// A part may go this much faster within a step than it begins, or than in the last try.

@@ -6,7 +6,7 @@ use super::machine::Now;
 use super::reduction::{Moment, Reduction};
 use super::{Control, JointKind, Mechanism, PartState};
 use crate::Model;
-use crate::step::Plan;
+use crate::pass::Plan;
 
 /// Equations of a loop count as repeated within this many times the joints' own misalignment.
 const BLUR: f64 = 10.0;

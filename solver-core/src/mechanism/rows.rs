@@ -1,7 +1,7 @@
 //! The rows of a [`super::Rig`], and the laws of its contacts and bounds.
 
-use crate::backend::SubstepLaw;
 use crate::contact::YIELDING;
+use crate::pass::SubstepLaw;
 use bytemuck::{Pod, Zeroable};
 use std::ops::Range;
 

@@ -1,8 +1,8 @@
 //! Inlets, outlets and the stages that switch them.
 
+use super::mechanism::Switches;
 use super::{Mix, Route};
 use crate::geometry::Region;
-use crate::mechanism::Switches;
 use crate::{Origin, Vec3};
 
 /// Where bodies enter: those that outlets send to it first, then fresh ones.

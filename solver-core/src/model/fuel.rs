@@ -1,8 +1,7 @@
 //! Fuel management: what is known of each pebble, and where that sends it.
 
-use super::Field;
+use super::{Columns, Field};
 use crate::Grain;
-use crate::record::Totals;
 
 #[derive(Clone, Debug, Default)]
 pub struct Fuel {
@@ -10,7 +9,7 @@ pub struct Fuel {
     pub pebbles_per_day: Option<f64>,
     /// What a body's exposure gains in a reactor day, by where its centre is.
     pub exposure: Option<Field>,
-    /// Whether [`crate::History::wear`] is counted.
+    /// Whether [`Columns::WEAR`] is counted.
     pub wear: bool,
     pub burnups: Option<Burnups>,
 }
@@ -24,12 +23,6 @@ pub struct Burnups {
     pub digest: u64,
     /// Ids, rising, with their burnups.
     pub values: Vec<(u64, f32)>,
-}
-
-impl Burnups {
-    pub fn of(&self, id: u64) -> Option<f32> {
-        self.values.binary_search_by_key(&id, |&(id, _)| id).ok().map(|row| self.values[row].1)
-    }
 }
 
 /// What an outlet does with the bodies that meet all of its conditions.
@@ -50,11 +43,11 @@ pub struct Route {
 }
 
 impl Route {
-    pub fn suits(&self, body: &Grain) -> bool {
+    pub fn suits(&self, body: &Grain, columns: &[f64]) -> bool {
         self.kinds.as_ref().is_none_or(|kinds| kinds.contains(&(body.kind as usize)))
             && body.passes >= self.passes
-            && body.history.exposure >= self.exposure
-            && body.history.burnup >= self.burnup
+            && columns[Columns::EXPOSURE] >= self.exposure
+            && columns[Columns::BURNUP] >= self.burnup.into()
     }
 }
 
@@ -67,6 +60,30 @@ pub struct Phase {
     pub from: Moment,
     /// Indices into [`crate::Model::kinds`], with shares that are positive and sum to 1.
     pub shares: Vec<(usize, f64)>,
+}
+
+/// Where a run stands. The same on every rank.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Totals {
+    /// Simulated seconds.
+    pub time: f64,
+    /// Reactor days; 0 unless the scene says how many bodies leave in one.
+    pub day: f64,
+    pub steps: u64,
+    /// Index into [`crate::Model::stages`]; their count once all have ended.
+    pub stage: usize,
+    /// Present now.
+    pub bodies: u64,
+    /// Through inlets.
+    pub inserted: u64,
+    /// Through outlets.
+    pub removed: u64,
+    /// Those of them that were not sent back.
+    pub discarded: u64,
+    /// Lost any other way.
+    pub escaped: u64,
+    /// Due at an inlet that has had no room for them yet.
+    pub waiting: u64,
 }
 
 /// A point in a run, by one of its clocks.

@@ -1,34 +1,38 @@
 //! A validated scene. It never changes during a run, and every rank holds all of it.
 
 mod arithmetic;
+mod columns;
 mod coolant;
 mod field;
 mod flow;
 mod fuel;
 mod laws;
 mod material;
+pub mod mechanism;
 mod movement;
 mod particles;
 mod settings;
 mod signal;
 mod sizes;
 
+pub use crate::shape::Narrow;
 pub use arithmetic::Arithmetic;
+pub use columns::{Column, Columns, Flux};
 pub use coolant::Coolant;
 pub use field::Field;
 pub use flow::{Feed, Gauge, Inlet, Outlet, Stage, Until};
-pub use fuel::{Burnups, Fuel, Mix, Moment, Phase, Route};
+pub use fuel::{Burnups, Fuel, Mix, Moment, Phase, Route, Totals};
 pub use laws::{Filter, Laws};
 pub use material::{Material, Materials, Surface};
 pub use movement::{Movement, Pose, Stride};
 pub use particles::{BodyList, Kind, ListedBody, Placement, StoredBed};
-pub use settings::{FrictionLaw, Method, Narrow, Output, Parallel, Precision, SolverSettings};
+pub use settings::{FrictionLaw, Method, Output, Parallel, Precision, SolverSettings};
 pub use signal::{FINEST_TIME, Signal};
 pub use sizes::Sizes;
 
 use crate::geometry::{Aabb, WallShape};
-use crate::mechanism::Mechanism;
 use crate::{Origin, Vec3};
+use mechanism::Mechanism;
 use std::sync::Arc;
 
 /// Everything that a run is told. Items refer to each other by index.
@@ -51,6 +55,8 @@ pub struct Model {
     pub inlets: Vec<Inlet>,
     pub outlets: Vec<Outlet>,
     pub fuel: Fuel,
+    pub columns: Columns,
+    pub fluxes: Vec<Flux>,
     pub stages: Vec<Stage>,
     pub output: Output,
     /// Half the least thickness that any body or part can have, m. A sphere's is its radius.

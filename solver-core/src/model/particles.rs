@@ -3,8 +3,7 @@
 use super::{Filter, Sizes};
 use crate::geometry::{Aabb, Region};
 use crate::shape::Shape;
-use crate::step::Dial;
-use crate::{Grain, Memory, Origin, Result, Vec3};
+use crate::{Grain, Origin, Result, Snapshot, Vec3};
 use std::f64::consts::PI;
 use std::fmt::Debug;
 use std::sync::Arc;
@@ -101,10 +100,11 @@ pub trait BodyList: Debug + Send + Sync {
 pub trait StoredBed: Debug + Send + Sync {
     /// That run's folder.
     fn folder(&self) -> &std::path::Path;
-    /// The contacts' stiffness, which their forces and overlaps belong to.
-    fn dial(&self) -> Dial;
-    /// Calls `each` for every body, with this model's kinds and masses and its true residence.
-    fn visit(&self, each: &mut dyn FnMut(Grain, &[Memory])) -> Result<()>;
+    /// The state in its checkpoint's head, as JSON.
+    fn state(&self) -> String;
+    /// Hands over its grains a few at a time, with this model's kinds and masses, their true
+    /// residence, and the columns that they had.
+    fn visit(&self, each: &mut dyn FnMut(Snapshot)) -> Result<()>;
 }
 
 /// One row of a [`BodyList`], in SI units, with its final id.

@@ -1,6 +1,7 @@
 //! Settings that say how a scene is computed and stored, not what is in it.
 
 use crate::Origin;
+use crate::shape::Narrow;
 
 /// How contacts are solved.
 #[derive(Clone, Debug, PartialEq)]
@@ -103,15 +104,6 @@ pub enum FrictionLaw {
     Coulomb,
     /// Anitescu's relaxation, which lifts a sliding contact by friction times slip per substep.
     Convex,
-}
-
-/// How two convex polyhedra are found to touch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Narrow {
-    /// By their Euclidean distance or depth.
-    Gjk,
-    /// By Hart's ratio metric.
-    Ratio,
 }
 
 /// Of velocities and impulses within a step. Positions are always `f64`.

@@ -7,7 +7,7 @@ mod mass;
 mod surface;
 mod wrap;
 
-pub use collision::{Placed, Point, collide, collide_walls, ratio_depth};
+pub use collision::{Narrow, Placed, Point, collide, collide_walls, ratio_depth};
 pub use form::{Form, Piece};
 pub use hull::{Edge, Face, Hull};
 

@@ -3,8 +3,8 @@
 use super::blocks::{self, Block, Blocks};
 use super::{Cone, ConeProblem, Order, Problem};
 use crate::Vec3;
-use crate::backend::Trial;
 use crate::model::FrictionLaw;
+use crate::pass::Trial;
 
 /// What a tolerance is a bound on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

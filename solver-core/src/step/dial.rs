@@ -4,7 +4,7 @@
 //! is kept in the state and changed slowly; the substep follows from it, and may be shorter for
 //! a while without changing the material. `docs/method.md` has the reasoning.
 
-use crate::backend::{Motion, Release, Search, SubstepLaw, Survey};
+use crate::backend::{Motion, Plan, Release, Search, SubstepLaw, Survey};
 use crate::{Error, Model, Result};
 
 /// The most stiffness, times the substep squared, that one sweep resolves with damping to spare.
@@ -67,21 +67,6 @@ pub struct Dial {
     peak: f64,
     /// Seconds; 0 before the first.
     last_substep: f64,
-}
-
-/// How a step is cut up.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Plan {
-    /// Seconds.
-    pub step: f64,
-    pub substeps: u32,
-}
-
-impl Plan {
-    /// Seconds.
-    pub fn substep(&self) -> f64 {
-        self.step / f64::from(self.substeps)
-    }
 }
 
 /// Reasons to take shorter substeps than the stiffness needs.

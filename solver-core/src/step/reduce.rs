@@ -1,10 +1,9 @@
 //! From each rank's share of a result to the whole, which every rank gets alike. A failure on
 //! one rank rides along with the numbers, so that a sound step pays nothing to hear of none.
 
-use super::not_finite;
-use crate::backend::{Contact, Motion, Partner, Survey, Trial, WallLoad};
+use crate::backend::{Committed, Contact, Motion, Partner, Summary, Survey, Trial, WallLoad};
 use crate::geometry::Aabb;
-use crate::{Backend, Comm, Model, Result, Vec3};
+use crate::{Comm, Error, Result, Vec3};
 use bytemuck::{Pod, Zeroable};
 
 /// The greatest over the ranks of each of `parts` of a result. NaN counts as infinite.
@@ -23,15 +22,15 @@ fn greatest<T: Default, const N: usize>(
 }
 
 /// Only the top speed is that of all ranks.
-pub(super) fn motion(mine: Result<Motion>, comm: &dyn Comm) -> Result<Motion> {
+pub(super) fn motion(mine: Result<Summary>, comm: &dyn Comm) -> Result<Motion> {
+    let mine = mine.map(|summary| summary.motion);
     let (mine, [top_speed, energy]) = greatest(mine, |m| [m.top_speed, m.kinetic_energy()], comm)?;
     if energy.is_finite() { Ok(Motion { top_speed, ..mine }) } else { Err(not_finite()) }
 }
 
 /// The number of bodies, and the box around their centres.
-pub(super) fn bed(backend: &dyn Backend, comm: &dyn Comm) -> Result<(u64, Aabb)> {
-    let (motion, Aabb { min, max }) =
-        comm.agree(backend.motion().and_then(|motion| Ok((motion, backend.extent()?))))?;
+pub(super) fn bed(mine: Result<Summary>, comm: &dyn Comm) -> Result<(u64, Aabb)> {
+    let Summary { motion, bounds: Aabb { min, max } } = comm.agree(mine)?;
     let (mut count, mut faces) = ([motion.bodies], [max.x, max.y, max.z, -min.x, -min.y, -min.z]);
     comm.sum_counts(&mut count);
     comm.max(&mut faces);
@@ -59,14 +58,14 @@ pub(super) fn trial(mine: Result<Trial>, comm: &dyn Comm) -> Result<Trial> {
     Ok(Trial { overlap, overshoot, misfit: sums[0], effort: sums[1], spared: sums[2] as u64 })
 }
 
-/// The motion, the wall loads and the count of contacts.
-pub(super) fn outcome(
-    mine: Result<(Motion, Vec<WallLoad>)>,
+/// Also sums the ranks' counts of contacts.
+pub(super) fn committed(
+    mine: Result<Committed>,
     contacts: u64,
-    model: &Model,
     comm: &dyn Comm,
-) -> Result<(Motion, Vec<WallLoad>, u64)> {
-    let ((mine, loads), [top_speed]) = greatest(mine, |(motion, _)| [motion.top_speed], comm)?;
+) -> Result<(Committed, u64)> {
+    let (Committed { motion: mine, wall_loads: loads }, [top_speed]) =
+        greatest(mine, |it| [it.motion.top_speed], comm)?;
     let mut sums = vec![
         mine.bodies as f64,
         contacts as f64,
@@ -90,7 +89,7 @@ pub(super) fn outcome(
     };
     let vector = |at: usize| Vec3::from_column_slice(&sums[at..at + 3]);
     let load = |wall: usize| WallLoad { force: vector(6 + 6 * wall), torque: vector(9 + 6 * wall) };
-    Ok((motion, (0..model.walls.len()).map(load).collect(), sums[1] as u64))
+    Ok((Committed { motion, wall_loads: (0..loads.len()).map(load).collect() }, sums[1] as u64))
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -104,7 +103,9 @@ struct SentContact {
     diameter: f64,
 }
 
-pub(super) fn deepest(mine: Option<Contact>, comm: &dyn Comm) -> Option<Contact> {
+/// None unless one overlaps.
+pub(super) fn deepest(mine: Result<Option<Contact>>, comm: &dyn Comm) -> Result<Option<Contact>> {
+    let mine = comm.agree(mine)?.filter(|contact| contact.gap < 0.0);
     let sent = mine.map(|Contact { body, partner, normal, gap, diameter }| {
         let (sort, partner) = match partner {
             Partner::Grain(id) => (0, id),
@@ -122,5 +123,13 @@ pub(super) fn deepest(mine: Option<Contact>, comm: &dyn Comm) -> Option<Contact>
         Contact { body, partner, normal, gap, diameter }
     };
     let all = comm.all_gather(sent.as_slice()).into_iter().map(received);
-    all.max_by(|a, b| a.overlap().total_cmp(&b.overlap()))
+    Ok(all.max_by(|a, b| a.overlap().total_cmp(&b.overlap())))
+}
+
+pub(super) fn not_finite() -> Error {
+    Error::Failed(
+        "the state is no longer finite; look for extreme speeds, sizes or densities in the scene, \
+         or set solver.precision = \"f64\""
+            .into(),
+    )
 }

@@ -1,11 +1,13 @@
 //! What the solver settings cannot do with a scene's contacts.
 
 use super::dial::Scales;
+use super::passes::rigid_task;
 use crate::grain::Builds;
 use crate::model::{FrictionLaw, Method};
 use crate::{Error, Model, Result, Vec3};
 
-pub(super) fn check(model: &Model) -> Result<()> {
+/// Refuses settings that cannot solve the scene, or not on this many ranks.
+pub fn check(model: &Model, ranks: usize) -> Result<()> {
     let solver = &model.solver;
     let setting = if solver.friction_law == FrictionLaw::Convex {
         Some("`friction_law = \"convex\"`")
@@ -19,7 +21,13 @@ pub(super) fn check(model: &Model) -> Result<()> {
             "{setting} works only on the contacts of plain spheres, and the scene has {feature}"
         )));
     }
-    Scales::of(model).resolves(wall_springiness(model))
+    Scales::of(model).resolves(wall_springiness(model))?;
+    match rigid_task(solver) {
+        Some(task) if ranks > 1 && solver.method.is_direct() => {
+            Err(task.refusal(&format!("on {ranks} ranks")))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// The greatest [`crate::backend::Survey::springiness`] that is sure to come if a grain touches

@@ -16,10 +16,18 @@ mod side;
 use super::{Form, Piece, Shape};
 use crate::Vec3;
 use crate::geometry::{Aabb, Mesh, WallShape, touches};
-use crate::model::Narrow;
 use convex::{Convex, Kind};
 use nalgebra::{Matrix3, UnitQuaternion};
 use seams::Ground;
+
+/// How two convex polyhedra are found to touch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Narrow {
+    /// By their Euclidean distance or depth.
+    Gjk,
+    /// By Hart's ratio metric.
+    Ratio,
+}
 
 /// A shape in the world.
 #[derive(Clone, Copy, Debug)]

@@ -3,7 +3,7 @@
 use super::convex::{Convex, Kind};
 use super::{boxes, ellipsoid, gjk, manifold, ratio};
 use crate::Vec3;
-use crate::model::Narrow;
+use crate::shape::Narrow;
 use crate::shape::Point;
 
 /// Adds the points at which they are nearer than `margin`. Only `b` may be a piece of wall.

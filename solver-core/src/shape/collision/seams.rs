@@ -7,7 +7,7 @@ use super::convex::{Convex, Kind};
 use super::outline::{self, SAME};
 use super::{manifold, pair};
 use crate::Vec3;
-use crate::model::Narrow;
+use crate::shape::Narrow;
 use crate::shape::Point;
 use std::ops::Range;
 

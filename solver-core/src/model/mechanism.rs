@@ -1,8 +1,8 @@
 //! What a scene says of its parts, joints, motors and loads.
 
-use super::PartState;
-use crate::model::{Filter, Signal};
+use super::{Filter, Signal};
 use crate::shape::{Placed, Shape};
+use crate::state::PartState;
 use crate::{Origin, Vec3};
 use nalgebra::{Matrix3, UnitQuaternion};
 use std::sync::Arc;

@@ -1,115 +1,20 @@
-//! The seam between the step and the hardware.
+//! What the passes of a step are told, and what they report.
 
-use crate::geometry::Aabb;
-use crate::mechanism::{Rig, Tool};
-use crate::model::Stride;
-use crate::solver::{Report, Row, Task};
-use crate::{Error, Grain, Halo, History, Result, Snapshot, Vec3};
+use crate::Vec3;
 
-/// Owns one rank's bodies and contacts, and runs whole passes over them.
-///
-/// Calls are coarse so that the state can stay on a device. Those that take a [`Halo`] are
-/// collective; all that they return is this rank's share, which the step then reduces.
-/// Results must not depend on the thread count, nor on calls that only read.
-pub trait Backend {
-    /// What is really running, for the summary.
-    fn name(&self) -> String;
-    /// The hardware and the precision, for the log.
-    fn description(&self) -> String;
+/// How a step is cut up.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Plan {
+    /// Seconds.
+    pub step: f64,
+    pub substeps: u32,
+}
 
-    /// Whether it computes on the host, so that a scene without grains need not pass through it.
-    fn is_host(&self) -> bool {
-        false
+impl Plan {
+    /// Seconds.
+    pub fn substep(&self) -> f64 {
+        self.step / f64::from(self.substeps)
     }
-
-    /// Whether the normals between plain spheres turn with them within a step, which may then be longer.
-    fn normals_follow(&self) -> bool {
-        false
-    }
-
-    /// Replaces all bodies. Their centres must be in this rank's home box.
-    fn load(&mut self, snapshot: Snapshot) -> Result<()>;
-    /// Loading what this returns goes on bit for bit as if nothing had happened.
-    fn save(&self) -> Result<Snapshot>;
-    /// The same a few thousand bodies at a time, to spare a copy of them all: each list of
-    /// the whole is that of the pieces joined.
-    fn save_in_pieces(&self, each: &mut dyn FnMut(&Snapshot) -> Result<()>) -> Result<()> {
-        each(&self.save()?)
-    }
-    /// The bodies whose centres are in `bounds`, in no useful order.
-    fn select(&self, bounds: &Aabb) -> Result<Vec<Grain>>;
-    /// The bodies whose centres are not.
-    fn select_outside(&self, bounds: &Aabb) -> Result<Vec<Grain>>;
-    /// Their centres must be in this rank's home box.
-    fn insert(&mut self, bodies: &[Grain]) -> Result<()>;
-    /// Takes out bodies that were selected since the last step. Other ranks' are ignored.
-    fn remove(&mut self, bodies: &[Grain]) -> Result<()>;
-    /// Gives every body the history that `revised` returns for it.
-    fn revise(&mut self, revised: &(dyn Fn(&Grain) -> History + Sync)) -> Result<()> {
-        let mut snapshot = self.save()?;
-        snapshot.bodies.iter_mut().for_each(|body| body.history = revised(body));
-        self.load(snapshot)
-    }
-    /// Says which of the model's walls are on. At first all are.
-    fn switch_walls(&mut self, on: &[bool]);
-    /// Says where each of the model's movements has its walls for the next search and step.
-    fn move_walls(&mut self, _strides: &[Stride]) -> Result<()> {
-        Err(Error::BadInput(format!("the {} back end cannot move walls", self.name())))
-    }
-    /// Multiplies all friction by `factor`, from the next search on.
-    fn scale_friction(&mut self, _factor: f64) -> Result<()> {
-        Err(Error::BadInput(format!("the {} back end cannot pack a bed", self.name())))
-    }
-    /// Says where the parts that grains can touch are for the next search and step.
-    fn place_tools(&mut self, _tools: &[Tool]) -> Result<()> {
-        Err(Error::BadInput(format!("the {} back end cannot move parts", self.name())))
-    }
-    /// Adds to each part's count how often a sweep on this rank will solve a point on it.
-    fn count_tool_contacts(&self, _counts: &mut [u64]) {}
-    /// Takes the mechanism for the substeps that follow a search, before the first of them.
-    fn couple(&mut self, _rig: Rig) -> Result<()> {
-        Err(Error::BadInput(format!("the {} back end cannot move parts", self.name())))
-    }
-    /// That mechanism after the substeps so far, until the next search.
-    fn rig(&mut self) -> Result<&Rig> {
-        Err(Error::BadInput(format!("the {} back end cannot move parts", self.name())))
-    }
-    fn motion(&self) -> Result<Motion>;
-    /// The box around the centres.
-    fn extent(&self) -> Result<Aabb>;
-
-    /// Builds ghosts and finds every contact that can close within the step.
-    fn find_contacts(&mut self, search: &Search, halo: &mut dyn Halo) -> Result<Survey>;
-    /// The contacts that this rank owns, as just found.
-    fn contacts(&self) -> Result<Vec<Contact>>;
-    /// The one of them with the greatest [`Contact::overlap`].
-    fn deepest_contact(&self) -> Result<Option<Contact>>;
-    /// Notes the overlaps just found as the input's own, in place of any contact history.
-    fn inherit_overlaps(&mut self) -> Result<()>;
-    /// Runs `count` more substeps over those contacts, each of `sweeps` sweeps. With `count` 0,
-    /// sweeps the last substep further. `law` is the same throughout a step.
-    fn sweep(
-        &mut self,
-        law: &SubstepLaw,
-        count: u32,
-        sweeps: u32,
-        halo: &mut dyn Halo,
-    ) -> Result<()>;
-    /// Runs one more substep, of rigid contact, by the task's method and from the impulses of the
-    /// substep before. The report is that of all ranks.
-    fn solve(&mut self, law: &SubstepLaw, task: &Task, halo: &mut dyn Halo) -> Result<Report>;
-    /// The contacts that this rank owns, as the next substep would meet them. The step must then
-    /// start again at [`Self::find_contacts`].
-    fn rows(&mut self, _: &SubstepLaw, _: &mut dyn Halo) -> Result<Vec<Row>> {
-        let name = self.name();
-        Err(Error::BadInput(format!("the {name} back end cannot save a step; use --backend cpu")))
-    }
-    /// How good the substeps so far are. Nothing is kept until [`Self::commit`], so a step that
-    /// is not good enough can start again at [`Self::find_contacts`].
-    fn measure(&mut self, law: &SubstepLaw, halo: &mut dyn Halo) -> Result<Trial>;
-    /// Moves the bodies by the substeps, keeps the contact forces, and hands bodies that have
-    /// left the home box to its neighbours. Returns the mean load on each of the model's walls.
-    fn commit(&mut self, law: &SubstepLaw, halo: &mut dyn Halo) -> Result<Vec<WallLoad>>;
 }
 
 /// One pass over all contacts.

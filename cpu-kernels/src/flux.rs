@@ -1,0 +1,81 @@
+//! The pass that sums a [`Flux`] through the contacts into a column.
+
+use super::collision::{End, Found, Pair};
+use super::simd::Real;
+use super::step::Step;
+use super::tiling::TILE;
+use bytemuck::{Pod, Zeroable};
+use rayon::prelude::*;
+use scree_core::Halo;
+use scree_core::model::Flux;
+
+/// What a neighbour's grain gains from a contact that was solved here.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Share {
+    slot: u64,
+    gain: f64,
+}
+
+impl<T: Real> Step<'_, T> {
+    pub(super) fn sum_flux(&mut self, flux: &Flux, halo: &mut dyn Halo) {
+        let (store, ghosts, solver, substep) =
+            (&*self.store, &self.collision.ghosts, &*self.solver, self.law.substep);
+        let (seconds, width) = (substep * f64::from(solver.substeps()), store.names.len());
+        let potential = |values: &[f64], row: usize| values[row * width + flux.potential as usize];
+        let through_tile = |(tile, found): (usize, &Found)| {
+            let (outcomes, mut gains) = (solver.outcomes(tile, substep), Vec::new());
+            let mut add = |pair: &Pair, rubbing: f64, normal_force: &dyn Fn() -> f64| {
+                let slot = tile * TILE + usize::from(pair.holder);
+                let other = match pair.partner() {
+                    _ if flux.conductance == 0.0 => None,
+                    End::Grain(other) => Some(potential(&store.columns, other)),
+                    End::Ghost(ghost) => Some(potential(&ghosts.columns, ghost)),
+                    End::Wall(_) => None,
+                };
+                let conducted = other.map_or(0.0, |other| {
+                    seconds
+                        * flux.conducted(normal_force(), other - potential(&store.columns, slot))
+                });
+                let rubbed = flux.rubbing * rubbing * seconds;
+                if rubbed != 0.0 || conducted != 0.0 {
+                    gains.push((slot, pair.partner(), [rubbed + conducted, rubbed - conducted]));
+                }
+            };
+            for pair in &found.pairs {
+                add(pair, outcomes.wear_rate(pair).unwrap_or(0.0), &|| outcomes.normal_force(pair));
+            }
+            for manifold in &found.manifolds.list {
+                add(&manifold.pair, solver.wear_rate(tile, manifold, substep), &|| {
+                    let points = found.manifolds.points[manifold.points.clone()].iter();
+                    points
+                        .zip(solver.pasts(tile, manifold, substep))
+                        .map(|(point, past)| past.force.dot(&point.normal))
+                        .sum()
+                });
+            }
+            gains
+        };
+        let gains: Vec<_> = self.collision.found.par_iter().enumerate().map(through_tile).collect();
+
+        let mut shares = vec![Vec::new(); halo.links().len()];
+        let mut add =
+            |slot: usize, gain: f64| self.store.columns[slot * width + flux.into as usize] += gain;
+        for (slot, partner, [own, gain]) in gains.into_iter().flatten() {
+            add(slot, own);
+            match partner {
+                End::Grain(other) => add(other, gain),
+                End::Ghost(ghost) => {
+                    let (link, slot) = ghosts.sources[ghost];
+                    shares[link].extend(bytemuck::bytes_of(&Share { slot: slot.into(), gain }));
+                }
+                End::Wall(_) => {}
+            }
+        }
+        if !shares.is_empty() {
+            let received =
+                bytemuck::pod_collect_to_vec::<u8, Share>(&halo.exchange(shares).concat());
+            received.into_iter().for_each(|share| add(share.slot as usize, share.gain));
+        }
+    }
+}

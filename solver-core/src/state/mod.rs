@@ -1,0 +1,11 @@
+//! What grains and parts carry from step to step, in the form that crosses back ends and ranks.
+
+mod grain;
+mod history;
+mod part;
+mod snapshot;
+
+pub use grain::{Grain, ID_LIMIT};
+pub use history::{History, Other, PartnerKey, Past, PointHistory};
+pub use part::PartState;
+pub use snapshot::{Entry, Ragged, Snapshot};

@@ -1,0 +1,69 @@
+//! Which walls are on, and where their movements have them.
+
+use super::coupled::Limits;
+use crate::backend::Environment;
+use crate::mechanism::Clock;
+use crate::model::{Movement, Pose};
+use crate::{Error, Result};
+
+/// A wall turns by at most this many times the target overlap in a step, in radians. Contacts keep
+/// their normals through a step, so a body that slides along it is off by the turn times its travel.
+const TURN: f64 = 2.0;
+
+pub(super) struct Walls {
+    /// For each movement.
+    pub clocks: Vec<Clock>,
+    /// As of the last search.
+    pub environment: Environment,
+}
+
+impl Walls {
+    /// Says which movements go on.
+    pub fn switch(&mut self, on: &[bool]) {
+        self.clocks.iter_mut().zip(on).for_each(|((_, runs), &on)| *runs = on);
+    }
+
+    /// A step of at most `longest` in which no wall shifts by more than `travel`.
+    pub fn limits(
+        &self,
+        movements: &[Movement],
+        longest: f64,
+        [travel, target]: [f64; 2],
+    ) -> Limits {
+        let running = movements.iter().zip(&self.clocks).filter(|(_, (_, runs))| *runs);
+        let each =
+            running.map(|(it, &(time, _))| it.limits(time, longest, [travel, TURN * target]));
+        let (longest, to_corner) =
+            each.fold((longest, f64::INFINITY), |all, one| (all.0.min(one.0), all.1.min(one.1)));
+        Limits { longest, to_corner }
+    }
+
+    /// Works out the strides of the next `seconds`, and refuses a formula that has no value in them.
+    pub fn look_ahead(&mut self, movements: &[Movement], seconds: f64) -> Result<()> {
+        let strides = &mut self.environment.strides;
+        for ((movement, &(time, runs)), stride) in movements.iter().zip(&self.clocks).zip(strides) {
+            let times =
+                [0.0, 0.5, 1.0].map(|share| time + if runs { share * seconds } else { 0.0 });
+            if !movement
+                .signals
+                .iter()
+                .all(|(it, ..)| times.iter().all(|&at| it.at(at).is_finite()))
+            {
+                let name = &movement.name;
+                return Err(Error::BadInput(format!(
+                    "a formula of motion `{name}` has no finite value near t = {time:.6}"
+                )));
+            }
+            *stride = movement.stride(time, if runs { seconds } else { 0.0 });
+        }
+        Ok(())
+    }
+
+    pub fn tick(&mut self, seconds: f64) {
+        self.clocks.iter_mut().filter(|(_, runs)| *runs).for_each(|(time, _)| *time += seconds);
+    }
+}
+
+pub(super) fn poses(movements: &[Movement], clocks: &[Clock]) -> Vec<Pose> {
+    movements.iter().zip(clocks).map(|(movement, &(time, _))| movement.pose(time)).collect()
+}
