@@ -10,6 +10,9 @@ pub enum Error {
     BadInput(String),
     /// The input was acceptable, but the run could not go on.
     Failed(String),
+    /// A stage that [`crate::Simulation`] was advancing will never end, as when an outlet has
+    /// jammed. The state is sound: it can be read, changed, saved and advanced.
+    Stalled(String),
 }
 
 impl Error {
@@ -24,7 +27,7 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Self::BadInput(text) | Self::Failed(text)) = self;
+        let (Self::BadInput(text) | Self::Failed(text) | Self::Stalled(text)) = self;
         f.write_str(text)
     }
 }

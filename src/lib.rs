@@ -10,16 +10,19 @@
 //! # Ok::<(), scree::Error>(())
 //! ```
 //!
-//! [`Mechanism`] builds bodies and joints without a file, and steps them in memory.
+//! [`Run::start`] gives a [`Simulation`] instead, which the program advances, reads and changes.
+//! [`Mechanism`] builds one of bodies and joints without a file.
 
 #![warn(missing_docs)]
 
 mod error;
 mod mechanics;
 mod run;
+mod simulation;
+mod world;
 
 pub use error::Error;
-pub use mechanics::{
-    Body, BodyState, Joint, JointState, Load, Mechanism, Motor, Signal, Simulation, Vector,
-};
-pub use run::{Outcome, Run};
+pub use mechanics::{Body, Joint, Load, Mechanism, Motor, Signal, Vector};
+pub use run::{Backend, Run};
+pub use simulation::{BodyState, Event, JointState, Outcome, Passage, Simulation, Span};
+pub use world::World;

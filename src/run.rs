@@ -1,15 +1,14 @@
 //! Runs a scene file within the calling process.
 
-use crate::Error;
-use scree_driver::World;
-use scree_formats::summary::Status;
-use scree_simulation::run::{self, BackendChoice, Earlier, Options};
+use crate::{Error, Outcome, Simulation, World};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use scree_simulation::run::{self, BackendChoice, Earlier, Options, Session};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Instant;
 
-/// A scene file and a folder for its results. It runs on one rank, leaves signals alone, and
-/// reports through the `tracing` crate.
+/// A scene file, a folder for its results, and the options of `scree run`. It leaves signals alone,
+/// and logs through the `tracing` crate.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Run {
@@ -17,36 +16,38 @@ pub struct Run {
     threads: Option<NonZeroUsize>,
 }
 
-/// Where a run stands. `summary.json` in its folder tells more.
-#[derive(Clone, Debug, PartialEq)]
+/// What to compute on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Outcome {
-    /// Whether the last stage has ended. If not, the run can be resumed.
-    pub finished: bool,
-    /// Simulated seconds.
-    pub time: f64,
-    /// Over all resumes.
-    pub steps: u64,
-    /// Present now.
-    pub bodies: u64,
+pub enum Backend {
+    /// A GPU if every rank has one, and otherwise the CPU.
+    #[default]
+    Auto,
+    /// The CPU.
+    Cpu,
+    /// A GPU, or else an error.
+    Cuda,
 }
 
 impl Run {
-    /// Nothing is read or written until [`Self::execute`].
+    /// Nothing is read or written until [`Self::execute`] or [`Self::start`].
     pub fn new(scene: impl Into<PathBuf>, out: impl Into<PathBuf>) -> Self {
-        let options = Options {
-            scene: scene.into(),
-            overrides: Vec::new(),
-            out: out.into(),
-            earlier: Earlier::Refuse,
-            backend: BackendChoice::Auto,
-            max_steps: None,
-            walltime: None,
-            save_fclib: None,
-            launched: Instant::now(),
-            progress_bar: false,
+        Self { options: Options::new(scene.into(), Some(out.into())), threads: None }
+    }
+
+    /// A run that writes no file.
+    pub fn in_memory(scene: impl Into<PathBuf>) -> Self {
+        Self { options: Options::new(scene.into(), None), threads: None }
+    }
+
+    /// As `--backend`.
+    pub fn backend(mut self, backend: Backend) -> Self {
+        self.options.backend = match backend {
+            Backend::Auto => BackendChoice::Auto,
+            Backend::Cpu => BackendChoice::Cpu,
+            Backend::Cuda => BackendChoice::Cuda,
         };
-        Self { options, threads: None }
+        self
     }
 
     /// Overrides a key of the scene, as `--set KEY=VALUE` does.
@@ -61,7 +62,7 @@ impl Run {
         self
     }
 
-    /// Stops with a checkpoint after this many more steps.
+    /// Makes [`Self::execute`] stop with a checkpoint after this many more steps.
     pub fn max_steps(mut self, steps: u64) -> Self {
         self.options.max_steps = Some(steps);
         self
@@ -74,18 +75,41 @@ impl Run {
         self
     }
 
-    /// Runs until the last stage ends, or for [`Self::max_steps`].
+    /// Replaces any results in the folder, as `--force` does.
+    pub fn force(mut self) -> Self {
+        self.options.earlier = Earlier::Replace;
+        self
+    }
+
+    /// Runs on one rank until the last stage ends, or for [`Self::max_steps`].
     pub fn execute(&self) -> Result<Outcome, Error> {
-        let options = Options { launched: Instant::now(), ..self.options.clone() };
-        let threads = World::alone().threads(self.threads.map(usize::from));
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        let pool = pool.map_err(|error| Error::Failed(format!("cannot start threads: {error}")))?;
-        let summary = pool.install(|| run::run(&options, &World::alone())).map_err(Error::of)?;
-        Ok(Outcome {
-            finished: summary.status == Status::Finished,
-            time: summary.time,
-            steps: summary.steps,
-            bodies: summary.bodies,
-        })
+        let (options, world) = (self.options(), scree_driver::World::alone());
+        self.pool(&world)?
+            .install(|| run::run(&options, &world))
+            .map(Outcome::of)
+            .map_err(Error::of)
+    }
+
+    /// Loads the scene or the checkpoint on one rank, and leaves the steps to the caller.
+    pub fn start(&self) -> Result<Simulation, Error> {
+        self.start_on(&World(scree_driver::World::alone()))
+    }
+
+    /// The same on all ranks of `world`, each of which calls this.
+    pub fn start_on(&self, World(world): &World) -> Result<Simulation, Error> {
+        let (options, pool) = (self.options(), self.pool(world)?);
+        let session = pool.install(|| Session::open(&options, world)).map_err(Error::of)?;
+        Ok(Simulation::new(session, Some(pool)))
+    }
+
+    fn options(&self) -> Options {
+        Options { launched: Instant::now(), ..self.options.clone() }
+    }
+
+    fn pool(&self, world: &scree_driver::World) -> Result<ThreadPool, Error> {
+        let pool =
+            ThreadPoolBuilder::new().num_threads(world.threads(self.threads.map(usize::from)));
+        let failed = |error| scree_core::Error::Failed(format!("cannot start threads: {error}"));
+        world.comm().agree(pool.build().map_err(failed)).map_err(Error::of)
     }
 }

@@ -21,12 +21,7 @@ walls.floor = { material = "m", shape = "plane", point = [0, 0, 0], normal = [0,
 stages = [{ duration = 100 }]
 "#;
 
-fn conducting<'w>(
-    scene: &str,
-    conductance: f64,
-    exponent: f64,
-    world: &'w World,
-) -> Simulation<'w> {
+fn conducting(scene: &str, conductance: f64, exponent: f64, world: &World) -> Simulation {
     let scene = Scene::parse(&format!("{FLOOR}{scene}"), SCENE.as_ref(), &[]).unwrap();
     let flux =
         Flux { into: HEAT as u32, potential: HEAT as u32, conductance, exponent, rubbing: 0.0 };

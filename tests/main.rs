@@ -1,5 +1,6 @@
 //! End-to-end tests of the `scree` command, in one binary because each takes long to link.
 
+mod api;
 mod bad_input;
 mod bodies;
 mod columns;

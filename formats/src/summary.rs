@@ -78,6 +78,8 @@ pub enum Reason {
     MaxSteps,
     Walltime,
     Signal,
+    /// A program that drives the run asked for it.
+    Saved,
     /// A stage's condition will never be met.
     Stuck,
     Error,
@@ -87,7 +89,9 @@ impl Reason {
     pub fn status(self) -> Status {
         match self {
             Self::LastStageEnded => Status::Finished,
-            Self::InProgress | Self::MaxSteps | Self::Walltime | Self::Signal => Status::Stopped,
+            Self::InProgress | Self::MaxSteps | Self::Walltime | Self::Signal | Self::Saved => {
+                Status::Stopped
+            }
             Self::Stuck | Self::Error => Status::Failed,
         }
     }

@@ -4,7 +4,7 @@ use crate::flow::Flow;
 use scree_core::backend::Quantity;
 use scree_core::model::Columns;
 use scree_core::record::Totals;
-use scree_core::{Comm, Error, Result, Storage};
+use scree_core::{Comm, Error, Model, Result, Storage};
 use std::collections::HashMap;
 
 /// This rank's numbers in the storage's order, with the run's clocks added to the times.
@@ -71,10 +71,10 @@ impl<'a> Change<'a> {
 
     /// Its ids that are of no grain, rising. Those that wait at an inlet have columns, but no
     /// motion. Collective.
-    pub fn strangers(
+    pub fn unknown_ids(
         &self,
         storage: &dyn Storage,
-        flow: &mut Flow,
+        flow: &Flow,
         comm: &dyn Comm,
     ) -> Result<Vec<u64>> {
         let mut known = comm.agree(storage.ids())?;
@@ -94,7 +94,7 @@ impl<'a> Change<'a> {
             .collect())
     }
 
-    /// Passes over strangers. This rank's share only.
+    /// Passes over unknown ids. This rank's share only.
     pub fn apply(&self, storage: &mut dyn Storage, flow: &mut Flow, now: &Totals) -> Result<()> {
         let (words, is_column) =
             (self.quantity.words(), matches!(self.quantity, Quantity::Columns(_)));
@@ -104,7 +104,7 @@ impl<'a> Change<'a> {
                 *old = if is_column { Columns::aged(word, new, -seconds, -days) } else { new };
             }
         };
-        for (id, columns) in flow.waiting().filter(|_| is_column) {
+        for (id, columns) in flow.waiting_mut().filter(|_| is_column) {
             columns.resize(columns.len().max(words.end), 0.0);
             set(id, &mut columns[words.clone()], 0.0, 0.0);
         }
@@ -114,4 +114,26 @@ impl<'a> Change<'a> {
         }
         storage.write(&self.quantity, &values)
     }
+}
+
+/// Gives the scene's burnups to the grains, inside or waiting, unless they have had these
+/// already. Returns a warning if some are for no grain. Collective.
+pub fn load_burnups(
+    flow: &mut Flow,
+    model: &Model,
+    comm: &dyn Comm,
+    storage: &mut dyn Storage,
+) -> Result<Option<String>> {
+    let new = model.fuel.burnups.as_ref().filter(|new| Some(new.digest) != flow.burnups);
+    let Some(burnups) = new else { return Ok(None) };
+    let (ids, values): (Vec<u64>, Vec<f64>) =
+        burnups.values.iter().map(|&(id, burnup)| (id, f64::from(burnup))).unzip();
+    let change = Change::new(Quantity::column(Columns::BURNUP), &ids, &values)?;
+    let unknown = change.unknown_ids(storage, flow, comm)?.len();
+    comm.agree(change.apply(storage, flow, &Totals::default()))?;
+    flow.burnups = Some(burnups.digest);
+    let (source, listed) = (&burnups.source, ids.len());
+    Ok((unknown > 0).then(|| {
+            format!("{source}: {unknown} of its {listed} ids are of no particle that is here now, and were passed over")
+        }))
 }

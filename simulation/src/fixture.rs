@@ -4,7 +4,7 @@ use crate::{Advance, Simulation, periodic};
 use scree_core::{Grain, Model, Result};
 use scree_driver::World;
 use scree_formats::scene::Scene;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 /// What every scene here begins with: the material `m`.
 const HEAD: &str = "format = 1\nmaterials.m = { density = 1750, friction = 0.3 }\n";
@@ -22,11 +22,9 @@ pub fn model(scene: &str) -> Arc<Model> {
     Scene::parse(&format!("{HEAD}{scene}"), "scene.toml".as_ref(), &[]).unwrap().model
 }
 
-pub static ALONE: LazyLock<World> = LazyLock::new(World::alone);
-
-pub fn start(scene: &str) -> Result<Simulation<'static>> {
+pub fn start(scene: &str) -> Result<Simulation> {
     let model = model(scene);
-    Simulation::start(model.clone(), &ALONE, scree_cpu::backend(model)?)
+    Simulation::start(model.clone(), &World::alone(), scree_cpu::backend(model)?)
 }
 
 /// Every step until the last stage ends or one is stuck.

@@ -1,7 +1,6 @@
 //! A scene in motion: fills, inlets, outlets, fuel and stages around the step, and the run loop.
 
 mod arrays;
-mod crowd;
 mod fill;
 #[cfg(test)]
 mod fixture;
@@ -11,7 +10,9 @@ mod obstacles;
 mod periodic;
 mod random;
 pub mod run;
+mod scales;
 mod simulation;
+mod sphere_grid;
 mod stage;
 mod stored;
 

@@ -1,7 +1,7 @@
 //! The walls and parts that a new grain must keep clear of.
 
-use crate::crowd::Sphere;
 use crate::periodic;
+use crate::sphere_grid::Sphere;
 use scree_core::geometry::Region;
 use scree_core::mechanism::PartState;
 use scree_core::model::{Filter, Narrow, Pose, Stage, Wall};

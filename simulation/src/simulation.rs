@@ -1,8 +1,8 @@
 //! A scene in motion.
 
 use crate::arrays::{self, Change};
-use crate::flow::{Flow, Turn};
-use crate::stage::{self, Progress, Verdict};
+use crate::flow::{Flow, StepContext};
+use crate::stage::{self, Progress, Status};
 use crate::{fill, listed, stored};
 use scree_core::backend::{Contact, Motion, Place, Quantity};
 use scree_core::geometry::Aabb;
@@ -71,24 +71,20 @@ pub struct Advance {
 }
 
 /// A scene in motion. All calls are collective, and an error is the same on every rank.
-pub struct Simulation<'w> {
+pub struct Simulation {
     model: Arc<Model>,
-    comm: &'w dyn Comm,
+    world: World,
     backend: Box<dyn Backend>,
-    halo: Subdomain<'w>,
+    halo: Subdomain,
     stepper: Stepper,
     state: Own,
     /// Those of starting or resuming, which go out with the next step's.
     warnings: Vec<String>,
 }
 
-impl<'w> Simulation<'w> {
+impl Simulation {
     /// Reads and places the first bodies, and refuses them if they overlap deeply.
-    pub fn start(
-        model: Arc<Model>,
-        world: &'w World,
-        mut backend: Box<dyn Backend>,
-    ) -> Result<Self> {
+    pub fn start(model: Arc<Model>, world: &World, mut backend: Box<dyn Backend>) -> Result<Self> {
         let comm = world.comm();
         step::check(&model, comm.size())?;
         let mut warnings = Vec::new();
@@ -101,16 +97,21 @@ impl<'w> Simulation<'w> {
         );
         let mut state = Own { flow: Flow::new(&model), ..Own::default() };
         state.totals.bodies = count(comm, &first.bodies);
-        let snapshot = share_out(&model, comm, &mut state, first)?;
+        let snapshot = distribute(&model, comm, &mut state, first)?;
         comm.agree(listed::refuse_heaps(&model, &snapshot.bodies))?;
-        let mut halo = install(&model, comm, &mut *backend, &state, snapshot)?;
+        let mut halo = install(&model, world, &mut *backend, &state, snapshot)?;
         let (stepper, worst) = stored::start(&model, &mut *backend, &mut halo, &mut warnings)?;
         state.input_overlap = depth(worst);
         if let Some(contact) = worst.filter(|_| state.input_overlap > listed::DEEPEST_OVERLAP) {
             return Err(listed::refuse(&model, &contact));
         }
-        warnings.extend(state.flow.load_burnups(&model, comm, backend.storage_mut())?);
-        Ok(Self { model, comm, backend, halo, stepper, state, warnings })
+        warnings.extend(arrays::load_burnups(
+            &mut state.flow,
+            &model,
+            comm,
+            backend.storage_mut(),
+        )?);
+        Ok(Self { model, world: world.clone(), backend, halo, stepper, state, warnings })
     }
 
     /// Goes on from a checkpoint, whose bodies `read` gives in `parts` parts.
@@ -119,7 +120,7 @@ impl<'w> Simulation<'w> {
     /// bit. On any other number, the parts may divide the bodies in any way. Each is read once.
     pub fn resume(
         model: Arc<Model>,
-        world: &'w World,
+        world: &World,
         mut backend: Box<dyn Backend>,
         state: State,
         parts: usize,
@@ -145,17 +146,21 @@ impl<'w> Simulation<'w> {
         let saved = &state.balance.partition;
         let regridded = model.parallel.grid.as_ref().is_some_and(|(grid, _)| *grid != saved.grid());
         if parts != comm.size() || saved.ranks() != comm.size() || regridded {
-            snapshot = share_out(&model, comm, &mut state, snapshot)?;
+            snapshot = distribute(&model, comm, &mut state, snapshot)?;
         }
-        let halo = install(&model, comm, &mut *backend, &state, snapshot)?;
+        let halo = install(&model, world, &mut *backend, &state, snapshot)?;
         let mut stepper = Stepper::resume(model.clone(), dial, drive);
         // Those of the last step are on.
         if let Some(stage) = model.stages.get(begun.saturating_sub(1)) {
             stepper.switch_walls(&stage.walls);
         }
-        let warnings =
-            Vec::from_iter(state.flow.load_burnups(&model, comm, backend.storage_mut())?);
-        Ok(Self { model, comm, backend, halo, stepper, state, warnings })
+        let warnings = Vec::from_iter(arrays::load_burnups(
+            &mut state.flow,
+            &model,
+            comm,
+            backend.storage_mut(),
+        )?);
+        Ok(Self { model, world: world.clone(), backend, halo, stepper, state, warnings })
     }
 
     /// With each rank's bodies from [`Self::backend`], all that a resume needs.
@@ -169,7 +174,15 @@ impl<'w> Simulation<'w> {
 
     /// Both at once, at the cost of a copy of the bodies.
     pub fn save(&self) -> Result<(State, Snapshot)> {
-        Ok((self.state(), self.comm.agree(self.backend.storage().save())?))
+        Ok((self.state(), self.world.comm().agree(self.backend.storage().save())?))
+    }
+
+    pub fn model(&self) -> &Arc<Model> {
+        &self.model
+    }
+
+    pub fn world(&self) -> &World {
+        &self.world
     }
 
     pub fn parts(&self) -> &[PartState] {
@@ -196,8 +209,8 @@ impl<'w> Simulation<'w> {
 
     /// The same with a step of at most `limit` seconds.
     pub fn advance_within(&mut self, limit: f64) -> Result<Advance> {
-        let Self { model, comm, backend, halo, stepper, state, warnings } = self;
-        let (model, comm, backend) = (&**model, *comm, &mut **backend);
+        let Self { model, world, backend, halo, stepper, state, warnings } = self;
+        let (model, comm, backend) = (&**model, world.comm(), &mut **backend);
         let columns = &state.columns(model);
         let Own { totals, stage_start, progress, flow, balance, .. } = state;
         let Some(stage) = model.stages.get(totals.stage) else {
@@ -227,7 +240,7 @@ impl<'w> Simulation<'w> {
         let (duration, allowance) = (step.duration, progress.allowance(stage));
         let (partition, poses) = (&balance.partition, &stepper.poses());
         let (parts, storage) = (stepper.parts(), backend.storage_mut());
-        let mut turn = Turn {
+        let mut context = StepContext {
             model,
             stage,
             comm,
@@ -239,19 +252,14 @@ impl<'w> Simulation<'w> {
             duration,
             allowance,
         };
-        let mut outcome = flow.pass(&mut turn, totals)?;
+        let mut outcome = flow.pass(&mut context, totals)?;
+        let status = progress.assess(&context, &step, &mut outcome)?;
         warnings.append(&mut outcome.warnings);
         let mut stuck = None;
-        let packed =
-            progress.judge_packing((model, stage), (duration, &step.motion), storage, comm)?;
-        let (verdict, warning) =
-            packed.unwrap_or_else(|| (progress.judge(model, stage, &step, &outcome), None));
-        warnings.extend(warning);
-        match verdict {
-            Verdict::Running => {}
-            Verdict::Warning(text) => warnings.push(text),
-            Verdict::Stuck(reason) => stuck = Some(reason),
-            Verdict::Ended => {
+        match status {
+            Status::Running => {}
+            Status::Stuck(reason) => stuck = Some(reason),
+            Status::Ended => {
                 totals.stage += 1;
                 *stage_start = totals.time;
                 *progress = Progress::default();
@@ -270,24 +278,29 @@ impl<'w> Simulation<'w> {
 
     /// This rank's grains, in the storage's order.
     pub fn bodies(&self) -> Result<Vec<Grain>> {
-        self.comm.agree(self.backend.storage().select(Place::Inside(Aabb::EVERYWHERE)))
+        self.world.comm().agree(self.backend.storage().select(Place::Inside(Aabb::EVERYWHERE)))
     }
 
-    /// For each of those in turn, its values in the model's columns.
+    /// For each of those in context, its values in the model's columns.
     pub fn columns(&self) -> Result<Vec<f64>> {
         let all = Quantity::Columns(0..self.model.columns.0.len());
-        self.comm.agree(arrays::read_mine(self.backend.storage(), &all, &self.state.totals))
+        self.world.comm().agree(arrays::read_mine(self.backend.storage(), &all, &self.state.totals))
     }
 
-    /// The ids of all ranks' grains, rising, and for each in turn its numbers.
+    /// The ids of all ranks' grains, rising, and for each in context its numbers.
     pub fn read(&self, quantity: &Quantity) -> Result<(Vec<u64>, Vec<f64>)> {
-        arrays::read(self.backend.storage(), quantity, &self.state.totals, self.comm)
+        arrays::read(self.backend.storage(), quantity, &self.state.totals, self.world.comm())
+    }
+
+    /// The id and the columns of each grain that an outlet has sent to an inlet, and that waits.
+    pub fn waiting(&self) -> impl Iterator<Item = (u64, &[f64])> {
+        self.state.flow.waiting()
     }
 
     /// Gives these grains new numbers. Every rank passes the same. Bad input changes nothing.
     pub fn write(&mut self, quantity: Quantity, ids: &[u64], values: &[f64]) -> Result<()> {
         let change = self.checked(quantity, ids, values)?;
-        self.comm.agree(change.apply(
+        self.world.comm().agree(change.apply(
             self.backend.storage_mut(),
             &mut self.state.flow,
             &self.state.totals,
@@ -301,29 +314,42 @@ impl<'w> Simulation<'w> {
             self.checked(Quantity::Columns(first..first + Columns::FORCE.len()), ids, forces)?;
         let storage = self.backend.storage_mut();
         if !std::mem::replace(&mut self.state.forced, true) {
-            let mut all = self.comm.agree(storage.save())?;
+            let mut all = self.world.comm().agree(storage.save())?;
             self.state.columns(&self.model).impose_on(&mut all);
-            self.comm.agree(storage.load(all))?;
+            self.world.comm().agree(storage.load(all))?;
         }
-        self.comm.agree(change.apply(storage, &mut self.state.flow, &self.state.totals))
+        self.world.comm().agree(change.apply(storage, &mut self.state.flow, &self.state.totals))
     }
 
     fn checked<'a>(
-        &mut self,
+        &self,
         quantity: Quantity,
         ids: &[u64],
         values: &'a [f64],
     ) -> Result<Change<'a>> {
         let change = Change::new(quantity, ids, values)?;
-        match change.strangers(self.backend.storage(), &mut self.state.flow, self.comm)?.first() {
-            Some(id) => Err(Error::BadInput(format!("there is no particle with the id {id} now"))),
+        match change
+            .unknown_ids(self.backend.storage(), &self.state.flow, self.world.comm())?
+            .first()
+        {
+            Some(&id) => Err(self.unknown(id)),
             None => Ok(change),
         }
     }
 
+    /// Why a grain could not be read or written.
+    pub fn unknown(&self, id: u64) -> Error {
+        Error::BadInput(match self.waiting().any(|(waiting, _)| waiting == id) {
+            true => format!(
+                "particle {id} is waiting at an inlet, and has only its histories and fields"
+            ),
+            false => format!("there is no particle with the id {id} now"),
+        })
+    }
+
     /// The contacts that this rank owns as the bodies stand, narrow gaps included.
     pub fn contacts(&mut self) -> Result<Vec<Contact>> {
-        self.comm.agree(self.stepper.contacts(&mut *self.backend, &mut self.halo)?.list())
+        self.world.comm().agree(self.stepper.contacts(&mut *self.backend, &mut self.halo)?.list())
     }
 
     /// See [`Stepper::next_rows`].
@@ -333,12 +359,12 @@ impl<'w> Simulation<'w> {
 
     /// Over all ranks.
     pub fn motion(&self) -> Result<Motion> {
-        let mine = self.comm.agree(self.backend.storage().summary())?.motion;
+        let mine = self.world.comm().agree(self.backend.storage().summary())?.motion;
         let Motion { translational_energy: t, rotational_energy: r, potential_energy: p, .. } =
             mine;
         let (mut sums, mut top) = ([t, r, p, mine.speed_squared], [mine.top_speed]);
-        self.comm.sum(&mut sums);
-        self.comm.max(&mut top);
+        self.world.comm().sum(&mut sums);
+        self.world.comm().max(&mut top);
         let [translational_energy, rotational_energy, potential_energy, speed_squared] = sums;
         Ok(Motion {
             bodies: self.state.totals.bodies,
@@ -382,7 +408,7 @@ impl<'w> Simulation<'w> {
 
     /// The box whose bodies this rank owns.
     pub fn home(&self) -> Aabb {
-        self.state.balance.partition.home(&self.model.domain, self.comm.rank())
+        self.state.balance.partition.home(&self.model.domain, self.world.comm().rank())
     }
 
     pub fn traffic(&self) -> Traffic {
@@ -401,18 +427,18 @@ fn depth(contact: Option<Contact>) -> f64 {
 }
 
 /// Cuts space to suit the bodies that the ranks hold, and returns those in this rank's box.
-fn share_out(model: &Model, comm: &dyn Comm, state: &mut Own, held: Snapshot) -> Result<Snapshot> {
+fn distribute(model: &Model, comm: &dyn Comm, state: &mut Own, held: Snapshot) -> Result<Snapshot> {
     state.balance = Balance::new(scree_driver::choose(model, comm, &held.bodies, None)?);
     Ok(scree_driver::deal(comm, &state.balance.partition, held))
 }
 
-fn install<'w>(
+fn install(
     model: &Model,
-    comm: &'w dyn Comm,
+    world: &World,
     backend: &mut dyn Backend,
     state: &Own,
     snapshot: Snapshot,
-) -> Result<Subdomain<'w>> {
-    comm.agree(backend.storage_mut().load(snapshot))?;
-    Ok(Subdomain::new(comm, &model.domain, &state.balance.partition))
+) -> Result<Subdomain> {
+    world.comm().agree(backend.storage_mut().load(snapshot))?;
+    Ok(Subdomain::new(world, &model.domain, &state.balance.partition))
 }

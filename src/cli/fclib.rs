@@ -1,7 +1,7 @@
 //! `scree fclib`.
 
 use super::crash;
-use super::text::aligned;
+use super::text::{aligned, print};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use scree_core::model::{FrictionLaw, Method};
@@ -107,7 +107,7 @@ pub fn solve(arguments: &FclibArguments, launched: Instant) -> Result<()> {
     if paths.iter().any(|(_, path)| ["-", "/dev/stdout"].map(Path::new).contains(&path.as_path())) {
         let _ = io::stderr().write_all(report.as_bytes());
     } else {
-        super::print(&report)?;
+        print(&report)?;
     }
     let remedy = match solution.report.status {
         Status::Converged => return Ok(()),

@@ -49,6 +49,7 @@ fn rows_of(summary: &Summary, running: bool) -> Vec<(&'static str, String)> {
         Reason::MaxSteps => "stopped by --max-steps; go on with --resume",
         Reason::Walltime => "stopped by --walltime; go on with --resume",
         Reason::Signal => "stopped by a signal; go on with --resume",
+        Reason::Saved => "saved by the program that drove it; go on with --resume",
         Reason::Stuck | Reason::Error => "failed",
     };
     let mut rows =

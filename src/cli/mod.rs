@@ -58,7 +58,8 @@ pub fn main() -> u8 {
 }
 
 fn execute(command: Command, world: &World, launched: Instant) -> Result<u8> {
-    let on_root = |work: &dyn Fn() -> Result<String>| world.comm().on_root(|| print(&work()?));
+    let on_root =
+        |work: &dyn Fn() -> Result<String>| world.comm().on_root(|| text::print(&work()?));
     match command {
         Command::Run(arguments) => return run(arguments, world, launched),
         Command::Check(scene) => {
@@ -83,7 +84,7 @@ fn run(arguments: RunArguments, world: &World, launched: Instant) -> Result<u8> 
     let options = Options {
         scene: arguments.scene.scene,
         overrides: arguments.scene.set,
-        out: arguments.out,
+        out: Some(arguments.out),
         earlier: match (arguments.resume, arguments.force) {
             (true, _) => Earlier::Resume,
             (_, true) => Earlier::Replace,
@@ -108,15 +109,6 @@ fn start_threads(world: &World, requested: Option<usize>) -> Result<()> {
     world.comm().agree(pool.use_current_thread().build_global().map_err(|error| {
         Error::Failed(format!("cannot start threads: {error}; ask for fewer with --threads"))
     }))
-}
-
-fn print(text: &str) -> Result<()> {
-    match io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::Failed(format!("cannot write to standard output: {error}")))
-        }
-        _ => Ok(()),
-    }
 }
 
 fn report(error: &Error, is_root: bool) -> u8 {

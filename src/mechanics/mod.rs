@@ -1,12 +1,10 @@
 //! Bodies and joints that are built and stepped in memory.
 
 mod items;
-mod simulation;
 
 pub use items::{Body, Joint, Load, Motor, Signal, Vector};
-pub use simulation::{BodyState, JointState, Simulation};
 
-use crate::Error;
+use crate::{Error, Simulation};
 use items::table;
 use scree_formats::scene::{self, NamedTable};
 use std::panic::Location;

@@ -71,7 +71,7 @@ fn backends(model: &Arc<Model>) -> [Box<dyn Backend>; 2] {
 }
 
 /// Poured on the CPU for so many seconds.
-fn poured<'w>(model: &Arc<Model>, world: &'w World, seconds: f64) -> Simulation<'w> {
+fn poured(model: &Arc<Model>, world: &World, seconds: f64) -> Simulation {
     let mut bed =
         Simulation::start(model.clone(), world, scree_cpu::backend(model.clone()).unwrap())
             .unwrap();

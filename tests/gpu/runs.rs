@@ -25,6 +25,11 @@ fn moving_walls_dimples_coolant_and_wear_pass() {
 }
 
 #[test]
+fn a_program_drives_it() {
+    rerun(Plain, &["api::"]);
+}
+
+#[test]
 fn the_matrix_free_methods_pass() {
     rerun(Plain, &["every_method_slides", "every_method_bounces"]);
 }

@@ -1,5 +1,6 @@
 //! Runs across ranks, under a real `mpirun`.
 
+mod api;
 mod command;
 mod contacts;
 mod flow;
@@ -55,17 +56,22 @@ fn launch<F: Fn(&World) + Sync>(ranks: usize, work: &F) -> Option<Exit> {
         return None;
     }
     let closure = std::any::type_name::<F>().split_once("::").unwrap().1;
+    Some(workers(ranks, closure.trim_end_matches("::{{closure}}")).output().unwrap().into())
+}
+
+/// The test of this name under `mpirun`, not yet started.
+fn workers(ranks: usize, test: &str) -> std::process::Command {
     let mut command = mpirun(ranks);
-    command.arg(std::env::current_exe().unwrap()).env(WORKER, "1");
-    command.args(["--exact", closure.trim_end_matches("::{{closure}}"), "--nocapture"]);
-    Some(command.stdin(std::process::Stdio::null()).output().unwrap().into())
+    command.arg(std::env::current_exe().unwrap()).args(["--exact", test, "--nocapture"]);
+    command.env(WORKER, "1").stdin(std::process::Stdio::null());
+    command
 }
 
 fn model(scene: &str) -> Arc<Model> {
     Scene::parse(&format!("{HEAD}{scene}"), "scene.toml".as_ref(), &[]).unwrap().model
 }
 
-fn start<'w>(scene: &str, world: &'w World) -> Simulation<'w> {
+fn start(scene: &str, world: &World) -> Simulation {
     let model = model(scene);
     let backend = match std::env::var("SCREE_TEST_BACKEND").as_deref() {
         Ok("cuda") => scree_gpu::backend(model.clone(), &scree_gpu::Gpu::all().unwrap()[0]),

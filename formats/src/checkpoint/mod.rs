@@ -66,19 +66,22 @@ pub fn retain(folder: &Folder, keep: impl Fn(u64) -> bool) -> Result<()> {
         let path = folder.checkpoints().join(&name);
         let unfinished = name.strip_suffix(DRAFT_SUFFIX).and_then(step_of).is_some();
         if unfinished || step_of(&name).is_some_and(|step| !keep(step)) {
-            for name in names_in(&path)? {
-                if name == HEAD || name.strip_prefix(PART_PREFIX).and_then(digits).is_some() {
-                    durable::remove(&path.join(name))?;
-                }
-            }
-            if fs::remove_dir(&path).is_err() {
-                // Someone's own files are in it. They stay, but not under a checkpoint's name.
-                fs::rename(&path, folder.checkpoints().join(format!("{name}.other-files")))
-                    .map_err(cannot("remove", &path))?;
-            }
+            remove(&path)?;
         }
     }
     Ok(())
+}
+
+fn remove(path: &Path) -> Result<()> {
+    for name in names_in(path)? {
+        if name == HEAD || name.strip_prefix(PART_PREFIX).and_then(digits).is_some() {
+            durable::remove(&path.join(name))?;
+        }
+    }
+    // If someone's own files are in it, they stay, but not under a checkpoint's name.
+    fs::remove_dir(path)
+        .or_else(|_| fs::rename(path, path.with_added_extension("other-files")))
+        .map_err(cannot("remove", path))
 }
 
 fn step_of(name: &str) -> Option<u64> {
@@ -101,7 +104,7 @@ impl Checkpoint {
         Ok(PartWriter { sink: Sink::create(draft.join(part_name(part)))?, bodies: 0 })
     }
 
-    /// Completes the checkpoint, once every part is written.
+    /// Completes the checkpoint, once every part is written. It replaces any of the same step.
     pub fn commit<T>(&self, head: &Head<T>) -> Result<()>
     where
         T: Serialize + DeserializeOwned + PartialEq,
@@ -116,6 +119,9 @@ impl Checkpoint {
         sink.array(&json)?;
         sink.array(&head.parts)?;
         sink.finish()?;
+        if self.path.exists() {
+            remove(&self.path)?;
+        }
         durable::sync_folder(&draft)
             .and_then(|()| durable::rename(&draft, &self.path))
             .map_err(cannot("write", &self.path))

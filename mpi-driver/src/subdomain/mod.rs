@@ -8,7 +8,7 @@ pub use balance::{Balance, deal};
 pub use layout::choose;
 pub use partition::Partition;
 
-use crate::world::{Route, Swap};
+use crate::world::{Route, Swap, World};
 use scree_core::geometry::Aabb;
 use scree_core::halo::Link;
 use scree_core::model::Domain;
@@ -29,25 +29,27 @@ pub struct Traffic {
 }
 
 /// The halo of one box of a [`Partition`].
-pub struct Subdomain<'w> {
-    comm: &'w dyn Comm,
+pub struct Subdomain {
     home: Aabb,
     links: Vec<Link>,
     swap: Swap,
     traffic: Traffic,
+    /// Last, so that MPI outlives the messages in flight.
+    world: World,
 }
 
-impl<'w> Subdomain<'w> {
-    /// `partition` has a box for every rank of `comm`.
-    pub fn new(comm: &'w dyn Comm, domain: &Domain, partition: &Partition) -> Self {
-        let (links, routes) = neighbours(domain, partition, comm.rank());
-        let home = partition.home(domain, comm.rank());
-        Self { comm, home, links, swap: Swap::new(routes), traffic: Traffic::default() }
+impl Subdomain {
+    /// `partition` has a box for every rank of `world`.
+    pub fn new(world: &World, domain: &Domain, partition: &Partition) -> Self {
+        let (world, rank) = (world.clone(), world.comm().rank());
+        let (links, routes) = neighbours(domain, partition, rank);
+        let home = partition.home(domain, rank);
+        Self { world, home, links, swap: Swap::new(routes), traffic: Traffic::default() }
     }
 
     /// Becomes this rank's box of another partition.
     pub fn move_to(&mut self, domain: &Domain, partition: &Partition) {
-        *self = Self { traffic: self.traffic, ..Self::new(self.comm, domain, partition) };
+        *self = Self { traffic: self.traffic, ..Self::new(&self.world, domain, partition) };
     }
 
     pub fn traffic(&self) -> Traffic {
@@ -90,9 +92,9 @@ fn neighbours(domain: &Domain, partition: &Partition, rank: usize) -> (Vec<Link>
     (found.iter().map(|(link, _)| *link).collect(), found.iter().map(route).collect())
 }
 
-impl Halo for Subdomain<'_> {
+impl Halo for Subdomain {
     fn comm(&self) -> &dyn Comm {
-        self.comm
+        self.world.comm()
     }
 
     fn home(&self) -> Aabb {
@@ -133,7 +135,6 @@ impl Halo for Subdomain<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use scree_core::comm::Alone;
 
     fn domain(periodic: [bool; 3]) -> Domain {
         Domain { bounds: Aabb { min: Vec3::zeros(), max: Vec3::new(1.0, 2.0, 3.0) }, periodic }
@@ -171,7 +172,8 @@ mod tests {
 
     #[test]
     fn one_process_is_its_own_neighbour_across_a_periodic_face() {
-        let mut halo = Subdomain::new(&Alone, &domain([false, true, false]), &Partition::default());
+        let mut halo =
+            Subdomain::new(&World::alone(), &domain([false, true, false]), &Partition::default());
         assert_eq!(halo.links()[1], Link { offset: [0, 1, 0], shift: Vec3::new(0.0, -2.0, 0.0) });
         assert_eq!(halo.exchange(vec![vec![1], vec![2, 3]]), [vec![2, 3], vec![1]]);
         halo.start(&[&[], &[4]], &[1, 0]);

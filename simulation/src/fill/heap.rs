@@ -1,9 +1,9 @@
 //! One try at scattering grains over a slab without overlap.
 
-use super::Filling;
-use crate::crowd::{Crowd, Sphere};
+use super::filling::Filling;
 use crate::obstacles::way_out;
 use crate::random::{self, Stream};
+use crate::sphere_grid::{Sphere, SphereGrid};
 use rand::RngExt;
 use scree_core::geometry::{Aabb, Profile, Region, WallShape};
 use scree_core::model::Narrow;
@@ -39,9 +39,9 @@ pub(super) struct Heap<'a> {
     outline: Vec<WallShape>,
     /// How many of `bodies` were there before, and stay where they are.
     earlier: usize,
-    /// As `crowd` numbers them.
+    /// As `grid` numbers them.
     bodies: Vec<Grain>,
-    crowd: Crowd,
+    grid: SphereGrid,
     stream: Stream,
 }
 
@@ -63,7 +63,7 @@ impl<'a> Heap<'a> {
             outline: outline(filling.region),
             earlier: earlier.len(),
             bodies: earlier.to_vec(),
-            crowd: earlier.iter().map(Sphere::from).collect(),
+            grid: earlier.iter().map(Sphere::from).collect(),
             stream: random::stream(filling.seed, [0; 3]),
         }
     }
@@ -83,7 +83,7 @@ impl<'a> Heap<'a> {
                 }
                 effort += 1.0 / RECENT;
             };
-            self.crowd.add(Sphere::from(&placed));
+            self.grid.add(Sphere::from(&placed));
             self.bodies.push(placed);
         }
         match fitted == grains.len() || self.push_apart(fitted) {
@@ -122,10 +122,10 @@ impl<'a> Heap<'a> {
                 (fewest, waited) = (restless.len() as f64, 0);
             }
             // Only those near a grain that has moved can overlap now.
-            self.crowd = self.bodies.iter().map(Sphere::from).collect();
+            self.grid = self.bodies.iter().map(Sphere::from).collect();
             let mut near = vec![false; self.bodies.len()];
             for &index in &restless {
-                self.crowd.any(&Sphere::from(&self.bodies[index]), |_, other| {
+                self.grid.any(&Sphere::from(&self.bodies[index]), |_, other| {
                     near[other] = true;
                     false
                 });
@@ -176,7 +176,7 @@ impl<'a> Heap<'a> {
     /// What would take a grain out of one of the others, and where from its centre they meet, m.
     fn way_out_of_grains(&mut self, grain: &Grain, own: usize) -> Option<(Vec3, Vec3)> {
         let (model, mut near) = (self.filling.model, Vec::new());
-        self.crowd.any(&grain.into(), |other, number| {
+        self.grid.any(&grain.into(), |other, number| {
             near.push(((other.center - grain.position).norm() - other.radius, number));
             false
         });

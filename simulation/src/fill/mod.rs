@@ -6,15 +6,17 @@
 //! A region with shaped grains or a distribution of sizes is filled by [`scatter`] instead.
 
 mod draw;
+mod filling;
 mod heap;
 mod scatter;
 mod sites;
 #[cfg(test)]
 mod tests;
 
-use crate::crowd::{Crowd, Sphere};
 use crate::obstacles::Obstacles;
+use crate::sphere_grid::{Sphere, SphereGrid};
 use crate::{periodic, random};
+use filling::{Class, Filling};
 use scree_core::geometry::{Aabb, Region};
 use scree_core::model::{Filter, Kind, Placement};
 use scree_core::{Comm, Error, Grain, Model, Result, Vec3};
@@ -33,31 +35,6 @@ const DENSEST: f64 = 0.53;
 
 /// Fewer bodies than this are ordered by their walls, however they start.
 const BULK: u64 = 500;
-
-/// Kinds of about one size.
-#[derive(Clone)]
-struct Class {
-    radius: f64,
-    /// Indices into the model's kinds.
-    kinds: Vec<usize>,
-    count: u64,
-}
-
-/// One region and what is in the way there. All of its calls are collective.
-struct Filling<'a> {
-    model: &'a Model,
-    comm: &'a dyn Comm,
-    region: &'a Region,
-    obstacles: Obstacles<'a>,
-    bounds: Aabb,
-    /// This rank's share of the bodies that are there already, wherever they lie.
-    earlier: &'a [Grain],
-    /// What the bodies fall with, m/s².
-    pull: Vec3,
-    /// The axis nearest to that.
-    vertical: usize,
-    seed: u64,
-}
 
 /// The sites of each class, or the share of its sites that the first class to run short found.
 type Attempt = std::result::Result<Vec<Vec<LatticeSite>>, f64>;
@@ -194,7 +171,7 @@ impl Filling<'_> {
                 sites.iter().map(|site| Sphere { center: site.center, radius: class.radius })
             });
             let spheres = self.earlier.iter().map(Sphere::from).chain(placed);
-            let crowd = self.crowd_in_slice(&slab, class.radius, spheres);
+            let grid = self.grid_in_slice(&slab, class.radius, spheres);
             let lattice = Lattice {
                 bounds: slab,
                 vertical: self.vertical,
@@ -204,7 +181,7 @@ impl Filling<'_> {
                 vacancies: if classes.len() == 1 { vacancies } else { 0.0 },
                 seed: random::branch(self.seed, [index as u64, 0, 0]),
             };
-            let sites = self.free_sites(lattice, class, &crowd)?;
+            let sites = self.free_sites(lattice, class, &grid)?;
             let lowest_first = classes.len() == 1 && pull != 0.0;
             chosen.push(draw::least(self.comm, sites, class.count, |site| {
                 let height = (site.center[self.vertical] - slab.center()[self.vertical])
@@ -223,7 +200,7 @@ impl Filling<'_> {
         &self,
         tightest: Lattice,
         class: &Class,
-        crowd: &Crowd,
+        grid: &SphereGrid,
     ) -> std::result::Result<Vec<LatticeSite>, f64> {
         // A few bodies in a vast region get a coarse lattice, so that the work follows the count.
         let count = class.count as f64;
@@ -242,7 +219,7 @@ impl Filling<'_> {
         loop {
             let sites = lattice.sites(self.slice(&lattice.bounds, self.comm.rank()), |&center| {
                 let sphere = Sphere { center, radius: class.radius };
-                obstacles.spare(&sphere, &filter, region) && !crowd.overlaps(&sphere)
+                obstacles.spare(&sphere, &filter, region) && !grid.overlaps(&sphere)
             });
             let mut found = [sites.len() as u64];
             self.comm.sum_counts(&mut found);
@@ -265,12 +242,12 @@ impl Filling<'_> {
     }
 
     /// All ranks' `spheres`, and their images, that a site of this rank's slice could overlap.
-    fn crowd_in_slice(
+    fn grid_in_slice(
         &self,
         slab: &Aabb,
         radius: f64,
         spheres: impl Iterator<Item = Sphere>,
-    ) -> Crowd {
+    ) -> SphereGrid {
         let slices: Vec<_> = (0..self.comm.size()).map(|rank| self.slice(slab, rank).1).collect();
         let (axis, shifts) = (slab.size().imax(), periodic::shifts(&self.model.domain));
         let mut outgoing = vec![Vec::new(); slices.len()];

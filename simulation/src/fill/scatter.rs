@@ -3,8 +3,8 @@
 //! The largest first, they are strewn over a slab and then pushed apart, so the fill has no order
 //! and no segregation. The slab grows until they fit. Every rank makes all of it.
 
+use super::filling::{Class, Filling};
 use super::heap::Heap;
-use super::{Class, Filling};
 use crate::{periodic, random};
 use scree_core::{Grain, Result, Vec3};
 

@@ -1,9 +1,10 @@
 //! The bodies that wait at an inlet, and finding room for them.
 
-use super::dealer::Dealer;
-use super::{Turn, whole};
-use crate::crowd::{Crowd, Sphere};
+use super::context::StepContext;
+use super::mix::MixCounter;
+use super::outlet::whole;
 use crate::obstacles::Obstacles;
+use crate::sphere_grid::{Sphere, SphereGrid};
 use crate::{periodic, random};
 use rand::RngExt;
 use scree_core::backend::Place;
@@ -23,7 +24,7 @@ const TRIES_EACH: usize = 16;
 
 /// A body that is due to enter.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Entrant {
+struct QueuedGrain {
     /// A fresh body gets its id when it enters.
     id: Option<u64>,
     kind: u32,
@@ -51,7 +52,7 @@ fn stored_columns<'a, D: Deserializer<'a>>(stored: D) -> std::result::Result<Vec
     })
 }
 
-impl Entrant {
+impl QueuedGrain {
     fn new(id: Option<u64>, entry: Entry) -> Self {
         let Grain { kind, passes, radius, mass, orientation, .. } = entry.body;
         Self { id, kind, passes, radius, mass, orientation, columns: entry.columns.to_vec() }
@@ -62,10 +63,11 @@ impl Entrant {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Queue {
     /// Sent here by outlets, in the order in which they left.
-    returned: VecDeque<Entrant>,
+    returned: VecDeque<QueuedGrain>,
     /// Drawn from the feed, and still without room.
-    fresh: VecDeque<Entrant>,
-    dealer: Dealer,
+    fresh: VecDeque<QueuedGrain>,
+    #[serde(rename = "dealer")]
+    counter: MixCounter,
     /// How many have been drawn from the feed.
     drawn: u64,
     /// The bodies that the rate has allowed and that have not entered.
@@ -82,17 +84,21 @@ pub struct Queue {
 
 impl Queue {
     pub fn suits(&self, model: &Model) -> bool {
-        let known = |entrant: &Entrant| (entrant.kind as usize) < model.kinds.len();
+        let known = |grain: &QueuedGrain| (grain.kind as usize) < model.kinds.len();
         self.returned.iter().chain(&self.fresh).all(known)
     }
 
     /// The id and the columns of each grain that was sent here.
-    pub fn returned(&mut self) -> impl Iterator<Item = (u64, &mut Vec<f64>)> {
-        self.returned.iter_mut().filter_map(|entrant| Some((entrant.id?, &mut entrant.columns)))
+    pub fn returned(&self) -> impl Iterator<Item = (u64, &[f64])> {
+        self.returned.iter().filter_map(|grain| Some((grain.id?, &grain.columns[..])))
+    }
+
+    pub fn returned_mut(&mut self) -> impl Iterator<Item = (u64, &mut Vec<f64>)> {
+        self.returned.iter_mut().filter_map(|grain| Some((grain.id?, &mut grain.columns)))
     }
 
     pub fn receive(&mut self, entry: Entry) {
-        self.returned.push_back(Entrant::new(Some(entry.body.id), entry));
+        self.returned.push_back(QueuedGrain::new(Some(entry.body.id), entry));
     }
 
     /// All bodies that were sent here, and the fresh ones that are overdue.
@@ -105,10 +111,10 @@ impl Queue {
     }
 
     /// A warning, when bodies have waited for a while, and again for each tenfold backlog.
-    pub fn complaint(&mut self, model: &Model, inlet: &Inlet, time: f64) -> Option<String> {
+    pub fn backlog_warning(&mut self, model: &Model, inlet: &Inlet, time: f64) -> Option<String> {
         // A feed without a rate is meant to keep its inlet full.
         let meant = inlet.rate.is_none() && self.returned.is_empty() && !self.blocked;
-        let patience = 2.0 * crate::stage::grain_time(model);
+        let patience = 2.0 * crate::scales::grain_time(model);
         if meant || self.crowded_for < patience || self.overdue <= self.reported.saturating_mul(10)
         {
             return None;
@@ -130,16 +136,16 @@ impl Queue {
     /// Inserts as many of the bodies that are due as have room, and returns them. Collective.
     pub fn admit(
         &mut self,
-        turn: &mut Turn,
+        context: &mut StepContext,
         index: usize,
         now: &Totals,
         next_id: &mut u64,
     ) -> Result<Snapshot> {
-        let (model, inlet) = (turn.model, &turn.model.inlets[index]);
+        let (model, inlet) = (context.model, &context.model.inlets[index]);
         let supply = self.supply(inlet);
         let due = inlet.rate.map_or(supply, |rate| {
             // An idle inlet saves up for one body only, so that no burst follows.
-            let earned = rate * turn.duration;
+            let earned = rate * context.duration;
             self.credit = (self.credit + earned).min(supply.max(1) as f64 + earned.min(0.999));
             whole(self.credit).min(supply)
         });
@@ -153,42 +159,43 @@ impl Queue {
                 .clamp(2 * TRIES_EACH, MOST_TRIES);
             let batch = self.next_batch(model, inlet, now, (due as usize).min(tries / 4));
             let seed = random::branch(model.seed, [1, index as u64, now.steps]);
-            let found = find_room(turn, inlet, &bounds, &batch, tries, seed)?;
-            for (entrant, _) in batch.iter().zip(&found).rev().filter(|(_, at)| at.is_none()) {
-                let queue = if entrant.id.is_some() { &mut self.returned } else { &mut self.fresh };
-                queue.push_front(entrant.clone());
+            let found = find_room(context, inlet, &bounds, &batch, tries, seed)?;
+            for (grain, _) in batch.iter().zip(&found).rev().filter(|(_, at)| at.is_none()) {
+                let queue = if grain.id.is_some() { &mut self.returned } else { &mut self.fresh };
+                queue.push_front(grain.clone());
             }
-            let mut turns = random::stream(seed, [1, 0, 0]);
-            for (entrant, position) in batch.into_iter().zip(found) {
+            let mut orientations = random::stream(seed, [1, 0, 0]);
+            for (grain, position) in batch.into_iter().zip(found) {
                 let Some(position) = position else { continue };
-                let Entrant { id, kind, passes, radius, mass, mut orientation, mut columns } =
-                    entrant;
+                let QueuedGrain { id, kind, passes, radius, mass, mut orientation, mut columns } =
+                    grain;
                 if model.kinds[kind as usize].shape.is_some() {
-                    orientation = random::orientation(&mut turns);
+                    orientation = random::orientation(&mut orientations);
                 }
                 let id = id.unwrap_or_else(|| std::mem::replace(next_id, *next_id + 1));
                 let (velocity, spin) = (inlet.velocity, Vec3::zeros());
                 let body =
                     Grain { position, radius, velocity, mass, id, kind, passes, spin, orientation };
                 // Forces may have been applied for the first time while it waited.
-                columns.resize(turn.columns.0.len(), 0.0);
+                columns.resize(context.columns.0.len(), 0.0);
                 Columns::age(&mut columns, -now.time, -now.day);
                 entered.push(Entry::new(body, &columns));
             }
         }
         if !entered.bodies.is_empty() {
-            let at_home =
-                |entry: &Entry| turn.partition.owner(&entry.body.position) == turn.comm.rank();
+            let at_home = |entry: &Entry| {
+                context.partition.owner(&entry.body.position) == context.comm.rank()
+            };
             let mut mine = Snapshot::default();
             mine.extend(entered.iter().filter(at_home));
-            turn.comm.agree(turn.storage.insert(&mine))?;
+            context.comm.agree(context.storage.insert(&mine))?;
         }
         if inlet.rate.is_some() {
             self.credit -= entered.bodies.len() as f64;
         }
         self.overdue = due - entered.bodies.len() as u64;
         self.blocked = due > 0 && entered.bodies.is_empty();
-        self.crowded_for = if self.overdue > 0 { self.crowded_for + turn.duration } else { 0.0 };
+        self.crowded_for = if self.overdue > 0 { self.crowded_for + context.duration } else { 0.0 };
         Ok(entered)
     }
 
@@ -199,13 +206,13 @@ impl Queue {
         inlet: &Inlet,
         now: &Totals,
         count: usize,
-    ) -> Vec<Entrant> {
+    ) -> Vec<QueuedGrain> {
         let next = || {
             let queued = self.returned.pop_front().or_else(|| self.fresh.pop_front());
             queued.or_else(|| {
-                let body = self.dealer.draw(model, &inlet.feed.as_ref()?.mix, now)?;
+                let body = self.counter.draw(model, &inlet.feed.as_ref()?.mix, now)?;
                 self.drawn += 1;
-                Some(Entrant::new(None, Entry::new(body, &model.columns.firsts())))
+                Some(QueuedGrain::new(None, Entry::new(body, &model.columns.firsts())))
             })
         };
         std::iter::from_fn(next).take(count).collect()
@@ -215,57 +222,58 @@ impl Queue {
 /// A place for each of `batch` that can have one. All ranks draw the same places and each strikes
 /// out those that its own bodies take up, so no body crosses the network.
 fn find_room(
-    turn: &Turn,
+    context: &StepContext,
     inlet: &Inlet,
     bounds: &Aabb,
-    batch: &[Entrant],
+    batch: &[QueuedGrain],
     tries: usize,
     seed: u64,
 ) -> Result<Vec<Option<Vec3>>> {
-    let (model, domain) = (turn.model, &turn.model.domain);
+    let (model, domain) = (context.model, &context.model.domain);
     let mut stream = random::stream(seed, [0; 3]);
-    let obstacles = Obstacles { model, stage: turn.stage, poses: turn.poses, parts: turn.parts };
+    let obstacles =
+        Obstacles { model, stage: context.stage, poses: context.poses, parts: context.parts };
     let mut places = Vec::new();
-    for (turn_of, entrant) in batch.iter().enumerate().cycle().take(tries) {
-        let centers = bounds.grown(-entrant.radius);
+    for (owner, grain) in batch.iter().enumerate().cycle().take(tries) {
+        let centers = bounds.grown(-grain.radius);
         let share = Vec3::from_fn(|_, _| stream.random());
         let center = centers.min + centers.size().component_mul(&share);
-        let sphere = Sphere { center, radius: entrant.radius };
-        let filter = &model.kinds[entrant.kind as usize].filter;
+        let sphere = Sphere { center, radius: grain.radius };
+        let filter = &model.kinds[grain.kind as usize].filter;
         if obstacles.spare(&sphere, filter, &inlet.region) && !bounds.is_empty() {
-            places.push((turn_of, Sphere { center: periodic::wrap(domain, center), ..sphere }));
+            places.push((owner, Sphere { center: periodic::wrap(domain, center), ..sphere }));
         }
     }
     let shifts = periodic::shifts(domain);
     let near_domain = domain.bounds.grown(2.0 * model.largest_radius);
-    let collides = |crowd: &Crowd, sphere: &Sphere| {
+    let collides = |grid: &SphereGrid, sphere: &Sphere| {
         let images = shifts.iter().map(|shift| Sphere { center: sphere.center + shift, ..*sphere });
         images
             .filter(|image| near_domain.contains(&image.center))
-            .any(|image| crowd.overlaps(&image))
+            .any(|image| grid.overlaps(&image))
     };
 
-    let near = turn
+    let near = context
         .storage
         .select(Place::Inside(periodic::cover(domain, bounds.grown(model.largest_radius))));
-    let crowd: Crowd = near.iter().flatten().map(Sphere::from).collect();
+    let grid: SphereGrid = near.iter().flatten().map(Sphere::from).collect();
     // The last word says whether any rank failed to look.
     let mut taken = vec![0u64; places.len().div_ceil(64)];
     for (index, (_, sphere)) in places.iter().enumerate() {
-        taken[index / 64] |= u64::from(collides(&crowd, sphere)) << (index % 64);
+        taken[index / 64] |= u64::from(collides(&grid, sphere)) << (index % 64);
     }
     taken.push(u64::from(near.is_err()));
-    turn.comm.union(&mut taken);
+    context.comm.union(&mut taken);
     if taken.pop() != Some(0) {
-        turn.comm.agree(near)?;
+        context.comm.agree(near)?;
     }
 
     let mut found = vec![None; batch.len()];
-    let mut newcomers = Crowd::default();
-    for (index, (turn_of, sphere)) in places.into_iter().enumerate() {
+    let mut newcomers = SphereGrid::default();
+    for (index, (owner, sphere)) in places.into_iter().enumerate() {
         let free = taken[index / 64] >> (index % 64) & 1 == 0;
-        if free && found[turn_of].is_none() && !collides(&newcomers, &sphere) {
-            found[turn_of] = Some(sphere.center);
+        if free && found[owner].is_none() && !collides(&newcomers, &sphere) {
+            found[owner] = Some(sphere.center);
             newcomers.add(sphere);
         }
     }

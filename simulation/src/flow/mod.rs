@@ -2,23 +2,24 @@
 //!
 //! Every rank keeps the same counters and makes the same choices; only the looking is shared out.
 
-mod dealer;
+mod context;
 mod fuel;
 mod inlet;
+mod mix;
 mod outlet;
 #[cfg(test)]
 mod tests;
 
+pub use context::StepContext;
+
 use crate::periodic;
-use dealer::Dealer;
 use inlet::Queue;
+use mix::MixCounter;
 use outlet::Meter;
-use scree_core::mechanism::PartState;
-use scree_core::model::{Columns, Outlet, Pose, Stage};
+use scree_core::model::{Columns, Outlet};
 use scree_core::record::{Event, Passage, Totals};
 use scree_core::state::Entry;
-use scree_core::{Comm, Grain, Model, Result, Storage};
-use scree_driver::Partition;
+use scree_core::{Grain, Model, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 
@@ -28,29 +29,10 @@ pub struct Flow {
     meters: Vec<Meter>,
     queues: Vec<Queue>,
     /// For each outlet and each of its routes.
-    replacements: Vec<Vec<Dealer>>,
+    replacements: Vec<Vec<MixCounter>>,
     next_id: u64,
-    /// The digest of those that were loaded last.
-    burnups: Option<u64>,
-}
-
-/// The step that has just been taken, and the rank that took it.
-pub struct Turn<'a> {
-    pub model: &'a Model,
-    pub stage: &'a Stage,
-    pub comm: &'a dyn Comm,
-    pub partition: &'a Partition,
-    pub storage: &'a mut dyn Storage,
-    /// Those that the storage has.
-    pub columns: &'a Columns,
-    /// Of the model's movements, after the step.
-    pub poses: &'a [Pose],
-    /// Likewise.
-    pub parts: &'a [PartState],
-    /// The step's length, s.
-    pub duration: f64,
-    /// The most bodies that the outlets may take together.
-    pub allowance: u64,
+    /// The digest of the burnups that were loaded last.
+    pub burnups: Option<u64>,
 }
 
 /// What the inlets and outlets did after a step.
@@ -88,11 +70,11 @@ impl Outcome {
 
 impl Flow {
     pub fn new(model: &Model) -> Self {
-        let dealers = |outlet: &Outlet| vec![Dealer::default(); outlet.routes.len()];
+        let counters = |outlet: &Outlet| vec![MixCounter::default(); outlet.routes.len()];
         Self {
             meters: vec![Meter::default(); model.outlets.len()],
             queues: vec![Queue::default(); model.inlets.len()],
-            replacements: model.outlets.iter().map(dealers).collect(),
+            replacements: model.outlets.iter().map(counters).collect(),
             burnups: None,
             next_id: model.kinds.iter().map(|kind| kind.id_end()).max().unwrap_or(0),
         }
@@ -111,49 +93,58 @@ impl Flow {
     }
 
     /// The id and the columns of each grain that has been sent to an inlet and waits there.
-    pub fn waiting(&mut self) -> impl Iterator<Item = (u64, &mut Vec<f64>)> {
-        self.queues.iter_mut().flat_map(Queue::returned)
+    pub fn waiting(&self) -> impl Iterator<Item = (u64, &[f64])> {
+        self.queues.iter().flat_map(Queue::returned)
+    }
+
+    pub fn waiting_mut(&mut self) -> impl Iterator<Item = (u64, &mut Vec<f64>)> {
+        self.queues.iter_mut().flat_map(Queue::returned_mut)
     }
 
     /// Takes out what has left, puts in what is due, and counts both in `totals`. Collective.
-    pub fn pass(&mut self, turn: &mut Turn, totals: &mut Totals) -> Result<Outcome> {
+    pub fn pass(&mut self, context: &mut StepContext, totals: &mut Totals) -> Result<Outcome> {
         let mut outcome = Outcome::default();
-        self.drain(turn, totals, &mut outcome)?;
+        self.drain(context, totals, &mut outcome)?;
         totals.waiting = 0;
         for (index, queue) in self.queues.iter_mut().enumerate() {
-            let inlet = &turn.model.inlets[index];
-            if turn.stage.inlets[index] {
-                let entered = queue.admit(turn, index, totals, &mut self.next_id)?;
+            let inlet = &context.model.inlets[index];
+            if context.stage.inlets[index] {
+                let entered = queue.admit(context, index, totals, &mut self.next_id)?;
                 for entry in entered.iter() {
                     outcome.log(totals, Passage::Inlet(index), &entry.body, entry.columns);
                 }
                 totals.inserted += entered.bodies.len() as u64;
                 totals.bodies += entered.bodies.len() as u64;
                 outcome.feeding |= queue.is_feeding(inlet);
-                outcome.warnings.extend(queue.complaint(turn.model, inlet, totals.time));
+                outcome.warnings.extend(queue.backlog_warning(context.model, inlet, totals.time));
             }
             totals.waiting = totals.waiting.saturating_add(queue.waiting());
         }
         Ok(outcome)
     }
 
-    fn drain(&mut self, turn: &mut Turn, totals: &mut Totals, outcome: &mut Outcome) -> Result<()> {
-        let model = turn.model;
-        let leavers = outlet::leavers(turn, &mut self.meters)?;
-        (outcome.draining, outcome.removed) = (leavers.draining, leavers.taken.len() as u64);
+    fn drain(
+        &mut self,
+        context: &mut StepContext,
+        totals: &mut Totals,
+        outcome: &mut Outcome,
+    ) -> Result<()> {
+        let model = context.model;
+        let exits = outlet::exits(context, &mut self.meters)?;
+        (outcome.draining, outcome.removed) = (exits.draining, exits.taken.len() as u64);
         totals.removed += outcome.removed;
-        fuel::pass_days(turn, totals)?;
+        fuel::pass_days(context, totals)?;
         let gone: Vec<Grain> =
-            leavers.taken.iter().map(|(_, body)| body).chain(&leavers.escaped).copied().collect();
-        let columns = take_out(turn, &gone)?;
+            exits.taken.iter().map(|(_, body)| body).chain(&exits.escaped).copied().collect();
+        let columns = take_out(context, &gone)?;
         totals.bodies -= gone.len() as u64;
-        for (index, body) in leavers.taken {
+        for (index, body) in exits.taken {
             let body = Grain { passes: body.passes.saturating_add(1), ..body };
             let columns = outcome.log(totals, Passage::Outlet(index), &body, &columns[&body.id]);
             let returned = self.route(model, index, Entry::new(body, &columns), totals);
             totals.discarded += u64::from(!returned);
         }
-        for body in leavers.escaped {
+        for body in exits.escaped {
             outcome.log(totals, Passage::Escape, &body, &columns[&body.id]);
             totals.escaped += 1;
             // The log has every one; a warning for each would bury all other messages.
@@ -167,7 +158,8 @@ impl Flow {
     /// Sends on a body that has left through an outlet, and tells whether it will come back.
     fn route(&mut self, model: &Model, outlet: usize, body: Entry, now: &Totals) -> bool {
         let mut routes = model.outlets[outlet].routes.iter().zip(&mut self.replacements[outlet]);
-        let Some((route, dealer)) = routes.find(|(route, _)| route.suits(&body.body, body.columns))
+        let Some((route, counter)) =
+            routes.find(|(route, _)| route.suits(&body.body, body.columns))
         else {
             return false;
         };
@@ -176,7 +168,7 @@ impl Flow {
             self.queues[inlet].receive(body);
             return true;
         };
-        if let Some(fresh) = dealer.draw(model, mix, now) {
+        if let Some(fresh) = counter.draw(model, mix, now) {
             self.queues[inlet]
                 .receive(Entry::new(Grain { id: self.next_id, ..fresh }, &model.columns.firsts()));
             self.next_id += 1;
@@ -186,14 +178,14 @@ impl Flow {
 }
 
 /// Removes grains from whichever ranks have them, and gives every rank their columns by id.
-fn take_out(turn: &mut Turn, gone: &[Grain]) -> Result<HashMap<u64, Vec<f64>>> {
+fn take_out(context: &mut StepContext, gone: &[Grain]) -> Result<HashMap<u64, Vec<f64>>> {
     if gone.is_empty() {
         return Ok(HashMap::new());
     }
-    let mine = turn.comm.agree(turn.storage.remove(gone))?;
-    let ids = turn.comm.all_gather(&mine.bodies.iter().map(|body| body.id).collect::<Vec<_>>());
-    let columns = turn.comm.all_gather(&mine.columns);
-    Ok(ids.into_iter().zip(columns.chunks(turn.columns.0.len()).map(Vec::from)).collect())
+    let mine = context.comm.agree(context.storage.remove(gone))?;
+    let ids = context.comm.all_gather(&mine.bodies.iter().map(|body| body.id).collect::<Vec<_>>());
+    let columns = context.comm.all_gather(&mine.columns);
+    Ok(ids.into_iter().zip(columns.chunks(context.columns.0.len()).map(Vec::from)).collect())
 }
 
 fn escape_warning(model: &Model, body: &Grain, totals: &Totals) -> String {
@@ -203,9 +195,4 @@ fn escape_warning(model: &Model, body: &Grain, totals: &Totals) -> String {
          {} so far; look for a gap in the walls, or add an outlet or enlarge [domain]",
         body.id, at.x, at.y, at.z, totals.time, totals.escaped
     )
-}
-
-/// The whole bodies in a sum of rates times steps, which rounding may have left just short.
-fn whole(credit: f64) -> u64 {
-    (credit + 1e-9) as u64
 }

@@ -1,6 +1,6 @@
 //! Which bodies leave: through outlets, at their rates, or out of the domain.
 
-use super::{Turn, whole};
+use super::context::StepContext;
 use crate::periodic;
 use scree_core::backend::Place;
 use scree_core::{Grain, Model, Result};
@@ -27,9 +27,14 @@ impl Meter {
     }
 }
 
+/// The whole bodies in a sum of rates times steps, which rounding may have left just short.
+pub fn whole(credit: f64) -> u64 {
+    (credit + 1e-9) as u64
+}
+
 /// The same on every rank.
 #[derive(Default)]
-pub struct Leavers {
+pub struct Exits {
     /// Each with the index of its outlet.
     pub taken: Vec<(usize, Grain)>,
     pub escaped: Vec<Grain>,
@@ -38,61 +43,62 @@ pub struct Leavers {
 }
 
 /// Collective. A step in which nothing leaves costs one reduction.
-pub fn leavers(turn: &Turn, meters: &mut [Meter]) -> Result<Leavers> {
-    let (model, comm) = (turn.model, turn.comm);
-    let open = (0..model.outlets.len()).filter(|&index| turn.stage.outlets[index]);
+pub fn exits(context: &StepContext, meters: &mut [Meter]) -> Result<Exits> {
+    let (model, comm) = (context.model, context.comm);
+    let open = (0..model.outlets.len()).filter(|&index| context.stage.outlets[index]);
     let quotas: Vec<(usize, u64)> = open
         .map(|index| {
-            let earned = model.outlets[index].rate.map(|r| meters[index].earn(r, turn.duration));
-            (index, earned.unwrap_or(u64::MAX).min(turn.allowance))
+            let earned = model.outlets[index].rate.map(|r| meters[index].earn(r, context.duration));
+            (index, earned.unwrap_or(u64::MAX).min(context.allowance))
         })
         .collect();
-    let nominated = nominate(turn, &quotas);
-    let mut news = match &nominated {
+    let found = candidates_here(context, &quotas);
+    let mut news = match &found {
         Ok((bodies, draining)) => [0, bodies.len() as u64, u64::from(*draining)],
         Err(_) => [1, 0, 0],
     };
     comm.union(&mut news);
-    let (mine, _) = if news[0] == 0 { nominated? } else { comm.agree(nominated)? };
-    let mut nominees = if news[1] == 0 { Vec::new() } else { comm.all_gather(&mine) };
+    let (mine, _) = if news[0] == 0 { found? } else { comm.agree(found)? };
+    let mut candidates = if news[1] == 0 { Vec::new() } else { comm.all_gather(&mine) };
 
-    let mut leavers = Leavers { draining: news[2] != 0, ..Leavers::default() };
+    let mut exits = Exits { draining: news[2] != 0, ..Exits::default() };
     let mut gone = HashSet::new();
     for (index, quota) in quotas {
-        lowest_first(model, index, &mut nominees);
-        let before = leavers.taken.len();
-        let most = quota.min(turn.allowance - before as u64) as usize;
-        let inside = nominees.iter().copied().filter(is_at_outlet(model, index));
+        lowest_first(model, index, &mut candidates);
+        let before = exits.taken.len();
+        let most = quota.min(context.allowance - before as u64) as usize;
+        let inside = candidates.iter().copied().filter(is_at_outlet(model, index));
         let new = inside.filter(|body| gone.insert(body.id)).take(most);
-        leavers.taken.extend(new.map(|body| (index, body)));
+        exits.taken.extend(new.map(|body| (index, body)));
         if model.outlets[index].rate.is_some() {
-            meters[index].spend((leavers.taken.len() - before) as u64);
+            meters[index].spend((exits.taken.len() - before) as u64);
         }
     }
     let confines = periodic::confines(&model.domain);
-    nominees.sort_unstable_by_key(|body| body.id);
-    nominees.retain(|body| !confines.contains(&body.position) && gone.insert(body.id));
-    Ok(Leavers { escaped: nominees, ..leavers })
+    candidates.sort_unstable_by_key(|body| body.id);
+    candidates.retain(|body| !confines.contains(&body.position) && gone.insert(body.id));
+    Ok(Exits { escaped: candidates, ..exits })
 }
 
 /// This rank's bodies that may leave, and whether it has any at an outlet.
-fn nominate(turn: &Turn, quotas: &[(usize, u64)]) -> Result<(Vec<Grain>, bool)> {
-    let model = turn.model;
-    let mut nominees = turn.storage.select(Place::Outside(periodic::confines(&model.domain)))?;
+fn candidates_here(context: &StepContext, quotas: &[(usize, u64)]) -> Result<(Vec<Grain>, bool)> {
+    let model = context.model;
+    let mut candidates =
+        context.storage.select(Place::Outside(periodic::confines(&model.domain)))?;
     let (mut draining, mut so_far) = (false, 0u64);
     for &(index, quota) in quotas {
         let bounds = periodic::cover(&model.domain, model.outlets[index].region.bounds());
-        let mut inside = turn.storage.select(Place::Inside(bounds))?;
+        let mut inside = context.storage.select(Place::Inside(bounds))?;
         inside.retain(is_at_outlet(model, index));
         draining |= !inside.is_empty();
         // Where outlets overlap, the earlier ones may take this one's first choices.
         so_far = so_far.saturating_add(quota);
         if quota > 0 {
             lowest_first(model, index, &mut inside);
-            nominees.extend(inside.into_iter().take(so_far as usize));
+            candidates.extend(inside.into_iter().take(so_far as usize));
         }
     }
-    Ok((nominees, draining))
+    Ok((candidates, draining))
 }
 
 fn is_at_outlet(model: &Model, index: usize) -> impl Fn(&Grain) -> bool {

@@ -1,4 +1,4 @@
-use crate::fixture::{self, ALONE, FLOOR, least_gap, run, start};
+use crate::fixture::{self, FLOOR, least_gap, run, start};
 use crate::{Advance, Simulation, State};
 use scree_core::record::{Event, Passage};
 
@@ -67,7 +67,8 @@ fn a_resumed_run_has_the_state_and_events_of_an_unbroken_one() {
     let model = fixture::model(&scene);
     let (backend, read) =
         (scree_cpu::backend(model.clone()).unwrap(), &mut |_| Ok(snapshot.clone()));
-    let mut resumed = Simulation::resume(model, &ALONE, backend, state, 1, read).unwrap();
+    let mut resumed =
+        Simulation::resume(model, &scree_driver::World::alone(), backend, state, 1, read).unwrap();
     assert_eq!(events(&run(&mut resumed)), events(&run(&mut unbroken)));
     assert!(resumed.save() == unbroken.save());
 }

@@ -1,7 +1,6 @@
 //! Writes and finds checkpoints, all ranks together.
 
-use super::tally::Tally;
-use super::{ask_root, on_root};
+use super::statistics::Statistics;
 use crate::State;
 use scree_core::{Backend, Comm, Error, Result};
 use scree_formats::Folder;
@@ -17,7 +16,8 @@ const LONGEST_SLICE: u64 = 1 << 16;
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Content {
     pub state: State,
-    pub tally: Tally,
+    #[serde(rename = "tally")]
+    pub statistics: Statistics,
     pub catalog: Catalog,
     /// Of the scene.
     pub fingerprint: String,
@@ -31,8 +31,8 @@ pub(super) struct Found {
     pub damaged: Vec<u64>,
 }
 
-/// Writes a checkpoint, then removes all others but that of step `previous`.
-/// Only rank 0's `content` counts.
+/// Writes a checkpoint, then removes all others but that of step `previous`, unless it has replaced
+/// that one. Only rank 0's `content` counts.
 pub(super) fn write(
     folder: &Folder,
     comm: &dyn Comm,
@@ -47,18 +47,19 @@ pub(super) fn write(
     });
     let written = comm.agree(part).and_then(|part| {
         let head = Head { content, parts: comm.all_gather(&[part]) };
-        on_root(comm, || checkpoint.commit(&head))
+        comm.on_root(|| checkpoint.commit(&head))
     });
     // After a failure this only gives back the space of the unfinished one.
-    let keep = |step| written.is_err() || step == checkpoint.step || Some(step) == previous;
-    let tidied = on_root(comm, || checkpoint::retain(folder, keep));
+    let all = written.is_err() || previous == Some(checkpoint.step);
+    let keep = |step| all || step == checkpoint.step || Some(step) == previous;
+    let tidied = comm.on_root(|| checkpoint::retain(folder, keep));
     written.and(tidied).map(drop)
 }
 
 /// None if the folder has no checkpoints at all.
 pub(super) fn newest_sound(folder: &Folder, comm: &dyn Comm) -> Result<Option<Found>> {
     let steps =
-        ask_root(comm, || Ok(checkpoint::list(folder)?.iter().map(|one| one.step).collect()))?;
+        comm.broadcast(|| Ok(checkpoint::list(folder)?.iter().map(|one| one.step).collect()))?;
     for (index, &step) in steps.iter().enumerate() {
         let checkpoint = Checkpoint::at(folder, step);
         let head = comm.agree(read_if_sound(&checkpoint, comm))?;

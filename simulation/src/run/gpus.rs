@@ -1,6 +1,6 @@
-//! Dealing a node's GPUs to its ranks.
+//! Assigning a node's GPUs to its ranks.
 
-use super::size_in_words;
+use super::progress::size_in_words;
 use scree_core::{Backend, Error, Model, Result};
 use scree_driver::World;
 use scree_gpu::Gpu;

@@ -1,6 +1,7 @@
 //! What a run is to run on, and whether it fits there.
 
-use super::{gpus, size_in_words};
+use super::gpus;
+use super::progress::size_in_words;
 use scree_core::{Backend, Error, Model, Result};
 use scree_driver::World;
 use scree_gpu::Gpu;

@@ -1,71 +1,89 @@
-//! The run loop: from a scene file to a result folder.
+//! From a scene file to a result folder: the [`Session`], and the loop that `scree run` is.
 //!
 //! Everything here is collective, and an error is the same on every rank. Rank 0 alone writes
 //! frames, series and the summary; every rank writes its own part of a checkpoint.
 
-mod begin;
 mod checkpoints;
 mod gather;
 mod gpus;
 mod hardware;
+mod open;
+mod options;
+mod output;
 mod problem;
 mod progress;
 mod recorder;
 mod schedule;
 mod session;
 mod signals;
-mod tally;
+mod statistics;
 
 pub use hardware::{BackendChoice, MemoryNeed};
+pub use options::{Earlier, Options};
 pub use progress::{in_words, size_in_words};
+pub use session::Session;
 pub use signals::catch_stop_signals;
 
 use crate::Simulation;
-use scree_core::Result;
+use progress::Progress;
+use schedule::Limits;
 use scree_core::step::Plan;
+use scree_core::{Error, Result};
 use scree_driver::World;
 use scree_formats::scene::Scene;
-use scree_formats::summary::Summary;
-use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
-
-/// What `scree run` is told.
-#[derive(Clone, Debug)]
-pub struct Options {
-    pub scene: PathBuf,
-    /// The texts of `--set` options.
-    pub overrides: Vec<String>,
-    pub out: PathBuf,
-    pub earlier: Earlier,
-    pub backend: BackendChoice,
-    /// Counts this invocation's steps.
-    pub max_steps: Option<u64>,
-    pub walltime: Option<Duration>,
-    /// Where to write the contact problem of the step after the last.
-    pub save_fclib: Option<PathBuf>,
-    /// What `walltime` counts from.
-    pub launched: Instant,
-    /// Whether to draw a bar on standard error instead of logging progress.
-    pub progress_bar: bool,
-}
-
-/// What to do about results that are in the folder already.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Earlier {
-    Refuse,
-    Resume,
-    Replace,
-}
+use scree_formats::summary::{Reason, Summary};
+use std::path::Path;
+use std::time::Instant;
 
 /// Runs a scene, on the rayon pool that it is called from, until it ends or is stopped.
-/// Bad input is refused before anything in the folder is touched.
 pub fn run(options: &Options, world: &World) -> Result<Summary> {
-    let scene = world.comm().agree(Scene::load(&options.scene, &options.overrides))?;
+    let mut session = Session::open(options, world)?;
+    log(session.take_warnings());
+    let (reason, stuck) = step_until_stopped(&mut session, options)?;
+    let summary = session.save(reason, stuck)?;
+    log(session.take_warnings());
     if let Some(path) = &options.save_fclib {
-        problem::check(path, &options.out, &scene.model, world.comm())?;
+        session.save_problem(path)?;
     }
-    let beginning = begin::begin(&scene, options, world)?;
-    session::Session::open(&scene, options, world.comm(), beginning)?.run(options)
+    if let Some(stuck) = summary.error {
+        return Err(Error::Failed(stuck));
+    }
+    progress::log_end(&summary, options.out.as_deref());
+    Ok(summary)
+}
+
+/// Returns why it stopped, and the message of a stage that will never end.
+fn step_until_stopped(
+    session: &mut Session,
+    options: &Options,
+) -> Result<(Reason, Option<String>)> {
+    let (world, model) =
+        (session.simulation().world().clone(), session.simulation().model().clone());
+    let mut progress = Progress::new(options.progress_bar && world.comm().rank() == 0);
+    let mut limits = Limits::new(options);
+    while !session.simulation().finished() {
+        if let Some(reason) = limits.reached(world.comm()) {
+            return Ok((reason, None));
+        }
+        let (before, began) = (session.simulation().totals(), Instant::now());
+        progress.enter(before.stage, before.time, &model);
+        let advance = session.step(f64::INFINITY)?;
+        limits.stepped(began.elapsed());
+        if let warnings @ [_, ..] = &session.take_warnings()[..] {
+            progress.aside(|| log(warnings));
+        }
+        if advance.sample.totals.stage == before.stage {
+            progress.show(&advance.sample, session.simulation().stage_progress());
+        }
+        if advance.stuck.is_some() {
+            return Ok((Reason::Stuck, advance.stuck));
+        }
+    }
+    Ok((Reason::LastStageEnded, None))
+}
+
+fn log(warnings: impl AsRef<[String]>) {
+    warnings.as_ref().iter().for_each(|warning| tracing::warn!("{warning}"));
 }
 
 /// What a scene would start as.
@@ -94,17 +112,4 @@ pub fn check(scene: &Path, overrides: &[String], world: &World) -> Result<Previe
         memory,
         scene,
     })
-}
-
-/// Does `work` on rank 0, and tells all ranks if it failed.
-fn on_root<T>(comm: &dyn scree_core::Comm, work: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
-    comm.agree((comm.rank() == 0).then(work).transpose())
-}
-
-/// Rank 0's answer to `ask`, on every rank.
-fn ask_root<T: bytemuck::Pod>(
-    comm: &dyn scree_core::Comm,
-    ask: impl FnOnce() -> Result<Vec<T>>,
-) -> Result<Vec<T>> {
-    Ok(comm.all_gather(&on_root(comm, ask)?.unwrap_or_default()))
 }

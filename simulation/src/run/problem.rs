@@ -1,6 +1,5 @@
 //! The contact problem of a run's next step, as an FCLIB file.
 
-use super::on_root;
 use crate::Simulation;
 use scree_core::solver::{Problem, Row};
 use scree_core::{Comm, Error, Model, Result};
@@ -26,12 +25,13 @@ pub(super) fn check(path: &Path, out: &Path, model: &Model, comm: &dyn Comm) -> 
             Ok(())
         }
     };
-    on_root(comm, check).map(drop)
+    comm.on_root(check).map(drop)
 }
 
 /// Rank 0 assembles the whole matrix.
-pub(super) fn save(simulation: &mut Simulation, path: &Path, comm: &dyn Comm) -> Result<()> {
+pub(super) fn save(simulation: &mut Simulation, path: &Path) -> Result<()> {
     let (mine, substep) = simulation.next_rows()?;
+    let comm = simulation.world().comm();
     let mut outgoing = vec![Vec::new(); comm.size()];
     outgoing[0] = bytemuck::cast_slice(&mine).to_vec();
     let rows: Vec<Row> = bytemuck::pod_collect_to_vec(&comm.all_to_all(outgoing).concat());
@@ -43,7 +43,7 @@ pub(super) fn save(simulation: &mut Simulation, path: &Path, comm: &dyn Comm) ->
         totals.time,
         totals.bodies
     );
-    on_root(comm, || fclib::write(&Problem::of_spheres(&rows), &description, path))?;
+    comm.on_root(|| fclib::write(&Problem::of_spheres(&rows), &description, path))?;
     tracing::info!("the next step's {} contacts are in {}", rows.len(), path.display());
     Ok(())
 }

@@ -1,8 +1,12 @@
 //! Tells the user how far a run has come: by a bar on a terminal, or by lines for a log.
 
+use crate::Simulation;
 use indicatif::{ProgressBar, ProgressStyle};
 use scree_core::Model;
 use scree_core::record::Sample;
+use scree_formats::results::VERSION;
+use scree_formats::summary::{Reason, Summary};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 const BAR_LENGTH: u64 = 1000;
@@ -86,11 +90,36 @@ impl Progress {
             None => tracing::info!("{line}"),
         }
     }
+}
 
-    pub fn finish(&mut self) {
-        if let Some(bar) = self.bar.take() {
-            bar.finish_and_clear();
-        }
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+    }
+}
+
+/// `backend` is its description.
+pub(super) fn log_start(simulation: &Simulation, backend: &str, automatic: bool) {
+    let (bodies, [x, y, z]) = (simulation.totals().bodies, simulation.grid());
+    let threads = rayon::current_num_threads();
+    tracing::info!("scree {VERSION}: {bodies} bodies, ranks {x} x {y} x {z}, threads {threads}");
+    tracing::info!("{} {backend}", if automatic { "--backend auto chose" } else { "back end" });
+}
+
+pub(super) fn log_end(summary: &Summary, folder: Option<&Path>) {
+    let Summary { time, steps, max_overlap, .. } = summary;
+    let (how, next) = match summary.reason {
+        Reason::MaxSteps => ("stopped by --max-steps", "; go on with --resume"),
+        Reason::Walltime => ("stopped by --walltime", "; go on with --resume"),
+        Reason::Signal => ("stopped by a signal", "; go on with --resume"),
+        _ => ("finished", ""),
+    };
+    tracing::info!(
+        "{how} at {time:.3} s after {steps} steps in {}, with a worst overlap of {max_overlap:.1e}",
+        in_words(summary.timing.wall_seconds)
+    );
+    if let Some(folder) = folder {
+        tracing::info!("results are in {}{next}", folder.display());
     }
 }
 

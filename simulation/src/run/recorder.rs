@@ -1,32 +1,29 @@
 //! The result writer as all ranks see it.
 
-use super::{gather, on_root};
+use super::gather;
 use crate::{Advance, Simulation};
-use scree_core::{Comm, Result};
+use scree_core::Result;
+use scree_driver::World;
 use scree_formats::Folder;
 use scree_formats::results::{Catalog, Names, Writer};
 use scree_formats::scene::Scene;
 
-pub(super) struct Recorder<'a> {
-    comm: &'a dyn Comm,
+pub(super) struct Recorder {
+    world: World,
     /// On rank 0.
     writer: Option<Writer>,
     last_frame_step: Option<u64>,
 }
 
-impl<'a> Recorder<'a> {
+impl Recorder {
     /// Goes on from `catalog`, in place of whatever was written after it.
-    pub fn open(
-        folder: &Folder,
-        catalog: Catalog,
-        scene: &Scene,
-        comm: &'a dyn Comm,
-    ) -> Result<Self> {
+    pub fn open(folder: &Folder, catalog: Catalog, scene: &Scene, world: &World) -> Result<Self> {
         let last_frame_step = catalog.frames().last().map(|frame| frame.step);
         let names = Names::of(&scene.model);
-        let writer =
-            on_root(comm, || Writer::open(folder.clone(), catalog, names, &scene.resolved))?;
-        Ok(Self { comm, writer, last_frame_step })
+        let writer = world
+            .comm()
+            .on_root(|| Writer::open(folder.clone(), catalog, names, &scene.resolved))?;
+        Ok(Self { world: world.clone(), writer, last_frame_step })
     }
 
     pub fn add_step(&mut self, advance: &Advance, stage: usize) {
@@ -54,7 +51,7 @@ impl<'a> Recorder<'a> {
         let store = |point: &_, fields: &_| {
             writer.as_mut().map_or(Ok(()), |writer| writer.add_point(point, fields))
         };
-        gather::in_id_order(&bodies, &columns, self.comm, store)
+        gather::in_id_order(&bodies, &columns, self.world.comm(), store)
             .inspect_err(|_| writer.into_iter().for_each(Writer::discard))
     }
 
@@ -67,7 +64,7 @@ impl<'a> Recorder<'a> {
     pub fn seal(&mut self) -> Result<Catalog> {
         let sealed =
             self.writer.as_mut().map(|writer| writer.seal().map(|()| writer.catalog().clone()));
-        Ok(self.comm.agree(sealed.transpose())?.unwrap_or_default())
+        Ok(self.world.comm().agree(sealed.transpose())?.unwrap_or_default())
     }
 
     /// Makes the index show all that was added, and nothing that a resume has superseded.
@@ -85,14 +82,14 @@ impl<'a> Recorder<'a> {
             writer.seal()?;
             if wanted(writer) { writer.publish() } else { Ok(()) }
         });
-        self.comm.agree(published)
+        self.world.comm().agree(published)
     }
 
     /// How many frames are sealed.
     pub fn frames(&self) -> u64 {
         let mut count =
             [self.writer.as_ref().map_or(0, |writer| writer.catalog().frames().len() as u64)];
-        self.comm.sum_counts(&mut count);
+        self.world.comm().sum_counts(&mut count);
         count[0]
     }
 }

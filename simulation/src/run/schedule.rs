@@ -1,6 +1,7 @@
 //! When to store, checkpoint and stop. None of it changes a step.
 
-use super::{Options, signals};
+use super::options::Options;
+use super::signals;
 use scree_core::Comm;
 use scree_formats::summary::Reason;
 use std::time::{Duration, Instant};
@@ -23,77 +24,90 @@ pub(super) fn frame_is_due(every: Option<f64>, from: f64, to: f64) -> bool {
     })
 }
 
-/// What comes before the next step.
+/// What is to be stored before the next step.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Duty {
-    Stop(Reason),
+pub(super) enum Due {
+    /// And then publish.
     Checkpoint,
+    /// The index and the summary.
     Publish,
 }
 
-/// Duties that go by the wall clock.
+/// Output that goes by the wall clock.
 pub(super) struct Schedule {
-    launched: Instant,
-    walltime: Option<Duration>,
-    max_steps: Option<u64>,
     checkpoint_seconds: f64,
-    steps: u64,
+    opened: Instant,
     checkpointed: Instant,
-    published: Instant,
-    /// The longest that a step with its output has taken.
-    longest_step: Duration,
-    longest_checkpoint: Duration,
+    /// None if the summary does not tell of a run in progress.
+    published: Option<Instant>,
 }
 
 impl Schedule {
-    pub fn new(options: &Options, checkpoint_seconds: f64) -> Self {
-        Self {
-            launched: options.launched,
-            walltime: options.walltime,
-            max_steps: options.max_steps,
-            checkpoint_seconds,
-            steps: 0,
-            checkpointed: Instant::now(),
-            published: Instant::now(),
-            longest_step: Duration::ZERO,
-            longest_checkpoint: Duration::ZERO,
+    pub fn new(checkpoint_seconds: f64) -> Self {
+        let now = Instant::now();
+        Self { checkpoint_seconds, opened: now, checkpointed: now, published: None }
+    }
+
+    pub fn due(&self, bytes_held: usize, comm: &dyn Comm) -> Option<Due> {
+        let unsaved = self.checkpointed.elapsed().as_secs_f64() >= self.checkpoint_seconds;
+        let interval = FIRST_PUBLISHING_INTERVAL.max(self.opened.elapsed() / 10);
+        let unseen = self.published.is_none_or(|then| then.elapsed() >= interval);
+        let candidates = [
+            (Due::Checkpoint, unsaved && self.published.is_some()),
+            (Due::Publish, unseen || bytes_held >= MOST_BYTES_HELD),
+        ];
+        first_on_any_rank(&candidates, comm)
+    }
+
+    pub fn done(&mut self, due: Due) {
+        self.published = Some(Instant::now());
+        if due == Due::Checkpoint {
+            self.checkpointed = Instant::now();
         }
     }
 
-    /// The most pressing duty of any rank, since signals and clocks differ between them.
-    pub fn next(&self, bytes_held: usize, comm: &dyn Comm) -> Option<Duty> {
-        let elapsed = self.launched.elapsed();
-        let winding_up = self.longest_step + self.longest_checkpoint;
-        // Every invocation takes a step, or a job that requeues itself might never end.
-        let stepped = self.steps > 0;
-        let late = stepped && self.walltime.is_some_and(|limit| elapsed + winding_up >= limit);
-        let unsaved = self.checkpointed.elapsed().as_secs_f64() >= self.checkpoint_seconds;
-        let unseen = self.published.elapsed() >= FIRST_PUBLISHING_INTERVAL.max(elapsed / 10);
-        let duties = [
-            (Duty::Stop(Reason::Signal), signals::received()),
-            (Duty::Stop(Reason::MaxSteps), self.max_steps == Some(self.steps)),
-            (Duty::Stop(Reason::Walltime), late),
-            (Duty::Checkpoint, stepped && unsaved),
-            (Duty::Publish, unseen || bytes_held >= MOST_BYTES_HELD),
+    /// Notes a checkpoint whose summary says that the run has stopped.
+    pub fn saved(&mut self) {
+        *self = Self { opened: self.opened, ..Self::new(self.checkpoint_seconds) };
+    }
+}
+
+/// What stops a run before its last stage ends.
+pub(super) struct Limits<'a> {
+    options: &'a Options,
+    steps: u64,
+    /// The longest that a step has taken, with any frame and checkpoint before it.
+    longest_step: Duration,
+}
+
+impl<'a> Limits<'a> {
+    pub fn new(options: &'a Options) -> Self {
+        Self { options, steps: 0, longest_step: Duration::ZERO }
+    }
+
+    pub fn reached(&self, comm: &dyn Comm) -> Option<Reason> {
+        let Options { launched, walltime, max_steps, .. } = self.options;
+        let late = walltime.is_some_and(|limit| launched.elapsed() + self.longest_step >= limit);
+        let candidates = [
+            (Reason::Signal, signals::received()),
+            (Reason::MaxSteps, *max_steps == Some(self.steps)),
+            // Every invocation takes a step, or a job that requeues itself might never end.
+            (Reason::Walltime, late && self.steps > 0),
         ];
-        let mut due = [duties.iter().rfold(0, |bits, &(_, due)| bits << 1 | u64::from(due))];
-        comm.union(&mut due);
-        duties.get(due[0].trailing_zeros() as usize).map(|&(duty, _)| duty)
+        first_on_any_rank(&candidates, comm)
     }
 
     pub fn stepped(&mut self, took: Duration) {
         self.steps += 1;
         self.longest_step = self.longest_step.max(took);
     }
+}
 
-    pub fn checkpointed(&mut self, took: Duration) {
-        self.checkpointed = Instant::now();
-        self.longest_checkpoint = self.longest_checkpoint.max(took);
-    }
-
-    pub fn published(&mut self) {
-        self.published = Instant::now();
-    }
+/// The first candidate that holds on any rank, since signals and clocks differ between them.
+fn first_on_any_rank<T: Copy>(candidates: &[(T, bool)], comm: &dyn Comm) -> Option<T> {
+    let mut bits = [candidates.iter().rfold(0, |bits, &(_, holds)| bits << 1 | u64::from(holds))];
+    comm.union(&mut bits);
+    candidates.get(bits[0].trailing_zeros() as usize).map(|&(candidate, _)| candidate)
 }
 
 #[cfg(test)]

@@ -1,225 +1,205 @@
-//! One invocation's steps, with their output.
+//! A simulation with its statistics and its result folder.
 
-use super::begin::Beginning;
-use super::checkpoints::{self, Content};
-use super::progress::{Progress, in_words};
-use super::recorder::Recorder;
-use super::schedule::{Duty, Schedule, frame_is_due};
-use super::tally::Tally;
-use super::{BackendChoice, Options, gather, hardware, on_root, problem};
-use crate::Simulation;
+use super::hardware::{self, BackendChoice};
+use super::open::{Opened, open};
+use super::options::Options;
+use super::output::Output;
+use super::schedule::Due;
+use super::statistics::Statistics;
+use super::{gather, problem};
+use crate::{Advance, Simulation};
 use scree_core::mechanism::Readings;
 use scree_core::record::Sample;
-use scree_core::{Comm, Error, Result};
+use scree_core::{Error, Model, Result};
+use scree_driver::World;
 use scree_formats::results::{FORMAT, JointRow, PartRow, VERSION};
-use scree_formats::scene::Scene;
 use scree_formats::summary::{Reason, Summary};
-use scree_formats::{Folder, Lock};
 use serde_json::json;
+use std::path::Path;
+use std::sync::Arc;
 use std::time::Instant;
 
-pub(super) struct Session<'a> {
-    scene: &'a Scene,
-    comm: &'a dyn Comm,
-    simulation: Simulation<'a>,
-    folder: Folder,
-    recorder: Recorder<'a>,
-    tally: Tally,
-    schedule: Schedule,
-    progress: Progress,
-    checkpoint_step: Option<u64>,
-    /// The wall time until then is in the tally.
+/// What the command line and the public API both drive. It works on the rayon pool that it is
+/// called from.
+pub struct Session {
+    simulation: Simulation,
+    statistics: Statistics,
+    output: Option<Output>,
+    /// Those that have not been taken yet.
+    warnings: Vec<String>,
+    /// What left the state or the folder in doubt. Nothing is stepped or stored after it.
+    failure: Option<Error>,
+    /// The wall time until then is in the statistics.
     clocked: Instant,
-    /// Last, so that it outlives the recorder's files.
-    _lock: Option<Lock>,
 }
 
-/// Why a summary is written, and the message that goes with a failure.
-type Ending = (Reason, Option<String>);
+impl Session {
+    /// Loads a scene, and starts it or resumes it.
+    pub fn open(options: &Options, world: &World) -> Result<Self> {
+        Ok(Self::new(open(options, world)?, options.launched))
+    }
 
-impl<'a> Session<'a> {
-    pub fn open(
-        scene: &'a Scene,
-        options: &Options,
-        comm: &'a dyn Comm,
-        beginning: Beginning<'a>,
-    ) -> Result<Self> {
-        greet(&beginning, options);
-        let Beginning { simulation, folder, lock, catalog, tally, checkpoint_step, .. } = beginning;
-        Ok(Self {
-            recorder: Recorder::open(&folder, catalog, scene, comm)?,
-            schedule: Schedule::new(options, scene.model.output.checkpoint_seconds),
-            progress: Progress::new(options.progress_bar && comm.rank() == 0),
-            clocked: options.launched,
-            scene,
-            comm,
-            simulation,
-            folder,
-            tally,
-            checkpoint_step,
-            _lock: lock,
+    /// Starts a model on this process's CPU, without a folder.
+    pub fn of_model(model: Arc<Model>) -> Result<Self> {
+        let (launched, world) = (Instant::now(), World::alone());
+        let backend = BackendChoice::Cpu.create(&model, &world)?;
+        Ok(Self::new(Opened::at_start(Simulation::start(model, &world, backend)?)?, launched))
+    }
+
+    fn new(
+        Opened { simulation, mut statistics, output, warnings }: Opened,
+        clocked: Instant,
+    ) -> Self {
+        statistics.keep(&warnings);
+        Self { simulation, statistics, output, warnings, failure: None, clocked }
+    }
+
+    pub fn simulation(&self) -> &Simulation {
+        &self.simulation
+    }
+
+    pub fn has_folder(&self) -> bool {
+        self.output.is_some()
+    }
+
+    /// Changes the state between two steps. If `change` refuses its input, it must change nothing.
+    pub fn edit(&mut self, change: impl FnOnce(&mut Simulation) -> Result<()>) -> Result<()> {
+        self.failure.clone().map_or(Ok(()), Err)?;
+        match change(&mut self.simulation) {
+            Err(error @ Error::Failed(_)) => return Err(self.fail(error)),
+            other => other?,
+        }
+        self.output.iter_mut().for_each(|output| output.edited = true);
+        Ok(())
+    }
+
+    /// The warnings since the last call.
+    pub fn take_warnings(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.warnings)
+    }
+
+    /// Stores what is due, and takes a step of at most `limit` seconds.
+    pub fn step(&mut self, limit: f64) -> Result<Advance> {
+        if self.simulation.finished() {
+            return Err(Error::Failed("the last stage has ended".into()));
+        }
+        self.unless_failed(|this| {
+            this.store_what_is_due()?;
+            let (before, began) = (this.simulation.totals(), Instant::now());
+            let advance = this.simulation.advance_within(limit)?;
+            this.statistics.timing.stepping_seconds += began.elapsed().as_secs_f64();
+            require_finite(&advance.sample)?;
+            let model = this.simulation.model();
+            this.warnings.append(&mut this.statistics.add(&advance, model));
+            if let Some(output) = &mut this.output {
+                output.add_step(&before, &advance, &model.output);
+            }
+            Ok(advance)
         })
     }
 
-    pub fn run(mut self, options: &Options) -> Result<Summary> {
-        let ending = self.step_until_stopped();
-        self.progress.finish();
-        let summary = match ending.and_then(|ending| self.wind_up(ending)) {
-            Ok(summary) => summary,
-            Err(error) => return Err(self.fail(error)),
-        };
-        for warning in self.tally.closing_warnings() {
-            tracing::warn!("{warning}");
-        }
-        if let Some(path) = &options.save_fclib {
-            problem::save(&mut self.simulation, path, self.comm)?;
-        }
-        if let Some(stuck) = summary.error {
-            return Err(Error::Failed(stuck));
-        }
-        self.take_leave(&summary);
-        Ok(summary)
-    }
-
-    fn step_until_stopped(&mut self) -> Result<Ending> {
-        if self.checkpoint_step.is_none() {
-            self.recorder.add_frame(&self.simulation)?;
-        }
-        self.publish()?;
-        while !self.simulation.finished() {
-            match self.schedule.next(self.recorder.bytes_held(), self.comm) {
-                Some(Duty::Stop(reason)) => return Ok((reason, None)),
-                Some(Duty::Checkpoint) => {
-                    let began = Instant::now();
-                    self.checkpoint()?;
-                    self.publish()?;
-                    self.schedule.checkpointed(began.elapsed());
-                }
-                Some(Duty::Publish) => self.publish()?,
-                None => {}
+    /// Stores a checkpoint, the present state as a frame, and a summary that gives `reason` and
+    /// `error`. More steps may follow.
+    pub fn save(&mut self, reason: Reason, error: Option<String>) -> Result<Summary> {
+        self.unless_failed(|this| {
+            this.read_clock();
+            if let Some(output) = &mut this.output {
+                // A frame that was not due comes after the checkpoint. A resumed run therefore
+                // drops it, and has the frames of an unbroken one.
+                output.add_due_frame(&this.simulation)?;
+                output.checkpoint(&this.simulation, &this.statistics)?;
+                output.recorder.add_frame(&this.simulation)?;
+                output.recorder.publish()?;
+                output.schedule.saved();
             }
-            if let Some(stuck) = self.step()? {
-                return Ok((Reason::Stuck, Some(stuck)));
-            }
-        }
-        Ok((Reason::LastStageEnded, None))
+            let final_overlap = Some(this.simulation.overlap_now()?);
+            let summary = Summary { error, final_overlap, ..this.summary(reason)? };
+            this.warnings.extend(this.statistics.closing_warnings());
+            this.write(&summary).map(|()| summary)
+        })
     }
 
-    /// Returns why the stage will never end, if so.
-    fn step(&mut self) -> Result<Option<String>> {
-        let model = &*self.scene.model;
-        let before = self.simulation.totals();
-        self.progress.enter(before.stage, before.time, model);
-
-        let began = Instant::now();
-        let advance = self.simulation.advance()?;
-        self.tally.timing.stepping_seconds += began.elapsed().as_secs_f64();
-        require_finite(&advance.sample)?;
-
-        for warning in self.tally.add(&advance, model) {
-            self.progress.aside(|| self.tally.warn(warning));
-        }
-        self.recorder.add_step(&advance, before.stage);
-        let after = advance.sample.totals;
-        let every = model.output.series_every;
-        if every.is_none()
-            || after.stage != before.stage
-            || frame_is_due(every, before.time, after.time)
-        {
-            self.recorder.add_record();
-        }
-        if frame_is_due(model.output.every, before.time, after.time) {
-            self.recorder.add_frame(&self.simulation)?;
-        }
-        if after.stage == before.stage {
-            self.progress.show(&advance.sample, self.simulation.stage_progress());
-        }
-        self.schedule.stepped(began.elapsed());
-        Ok(advance.stuck)
+    /// Writes the contact problem of the next step as an FCLIB file.
+    pub(super) fn save_problem(&mut self, path: &Path) -> Result<()> {
+        problem::save(&mut self.simulation, path)
     }
 
-    fn checkpoint(&mut self) -> Result<()> {
-        let step = self.simulation.totals().steps;
-        if self.checkpoint_step == Some(step) {
-            return Ok(());
-        }
-        let catalog = self.recorder.seal()?;
+    /// Of every bit of every particle and part.
+    pub fn state_hash(&self) -> Result<String> {
+        let simulation = &self.simulation;
+        let (bodies, columns) = (simulation.bodies()?, simulation.columns()?);
+        Ok(gather::state_hash(&bodies, &columns, simulation.parts(), simulation.world().comm()))
+    }
+
+    fn store_what_is_due(&mut self) -> Result<()> {
         self.read_clock();
-        let (state, bodies) = (self.simulation.state(), self.simulation.backend());
-        let (tally, fingerprint) = (self.tally.clone(), self.scene.fingerprint.clone());
-        let content = Content { state, tally, catalog, fingerprint };
-        checkpoints::write(&self.folder, self.comm, content, bodies, self.checkpoint_step)?;
-        self.checkpoint_step = Some(step);
-        Ok(())
+        let Some(output) = &mut self.output else { return Ok(()) };
+        output.add_due_frame(&self.simulation)?;
+        let comm = self.simulation.world().comm();
+        let Some(due) = output.schedule.due(output.recorder.bytes_held(), comm) else {
+            return Ok(());
+        };
+        if due == Due::Checkpoint {
+            output.checkpoint(&self.simulation, &self.statistics)?;
+        }
+        output.recorder.publish_news()?;
+        output.schedule.done(due);
+        let summary = self.summary(Reason::InProgress)?;
+        self.write(&summary)
     }
 
-    fn publish(&mut self) -> Result<()> {
-        self.recorder.publish_news()?;
-        self.write_summary((Reason::InProgress, None), None)?;
-        self.schedule.published();
-        Ok(())
-    }
-
-    fn wind_up(&mut self, ending: Ending) -> Result<Summary> {
-        // A last frame that was not due comes after the checkpoint. A resumed run therefore
-        // drops it, and has the frames of an unbroken one.
-        self.checkpoint()?;
-        self.recorder.add_frame(&self.simulation)?;
-        self.recorder.publish()?;
-        let final_overlap = self.simulation.overlap_now()?;
-        self.write_summary(ending, Some(final_overlap))
+    fn unless_failed<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.failure.clone().map_or(Ok(()), Err)?;
+        work(self).map_err(|error| self.fail(error))
     }
 
     /// Keeps what can be kept of the steps before `error`.
-    fn fail(&mut self, error: Error) -> Error {
-        // These fail too when the disk is full. The first error is the one to report.
-        self.recorder.add_record();
-        let _ = self.recorder.publish_news();
-        let _ = self.write_summary((Reason::Error, Some(error.to_string())), None);
-        match self.checkpoint_step {
-            Some(step) => Error::Failed(format!(
-                "{error}\nThe checkpoint of step {step} is kept, and --resume goes on from it."
-            )),
-            None => error,
+    fn fail(&mut self, mut error: Error) -> Error {
+        if let Some(output) = &mut self.output {
+            // These fail too when the disk is full. The first error is the one to report.
+            output.recorder.add_record();
+            let _ = output.recorder.publish_news();
+            let (kept, text) = (output.checkpoint_step(), Some(error.to_string()));
+            let summary = self.summary(Reason::Error);
+            let _ = summary.and_then(|summary| self.write(&Summary { error: text, ..summary }));
+            if let Some(step) = kept {
+                error = Error::Failed(format!(
+                    "{error}\nThe checkpoint of step {step} is kept, and --resume goes on from it."
+                ));
+            }
         }
+        self.failure.insert(error).clone()
     }
 
     fn read_clock(&mut self) {
         let earlier = std::mem::replace(&mut self.clocked, Instant::now());
-        self.tally.timing.wall_seconds += (self.clocked - earlier).as_secs_f64();
+        self.statistics.timing.wall_seconds += (self.clocked - earlier).as_secs_f64();
     }
 
-    fn write_summary(
-        &mut self,
-        (reason, error): Ending,
-        final_overlap: Option<f64>,
-    ) -> Result<Summary> {
+    fn write(&self, summary: &Summary) -> Result<()> {
+        let Some(output) = &self.output else { return Ok(()) };
+        self.simulation.world().comm().on_root(|| summary.write(&output.folder)).map(drop)
+    }
+
+    fn summary(&mut self, reason: Reason) -> Result<Summary> {
         self.read_clock();
-        let Self { comm, simulation, tally, .. } = &*self;
-        let state_hash = match reason {
-            Reason::Error => None,
-            _ => Some(gather::state_hash(
-                &simulation.bodies()?,
-                &simulation.columns()?,
-                simulation.parts(),
-                *comm,
-            )),
-        };
-        let model = &self.scene.model;
+        let Self { simulation, statistics, output, .. } = &*self;
+        let (model, comm) = (simulation.model(), simulation.world().comm());
+        let state_hash = (reason != Reason::Error).then(|| self.state_hash()).transpose()?;
         let by_wall = |which: usize| {
-            let loads = model.walls.iter().zip(&tally.wall_loads);
+            let loads = model.walls.iter().zip(&statistics.wall_loads);
             loads.map(|(wall, load)| (wall.name.clone(), json!(load[which]))).collect()
         };
-        let parts = model.mechanism.parts.iter().zip(&tally.parts);
-        let joints = model.mechanism.joints.iter().zip(&tally.joints);
+        let parts = model.mechanism.parts.iter().zip(&statistics.parts);
+        let joints = model.mechanism.joints.iter().zip(&statistics.joints);
         let traffic = comm.all_gather_bytes(json!(simulation.traffic()).to_string().as_bytes());
-        let totals = tally.totals;
-        let summary = Summary {
+        let totals = statistics.totals;
+        Ok(Summary {
             format: FORMAT,
             version: VERSION.into(),
             status: reason.status(),
             reason,
-            error,
+            error: None,
             time: totals.time,
             day: totals.day,
             steps: totals.steps,
@@ -230,62 +210,30 @@ impl<'a> Session<'a> {
             discarded: totals.discarded,
             escaped: totals.escaped,
             waiting: totals.waiting,
-            max_overlap: tally.max_overlap,
-            final_overlap,
+            max_overlap: statistics.max_overlap,
+            final_overlap: None,
             input_overlap: simulation.input_overlap(),
-            unconverged_substeps: tally.unconverged,
-            stalled_substeps: tally.stalled,
-            retried_steps: tally.retried,
-            kinetic_energy: tally.kinetic_energy,
-            rms_speed: tally.rms_speed,
+            unconverged_substeps: statistics.unconverged,
+            stalled_substeps: statistics.stalled,
+            retried_steps: statistics.retried,
+            kinetic_energy: statistics.kinetic_energy,
+            rms_speed: statistics.rms_speed,
             wall_forces: by_wall(0),
             wall_torques: by_wall(1),
             parts: parts.map(|(part, row)| (part.name.clone(), json!(row))).collect(),
             joints: joints.map(|(joint, row)| (joint.name.clone(), json!(row))).collect(),
             state_hash,
-            frames: self.recorder.frames(),
-            checkpoint_step: self.checkpoint_step,
-            warnings: [tally.warnings.clone(), tally.closing_warnings()].concat(),
+            frames: output.as_ref().map_or(0, |output| output.recorder.frames()),
+            checkpoint_step: output.as_ref().and_then(Output::checkpoint_step),
+            warnings: [statistics.warnings.clone(), statistics.closing_warnings()].concat(),
             backend: simulation.backend_name(),
             ranks: comm.size(),
             threads: rayon::current_num_threads(),
             grid: simulation.grid(),
-            timing: tally.timing,
+            timing: statistics.timing,
             peak_memory_bytes: comm.all_gather(&[hardware::peak_memory()]),
             traffic: traffic.iter().flat_map(|json| serde_json::from_slice(json)).collect(),
-        };
-        on_root(*comm, || summary.write(&self.folder))?;
-        Ok(summary)
-    }
-
-    fn take_leave(&self, summary: &Summary) {
-        let Summary { time, steps, max_overlap, .. } = summary;
-        let (how, next) = match summary.reason {
-            Reason::MaxSteps => ("stopped by --max-steps", "; go on with --resume"),
-            Reason::Walltime => ("stopped by --walltime", "; go on with --resume"),
-            Reason::Signal => ("stopped by a signal", "; go on with --resume"),
-            _ => ("finished", ""),
-        };
-        tracing::info!(
-            "{how} at {time:.3} s after {steps} steps in {}, with a worst overlap of \
-             {max_overlap:.1e}\nresults are in {}{next}",
-            in_words(summary.timing.wall_seconds),
-            self.folder.path().display()
-        );
-    }
-}
-
-fn greet(beginning: &Beginning, options: &Options) {
-    let Beginning { simulation, backend, checkpoint_step, .. } = beginning;
-    let (totals, [x, y, z]) = (simulation.totals(), simulation.grid());
-    let (bodies, threads) = (totals.bodies, rayon::current_num_threads());
-    tracing::info!("scree {VERSION}: {bodies} bodies, ranks {x} x {y} x {z}, threads {threads}");
-    match options.backend {
-        BackendChoice::Auto => tracing::info!("--backend auto chose {backend}"),
-        _ => tracing::info!("back end {backend}"),
-    }
-    if let Some(step) = checkpoint_step {
-        tracing::info!("resuming from step {step}, at {:.3} s", totals.time);
+        })
     }
 }
 

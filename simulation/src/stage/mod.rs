@@ -1,25 +1,28 @@
 //! When a stage ends, and when it is plain that it never will.
 
 mod packing;
+mod status;
 #[cfg(test)]
 mod tests;
 mod walls;
 
+pub use status::Status;
 pub use walls::ease_out;
 
-use crate::flow::Outcome;
-use scree_core::Model;
+use crate::flow::{Outcome, StepContext};
+use crate::scales::grain_time;
 use scree_core::backend::Motion;
 use scree_core::geometry::{Aabb, Region, WallShape};
 use scree_core::model::{Placement, Stage, Until};
 use scree_core::step::StepReport;
+use scree_core::{Model, Result};
 use serde::{Deserialize, Serialize};
 
 /// A bed is at rest under this rms speed, in units of `sqrt(g d)`.
 const STILL: f64 = 0.002;
 
 /// Nor may any one body be faster than this many times that, which a large bed's rms would hide.
-const STRAGGLER: f64 = 100.0;
+const FASTEST: f64 = 100.0;
 
 /// In grain times: how long a bed must be at rest to have settled. Anything that starts at rest
 /// in the air has fallen a diameter by then.
@@ -30,11 +33,6 @@ const JAMMING: f64 = 20.0;
 
 /// How long a moving bed is watched before it is judged to be getting nowhere.
 const WATCH: f64 = 300.0;
-
-/// `sqrt(d / g)` for the largest grain, or without any for the thinnest part, s.
-pub fn grain_time(model: &Model) -> f64 {
-    (2.0 * model.largest_radius.max(model.smallest_radius) / model.reference_gravity()).sqrt()
-}
 
 /// How far the present stage has come.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -61,15 +59,6 @@ struct Watch {
     peak: f64,
     /// That of the stretch before, if it led straight into this one.
     last_peak: Option<f64>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Verdict {
-    Running,
-    Ended,
-    /// It will end on time, but the user should know this.
-    Warning(String),
-    Stuck(String),
 }
 
 impl Progress {
@@ -106,14 +95,35 @@ impl Progress {
         }
     }
 
-    /// Takes in what the step that was just counted has brought.
-    pub fn judge(
+    /// What friction is multiplied by.
+    pub fn friction_scale(&self) -> f64 {
+        self.packing.friction_scale()
+    }
+
+    /// Takes in what the step that was just counted has brought, and adds to its warnings.
+    /// Collective.
+    pub fn assess(
+        &mut self,
+        context: &StepContext,
+        step: &StepReport,
+        flow: &mut Outcome,
+    ) -> Result<Status> {
+        let StepContext { model, stage, .. } = context;
+        let (speed, out_of_time) = (step.motion.rms_speed(), self.time_left(stage) <= 0.0);
+        Ok(match self.packing.assess(context, speed, out_of_time, &mut flow.warnings)? {
+            Status::Running => self.assess_motion(model, stage, step, flow),
+            Status::Ended => Status::Ended,
+            Status::Stuck(reason) => Status::Stuck(self.describe(stage, &reason)),
+        })
+    }
+
+    fn assess_motion(
         &mut self,
         model: &Model,
         stage: &Stage,
         step: &StepReport,
-        flow: &Outcome,
-    ) -> Verdict {
+        flow: &mut Outcome,
+    ) -> Status {
         let (duration, motion) = (step.duration, &step.motion);
         // Overlaps that the bed was given are let out too slowly to show in its speed.
         let easing = step.inherited_overlap > 0.0;
@@ -122,7 +132,7 @@ impl Progress {
             Some(Until::Settled { speed: Some(speed) }) => (speed, rms < speed),
             _ => {
                 let speed = STILL * (gravity * 2.0 * model.smallest_radius).sqrt();
-                (speed, rms < speed && motion.top_speed < STRAGGLER * speed)
+                (speed, rms < speed && motion.top_speed < FASTEST * speed)
             }
         };
         let quiet = still && flow.events.is_empty() && !flow.feeding && !easing;
@@ -131,17 +141,17 @@ impl Progress {
         let settled = matches!(stage.until, Some(Until::Settled { .. }))
             && self.calm >= (SETTLING * grain_time(model)).max(2.0 * limit / gravity);
         if settled || self.time_left(stage) <= 0.0 || self.allowance(stage) == 0 {
-            return Verdict::Ended;
+            return Status::Ended;
         }
 
         let (fewest, most) = self.population;
-        let unheard_of = self.steps == 1 || !(fewest..=most).contains(&motion.bodies);
+        let new_extreme = self.steps == 1 || !(fewest..=most).contains(&motion.bodies);
         self.population = match self.steps {
             1 => (motion.bodies, motion.bodies),
             _ => (fewest.min(motion.bodies), most.max(motion.bodies)),
         };
         let counting = matches!(stage.until, Some(Until::Removed { .. }));
-        if unheard_of || easing || (counting && flow.draining) {
+        if new_extreme || easing || (counting && flow.draining) {
             self.watch = Watch::default();
         }
         self.watch.elapsed += duration;
@@ -153,26 +163,26 @@ impl Progress {
             let news = jammed && !self.jam_reported && motion.bodies > 0;
             if news && (counting || self.removed > 0) {
                 self.jam_reported = true;
-                return Verdict::Warning(self.describe(stage, &jam(model, stage, motion)));
+                flow.warnings.push(self.describe(stage, &jam(model, stage, motion)));
             }
-            return Verdict::Running;
+            return Status::Running;
         }
         let reason = if counting && quiet && motion.bodies == 0 {
             Some("no particle is left, and no inlet brings more; lower the count".into())
         } else if counting && jammed {
             Some(jam(model, stage, motion))
         } else {
-            self.futility(model, stage, limit)
+            self.endless_motion(model, stage, limit)
         };
-        reason.map_or(Verdict::Running, |reason| {
+        reason.map_or(Status::Running, |reason| {
             // A resumed run gets the same patience again.
             self.watch = Watch::default();
-            Verdict::Stuck(self.describe(stage, &reason))
+            Status::Stuck(self.describe(stage, &reason))
         })
     }
 
     /// Why a bed that keeps moving will not end the stage, once it has been watched for long enough.
-    fn futility(&mut self, model: &Model, stage: &Stage, limit: f64) -> Option<String> {
+    fn endless_motion(&mut self, model: &Model, stage: &Stage, limit: f64) -> Option<String> {
         let Watch { elapsed, peak, last_peak } = self.watch;
         if elapsed < WATCH * grain_time(model) || elapsed < watch_time(model, stage) {
             return None;
@@ -195,12 +205,12 @@ impl Progress {
 
     fn describe(&self, stage: &Stage, reason: &str) -> String {
         let (name, elapsed) = (&stage.name, self.elapsed);
-        let tally = match stage.until {
+        let removed = match stage.until {
             Some(Until::Removed { count }) => format!(", with {} of {count} removed", self.removed),
             _ => String::new(),
         };
         format!(
-            "{}: stage `{name}` has stalled after {elapsed:.3} s{tally}: {reason}",
+            "{}: stage `{name}` has stalled after {elapsed:.3} s{removed}: {reason}",
             stage.origin
         )
     }

@@ -1,10 +1,12 @@
 //! Packing a bed to a stated fraction, by letting its friction down until it has sunk that far.
 
-use super::{Progress, Verdict, grain_time};
+use super::status::Status;
+use crate::flow::StepContext;
 use crate::periodic;
-use scree_core::backend::{Motion, Place};
-use scree_core::model::{Stage, Until};
-use scree_core::{Comm, Grain, Model, Result, Storage};
+use crate::scales::grain_time;
+use scree_core::backend::Place;
+use scree_core::model::{Gauge, Until};
+use scree_core::{Grain, Result};
 use serde::{Deserialize, Serialize};
 
 /// Friction falls only while the rms speed is under this, in units of `sqrt(g d)`, so that the bed
@@ -24,66 +26,64 @@ pub struct Packing {
     crept: f64,
 }
 
-impl Progress {
+impl Packing {
     /// What friction is multiplied by.
     pub fn friction_scale(&self) -> f64 {
         // Packing hardly changes until friction is small, so most of the time is spent there.
-        (1.0 - self.packing.crept).max(0.0).powi(2)
+        (1.0 - self.crept).max(0.0).powi(2)
     }
 
-    /// Takes in a step of a stage that packs. Returns the verdict if it is not the usual one, and
-    /// a warning. Collective.
-    pub fn judge_packing(
+    /// Takes in a step, if its stage packs. Collective.
+    pub fn assess(
         &mut self,
-        (model, stage): (&Model, &Stage),
-        (duration, motion): (f64, &Motion),
-        storage: &dyn Storage,
-        comm: &dyn Comm,
-    ) -> Result<Option<(Verdict, Option<String>)>> {
+        context: &StepContext,
+        rms_speed: f64,
+        out_of_time: bool,
+        warnings: &mut Vec<String>,
+    ) -> Result<Status> {
+        let StepContext { model, stage, duration, .. } = context;
         let (Some(Until::Packed { fraction }), Some(gauge)) = (stage.until, &stage.gauge) else {
-            return Ok(None);
+            return Ok(Status::Running);
         };
-        let near = comm.agree(
-            storage.select(Place::Inside(periodic::cover(&model.domain, gauge.region.bounds()))),
-        )?;
-        let shifts = periodic::shifts(&model.domain);
-        let inside = near.iter().filter(|body| {
-            shifts.iter().any(|shift| gauge.region.holds(&(body.position + shift), 0.0))
-        });
-        // In whole parts of the gauge, so that the order of the bodies does not matter.
-        const PARTS: f64 = (1u64 << 50) as f64;
-        let volume = |body: &Grain| model.kinds[body.kind as usize].volume(body.radius);
-        let parts = |body: &Grain| (volume(body) / gauge.volume).min(1.0) * PARTS;
-        let mut solid = [inside.map(|body| parts(body) as u64).fold(0, u64::saturating_add)];
-        comm.sum_counts(&mut solid);
-        let found = solid[0] as f64 / PARTS;
-
-        let scale = (model.reference_gravity() * 2.0 * model.smallest_radius).sqrt();
-        let eased = self.packing.crept > 0.0;
-        if motion.rms_speed() < CREEP * scale {
-            self.packing.crept += duration / (RAMP * grain_time(model));
-        }
-        let (name, ended) = (&stage.name, self.time_left(stage) <= 0.0);
-        let warning = if found > fraction + TOO_DENSE && !eased {
-            Some(format!(
+        let (found, name) = (solid_fraction(context, gauge)?, &stage.name);
+        if found > fraction + TOO_DENSE && self.crept == 0.0 {
+            warnings.push(format!(
                 "stage `{name}` found the bed packed to {found:.4} already, not {fraction}; only \
                  pouring it with more friction makes it looser"
-            ))
-        } else {
-            (ended && found < fraction).then(|| {
-                format!("stage `{name}` ran out of time at a packing of {found:.4}, not {fraction}")
-            })
-        };
-        let verdict = if found >= fraction || ended {
-            Verdict::Ended
-        } else if self.packing.crept > 2.0 && stage.duration.is_none() {
-            Verdict::Stuck(self.describe(stage, &format!(
+            ));
+        } else if out_of_time && found < fraction {
+            warnings.push(format!(
+                "stage `{name}` ran out of time at a packing of {found:.4}, not {fraction}"
+            ));
+        }
+        if rms_speed < CREEP * (model.reference_gravity() * 2.0 * model.smallest_radius).sqrt() {
+            self.crept += duration / (RAMP * grain_time(model));
+        }
+        Ok(if found >= fraction || out_of_time {
+            Status::Ended
+        } else if self.crept > 2.0 && stage.duration.is_none() {
+            Status::Stuck(format!(
                 "without any friction the region is packed to {found:.4}, not {fraction}; keep the \
                  region inside the bed and under its surface, or ask for less"
-            )))
+            ))
         } else {
-            return Ok(None);
-        };
-        Ok(Some((verdict, warning)))
+            Status::Running
+        })
     }
+}
+
+fn solid_fraction(context: &StepContext, gauge: &Gauge) -> Result<f64> {
+    let StepContext { model, comm, storage, .. } = context;
+    let around = Place::Inside(periodic::cover(&model.domain, gauge.region.bounds()));
+    let (near, shifts) = (comm.agree(storage.select(around))?, periodic::shifts(&model.domain));
+    let inside = near.iter().filter(|body| {
+        shifts.iter().any(|shift| gauge.region.holds(&(body.position + shift), 0.0))
+    });
+    // In whole parts of the gauge, so that the order of the bodies does not matter.
+    const PARTS: f64 = (1u64 << 50) as f64;
+    let volume = |body: &Grain| model.kinds[body.kind as usize].volume(body.radius);
+    let parts = |body: &Grain| (volume(body) / gauge.volume).min(1.0) * PARTS;
+    let mut solid = [inside.map(|body| parts(body) as u64).fold(0, u64::saturating_add)];
+    comm.sum_counts(&mut solid);
+    Ok(solid[0] as f64 / PARTS)
 }

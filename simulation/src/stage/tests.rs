@@ -2,7 +2,7 @@ use crate::fixture::{FLOOR, run, start};
 use crate::{Advance, Simulation};
 
 /// One pebble over a floor.
-fn pebble(state: &str, more: &str) -> (Simulation<'static>, Vec<Advance>) {
+fn pebble(state: &str, more: &str) -> (Simulation, Vec<Advance>) {
     let particles = format!("particles.a = {{ material = 'm', radius = 0.03, {state} }}");
     let mut simulation = start(&format!("{FLOOR}{particles}\n{more}")).unwrap();
     let steps = run(&mut simulation);

@@ -16,7 +16,7 @@ const TRANSIENT_ALLOWANCE: f64 = 2.0;
 
 /// Part of a checkpoint. Overlaps are over the smaller diameter.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Tally {
+pub(super) struct Statistics {
     pub totals: Totals,
     pub max_overlap: f64,
     /// The overlap that was last warned of.
@@ -36,8 +36,9 @@ pub(super) struct Tally {
     pub warnings: Vec<String>,
 }
 
-impl Tally {
-    pub fn at_start(simulation: &Simulation, model: &Model) -> Result<Self> {
+impl Statistics {
+    pub fn at_start(simulation: &Simulation) -> Result<Self> {
+        let model = simulation.model();
         let unloaded = |&state| PartRow::from(&PartReading { state, ..Default::default() });
         let joints = model.mechanism.joints.iter();
         let joints =
@@ -99,14 +100,16 @@ impl Tally {
         self.timing.search_seconds += step.search_seconds;
         self.timing.sweep_seconds += step.sweep_seconds;
         self.timing.contact_sweeps = self.timing.contact_sweeps.saturating_add(contact_sweeps);
+        self.keep(&warnings);
         warnings
     }
 
-    /// Logs a warning, and keeps it for the summary.
-    pub fn warn(&mut self, warning: String) {
-        tracing::warn!("{warning}");
-        if self.warnings.len() < WARNINGS_KEPT && !self.warnings.contains(&warning) {
-            self.warnings.push(warning);
+    /// Keeps warnings for the summary.
+    pub fn keep(&mut self, warnings: &[String]) {
+        for warning in warnings {
+            if self.warnings.len() < WARNINGS_KEPT && !self.warnings.contains(warning) {
+                self.warnings.push(warning.clone());
+            }
         }
     }
 

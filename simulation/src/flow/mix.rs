@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 
 /// How far a mix has come.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Dealer {
+pub struct MixCounter {
     phase: usize,
     /// How many of each of that phase's kinds have been drawn.
     drawn: Vec<u64>,
 }
 
-impl Dealer {
+impl MixCounter {
     /// A body of the kind that is farthest behind its share, so that the mix is exact at all
     /// times. It has no id or place yet.
     pub fn draw(&mut self, model: &Model, mix: &Mix, now: &Totals) -> Option<Grain> {

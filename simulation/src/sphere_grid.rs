@@ -25,7 +25,7 @@ impl Sphere {
 
 /// Spheres in hashed grids, one for each octave of size, so that no cell is ever crowded.
 #[derive(Default)]
-pub struct Crowd {
+pub struct SphereGrid {
     octaves: BTreeMap<i32, Octave>,
     count: usize,
 }
@@ -42,7 +42,7 @@ fn cell(octave: i32, point: Vec3) -> [i64; 3] {
     [0, 1, 2].map(|axis| (point[axis] * per_metre).floor() as i64)
 }
 
-impl Crowd {
+impl SphereGrid {
     pub fn add(&mut self, sphere: Sphere) {
         let size = sphere.radius.log2().ceil() as i32;
         let octave = self.octaves.entry(size).or_default();
@@ -77,11 +77,11 @@ impl Crowd {
     }
 }
 
-impl FromIterator<Sphere> for Crowd {
+impl FromIterator<Sphere> for SphereGrid {
     fn from_iter<I: IntoIterator<Item = Sphere>>(spheres: I) -> Self {
-        let mut crowd = Self::default();
-        spheres.into_iter().for_each(|sphere| crowd.add(sphere));
-        crowd
+        let mut grid = Self::default();
+        spheres.into_iter().for_each(|sphere| grid.add(sphere));
+        grid
     }
 }
 
@@ -91,18 +91,18 @@ mod tests {
     use rand::RngExt;
 
     #[test]
-    fn a_crowd_of_very_mixed_sizes_agrees_with_brute_force() {
+    fn a_grid_of_very_mixed_sizes_agrees_with_brute_force() {
         let mut stream = crate::random::stream(1, [0; 3]);
         let mut sphere = || Sphere {
             center: Vec3::from_fn(|_, _| stream.random_range(-1.0..1.0)),
             radius: 0.15 * 0.02f64.powf(stream.random()),
         };
         let spheres: Vec<Sphere> = (0..1500).map(|_| sphere()).collect();
-        let crowd: Crowd = spheres.iter().copied().collect();
+        let grid: SphereGrid = spheres.iter().copied().collect();
         let mut hits = 0;
         for probe in (0..3000).map(|_| sphere()) {
             let expected = spheres.iter().any(|other| probe.overlaps(other));
-            assert_eq!(crowd.overlaps(&probe), expected);
+            assert_eq!(grid.overlaps(&probe), expected);
             hits += usize::from(expected);
         }
         assert!((500..2500).contains(&hits), "{hits}");

@@ -1,0 +1,110 @@
+//! What a run stores in its folder, and when.
+
+use super::checkpoints::{self, Content};
+use super::recorder::Recorder;
+use super::schedule::{Schedule, frame_is_due};
+use super::statistics::Statistics;
+use crate::{Advance, Simulation};
+use scree_core::Result;
+use scree_core::model;
+use scree_core::record::Totals;
+use scree_driver::World;
+use scree_formats::results::Catalog;
+use scree_formats::scene::Scene;
+use scree_formats::{Folder, Lock};
+
+pub(super) struct Output {
+    pub folder: Folder,
+    pub recorder: Recorder,
+    pub schedule: Schedule,
+    fingerprint: String,
+    /// Whether the present state is to be a frame. It is stored just before the next step or
+    /// checkpoint, so that it has what a program writes until then.
+    frame_due: bool,
+    checkpoint_step: Option<u64>,
+    /// Whether a program has changed the state since that checkpoint.
+    pub edited: bool,
+    /// On rank 0. Last, so that it outlives the recorder's files.
+    _lock: Option<Lock>,
+}
+
+impl Output {
+    /// For an empty folder.
+    pub fn new(folder: Folder, lock: Option<Lock>, scene: &Scene, world: &World) -> Result<Self> {
+        Self::after(Catalog::default(), folder, lock, scene, world)
+    }
+
+    /// Goes on from a checkpoint, in place of whatever was stored after it.
+    pub fn resume(
+        folder: Folder,
+        lock: Option<Lock>,
+        scene: &Scene,
+        checkpoint: &Content,
+        world: &World,
+    ) -> Result<Self> {
+        let output = Self::after(checkpoint.catalog.clone(), folder, lock, scene, world)?;
+        let checkpoint_step = Some(checkpoint.state.totals().steps);
+        Ok(Self { frame_due: false, checkpoint_step, ..output })
+    }
+
+    fn after(
+        catalog: Catalog,
+        folder: Folder,
+        lock: Option<Lock>,
+        scene: &Scene,
+        world: &World,
+    ) -> Result<Self> {
+        Ok(Self {
+            recorder: Recorder::open(&folder, catalog, scene, world)?,
+            schedule: Schedule::new(scene.model.output.checkpoint_seconds),
+            fingerprint: scene.fingerprint.clone(),
+            frame_due: true,
+            checkpoint_step: None,
+            edited: false,
+            folder,
+            _lock: lock,
+        })
+    }
+
+    pub fn checkpoint_step(&self) -> Option<u64> {
+        self.checkpoint_step
+    }
+
+    /// Takes in the step that followed `before`.
+    pub fn add_step(&mut self, before: &Totals, advance: &Advance, settings: &model::Output) {
+        self.recorder.add_step(advance, before.stage);
+        let (after, every) = (&advance.sample.totals, settings.series_every);
+        if every.is_none()
+            || after.stage != before.stage
+            || frame_is_due(every, before.time, after.time)
+        {
+            self.recorder.add_record();
+        }
+        self.frame_due = frame_is_due(settings.every, before.time, after.time);
+    }
+
+    pub fn add_due_frame(&mut self, simulation: &Simulation) -> Result<()> {
+        if std::mem::take(&mut self.frame_due) {
+            self.recorder.add_frame(simulation)
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn checkpoint(&mut self, simulation: &Simulation, statistics: &Statistics) -> Result<()> {
+        let step = simulation.totals().steps;
+        if self.checkpoint_step == Some(step) && !self.edited {
+            return Ok(());
+        }
+        let content = Content {
+            state: simulation.state(),
+            statistics: statistics.clone(),
+            catalog: self.recorder.seal()?,
+            fingerprint: self.fingerprint.clone(),
+        };
+        let (comm, previous) = (simulation.world().comm(), self.checkpoint_step);
+        checkpoints::write(&self.folder, comm, content, simulation.backend(), previous)?;
+        (self.checkpoint_step, self.edited) = (Some(step), false);
+        Ok(())
+    }
+}
