@@ -31,18 +31,18 @@ struct alignas(16) Ball {
     double range;
 };
 
-// How a kind of grain meets another, a wall or a part. The last two are added to ON_DEVICE.
-enum Sort : u32 { APART, PLAIN, SPHERES, ON_HOST, ON_DEVICE, FLIPPED = 8, SEAMED = 16 };
+// The type of a pair: who finds its points, and how. The last two are added to ON_DEVICE.
+enum PairType : u32 { APART, PLAIN, SPHERES, ON_HOST, ON_DEVICE, FLIPPED = 8, SEAMED = 16 };
 
 struct Sorted {
     HOST_FIELDS(Sorted);
 
-    DEVICE u32 sort_of_pair(u32 grain, u32 other) const {
-        return sorts.length > 0 ? sorts[kinds[grain] * columns + kinds[other]] : PLAIN;
+    DEVICE u32 type_of_pair(u32 grain, u32 other) const {
+        return types.length > 0 ? types[kinds[grain] * columns + kinds[other]] : PLAIN;
     }
     // The anchors are the walls and then the parts.
-    DEVICE u32 sort_of_anchor(u32 grain, u32 anchor) const {
-        return sorts.length > 0 ? sorts[kinds[grain] * columns + kind_count + anchor] : PLAIN;
+    DEVICE u32 type_of_anchor(u32 grain, u32 anchor) const {
+        return types.length > 0 ? types[kinds[grain] * columns + kind_count + anchor] : PLAIN;
     }
 };
 

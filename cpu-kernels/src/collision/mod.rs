@@ -4,7 +4,6 @@ mod broad_phase;
 mod clusters;
 mod ghosts;
 mod manifolds;
-mod moving;
 mod narrow_phase;
 mod pairs;
 mod walls;

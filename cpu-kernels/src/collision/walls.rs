@@ -1,8 +1,7 @@
 //! The search for walls near bodies.
 
-use super::moving::Convoy;
-use scree_core::contact::{ContactPoint, Finder};
-use scree_core::geometry::{Aabb, WallPoint, WallShape, touches};
+use scree_core::contact::{ContactPoint, Finder, WallGroup};
+use scree_core::geometry::{Aabb, WallPoint, WallShape, wall_points};
 use scree_core::model::Stride;
 use scree_core::state::{History, Other};
 use scree_core::{Grain, Model, Vec3};
@@ -26,50 +25,24 @@ pub(crate) struct WallContact {
     pub memory: History,
 }
 
-impl WallContact {
-    /// Of a sphere with this velocity against the wall.
-    #[inline]
-    pub(super) fn new(
-        touch: &WallPoint,
-        (center, radius): (&Vec3, f64),
-        velocity: &Vec3,
-        horizon: f64,
-    ) -> Self {
-        let (normal, distance) = touch.aimed(center, radius, &(velocity * horizon));
-        Self {
-            wall: touch.wall,
-            normal: -normal,
-            gap: distance - radius,
-            true_gap: touch.distance - radius,
-            swerve: touch.swerve(velocity),
-            memory: History::default(),
-        }
-    }
-}
-
-/// Those of `walls` that the body does not pass through.
-#[inline]
-pub(super) fn met_by<'a>(
-    model: &Model,
-    body: &Grain,
-    walls: &[(usize, &'a WallShape)],
-) -> impl Iterator<Item = (usize, &'a WallShape)> {
-    let filter = model.kinds[body.kind as usize].filter;
-    walls.iter().copied().filter(move |(wall, _)| model.walls[*wall].filter.meets(&filter))
-}
-
 /// Narrows the walls down from those near a tile to those that one body touches.
 pub(super) struct WallSearch<'a> {
-    model: &'a Model,
     found: &'a mut Vec<WallContact>,
-    convoys: Vec<Convoy<'a>>,
-    /// Those that do not move.
-    on: Vec<(usize, &'a WallShape)>,
-    near_tile: Vec<(usize, &'a WallShape)>,
-    near_cluster: Vec<(usize, &'a WallShape)>,
-    met: Vec<(usize, &'a WallShape)>,
-    touches: Vec<WallPoint<'a>>,
+    near_tile: Vec<WallGroup<'a>>,
+    near_cluster: Vec<WallGroup<'a>>,
+    points: Vec<WallPoint<'a>>,
     horizon: f64,
+}
+
+/// Tells whether a wall of the group may come into a box within the step.
+fn comes_into(group: &WallGroup, bounds: &Aabb) -> impl Fn(&(usize, &WallShape)) -> bool + use<> {
+    let mut around = *bounds;
+    if group.stride.is_some() && !bounds.is_empty() {
+        let (center, radius) = (bounds.center(), 0.5 * bounds.size().norm());
+        let range = radius + group.travel(&center, 2.0 * radius);
+        around = Aabb::around([group.at_rest(&center)]).grown(range);
+    }
+    move |(_, shape)| shape.may_meet(&around)
 }
 
 impl<'a> WallSearch<'a> {
@@ -81,33 +54,24 @@ impl<'a> WallSearch<'a> {
         found: &'a mut Vec<WallContact>,
     ) -> Self {
         found.clear();
-        let shapes = model.walls.iter().map(|wall| &wall.shape).enumerate();
-        Self {
-            model,
-            met: Vec::new(),
-            found,
-            convoys: Convoy::all(model, on, strides),
-            on: shapes
-                .filter(|&(index, _)| on[index] && model.walls[index].movement.is_none())
-                .collect(),
-            near_tile: Vec::new(),
-            near_cluster: Vec::new(),
-            touches: Vec::new(),
-            horizon,
-        }
+        let all = WallGroup::all(model, on, strides, horizon);
+        Self { found, near_tile: all.clone(), near_cluster: all, points: Vec::new(), horizon }
     }
 
     pub fn enter_tile(&mut self, bounds: &Aabb) {
-        self.near_tile.clear();
-        self.near_tile.extend(self.on.iter().filter(|(_, shape)| shape.may_meet(bounds)));
+        for group in &mut self.near_tile {
+            let is_near = comes_into(group, bounds);
+            group.walls.retain(is_near);
+        }
     }
 
     /// Whether any wall may be within the box.
     pub fn enter_cluster(&mut self, bounds: &Aabb) -> bool {
-        self.near_cluster.clear();
-        self.near_cluster.extend(self.near_tile.iter().filter(|(_, shape)| shape.may_meet(bounds)));
-        self.convoys.iter_mut().for_each(|convoy| convoy.enter_cluster(bounds, self.horizon));
-        !self.near_cluster.is_empty() || self.convoys.iter().any(|convoy| convoy.near)
+        for (near, group) in self.near_cluster.iter_mut().zip(&self.near_tile) {
+            near.walls.clear();
+            near.walls.extend(group.walls.iter().copied().filter(comes_into(group, bounds)));
+        }
+        self.near_cluster.iter().any(|group| !group.walls.is_empty())
     }
 
     /// Adds the points of a body of that cluster that is not a sphere, with their walls.
@@ -118,29 +82,34 @@ impl<'a> WallSearch<'a> {
         finder: &mut Finder,
         points: &mut Vec<(usize, ContactPoint)>,
     ) {
-        let near = self.convoys.iter().filter(|convoy| convoy.near);
-        let moving = near.map(|convoy| (&convoy.walls, Some(convoy.stride)));
-        for (walls, stride) in [(&self.near_cluster, None)].into_iter().chain(moving) {
-            self.met.clear();
-            self.met.extend(met_by(self.model, body, walls));
-            let travel = stride
-                .map_or(0.0, |stride| stride.travel(&body.position, body.radius, self.horizon));
-            if !self.met.is_empty() {
-                finder.walls(self.model, (body, reach + travel), (&self.met, stride), points);
-            }
-        }
+        self.near_cluster.iter().for_each(|group| group.collide(finder, body, reach, points));
     }
 
     /// Finds the contacts of a sphere of that cluster, and returns where they are in `found`.
     pub fn search(&mut self, body: &Grain, reach: f64, row: &[History]) -> Range<usize> {
-        let walls = met_by(self.model, body, &self.near_cluster);
-        touches(walls, &body.position, body.radius, reach, &mut self.touches);
         let first = self.found.len();
-        let sphere = (&body.position, body.radius);
-        let contact = |touch| WallContact::new(touch, sphere, &body.velocity, self.horizon);
-        self.found.extend(self.touches.iter().map(contact));
-        for convoy in self.convoys.iter().filter(|convoy| convoy.near) {
-            convoy.search(self.model, (body, reach, self.horizon), &mut self.touches, self.found);
+        for group in self.near_cluster.iter().filter(|group| !group.walls.is_empty()) {
+            let (center, radius) = (group.at_rest(&body.position), body.radius);
+            let reach = reach + group.travel(&body.position, radius);
+            wall_points(group.met_by(body), &center, radius, reach, &mut self.points);
+            let (mut relative, mut own) = (body.velocity, body.velocity);
+            if let Some(stride) = group.stride {
+                relative -= stride.rates_at(&body.position)[0];
+                [relative, own] =
+                    [relative, own].map(|it| stride.pose.rotation.inverse_transform_vector(&it));
+            }
+            self.found.extend(self.points.iter().map(|point| {
+                let (normal, distance) = point.aimed(&center, radius, &(relative * self.horizon));
+                WallContact {
+                    wall: point.wall,
+                    normal: group.stride.map_or(-normal, |stride| stride.pose.rotation * -normal),
+                    gap: distance - radius,
+                    true_gap: point.distance - radius,
+                    // A body that a turning drum carries round swerves too.
+                    swerve: point.swerve(&relative).max(point.swerve(&own)),
+                    memory: History::default(),
+                }
+            }));
         }
         if self.found.len() == first {
             return first..first;

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 use scree_core::backend::{Environment, Partner, Search};
-use scree_core::geometry::{Aabb, Mesh, Profile, WallShape, touches};
+use scree_core::geometry::{Aabb, Mesh, Profile, WallShape, wall_points};
 use scree_core::halo::NoNeighbours;
 use scree_core::{Grain, Vec3};
 use std::collections::BTreeSet;
@@ -92,7 +92,7 @@ proptest! {
 
         let (mut expected, mut near) = (Vec::new(), Vec::new());
         for body in &bodies {
-            touches(walls.iter().enumerate(), &body.position, body.radius, 0.25, &mut near);
+            wall_points(walls.iter().enumerate(), &body.position, body.radius, 0.25, &mut near);
             expected.extend(near.iter().map(|touch| (body.id, Partner::Wall(touch.wall))));
         }
         found.sort();

@@ -90,7 +90,7 @@ mod tests {
         };
         let distance = |shape: &WallShape, point: Vec3| {
             let mut found = Vec::new();
-            touches([(0, shape)], &point, 0.2, 0.0, &mut found);
+            wall_points([(0, shape)], &point, 0.2, 0.0, &mut found);
             found[0].distance
         };
         let point = Vec3::new(0.57, 0.01, 0.11);

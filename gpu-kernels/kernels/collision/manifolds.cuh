@@ -17,7 +17,7 @@ struct Point {
 };
 
 // Enough to make a piece of ground again.
-struct Handle {
+struct PieceId {
     // A wall, or a piece of a solid.
     u32 owner;
     // A triangle's first corner, or a band's first point.
@@ -31,7 +31,7 @@ struct Hit {
     Point point;
     // How far along the normal that piece begins.
     double level;
-    Handle handle;
+    PieceId id;
     bool hidden;
     // It neither hides nor is hidden.
     bool loose;
@@ -62,16 +62,16 @@ struct Manifold {
 struct Manifolds {
     HOST_FIELDS(Manifolds);
 
-    DEVICE ContactPoint& point(const Manifold& met, u32 index) const {
-        return slots[met.first + index].point;
+    DEVICE ContactPoint& point(const Manifold& manifold, u32 index) const {
+        return slots[manifold.first + index].point;
     }
 };
 
 // What a history calls the second of a manifold.
 DEVICE u64 name_of(const Store& store, const Sorted& sorted, const Array<Tool>& tools,
-                   const Manifold& met) {
-    if (met.is_pair()) return store.bodies[sorted.slots[met.other]].id;
-    return met.is_tool() ? PART + tools[met.other - TOOL].part : WALLS;
+                   const Manifold& manifold) {
+    if (manifold.is_pair()) return store.bodies[sorted.slots[manifold.other]].id;
+    return manifold.is_tool() ? PART + tools[manifold.other - TOOL].part : WALLS;
 }
 
 // Adds a point's history to a row, unless it has nothing to remember.

@@ -21,12 +21,12 @@ struct Posed {
 
     DEVICE Vec3 place(Vec3 local) const { return *position + orientation->apply(local * scale); }
 
-    DEVICE Convex piece(const Solids& solids, Handle handle) const {
-        const Convex& own = solids.members[handle.owner].convex;
+    DEVICE Convex piece(const Solids& solids, PieceId id) const {
+        const Convex& own = solids.members[id.owner].convex;
         if (own.form == TRIANGLES) {
-            Vec3 last = place(solids.corners[handle.index + 2]);
-            return Convex::sheet(place(solids.corners[handle.index]),
-                                 place(solids.corners[handle.index + 1]), last, last);
+            Vec3 last = place(solids.corners[id.index + 2]);
+            return Convex::sheet(place(solids.corners[id.index]),
+                                 place(solids.corners[id.index + 1]), last, last);
         }
         return {own.form, own.hull, place(own.position), orientation->apply(own.axes),
                 own.size * scale};
@@ -55,36 +55,36 @@ struct Posed {
                     corner = met ? node.corner : NONE;
                     at = met ? at + 1 : node.after;
                 }
-                if (corner != NONE) each(Handle{index, corner, 0, 0});
+                if (corner != NONE) each(PieceId{index, corner, 0, 0});
             }
         }
     }
 };
 
 // A manifold with a grain or a tool. Each piece of `body` is tried against all of `ground`.
-struct Couple {
+struct SolidPair {
     Posed body, ground;
     double margin;
-    u32 sort;
+    u32 type;
 
-    DEVICE Couple(const Store& store, const Sorted& sorted, const Solids& solids,
-                  const Array<Tool>& tools, const Manifold& met) {
-        u32 slot = sorted.slots[met.holder];
+    DEVICE SolidPair(const Store& store, const Sorted& sorted, const Solids& solids,
+                     const Array<Tool>& tools, const Manifold& manifold) {
+        u32 slot = sorted.slots[manifold.holder];
         Posed holder = Posed::of(solids, store.bodies[slot]), partner;
-        if (met.is_pair()) {
-            u32 other = sorted.slots[met.other];
+        if (manifold.is_pair()) {
+            u32 other = sorted.slots[manifold.other];
             partner = Posed::of(solids, store.bodies[other]);
             margin = double(sorted.reach[slot]) + sorted.reach[other];
-            sort = sorted.sort_of_pair(met.holder, met.other);
+            type = sorted.type_of_pair(manifold.holder, manifold.other);
         } else {
-            const Tool& tool = tools[met.other - TOOL];
+            const Tool& tool = tools[manifold.other - TOOL];
             partner = {&solids.list[sorted.kind_count + tool.part], &tool.position,
                        &tool.orientation, 1};
             margin = sorted.reach[slot] + tool.reach;
-            sort = sorted.sort_of_anchor(met.holder, tool.anchor);
+            type = sorted.type_of_anchor(manifold.holder, tool.anchor);
         }
-        body = sort & FLIPPED ? partner : holder;
-        ground = sort & FLIPPED ? holder : partner;
+        body = type & FLIPPED ? partner : holder;
+        ground = type & FLIPPED ? holder : partner;
     }
 
     DEVICE Ball ball(const Solids& solids, u32 member) const {

@@ -9,7 +9,7 @@ DEVICE u32 wrapped(double cells, u32 size) {
     return u32(rest < 0 ? rest + size : rest);
 }
 
-// Leaves each body's place within its cell, as it happened to fall, in `grains.of_slot`.
+// Leaves each body's place within its cell, as it happened to fall, in `sorted.of_slot`.
 KERNEL count_cells(Store store, Sorted sorted, Cells cells) {
     FOR_EACH(slot, store.bodies.length) {
         Vec3 at = store.bodies[slot].position * cells.per_length;
@@ -59,6 +59,6 @@ KERNEL place_balls(Store store, Sorted sorted, Cells cells) {
         const Grain& body = store.bodies[slot];
         double range = slot < cells.solved ? body.radius + sorted.reach[slot] : -infinity();
         sorted.balls[grain] = {body.position, range};
-        if (sorted.sorts.length > 0) sorted.kinds[grain] = body.kind;
+        if (sorted.types.length > 0) sorted.kinds[grain] = body.kind;
     }
 }

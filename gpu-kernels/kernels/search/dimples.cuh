@@ -3,10 +3,7 @@
 #include "../vector.cuh"
 
 struct Dimples {
-    double radius, bottom, top;
-    // -1 if they face the axis, and otherwise 1.
-    double side;
-    double rim, depth, bowl, spacing, turn;
+    HOST_FIELDS(Dimples);
 
     DEVICE bool lie_in(Vec3 from, Vec3 to) const {
         return from.x == radius && to.x == radius && fmin(from.y, to.y) <= bottom &&

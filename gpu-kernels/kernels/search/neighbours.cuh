@@ -34,13 +34,13 @@ DEVICE void each_neighbour(const Sorted& sorted, const Cells& cells, u32 grain, 
             Ball near = sorted.balls[other];
             double range = ball.range + near.range;
             if (range > 0 && squared(near.center - ball.center) < range * range &&
-                sorted.sort_of_pair(grain, other) != APART)
+                sorted.type_of_pair(grain, other) != APART)
                 each(other);
         }
     });
 }
 
-// Calls `each` with the grain of each partner that a body holds a pair with, and if it is a ghost.
+// Calls `each` with each partner that a grain holds a pair with, and if it is a ghost.
 template <class Each>
 DEVICE void each_partner(const Store& store, const Sorted& sorted, const Cells& cells, u32 grain,
                          Each each) {

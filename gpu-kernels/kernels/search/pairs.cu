@@ -1,5 +1,5 @@
-// The plain pairs within reach of each other: counted, and then listed. Of two bodies of
-// this rank the one at the lower grain holds the pair; a ghost never does.
+// The plain pairs within reach of each other: counted, and then listed. Of two grains of
+// this rank the earlier holds the pair; a ghost never does.
 #include "neighbours.cuh"
 
 // Also picks the slots at either end of any pair with a ghost.
@@ -9,7 +9,7 @@ KERNEL count_pairs(Store store, Sorted sorted, Cells cells, Pairs pairs, Array<u
         bool on_seam = false;
         if (slot < store.owned) {
             each_partner(store, sorted, cells, grain, [&](u32 other, bool ghost) {
-                count += sorted.sort_of_pair(grain, other) == PLAIN;
+                count += sorted.type_of_pair(grain, other) == PLAIN;
                 on_seam |= ghost;
             });
         } else if (slot < cells.solved) {
@@ -26,7 +26,7 @@ KERNEL list_pairs(Store store, Sorted sorted, Cells cells, Pairs pairs) {
         u32 next = pairs.starts[grain];
         if (next == pairs.starts[grain + 1]) continue;
         each_partner(store, sorted, cells, grain, [&](u32 other, bool) {
-            if (sorted.sort_of_pair(grain, other) == PLAIN) pairs.ends[next++] = {grain, other};
+            if (sorted.type_of_pair(grain, other) == PLAIN) pairs.ends[next++] = {grain, other};
         });
     }
 }

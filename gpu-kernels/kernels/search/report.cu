@@ -1,5 +1,5 @@
 // The contacts as they stand: for messages, for tests, and to note the input's own overlaps.
-#include "described.cuh"
+#include "report.cuh"
 
 template <class Each>
 DEVICE void each_contact(const Store& store, const Sorted& sorted, const Pairs& pairs,
@@ -9,30 +9,31 @@ DEVICE void each_contact(const Store& store, const Sorted& sorted, const Pairs& 
         const Grain& other = store.bodies[sorted.slots[pairs.ends[pair].partner]];
         Ray apart = direction(other.position - body.position);
         double gap = apart.distance - (body.radius + other.radius);
-        each(Described{body.id, other.id, apart.normal, gap, 2 * fmin(body.radius, other.radius)});
+        each(ContactReport{body.id, other.id, apart.normal, gap,
+                           2 * fmin(body.radius, other.radius)});
     }
     for (u32 index = 0; index < wall_contacts.count(grain); index++) {
         const WallContact& contact = wall_contacts.of(grain, index);
         double gap = contact.distance - body.radius;
-        each(Described{body.id, ID_LIMIT + contact.wall, contact.normal, gap, 2 * body.radius});
+        each(ContactReport{body.id, ID_LIMIT + contact.wall, contact.normal, gap, 2 * body.radius});
     }
 }
 
 KERNEL describe_contacts(Store store, Sorted sorted, Pairs pairs, WallContacts wall_contacts,
-                         Array<Described> all) {
+                         Array<ContactReport> all) {
     FOR_EACH(grain, sorted.slots.length) {
         u32 next = contacts_before(pairs, wall_contacts, grain);
         each_contact(store, sorted, pairs, wall_contacts, grain,
-                     [&](const Described& one) { all[next++] = one; });
+                     [&](const ContactReport& one) { all[next++] = one; });
     }
 }
 
 KERNEL find_deepest(Store store, Sorted sorted, Pairs pairs, WallContacts wall_contacts,
-                    Array<Described> results) {
-    Described deepest = {0, 0, {}, infinity(), 1};
+                    Array<ContactReport> results) {
+    ContactReport deepest = {0, 0, {}, infinity(), 1};
     FOR_EACH(grain, sorted.slots.length) {
         each_contact(store, sorted, pairs, wall_contacts, grain,
-                     [&](const Described& one) { deepest = join(deepest, one); });
+                     [&](const ContactReport& one) { deepest = join(deepest, one); });
     }
     reduce_block(deepest, results);
 }
@@ -41,7 +42,7 @@ KERNEL inherit_overlaps(Store store, Sorted sorted, Pairs pairs, WallContacts wa
                         Array<u32> points) {
     FOR_EACH(grain, sorted.slots.length) {
         Row row = new_row(pairs, wall_contacts, points, grain);
-        each_contact(store, sorted, pairs, wall_contacts, grain, [&](const Described& one) {
+        each_contact(store, sorted, pairs, wall_contacts, grain, [&](const ContactReport& one) {
             u64 partner = one.partner >= ID_LIMIT ? wall_partner(one.normal) : one.partner;
             if (one.gap < 0)
                 store.contacts[row.start + row.count++] = {partner, {}, 0, float(-one.gap)};

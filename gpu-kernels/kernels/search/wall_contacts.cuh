@@ -92,22 +92,22 @@ DEVICE Ray aimed(const Walls& walls, const WallContact& contact, Vec3 center, do
     return plane;
 }
 
-// Tells the walls that a grain's grain does not pass through.
-struct MetBy {
+// Tells the walls that a grain does not pass through.
+struct WallFilter {
     const Sorted& sorted;
     u32 grain;
 
-    DEVICE bool operator()(u32 wall) const { return sorted.sort_of_anchor(grain, wall) != APART; }
+    DEVICE bool operator()(u32 wall) const { return sorted.type_of_anchor(grain, wall) != APART; }
 };
 
 // The walls that share a movement are searched together, in the frame in which they stand still.
-// The first convoy is of those that do not move.
-struct Convoy {
+// The first group is of those that do not move.
+struct WallGroup {
     u32 movement;
     // What is searched, in that frame.
     Ball ball;
 
-    DEVICE Convoy(const Walls& walls, u32 index, Ball around, double radius, double horizon)
+    DEVICE WallGroup(const Walls& walls, u32 index, Ball around, double radius, double horizon)
         : movement(index - 1), ball(around) {
         if (movement == NONE) return;
         const Stride& stride = walls.strides[movement];
@@ -126,9 +126,9 @@ struct Convoy {
     }
 
     // Lists the contacts of a sphere that moves with `body` from `first` on, with their normals in
-    // the convoy's frame. Returns where they end.
+    // the group's frame. Returns where they end.
     template <class At>
-    DEVICE u32 meet(const Walls& walls, MetBy wanted, const Grain& body, double radius,
+    DEVICE u32 list(const Walls& walls, WallFilter wanted, const Grain& body, double radius,
                     double horizon, At at, u32 first) const {
         Vec3 own = body.velocity, relative = own;
         if (movement != NONE) {

@@ -12,8 +12,8 @@ KERNEL count_pieces(Store store, Sorted sorted, Walls walls, WallContacts wall_c
         const Grain& body = store.bodies[slot];
         bool searches = slot < store.owned && !store.build_of(body);
         for (u32 index = 0; searches && index <= walls.strides.length; index++) {
-            Convoy(walls, index, sorted.balls[grain], body.radius, horizon)
-                .visit(walls, MetBy{sorted, grain}, [&](u32, const Piece&) { count++; });
+            WallGroup(walls, index, sorted.balls[grain], body.radius, horizon)
+                .visit(walls, WallFilter{sorted, grain}, [&](u32, const Piece&) { count++; });
         }
         wall_contacts.room[grain] = count;
     }
@@ -39,22 +39,21 @@ DEVICE void hand_down(const History& memory, const WallContacts& wall_contacts, 
 }
 
 // Leaves the number of each grain's contacts in `wall_contacts.starts`.
-KERNEL list_touches(Store store, Sorted sorted, Walls walls, WallContacts wall_contacts,
-                    double horizon) {
+KERNEL list_wall_contacts(Store store, Sorted sorted, Walls walls, WallContacts wall_contacts,
+                          double horizon) {
     FOR_EACH(grain, sorted.slots.length) {
         u32 count = 0, slot = sorted.slots[grain];
         if (wall_contacts.room[grain] < wall_contacts.room[grain + 1]) {
             const Grain& body = store.bodies[slot];
             auto at = [&](u32 index) -> WallContact& { return wall_contacts.of(grain, index); };
             for (u32 index = 0; index <= walls.strides.length; index++) {
-                Convoy convoy(walls, index, sorted.balls[grain], body.radius, horizon);
-                u32 end =
-                    convoy.meet(walls, {sorted, grain}, body, body.radius, horizon, at, count);
+                WallGroup group(walls, index, sorted.balls[grain], body.radius, horizon);
+                u32 end = group.list(walls, {sorted, grain}, body, body.radius, horizon, at, count);
                 for (u32 next = count; next < end; next++) {
                     WallContact contact = at(next);
-                    if (convoy.movement != NONE)
-                        contact.normal = walls.strides[convoy.movement].turn.apply(contact.normal);
-                    if (sorted.sort_of_anchor(grain, contact.wall) == PLAIN) at(count++) = contact;
+                    if (group.movement != NONE)
+                        contact.normal = walls.strides[group.movement].turn.apply(contact.normal);
+                    if (sorted.type_of_anchor(grain, contact.wall) == PLAIN) at(count++) = contact;
                 }
             }
             Row row = store.rows[slot];

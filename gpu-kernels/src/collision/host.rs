@@ -1,14 +1,11 @@
 //! The points of the manifolds that the device leaves to the host: those in which neither is
 //! round, and an ellipsoid's deep overlaps.
 
-use super::{ALL_WALLS, Collider, Scene, Slot, TOOL};
-use crate::device::Device;
-use crate::search::Found;
-use crate::store::{Picker, Store};
+use super::{ALL_WALLS, Collider, Slot, TOOL};
+use crate::search::{Found, Searching};
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
-use scree_core::contact::{ContactPoint, Finder};
-use scree_core::{Grain, Model};
+use scree_core::contact::{Finder, WallGroup};
 
 /// The manifolds that one task takes.
 const CHUNK: usize = 128;
@@ -26,13 +23,8 @@ pub(super) struct Deferred {
 
 impl Collider {
     /// Finds the points of the manifolds that the kernels have picked.
-    pub(super) fn meet_on_host(
-        &mut self,
-        device: &Device,
-        (store, picker): (&Store, &mut Picker),
-        found: &mut Found,
-        horizon: f64,
-    ) {
+    pub(super) fn collide_on_host(&mut self, with: &mut Searching, found: &mut Found) {
+        let Searching { device, store, ref mut picker, horizon, .. } = *with;
         let indices = self.picked.picks(device);
         if indices.is_empty() {
             return;
@@ -56,21 +48,19 @@ impl Collider {
         }
 
         let body = |slot: u32| &bodies[slots.partition_point(|&other| other < slot)];
-        let (model, scene) = (&*self.model, &self.scene);
+        let (model, anchors) = (&*self.model, &self.anchors);
+        let groups = WallGroup::all(model, &anchors.walls_on, &anchors.strides, horizon);
         let chunk = |deferred: &[Deferred]| {
             let (mut finder, mut all, mut counts) = (Finder::default(), Vec::new(), Vec::new());
             let (mut points, mut on_walls) = (Vec::new(), Vec::new());
             for &Deferred { holder, other, margin } in deferred {
                 let holder = body(holder);
                 match other {
-                    ALL_WALLS => scene.meet_walls(
-                        model,
-                        (holder, margin, horizon),
-                        &mut finder,
-                        &mut on_walls,
-                    ),
+                    ALL_WALLS => groups.iter().for_each(|group| {
+                        group.collide(&mut finder, holder, margin, &mut on_walls)
+                    }),
                     TOOL.. => {
-                        let tool = &scene.tools[(other - TOOL) as usize];
+                        let tool = &anchors.tools[(other - TOOL) as usize];
                         finder.tool(model, (holder, tool), margin, &mut points);
                     }
                     _ => {
@@ -89,28 +79,5 @@ impl Collider {
         manifolds.slots.append(device, &points.concat());
         self.starts.assign(device, &starts);
         device.run("adopt_deferred", indices.len(), &[&*manifolds, &self.indices, &self.starts]);
-    }
-}
-
-impl Scene {
-    fn meet_walls(
-        &self,
-        model: &Model,
-        (body, reach, horizon): (&Grain, f64, f64),
-        finder: &mut Finder,
-        points: &mut Vec<(usize, ContactPoint)>,
-    ) {
-        let filter = model.kinds[body.kind as usize].filter;
-        for movement in [None].into_iter().chain((0..self.strides.len()).map(Some)) {
-            let met = model.walls.iter().enumerate().filter(|&(index, wall)| {
-                self.walls_on[index] && wall.movement == movement && wall.filter.meets(&filter)
-            });
-            let walls: Vec<_> = met.map(|(index, wall)| (index, &wall.shape)).collect();
-            let stride = movement.map(|index| &self.strides[index]);
-            let travel = stride.map_or(0.0, |it| it.travel(&body.position, body.radius, horizon));
-            if !walls.is_empty() {
-                finder.walls(model, (body, reach + travel), (&walls, stride), points);
-            }
-        }
     }
 }

@@ -2,17 +2,15 @@
 
 mod host;
 mod solids;
-pub(crate) mod sorts;
 
 use crate::device::{Array, Device, arguments};
-use crate::search::{Cells, Found, Scan};
-use crate::store::{Picker, Store};
+use crate::search::{Cells, Found, Searching};
 use bytemuck::{Pod, Zeroable};
 use host::Deferred;
+use scree_core::Model;
 use scree_core::contact::ContactPoint;
 use scree_core::mechanism::Tool;
 use scree_core::model::Stride;
-use scree_core::{Model, Vec3};
 use solids::Solids;
 use std::sync::Arc;
 
@@ -53,54 +51,15 @@ pub(crate) struct Manifolds {
 
 arguments!(Manifolds);
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-#[doc(alias = "Tool")]
-pub(crate) struct Placing {
-    position: Vec3,
-    orientation: [f64; 4], // as Quaternion
-    velocity: Vec3,
-    spin: Vec3,
-    reach: f64,
-    radius: f64,
-    thickness: f64,
-    part: u32,
-    /// The anchors are the walls and then the parts.
-    anchor: u32,
-    material: u32,
-    /// 1 for a ball.
-    round: u32,
-}
-
-impl Placing {
-    pub fn of(tool: &Tool, walls: usize) -> Self {
-        let (&Tool { position, orientation: turn, velocity, spin, reach, .. }, shape) =
-            (tool, &tool.shape);
-        Self {
-            position,
-            orientation: [turn.w, turn.i, turn.j, turn.k],
-            velocity,
-            spin,
-            reach,
-            radius: shape.radius,
-            thickness: shape.thickness,
-            part: tool.part as u32,
-            anchor: (walls + tool.part) as u32,
-            material: tool.material as u32,
-            round: shape.is_ball().into(),
-        }
-    }
-}
-
 /// The walls and the tools as the next search is to find them.
-pub(crate) struct Scene {
+pub(crate) struct Anchors {
     pub walls_on: Vec<bool>,
     pub strides: Vec<Stride>,
     pub tools: Vec<Tool>,
 }
 
 pub(crate) struct Collider {
-    pub scene: Scene,
+    pub anchors: Anchors,
     model: Arc<Model>,
     solids: Solids,
     /// These four carry manifolds to the host and back.
@@ -114,7 +73,11 @@ impl Collider {
     pub fn new(device: &Device, model: &Arc<Model>) -> Self {
         let strides = model.movements.iter().map(|movement| movement.stride(0.0, 0.0)).collect();
         Self {
-            scene: Scene { walls_on: vec![true; model.walls.len()], strides, tools: Vec::new() },
+            anchors: Anchors {
+                walls_on: vec![true; model.walls.len()],
+                strides,
+                tools: Vec::new(),
+            },
             model: model.clone(),
             solids: Solids::of(device, model),
             picked: Array::default(),
@@ -125,13 +88,8 @@ impl Collider {
     }
 
     /// Fills in the manifolds with their points, and the pairs of grains that have any.
-    pub fn search(
-        &mut self,
-        device: &Device,
-        (store, picker): (&Store, &mut Picker),
-        (found, cells, scan): (&mut Found, &Cells, &mut Scan),
-        horizon: f64,
-    ) {
+    pub fn search(&mut self, with: &mut Searching, found: &mut Found, cells: &Cells) {
+        let Searching { device, store, horizon, .. } = *with;
         let Found { sorted, walls, tools, manifolds, .. } = found;
         let (sorted, walls, tools, solids) = (&*sorted, &*walls, &*tools, &self.solids);
         let each_grain = |kernel, manifolds: &Manifolds| {
@@ -143,7 +101,7 @@ impl Collider {
         };
         manifolds.starts.resize(device, sorted.len() + 1);
         each_grain("count_manifolds", manifolds);
-        scan.run(device, &manifolds.starts);
+        with.scan.run(device, &manifolds.starts);
         let count = manifolds.starts.last(device) as usize;
         manifolds.list.resize(device, count);
         each_grain("list_manifolds", manifolds);
@@ -156,22 +114,26 @@ impl Collider {
             count,
             &[store, sorted, walls, solids, tools, &*manifolds, &horizon, picked],
         );
-        scan.run(device, &manifolds.room);
+        with.scan.run(device, &manifolds.room);
         manifolds.slots.resize(device, manifolds.room.last(device) as usize);
-        let met = &*manifolds;
-        device.run("meet_solids", count, &[store, sorted, solids, tools, met, &horizon, picked]);
-        device.run("meet_walls_as_balls", count, &[store, sorted, walls, solids, met, &horizon]);
+        let all = &*manifolds;
+        device.run("collide_solids", count, &[store, sorted, solids, tools, all, &horizon, picked]);
         device.run(
-            "meet_walls_as_ellipsoids",
+            "collide_balls_with_walls",
             count,
-            &[store, sorted, walls, solids, met, &horizon, picked],
+            &[store, sorted, walls, solids, all, &horizon],
         );
-        self.meet_on_host(device, (store, picker), found, horizon);
+        device.run(
+            "collide_ellipsoids_with_walls",
+            count,
+            &[store, sorted, walls, solids, all, &horizon, picked],
+        );
+        self.collide_on_host(with, found);
 
         let Found { sorted, manifolds, touching, .. } = found;
         manifolds.tallies().into_iter().for_each(|counts| counts.resize(device, count + 1));
         device.run("tally_manifolds", count, &[&*manifolds]);
-        manifolds.tallies().into_iter().for_each(|counts| scan.run(device, counts));
+        manifolds.tallies().into_iter().for_each(|counts| with.scan.run(device, counts));
         let [pairs, anchored, points] = manifolds.tallies().map(|it| it.last(device) as usize);
         touching.pairs.make_room(device, pairs);
         manifolds.anchored_of_grain.resize(device, sorted.len() + 1);

@@ -1,7 +1,8 @@
-//! Sorting the bodies by place. A body's position in that order is its grain.
+//! Sorting the grains by place. Kernels know a grain by its index in that order.
 
+use super::pair_types;
 use super::scan::Scan;
-use crate::collision::{Placing, sorts};
+use super::walls::DeviceTool;
 use crate::device::{Array, Device, arguments};
 use crate::store::Store;
 use scree_core::backend::Search;
@@ -25,8 +26,8 @@ pub(crate) struct Sorted {
     balls: Array<[f64; 4]>, // as Ball
     /// For each grain. These two are empty if all contacts are plain.
     kinds: Array<u32>,
-    /// See [`sorts::table`].
-    sorts: Array<u32>,
+    /// See [`pair_types::table`].
+    types: Array<u32>,
     kind_count: u32,
     columns: u32,
 }
@@ -61,11 +62,11 @@ arguments!(Sorted, Cells, Reach);
 
 impl Sorted {
     pub fn new(device: &Device, model: &Model) -> Self {
-        let (sorts, kinds) = (sorts::table(model), model.kinds.len());
+        let (types, kinds) = (pair_types::table(model), model.kinds.len());
         Self {
-            sorts: Array::of(device, &sorts),
+            types: Array::of(device, &types),
             kind_count: kinds as u32,
-            columns: (sorts.len() / kinds.max(1)) as u32,
+            columns: (types.len() / kinds.max(1)) as u32,
             ..Self::default()
         }
     }
@@ -88,7 +89,8 @@ impl Cells {
         &mut self,
         device: &Device,
         store: &Store,
-        (sorted, tools): (&mut Sorted, &Array<Placing>),
+        sorted: &mut Sorted,
+        tools: &Array<DeviceTool>,
         search: &Search,
         scan: &mut Scan,
     ) {
@@ -100,7 +102,7 @@ impl Cells {
         }
         sorted.reach.resize(device, count);
         sorted.balls.resize(device, count);
-        sorted.kinds.resize(device, if sorted.sorts.len() > 0 { count } else { 0 });
+        sorted.kinds.resize(device, if sorted.types.len() > 0 { count } else { 0 });
         self.top_speeds.reset(device, cells, 0);
         self.starts.reset(device, cells + 1, 0);
 

@@ -1,9 +1,7 @@
 //! Putting the pairs in groups in which no two share a body.
 
-use super::scan::Scan;
-use super::{Coloured, Seam, Sorted};
-use crate::device::{Array, Device, arguments};
-use crate::store::Store;
+use super::{Coloured, Seam, Searching, Sorted};
+use crate::device::{Array, arguments};
 
 /// The fewest pairs that one thread counts.
 const SHORTEST_RUN: usize = 16;
@@ -30,11 +28,12 @@ impl Colours {
     /// Fills in the constraints, the groups and the number of colours.
     pub fn set_up(
         &mut self,
-        device: &Device,
-        (store, sorted, seam): (&Store, &Sorted, &Seam),
+        with: &mut Searching,
+        sorted: &Sorted,
+        seam: &Seam,
         coloured: &mut Coloured,
-        scan: &mut Scan,
     ) {
+        let Searching { device, store, ref mut scan, .. } = *with;
         let Coloured { pairs, group_starts, colours } = coloured;
         let count = pairs.ends.len();
         if count == 0 {

@@ -5,28 +5,29 @@
 mod cells;
 mod colours;
 mod ghosts;
+mod pair_types;
 mod report;
 mod scan;
 mod seam;
 mod walls;
 
 pub(crate) use cells::Cells;
-pub(crate) use scan::Scan;
 pub(crate) use walls::{Node, grow_tree};
 
-use crate::collision::{Collider, Manifolds, Placing};
+use crate::collision::{Collider, Manifolds};
 use crate::device::{Array, Device, arguments};
 use crate::store::{Picker, Store, Summary};
 use cells::Sorted;
 use colours::Colours;
 use ghosts::Ghosts;
+use scan::Scan;
 use scree_core::backend::Search;
 use scree_core::mechanism::Tool;
 use scree_core::model::Stride;
 use scree_core::{Halo, Model};
 use seam::{Routes, Seam};
 use std::sync::Arc;
-use walls::Walls;
+use walls::{DeviceTool, Walls};
 
 /// Pairs of grains, in the order of their holders' grains.
 #[derive(Default)]
@@ -80,13 +81,13 @@ pub(crate) struct Found {
     pub plain: Coloured,
     pub wall_contacts: WallContacts,
     pub wall_contact_count: usize,
-    pub tools: Array<Placing>,
+    pub tools: Array<DeviceTool>,
     pub manifolds: Manifolds,
     /// The pairs among those that have points.
     pub touching: Coloured,
-    /// The number of general constraints with walls and tools.
+    /// The number of general constraints with walls or tools.
     pub anchored: usize,
-    /// Of all general constraints.
+    /// The number of points in all manifolds.
     pub points: usize,
     pub seam: Seam,
     pub routes: Routes,
@@ -97,6 +98,16 @@ impl Found {
     pub fn contacts(&self) -> usize {
         self.plain.pairs.ends.len() + self.wall_contact_count
     }
+}
+
+/// What the later stages of a search share.
+pub(crate) struct Searching<'a> {
+    pub device: &'a Device,
+    pub store: &'a Store,
+    pub picker: &'a mut Picker,
+    pub scan: &'a mut Scan,
+    /// The length of the step, s.
+    pub horizon: f64,
 }
 
 pub(crate) struct Searcher {
@@ -128,22 +139,23 @@ impl Searcher {
     pub fn switch_walls(&mut self, device: &Device, on: &[bool]) {
         self.found.walls.switch(device, on);
         if let Some(collider) = &mut self.collider {
-            collider.scene.walls_on = on.to_vec();
+            collider.anchors.walls_on = on.to_vec();
         }
     }
 
     pub fn move_walls(&mut self, device: &Device, strides: &[Stride]) {
         self.found.walls.set_in_motion(device, strides);
         if let Some(collider) = &mut self.collider {
-            collider.scene.strides = strides.to_vec();
+            collider.anchors.strides = strides.to_vec();
         }
     }
 
     pub fn place_tools(&mut self, device: &Device, tools: &[Tool], walls: usize) {
-        let placings: Vec<Placing> = tools.iter().map(|tool| Placing::of(tool, walls)).collect();
-        self.found.tools.assign(device, &placings);
+        let on_device: Vec<DeviceTool> =
+            tools.iter().map(|tool| DeviceTool::of(tool, walls)).collect();
+        self.found.tools.assign(device, &on_device);
         if let Some(collider) = &mut self.collider {
-            collider.scene.tools = tools.to_vec();
+            collider.anchors.tools = tools.to_vec();
         }
     }
 
@@ -158,7 +170,7 @@ impl Searcher {
         store.drop_ghosts(device);
         device.run("note_speeds", store.owned(), &[&*store, &u32::from(search.again)]);
         self.top_speed = summary.top_drive.max(if search.again { self.top_speed } else { 0.0 });
-        let tools = self.collider.iter().flat_map(|collider| &collider.scene.tools);
+        let tools = self.collider.iter().flat_map(|collider| &collider.anchors.tools);
         let speeds = tools.map(|tool| tool.velocity.norm() + tool.spin.norm() * tool.shape.radius);
         let mut top = [speeds.fold(self.top_speed, f64::max)];
         halo.comm().max(&mut top);
@@ -168,13 +180,8 @@ impl Searcher {
         let ghosts = linked.then(|| Ghosts::swap(device, store, picker, range, halo));
         self.cells.solved = ghosts.as_ref().map_or(store.owned() as u32, |ghosts| ghosts.solved);
         self.cells.lay_out(store.slots(), summary.bounds.size(), range);
-        self.cells.sort(
-            device,
-            store,
-            (&mut self.found.sorted, &self.found.tools),
-            &search,
-            &mut self.scan,
-        );
+        let Found { sorted, tools, .. } = &mut self.found;
+        self.cells.sort(device, store, sorted, tools, &search, &mut self.scan);
         if let Some(ghosts) = &ghosts {
             ghosts.swap_reach(device, &mut self.found.sorted.reach, picker, halo);
         }
@@ -182,20 +189,19 @@ impl Searcher {
 
         let Found { sorted, seam, routes, .. } = &mut self.found;
         if let Some(ghosts) = &ghosts {
-            let slots = picker.finish(device);
-            let parts =
-                slots.split_at(slots.partition_point(|&slot| (slot as usize) < store.owned()));
-            *routes = seam.share(device, (sorted, ghosts), parts, halo);
+            *routes =
+                seam.share(device, sorted, ghosts, &picker.finish(device), store.owned(), halo);
         } else {
             seam.clear(device);
             *routes = Routes::default();
         }
         self.found.ghosts = ghosts;
         let Self { found, collider, cells, colours, scan, .. } = self;
-        colours.set_up(device, (store, &found.sorted, &found.seam), &mut found.plain, scan);
+        let with = &mut Searching { device, store, picker, scan, horizon: search.horizon };
+        colours.set_up(with, &found.sorted, &found.seam, &mut found.plain);
         if let Some(collider) = collider {
-            collider.search(device, (store, picker), (found, cells, scan), search.horizon);
-            colours.set_up(device, (store, &found.sorted, &found.seam), &mut found.touching, scan);
+            collider.search(with, found, cells);
+            colours.set_up(with, &found.sorted, &found.seam, &mut found.touching);
         }
         self.found.wall_contact_count = self.found.wall_contacts.starts.last(device) as usize;
     }
@@ -218,7 +224,7 @@ impl Searcher {
         pairs.make_room(device, pairs.starts.last(device) as usize);
         wall_contacts.list.resize(device, wall_contacts.room.last(device) as usize);
         device.run("list_pairs", count, &[store, sorted, cells, &*pairs]);
-        device.run("list_touches", count, &[store, sorted, walls, &*wall_contacts, &horizon]);
+        device.run("list_wall_contacts", count, &[store, sorted, walls, &*wall_contacts, &horizon]);
         scan.run(device, &wall_contacts.starts);
     }
 }

@@ -10,7 +10,7 @@ use scree_core::state::{ID_LIMIT, Other, PartnerKey};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Described {
+struct ContactReport {
     body: u64,
     /// A [`PartnerKey`], but for a wall [`ID_LIMIT`] plus its index.
     partner: u64,
@@ -19,8 +19,8 @@ struct Described {
     diameter: f64,
 }
 
-impl From<Described> for Contact {
-    fn from(Described { body, partner, normal, gap, diameter }: Described) -> Self {
+impl From<ContactReport> for Contact {
+    fn from(ContactReport { body, partner, normal, gap, diameter }: ContactReport) -> Self {
         let partner = match PartnerKey(partner).other() {
             Other::Grain(id) => Partner::Grain(id),
             Other::Part(part) => Partner::Part(part),
@@ -33,7 +33,7 @@ impl From<Described> for Contact {
 impl Found {
     pub fn describe(&self, device: &Device, store: &Store) -> Vec<Contact> {
         let Self { sorted, plain, wall_contacts, tools, manifolds, .. } = self;
-        let [mut all, mut points] = [(); 2].map(|()| Array::<Described>::default());
+        let [mut all, mut points] = [(); 2].map(|()| Array::<ContactReport>::default());
         all.resize(device, self.contacts());
         device.run(
             "describe_contacts",
@@ -54,13 +54,13 @@ impl Found {
 
     pub fn deepest(&self, device: &Device, store: &Store) -> Option<Contact> {
         let Self { sorted, plain, wall_contacts, tools, manifolds, .. } = self;
-        let mut parts: Vec<Described> = device.reduce(
+        let mut parts: Vec<ContactReport> = device.reduce(
             "find_deepest",
             sorted.len(),
             &[store, sorted, &plain.pairs, wall_contacts],
         );
         if self.points > 0 {
-            parts.extend(device.reduce::<Described>(
+            parts.extend(device.reduce::<ContactReport>(
                 "find_deepest_point",
                 manifolds.len(),
                 &[store, sorted, tools, manifolds],

@@ -13,11 +13,11 @@ use std::ops::Range;
 #[derive(Default)]
 #[repr(C)]
 pub(crate) struct Seam {
-    /// For each body that has copies: its grain, the start and length of its run of `boxes`, and
+    /// For each grain that has copies: its index, the start and length of its run of `boxes`, and
     /// into how many parts its mass is split.
     pub shared: Array<[u32; 4]>, // as Shared
     boxes: Array<u32>,
-    /// For each copy on this rank: its record and its box. A ghost's record is that of its grain;
+    /// For each copy on this rank: its record and its box. A ghost's record has the ghost's index;
     /// those of this rank's own bodies follow the grains', in the order of `shared`.
     pub borrowed: Array<[u32; 2]>, // as Borrowed
     /// The index into `shared`, or all ones. Empty if there is no seam.
@@ -46,15 +46,18 @@ impl Seam {
         self.of_grain.resize(device, 0);
     }
 
-    /// Agrees on the copies with the neighbours. `own` and `wanted` are the slots, in order, of
-    /// the bodies and of the ghosts that are in pairs with each other.
+    /// Agrees on the copies with the neighbours. `slots` are, in order, those of the `owned`
+    /// grains and of the ghosts that are in pairs with each other.
     pub(super) fn share(
         &mut self,
         device: &Device,
-        (sorted, ghosts): (&Sorted, &Ghosts),
-        (own, wanted): (&[u32], &[u32]),
+        sorted: &Sorted,
+        ghosts: &Ghosts,
+        slots: &[u32],
+        owned: usize,
         halo: &mut dyn Halo,
     ) -> Routes {
+        let (own, wanted) = slots.split_at(slots.partition_point(|&slot| (slot as usize) < owned));
         let before = |slot: u32| wanted.partition_point(|&ghost| ghost < slot);
         let wanted_of = |slots: &Range<u32>| &wanted[before(slots.start)..before(slots.end)];
         let request = |slots: &Range<u32>| {

@@ -1,8 +1,9 @@
-//! The model's walls, as the kernels read them.
+//! The walls and the tools, as the kernels read them.
 
 use crate::device::{Array, Device, arguments};
 use bytemuck::{Pod, Zeroable};
 use scree_core::geometry::{Aabb, WallShape};
+use scree_core::mechanism::Tool;
 use scree_core::model::Stride;
 use scree_core::{Model, Vec3};
 
@@ -23,6 +24,22 @@ struct Wall {
     dimples: u32,
 }
 
+/// See [`scree_core::geometry::Dimples`].
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Dimples {
+    radius: f64,
+    bottom: f64,
+    top: f64,
+    /// -1 if they face the axis, and otherwise 1.
+    side: f64,
+    rim: f64,
+    depth: f64,
+    bowl: f64,
+    spacing: f64,
+    turn: f64,
+}
+
 /// Of a tree that is walked without a stack: a node's first child follows it.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -37,12 +54,51 @@ pub(crate) struct Node {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 #[doc(alias = "Stride")]
-struct Frame {
+struct DeviceStride {
     turn: [f64; 4], // as Quaternion
     shift: Vec3,
     pivot: Vec3,
     linear: [Vec3; 2],
     angular: [Vec3; 2],
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+#[doc(alias = "Tool")]
+pub(crate) struct DeviceTool {
+    position: Vec3,
+    orientation: [f64; 4], // as Quaternion
+    velocity: Vec3,
+    spin: Vec3,
+    reach: f64,
+    radius: f64,
+    thickness: f64,
+    part: u32,
+    /// The anchors are the walls and then the parts.
+    anchor: u32,
+    material: u32,
+    /// 1 for a ball.
+    round: u32,
+}
+
+impl DeviceTool {
+    pub fn of(tool: &Tool, walls: usize) -> Self {
+        let (&Tool { position, orientation: turn, velocity, spin, reach, .. }, shape) =
+            (tool, &tool.shape);
+        Self {
+            position,
+            orientation: [turn.w, turn.i, turn.j, turn.k],
+            velocity,
+            spin,
+            reach,
+            radius: shape.radius,
+            thickness: shape.thickness,
+            part: tool.part as u32,
+            anchor: (walls + tool.part) as u32,
+            material: tool.material as u32,
+            round: shape.is_ball().into(),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -52,9 +108,9 @@ pub(crate) struct Walls {
     nodes: Array<Node>,
     /// The corners of triangles, and the points of profiles as (r, z, 0).
     points: Array<Vec3>,
-    dimples: Array<[f64; 9]>, // as Dimples
+    dimples: Array<Dimples>,
     /// For each movement.
-    strides: Array<Frame>,
+    strides: Array<DeviceStride>,
 }
 
 arguments!(Walls);
@@ -83,8 +139,18 @@ impl Walls {
                 dimpled = dimples.len() as u32;
                 let ([bottom, top], side) = (it.z, if it.inside { -1.0 } else { 1.0 });
                 let (rim, bowl) = (0.5 * it.diameter, it.bowl_radius());
-                dimples
-                    .push([it.radius, bottom, top, side, rim, it.depth, bowl, it.spacing, it.turn]);
+                let scree_core::geometry::Dimples { radius, depth, spacing, turn, .. } = *it;
+                dimples.push(Dimples {
+                    radius,
+                    bottom,
+                    top,
+                    side,
+                    rim,
+                    depth,
+                    bowl,
+                    spacing,
+                    turn,
+                });
             }
             list.push(Wall {
                 a,
@@ -112,7 +178,7 @@ impl Walls {
     pub fn set_in_motion(&mut self, device: &Device, strides: &[Stride]) {
         let frame = |&Stride { pose, pivot, linear, angular }| {
             let (turn, shift) = (pose.rotation, pose.translation.vector);
-            Frame { turn: [turn.w, turn.i, turn.j, turn.k], shift, pivot, linear, angular }
+            DeviceStride { turn: [turn.w, turn.i, turn.j, turn.k], shift, pivot, linear, angular }
         };
         self.strides.assign(device, &strides.iter().map(frame).collect::<Vec<_>>());
     }

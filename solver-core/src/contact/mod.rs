@@ -5,8 +5,10 @@
 
 mod find;
 pub mod history;
+mod walls;
 
 pub use find::{Finder, SLIGHT_TURN, direction, spheres};
+pub use walls::WallGroup;
 
 use crate::model::Laws;
 use crate::pass::Survey;

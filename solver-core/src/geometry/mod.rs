@@ -13,4 +13,4 @@ pub use dimples::Dimples;
 pub use mesh::Mesh;
 pub use profile::Profile;
 pub use region::Region;
-pub use wall::{WallPoint, WallShape, touches};
+pub use wall::{WallPoint, WallShape, wall_points};

@@ -28,7 +28,7 @@ pub enum WallShape {
 /// A plane that keeps a sphere out of a piece of wall.
 #[derive(Clone, Copy, Debug)]
 pub struct WallPoint<'a> {
-    /// The number that the wall was given to [`touches`] with.
+    /// The number that the wall was given to [`wall_points`] with.
     pub wall: usize,
     /// Of unit length, from the wall to the sphere.
     pub normal: Vec3,
@@ -65,7 +65,7 @@ const AIMS: usize = 3;
 
 /// Fills `found` with the planes that keep a sphere out of `walls` while its centre moves by
 /// up to `reach`, nearest first.
-pub fn touches<'a>(
+pub fn wall_points<'a>(
     walls: impl IntoIterator<Item = (usize, &'a WallShape)>,
     center: &Vec3,
     radius: f64,
@@ -84,11 +84,11 @@ pub fn touches<'a>(
     found.sort_by(|a, b| a.distance.total_cmp(&b.distance));
     let mut kept = 1;
     for index in 1..found.len() {
-        let touch = found[index];
-        match found[..kept].iter_mut().find(|nearer| nearer.hides(&touch, center, FLUSH * radius)) {
+        let point = found[index];
+        match found[..kept].iter_mut().find(|nearer| nearer.hides(&point, center, FLUSH * radius)) {
             Some(nearer) => nearer.covers = true,
             None => {
-                found[kept] = touch;
+                found[kept] = point;
                 kept += 1;
             }
         }

@@ -1,7 +1,6 @@
 //! Convex polyhedra.
 
 use super::Flaw;
-use super::mass::Moments;
 use super::wrap::wrap;
 use crate::Vec3;
 use crate::geometry::Aabb;
@@ -39,16 +38,17 @@ pub struct Edge {
 const FLAT: f64 = 1e-6;
 
 impl Hull {
-    pub const MOST_VERTICES: usize = 1000;
-
     /// The hull of finite points, and where its centre of mass was among them.
-    pub(super) fn around(points: &[Vec3]) -> Result<(Self, Vec3), Flaw> {
+    pub(super) fn around(
+        points: &[Vec3],
+        center_of: fn(Vec<[Vec3; 3]>) -> Vec3,
+    ) -> Result<(Self, Vec3), Flaw> {
         let bounds = Aabb::around(points.iter().copied());
         let slack = FLAT * bounds.size().max();
         let points: Vec<Vec3> = points.iter().map(|at| at - bounds.center()).collect();
         let (vertices, triangles) = wrap(&points, slack)?;
         let corners = |triangle: &[u32; 3]| triangle.map(|at| vertices[at as usize]);
-        let center = Moments::of_solid(triangles.iter().map(corners)).center();
+        let center = center_of(triangles.iter().map(corners).collect());
         let vertices = vertices.iter().map(|at| at - center).collect();
         let mut hull =
             Self::of_triangles(vertices, triangles, slack).ok_or(Flaw::DegenerateHull)?;

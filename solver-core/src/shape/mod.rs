@@ -49,7 +49,7 @@ pub enum Flaw {
     ShortCapsule,
     #[error("has no volume; a hull needs four vertices that are not in one plane")]
     FlatHull,
-    #[error("makes a hull of over {} vertices; use fewer", Hull::MOST_VERTICES)]
+    #[error("makes a hull of over {} vertices; use fewer", wrap::MOST_VERTICES)]
     LargeHull,
     #[error("makes a degenerate hull; remove vertices that nearly coincide")]
     DegenerateHull,
@@ -103,7 +103,7 @@ impl Shape {
     /// The convex hull of `points`.
     pub fn hull(points: &[Vec3]) -> Result<Self, Flaw> {
         finite(points)?;
-        let (hull, center) = Hull::around(points)?;
+        let (hull, center) = Hull::around(points, |faces| Moments::of_solid(faces).center())?;
         Ok(Self::of_form(Form::Hull(Arc::new(hull)), center))
     }
 

@@ -1,7 +1,9 @@
 //! The convex hull of points, by Barber, Dobkin and Huhdanpaa's Quickhull.
 
-use super::{Flaw, Hull};
+use super::Flaw;
 use crate::Vec3;
+
+pub(super) const MOST_VERTICES: usize = 1000;
 
 struct Facet {
     corners: [u32; 3],
@@ -38,7 +40,7 @@ pub(super) fn wrap(points: &[Vec3], slack: f64) -> Result<(Vec<Vec3>, Vec<[u32; 
         }
         let over = facets.iter().flat_map(|it| it.outside.iter().map(|at| (it.height(at), *at)));
         let Some((_, apex)) = over.max_by(|a, b| a.0.total_cmp(&b.0)) else { break };
-        if facets.len() >= 2 * Hull::MOST_VERTICES - 4 {
+        if facets.len() >= 2 * MOST_VERTICES - 4 {
             return Err(Flaw::LargeHull);
         }
         let mut sides = Vec::new();

@@ -1,11 +1,10 @@
 //! One convex piece in the world, and the questions that it answers in closed form.
 
-use super::ellipsoid::away_from_ellipse;
 use crate::Vec3;
 use crate::geometry::mesh::nearest_on_triangle;
 use crate::geometry::profile::nearest_on_segment;
 use crate::shape::{Form, Hull, tangents};
-use nalgebra::Matrix3;
+use nalgebra::{Matrix3, SVector};
 
 /// A [`Form`] at its scale, or a piece of wall.
 #[derive(Clone, Copy, Debug)]
@@ -277,4 +276,31 @@ fn away_from_hull(hull: &Hull, point: &Vec3) -> (Vec3, f64) {
         .min_by(|a, b| a.norm_squared().total_cmp(&b.norm_squared()))
         .filter(|away| away.norm() > 1e-9 * hull.width)
         .map_or((normal, over), direction)
+}
+
+/// More than any but hopeless cases take.
+pub(super) const ROUNDS: usize = 60;
+
+/// The outward normal at the nearest point of an ellipse or ellipsoid, and the signed distance.
+pub(super) fn away_from_ellipse<const D: usize>(
+    radii: &SVector<f64, D>,
+    point: &SVector<f64, D>,
+) -> (SVector<f64, D>, f64) {
+    // The normal is along `p / (a² + t)`, where `|a p / (a² + t)| = 1`. The inverse of that norm is
+    // nearly linear in `t`, and Newton's method climbs to the root without passing it.
+    let least = radii.min();
+    let point = point.map(|x| x.abs().max(1e-12 * least).copysign(x));
+    let (excess, pull) = (radii.map(|a| a * a - least * least), radii.component_mul(&point));
+    let mut shift = (pull.abs() - excess).max().max(pull.norm() - excess.max());
+    for _ in 0..ROUNDS {
+        let inverse = excess.map(|excess| (excess + shift).recip());
+        let squares = pull.component_mul(&inverse).map(|x| x * x);
+        let step = (squares.sum().sqrt() - 1.0) * squares.sum() / squares.dot(&inverse);
+        shift += step;
+        if step <= 1e-7 * shift {
+            break;
+        }
+    }
+    let normal = point.component_div(&excess.add_scalar(shift)).normalize();
+    (normal, normal.dot(&point) - radii.component_mul(&normal).norm())
 }

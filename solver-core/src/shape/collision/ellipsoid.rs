@@ -4,38 +4,12 @@
 //! vector `n`, at the point `Q n / h`. The gap of two bodies is the greatest, over all `n`, of the
 //! room between their planes of support.
 
-use super::convex::{Convex, direction};
-use super::gjk::{self, Corner, Outcome};
+use super::convex::{Convex, ROUNDS, away_from_ellipse, direction};
+use super::epa::Corner;
+use super::gjk::{self, Outcome};
 use crate::Vec3;
 use crate::shape::{Point, tangents};
-use nalgebra::{Matrix3, SVector, Vector2};
-
-/// More than any but hopeless cases take.
-const ROUNDS: usize = 60;
-
-/// The outward normal at the nearest point of an ellipse or ellipsoid, and the signed distance.
-pub(super) fn away_from_ellipse<const D: usize>(
-    radii: &SVector<f64, D>,
-    point: &SVector<f64, D>,
-) -> (SVector<f64, D>, f64) {
-    // The normal is along `p / (a² + t)`, where `|a p / (a² + t)| = 1`. The inverse of that norm is
-    // nearly linear in `t`, and Newton's method climbs to the root without passing it.
-    let least = radii.min();
-    let point = point.map(|x| x.abs().max(1e-12 * least).copysign(x));
-    let (excess, pull) = (radii.map(|a| a * a - least * least), radii.component_mul(&point));
-    let mut shift = (pull.abs() - excess).max().max(pull.norm() - excess.max());
-    for _ in 0..ROUNDS {
-        let inverse = excess.map(|excess| (excess + shift).recip());
-        let squares = pull.component_mul(&inverse).map(|x| x * x);
-        let step = (squares.sum().sqrt() - 1.0) * squares.sum() / squares.dot(&inverse);
-        shift += step;
-        if step <= 1e-7 * shift {
-            break;
-        }
-    }
-    let normal = point.component_div(&excess.add_scalar(shift)).normalize();
-    (normal, normal.dot(&point) - radii.component_mul(&normal).norm())
-}
+use nalgebra::{Matrix3, Vector2};
 
 #[inline]
 fn matrix(body: &Convex, radii: &Vec3) -> Matrix3<f64> {

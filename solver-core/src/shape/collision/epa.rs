@@ -4,9 +4,23 @@
 //! origin is in front of it. So bodies that just touch, or just do not, are no special case.
 
 use super::convex::direction;
-use super::gjk::{Corner, weights};
 use crate::Vec3;
 use crate::shape::tangents;
+
+/// A point of the set of differences, and the first body's share in it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Corner {
+    pub at: Vec3,
+    pub on_first: Vec3,
+}
+
+/// The weights of three corners where the line along `normal` through the origin meets their plane,
+/// times their sum, which for their own cross product is `|normal|²`.
+#[inline]
+pub(super) fn weights([a, b, c]: [&Vec3; 3], normal: &Vec3) -> Vec3 {
+    let (of_b, of_c) = ((c - a).cross(a).dot(normal), a.cross(&(b - a)).dot(normal));
+    Vec3::new((b - a).cross(&(c - a)).dot(normal) - of_b - of_c, of_b, of_c)
+}
 
 const CORNERS: usize = 64;
 const FACES: usize = 2 * CORNERS;

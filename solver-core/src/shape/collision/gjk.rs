@@ -5,16 +5,9 @@
 //! spends its life.
 
 use super::convex::Convex;
-use super::epa;
+use super::epa::{self, Corner, weights};
 use crate::Vec3;
 use crate::shape::Point;
-
-/// A point of the set of differences, and the first body's share in it.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Corner {
-    pub at: Vec3,
-    pub on_first: Vec3,
-}
 
 pub(super) enum Outcome {
     Far,
@@ -114,14 +107,6 @@ fn segment(new: Corner, b: Corner) -> Simplex {
     let t = covered / squared;
     let nearest = Corner { at: new.at + t * along, on_first: new.on_first.lerp(&b.on_first, t) };
     Simplex { corners: [new, b, b], count: 2, nearest }
-}
-
-/// The weights of three corners where the line along `normal` through the origin meets their plane,
-/// times their sum, which for their own cross product is `|normal|²`.
-#[inline]
-pub(super) fn weights([a, b, c]: [&Vec3; 3], normal: &Vec3) -> Vec3 {
-    let (of_b, of_c) = ((c - a).cross(a).dot(normal), a.cross(&(b - a)).dot(normal));
-    Vec3::new((b - a).cross(&(c - a)).dot(normal) - of_b - of_c, of_b, of_c)
 }
 
 #[inline]

@@ -15,7 +15,7 @@ mod side;
 
 use super::{Form, Piece, Shape};
 use crate::Vec3;
-use crate::geometry::{Aabb, Mesh, WallShape, touches};
+use crate::geometry::{Aabb, Mesh, WallShape, wall_points};
 use convex::{Convex, Kind};
 use nalgebra::{Matrix3, UnitQuaternion};
 use seams::Ground;
@@ -195,10 +195,10 @@ fn piece_on_walls(
     let (center, range) = (piece.position, piece.radius + margin);
     if let Kind::Ball(radius) = piece.kind {
         let mut near = Vec::new();
-        touches(walls.iter().copied(), &center, radius, margin, &mut near);
-        return found.extend(near.iter().map(|touch| {
-            let at = center - touch.normal * radius;
-            (touch.wall, Point { normal: -touch.normal, at, gap: touch.distance - radius })
+        wall_points(walls.iter().copied(), &center, radius, margin, &mut near);
+        return found.extend(near.iter().map(|point| {
+            let at = center - point.normal * radius;
+            (point.wall, Point { normal: -point.normal, at, gap: point.distance - radius })
         }));
     }
     let around = Aabb::around([center]).grown(range);

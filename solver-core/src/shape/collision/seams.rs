@@ -30,11 +30,11 @@ pub(super) struct Ground<'a> {
     body: &'a Convex<'a>,
     margin: f64,
     narrow: Narrow,
-    met: Vec<Met<'a>>,
+    hits: Vec<Hit<'a>>,
     points: Vec<Point>,
 }
 
-struct Met<'a> {
+struct Hit<'a> {
     piece: Convex<'a>,
     tag: usize,
     points: Range<usize>,
@@ -53,7 +53,7 @@ enum Role {
     Ramp,
 }
 
-impl Met<'_> {
+impl Hit<'_> {
     /// How far along `normal` the piece begins.
     fn level(&self, normal: &Vec3) -> f64 {
         match self.piece.kind {
@@ -69,7 +69,7 @@ fn lowest(points: &[Point]) -> Option<Point> {
 
 impl<'a> Ground<'a> {
     pub fn under(body: &'a Convex<'a>, margin: f64, narrow: Narrow) -> Self {
-        Self { body, margin, narrow, met: Vec::new(), points: Vec::new() }
+        Self { body, margin, narrow, hits: Vec::new(), points: Vec::new() }
     }
 
     /// Its points will come with `tag`.
@@ -78,27 +78,27 @@ impl<'a> Ground<'a> {
         pair::meet(self.body, &piece, self.margin, self.narrow, &mut self.points);
         if let Some(lowest) = lowest(&self.points[start..]) {
             let points = start..self.points.len();
-            self.met.push(Met { piece, tag, points, lowest, role: Role::Edge, under: 0 });
+            self.hits.push(Hit { piece, tag, points, lowest, role: Role::Edge, under: 0 });
         }
     }
 
     pub fn finish(mut self, mut each: impl FnMut(usize, Point)) {
-        match &self.met[..] {
+        match &self.hits[..] {
             [] => return,
             [only] => return self.points.iter().for_each(|point| each(only.tag, *point)),
-            _ => self.met.sort_by(|a, b| a.lowest.gap.total_cmp(&b.lowest.gap)),
+            _ => self.hits.sort_by(|a, b| a.lowest.gap.total_cmp(&b.lowest.gap)),
         }
         if !self.body.is_round() {
-            (0..self.met.len()).for_each(|index| self.prefer_face(index));
-            (0..self.met.len()).for_each(|index| self.round_crease(index));
+            (0..self.hits.len()).for_each(|index| self.prefer_face(index));
+            (0..self.hits.len()).for_each(|index| self.round_crease(index));
         }
         self.hide();
         let (same, mut kept) = (SAME * self.body.thickness, Tagged::new());
-        for index in 0..self.met.len() {
-            if self.met[index].under != index {
+        for index in 0..self.hits.len() {
+            if self.hits[index].under != index {
                 continue;
             } else if self.body.is_round() {
-                each(self.met[index].tag, self.met[index].lowest);
+                each(self.hits[index].tag, self.hits[index].lowest);
                 continue;
             }
             let (points, mut lower) = match self.whole_face(index) {
@@ -123,12 +123,12 @@ impl<'a> Ground<'a> {
     /// Makes a piece's points anew along `normal`, with `otherwise` if that is lower. If there are
     /// none, it keeps those that it had.
     fn turn(&mut self, index: usize, normal: &Vec3, otherwise: Option<Point>) -> bool {
-        let (met, start) = (&mut self.met[index], self.points.len());
-        let least = manifold::clip(self.body, &met.piece, normal, self.margin, &mut self.points);
+        let (hit, start) = (&mut self.hits[index], self.points.len());
+        let least = manifold::clip(self.body, &hit.piece, normal, self.margin, &mut self.points);
         let slack = FLUSH * self.body.thickness;
         self.points.extend(otherwise.filter(|it| it.gap < self.margin && it.gap + slack < least));
         if let Some(lowest) = lowest(&self.points[start..]) {
-            (met.points, met.lowest) = (start..self.points.len(), lowest);
+            (hit.points, hit.lowest) = (start..self.points.len(), lowest);
         }
         self.points.len() > start
     }
@@ -136,53 +136,53 @@ impl<'a> Ground<'a> {
     /// A corner that has sunk in right at a seam is nearer to leaving each piece sideways than
     /// upwards, but not to leaving both.
     fn prefer_face(&mut self, index: usize) {
-        let (Met { piece, lowest, .. }, slack) = (&self.met[index], FLUSH * self.body.thickness);
-        let deepest = self.met.iter().map(|it| it.lowest.gap).fold(0.0, f64::min);
+        let (Hit { piece, lowest, .. }, slack) = (&self.hits[index], FLUSH * self.body.thickness);
+        let deepest = self.hits.iter().map(|it| it.lowest.gap).fold(0.0, f64::min);
         let (mut aligned, mut sunk) = (None, None::<Point>);
         piece.visit_faces(self.body, |outward, at, gap| {
             let (normal, foot) = (-outward, at - gap * outward);
-            let is_flush = |(other, met): (usize, &Met)| {
-                other != index && (met.level(&normal) - normal.dot(&foot)).abs() <= slack
+            let is_flush = |(other, hit): (usize, &Hit)| {
+                other != index && (hit.level(&normal) - normal.dot(&foot)).abs() <= slack
             };
             if normal.dot(&lowest.normal) > ALIGNED {
                 aligned = Some(normal);
             }
             if gap >= sunk.map_or(SHARPEST * deepest - slack, |it| it.gap)
                 && piece.away(&foot).1 < 1e-3 * slack
-                && self.met.iter().enumerate().any(is_flush)
+                && self.hits.iter().enumerate().any(is_flush)
             {
                 sunk = Some(Point { normal, at, gap });
             }
         });
         let Some(normal) = sunk.map(|it| it.normal).or(aligned) else { return };
         if normal == lowest.normal || self.turn(index, &normal, sunk) {
-            self.met[index].role = Role::Face;
+            self.hits[index].role = Role::Face;
         }
     }
 
     /// Where a face rises from the one that the body is on, the body has sunk below the edge between
     /// them and would catch on it. It meets the plane of the rising face instead.
     fn round_crease(&mut self, index: usize) {
-        let (met, slack) = (&self.met[index], FLUSH * self.body.thickness);
-        let (Role::Edge, Some((outward, at, gap))) = (met.role, met.piece.best_face(self.body))
+        let (hit, slack) = (&self.hits[index], FLUSH * self.body.thickness);
+        let (Role::Edge, Some((outward, at, gap))) = (hit.role, hit.piece.best_face(self.body))
         else {
             return;
         };
-        let (level, edge) = (outward.dot(&at) - gap, met.lowest.flipped().at);
-        let is_floor = |floor: &Met| {
+        let (level, edge) = (outward.dot(&at) - gap, hit.lowest.flipped().at);
+        let is_floor = |floor: &Hit| {
             let (down, bearing) = (&floor.lowest.normal, floor.lowest.flipped().at);
             floor.role == Role::Face
                 && gap >= floor.lowest.gap.min(0.0) - slack
                 && down.dot(&outward) < -0.1
                 && down.dot(&(edge - bearing)) >= -slack
-                && met.level(down) < down.dot(&bearing) - slack
+                && hit.level(down) < down.dot(&bearing) - slack
                 && outward.dot(&bearing) >= level - slack
         };
-        if self.met.iter().any(is_floor) {
-            let at = met.lowest.at;
+        if self.hits.iter().any(is_floor) {
+            let at = hit.lowest.at;
             let point = Point { normal: -outward, at, gap: outward.dot(&at) - level };
             if self.turn(index, &-outward, Some(point)) {
-                self.met[index].role = Role::Ramp;
+                self.hits[index].role = Role::Ramp;
             }
         }
     }
@@ -190,35 +190,35 @@ impl<'a> Ground<'a> {
     /// Sets each piece's `under`. Of two that hide each other, the nearer stays. The plane at an
     /// edge may be one that the body can never meet, so it comes last, and hides no face.
     fn hide(&mut self) {
-        let (count, slack) = (self.met.len(), FLUSH * self.body.thickness);
-        self.met.iter_mut().enumerate().for_each(|(index, met)| met.under = index);
+        let (count, slack) = (self.hits.len(), FLUSH * self.body.thickness);
+        self.hits.iter_mut().enumerate().for_each(|(index, hit)| hit.under = index);
         for (by_edges, index) in
             [false, true].into_iter().flat_map(|it| (0..count).rev().map(move |index| (it, index)))
         {
-            let met = &self.met[index];
+            let hit = &self.hits[index];
             let hides = |&other: &usize| {
-                let (cover, normal) = (&self.met[other], &self.met[other].lowest.normal);
+                let (cover, normal) = (&self.hits[other], &self.hits[other].lowest.normal);
                 cover.under == other
                     && if by_edges {
                         other < index
                     } else {
                         other != index && cover.role != Role::Edge
                     }
-                    && met.level(normal) >= cover.level(normal) - slack
+                    && hit.level(normal) >= cover.level(normal) - slack
             };
-            if met.under == index
-                && (!by_edges || met.role == Role::Edge)
+            if hit.under == index
+                && (!by_edges || hit.role == Role::Edge)
                 && let Some(cover) = (0..count).find(hides)
             {
-                self.met.iter_mut().filter(|it| it.under == index).for_each(|it| it.under = cover);
+                self.hits.iter_mut().filter(|it| it.under == index).for_each(|it| it.under = cover);
             }
         }
     }
 
     /// The points that an endless plane would give, if the pieces in that plane are under all of them.
     fn whole_face(&self, top: usize) -> Option<Tagged> {
-        let (Met { lowest, role, .. }, slack) = (&self.met[top], FLUSH * self.body.thickness);
-        let members = || self.met.iter().filter(|it| it.under == top);
+        let (Hit { lowest, role, .. }, slack) = (&self.hits[top], FLUSH * self.body.thickness);
+        let members = || self.hits.iter().filter(|it| it.under == top);
         if *role == Role::Edge || *role == Role::Face && members().count() == 1 {
             return None;
         }
@@ -234,22 +234,22 @@ impl<'a> Ground<'a> {
 
     /// The points of a piece and all that are flush with it, and the points of lower ones.
     fn face(&mut self, top: usize) -> (Tagged, Tagged) {
-        let (normal, slack) = (self.met[top].lowest.normal, FLUSH * self.body.thickness);
-        let (level, mut flush, mut lower) = (self.met[top].level(&normal), Vec::new(), Vec::new());
-        let own = self.met[top].points.len();
-        let tagged = |met: &Met, points: &[Point]| {
-            points[met.points.clone()].iter().map(|point| (met.tag, *point)).collect::<Vec<_>>()
+        let (normal, slack) = (self.hits[top].lowest.normal, FLUSH * self.body.thickness);
+        let (level, mut flush, mut lower) = (self.hits[top].level(&normal), Vec::new(), Vec::new());
+        let own = self.hits[top].points.len();
+        let tagged = |hit: &Hit, points: &[Point]| {
+            points[hit.points.clone()].iter().map(|point| (hit.tag, *point)).collect::<Vec<_>>()
         };
-        flush.extend(tagged(&self.met[top], &self.points));
-        for index in 0..self.met.len() {
-            if index == top || self.met[index].under != top {
+        flush.extend(tagged(&self.hits[top], &self.points));
+        for index in 0..self.hits.len() {
+            if index == top || self.hits[index].under != top {
                 continue;
             }
-            if self.met[index].lowest.normal != normal && !self.met[index].piece.is_round() {
-                self.met[index].points = 0..0;
+            if self.hits[index].lowest.normal != normal && !self.hits[index].piece.is_round() {
+                self.hits[index].points = 0..0;
                 self.turn(index, &normal, None);
             }
-            for (tag, point) in tagged(&self.met[index], &self.points) {
+            for (tag, point) in tagged(&self.hits[index], &self.points) {
                 let on_plane = normal.dot(&point.flipped().at) <= level + slack;
                 (if on_plane { &mut flush } else { &mut lower }).push((tag, point));
             }

@@ -2,8 +2,8 @@
 #pragma once
 #include "../state.cuh"
 
-HOST_STRUCT(Described);
+HOST_STRUCT(ContactReport);
 
-DEVICE Described join(const Described& a, const Described& b) {
+DEVICE ContactReport join(const ContactReport& a, const ContactReport& b) {
     return b.gap / b.diameter < a.gap / a.diameter ? b : a;
 }

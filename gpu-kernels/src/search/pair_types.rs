@@ -1,4 +1,5 @@
-//! How each kind of grain meets each other kind, wall and part. `Sort` in the kernels.
+//! The type of the pair that each kind of grain makes with each other kind, wall and part: who
+//! finds its points, and how. `PairType` in the kernels.
 
 use scree_core::Model;
 use scree_core::model::{Filter, Laws};
@@ -23,16 +24,16 @@ pub(crate) fn table(model: &Model) -> Vec<u32> {
     for kind in &model.kinds {
         let shape = kind.shape.as_deref().unwrap_or(&ball);
         let has_laws = |material| *model.materials.laws(kind.material, material) != Laws::NONE;
-        let mut add = |filter: &Filter, sort| {
-            table.push(if kind.filter.meets(filter) { sort } else { APART });
+        let mut add = |filter: &Filter, pair_type| {
+            table.push(if kind.filter.meets(filter) { pair_type } else { APART });
         };
         for other in &model.kinds {
-            let sort = match (&kind.shape, &other.shape) {
+            let pair_type = match (&kind.shape, &other.shape) {
                 (None, None) if has_laws(other.material) => SPHERES,
                 (None, None) => PLAIN,
                 (_, partner) => of_solids(shape, partner.as_deref().unwrap_or(&ball)),
             };
-            add(&other.filter, sort);
+            add(&other.filter, pair_type);
         }
         for wall in &model.walls {
             let general = if is_round(shape) { ON_DEVICE } else { ON_HOST };
@@ -43,7 +44,7 @@ pub(crate) fn table(model: &Model) -> Vec<u32> {
             add(&part.filter, part.shape.as_deref().map_or(APART, |tool| of_solids(shape, tool)));
         }
     }
-    if table.iter().all(|&sort| sort == PLAIN) { Vec::new() } else { table }
+    if table.iter().all(|&pair_type| pair_type == PLAIN) { Vec::new() } else { table }
 }
 
 fn is_round(shape: &Shape) -> bool {

@@ -10,7 +10,7 @@ constexpr double FACET_ERROR = 1e-3;
 // The most points that an ellipsoid has on a hollow band.
 constexpr u32 HOLLOW_POINTS = 4;
 
-// Marks a hollow band in `Handle::facets`. Its facets are the sides to look for a point from.
+// Marks a hollow band in `PieceId::facets`. Its facets are the sides to look for a point from.
 constexpr u32 HOLLOW = NONE;
 
 // From a band to a point, in the half-plane through that.
@@ -23,8 +23,8 @@ DEVICE Vec3 meridian_of(const Wall& wall, Vec3 point) {
     return {norm(off_axis(wall, point)), point.z, 0};
 }
 
-DEVICE Convex wall_piece(const Walls& walls, Handle handle, Vec3 center) {
-    const Wall& wall = walls.list[handle.owner];
+DEVICE Convex wall_piece(const Walls& walls, PieceId id, Vec3 center) {
+    const Wall& wall = walls.list[id.owner];
     if (wall.shape == PLANE) return Convex::half_space(wall.a, wall.b);
     if (wall.shape == BLOCK_SHAPE) {
         return {BOX,
@@ -33,28 +33,28 @@ DEVICE Convex wall_piece(const Walls& walls, Handle handle, Vec3 center) {
                 {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
                 (wall.b - wall.a) * 0.5};
     }
-    Vec3 a = walls.points[handle.index], b = walls.points[handle.index + 1], c, d;
+    Vec3 a = walls.points[id.index], b = walls.points[id.index + 1], c, d;
     if (wall.shape == MESH) {
-        c = d = walls.points[handle.index + 2];
-    } else if (handle.facets == 0) {
+        c = d = walls.points[id.index + 2];
+    } else if (id.facets == 0) {
         return Convex::half_space({center.x, center.y, a.y}, {0, 0, center.z < a.y ? -1.0 : 1.0});
     } else {
         // The corners are as far outside the surface as the middles are inside.
-        double pitch = 2.0 / handle.facets, swell = 1 + pitch * pitch * (PI * PI / 16);
+        double pitch = 2.0 / id.facets, swell = 1 + pitch * pitch * (PI * PI / 16);
         Vec3 wide = a.x < b.x ? b : a, narrow = a.x < b.x ? a : b;
         auto line = [&](u32 index, Vec3& outer, Vec3& inner) {
-            double turns = index % handle.facets * pitch;
+            double turns = index % id.facets * pitch;
             Vec3 out = Vec3{cospi(turns), sinpi(turns), 0} * swell;
             outer = Vec3{wall.a.x, wall.a.y, wide.y} + out * wide.x;
             inner = Vec3{wall.a.x, wall.a.y, narrow.y} + out * narrow.x;
         };
-        line(handle.facet, a, d), line(handle.facet + 1, b, c);
+        line(id.facet, a, d), line(id.facet + 1, b, c);
     }
     return Convex::sheet(a, b, c, d);
 }
 
-// One ellipsoid's view of one convoy, in whose frame `ball` is.
-struct Scenery {
+// One ellipsoid's view of one group of walls, in whose frame `ball` is.
+struct NearWalls {
     const Walls& walls;
     const Sorted& sorted;
     u32 grain, movement;
@@ -63,7 +63,7 @@ struct Scenery {
 
     DEVICE bool has(u32 wall) const {
         return walls.list[wall].on && walls.list[wall].movement == movement &&
-               sorted.sort_of_anchor(grain, wall) != APART;
+               sorted.type_of_anchor(grain, wall) != APART;
     }
 
     // Whether a height is in a floor or a ceiling, where an edge does not matter.
@@ -78,9 +78,9 @@ struct Scenery {
         return buried;
     }
 
-    // The facets to try of a band that is within range: from the handle's own on, so many.
-    DEVICE u32 cut(const Wall& wall, Vec3 center, Handle& handle) const {
-        u32 band = handle.index;
+    // The facets to try of a band that is within range: from the id's own on, so many.
+    DEVICE u32 cut(const Wall& wall, Vec3 center, PieceId& id) const {
+        u32 band = id.index;
         Vec3 from = walls.points[band], to = walls.points[band + 1];
         Vec3 normal = band_normal(walls, band, center);
         double side = copysign(1.0, cross(to - from, center - from).z);
@@ -99,18 +99,18 @@ struct Scenery {
         if (normal.x <= 0 && !has_edge) {
             if (normal.x == 0) return 1;
             // Flatter than the wall, it can touch in two places.
-            handle.facets = HOLLOW;
+            id.facets = HOLLOW;
             return center.x < 4 * radius * radius / thickness ? HOLLOW_POINTS : 1;
         }
         double widest = fmin(center.x + ball.range, fmax(from.x, to.x));
         u32 needed = u32(fmin(PI * sqrt(widest / (4 * FACET_ERROR * thickness)), 65536.0));
-        for (handle.facets = 32; handle.facets < needed;) handle.facets *= 2;
+        for (id.facets = 32; id.facets < needed;) id.facets *= 2;
         Vec3 outward = sideways(off_axis(wall, ball.center)).normal;
-        double middle = atan2(outward.y, outward.x), pitch = 2 * PI / handle.facets;
+        double middle = atan2(outward.y, outward.x), pitch = 2 * PI / id.facets;
         double spread = ball.range < center.x ? asin(ball.range / center.x) : PI;
         double first = floor((middle - spread) / pitch), last = floor((middle + spread) / pitch);
-        handle.facet = u32(first + 2 * handle.facets);
-        return min(u32(last - first) + 1, handle.facets);
+        id.facet = u32(first + 2 * id.facets);
+        return min(u32(last - first) + 1, id.facets);
     }
 
     // Calls `each` with every piece that may be within range.
@@ -124,7 +124,7 @@ struct Scenery {
             u32 end = wall.shape == MESH ? wall.end : wall.shape == REVOLVED ? wall.end - 1 : 1;
 #pragma unroll 1
             for (u32 at = wall.first; at < end;) {
-                Handle handle = {index, at++, 0, 0};
+                PieceId id = {index, at++, 0, 0};
                 Aabb near = Aabb{ball.center, ball.center}.grown(ball.range);
                 u32 count = 0;
                 if (wall.shape == PLANE) {
@@ -132,8 +132,8 @@ struct Scenery {
                 } else if (wall.shape == BLOCK_SHAPE) {
                     count = near.meets({wall.a, wall.b});
                 } else if (wall.shape == MESH) {
-                    const Node& node = walls.nodes[handle.index];
-                    handle.index = node.corner;
+                    const Node& node = walls.nodes[id.index];
+                    id.index = node.corner;
                     if (node.bounds.meets(near))
                         count = node.corner != NONE;
                     else
@@ -142,10 +142,10 @@ struct Scenery {
                     Vec3 center = meridian_of(wall, ball.center);
                     Vec3 nearest =
                         nearest_on_segment(walls.points[at - 1], walls.points[at], center);
-                    if (norm(nearest - center) < ball.range) count = cut(wall, center, handle);
+                    if (norm(nearest - center) < ball.range) count = cut(wall, center, id);
                 }
 #pragma unroll 1
-                for (; count > 0; count--, handle.facet++) each(handle);
+                for (; count > 0; count--, id.facet++) each(id);
             }
         }
     }
@@ -153,18 +153,18 @@ struct Scenery {
 
 // A lowest point of an ellipsoid in a cone or a tube, found by going to its farthest point along
 // the wall's normal until that stays put.
-DEVICE Point on_hollow(const Walls& walls, Handle handle, const Convex& body) {
-    const Wall& wall = walls.list[handle.owner];
-    Vec3 normal = band_normal(walls, handle.index, meridian_of(wall, body.position));
-    double level = dot(normal, walls.points[handle.index]), radius = greatest(body.size);
+DEVICE Point on_hollow(const Walls& walls, PieceId id, const Convex& body) {
+    const Wall& wall = walls.list[id.owner];
+    Vec3 normal = band_normal(walls, id.index, meridian_of(wall, body.position));
+    double level = dot(normal, walls.points[id.index]), radius = greatest(body.size);
     auto contact = [&](Vec3 at) {
         Ray out = sideways(off_axis(wall, at));
         return Point{-(out.normal * normal.x + Vec3{0, 0, normal.y}), at,
                      normal.x * out.distance + normal.y * at.z - level};
     };
     Vec3 toward = sideways(off_axis(wall, body.position)).normal;
-    if (handle.facet == 1 || handle.facet == 2) toward = {-toward.y, toward.x, 0};
-    Point point = contact(body.position + toward * (handle.facet < 2 ? radius : -radius));
+    if (id.facet == 1 || id.facet == 2) toward = {-toward.y, toward.x, 0};
+    Point point = contact(body.position + toward * (id.facet < 2 ? radius : -radius));
 #pragma unroll 1
     for (u32 round = 0; round < 50; round++) {
         Vec3 before = point.normal;
