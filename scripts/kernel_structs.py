@@ -5,7 +5,7 @@ docs/gpu.md says how to use it.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 # Each type's name in the kernels, and its size. T is the module's precision.
@@ -57,6 +57,10 @@ class Host:
 
     def used_by(self, user: Struct, name: str) -> Struct:
         """That of the user's own file, or else the one with an alias, or else the first."""
+        if name.endswith("<f64>"):
+            generic = self.used_by(user, name.removesuffix("<f64>"))
+            fields = [(a, re.sub(r"\bT\b", "f64", b), c, d) for a, b, c, d in generic.fields]
+            return replace(generic, fields=fields)
         found = [it for it in self.structs if it.name == name]
         if not found:
             raise LookupError(f"{user.file}: {name}, in {user.name}, is not a #[repr(C)] struct")

@@ -1,6 +1,6 @@
 //! Runs of neighbouring bodies, laid out so that one body is tested against a whole run at once.
 
-use crate::simd::{LANES, Lanes, Real, Simd};
+use crate::simd::{LANES, Lanes, Scalar, Simd};
 use crate::store::is_present;
 use scree_core::geometry::Aabb;
 use scree_core::grain::Builds;

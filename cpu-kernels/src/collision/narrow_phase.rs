@@ -3,7 +3,7 @@
 use super::clusters::Labels;
 use super::walls::WallContact;
 use super::{End, Ghosts, Pair};
-use crate::simd::{LANES, Lanes, Real};
+use crate::simd::{LANES, Lanes, Scalar};
 use crate::store::Store;
 use crate::tiling::TILE;
 use scree_core::backend::{Contact, Partner, Survey};

@@ -11,6 +11,7 @@ pub(super) mod x86;
 
 pub(super) use layout::{END_SCALE, Ends, Kick, LANES, Lanes, Relative, even_share};
 pub(super) use real::Real;
+pub(super) use scree_core::contact::scalar::Scalar;
 
 use std::sync::OnceLock;
 

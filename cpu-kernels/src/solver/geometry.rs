@@ -4,7 +4,7 @@ use super::gather::Quad;
 use super::law::{Triple, dot, each_axis};
 use super::records::{MOBILITY, Records};
 use crate::collision::NarrowPhase;
-use crate::simd::{END_SCALE, Ends, LANES, Lanes, Real, Simd, gather_quads};
+use crate::simd::{END_SCALE, Ends, LANES, Lanes, Real, Scalar, Simd, gather_quads};
 use scree_core::Grain;
 use scree_core::contact::SLIGHT_TURN;
 

@@ -3,7 +3,7 @@
 use super::batch::{Batch, Bounce, Group, RUN};
 use super::law::{Answer, ContactState, Law, TURNING, Triple, dot, each_axis};
 use super::records::{RADIUS, Records, Window};
-use crate::simd::{Kick, LANES, Lanes, Real, Relative, Simd, prefetch};
+use crate::simd::{Kick, LANES, Lanes, Real, Relative, Scalar, Simd, prefetch};
 use scree_core::backend::{Pass, Trial};
 
 #[inline(always)]

@@ -6,6 +6,8 @@
 use crate::simd::Real;
 use scree_core::Vec3;
 use scree_core::backend::SubstepLaw;
+use scree_core::contact::law::Substep;
+pub(super) use scree_core::contact::scalar::{Triple, dot};
 use scree_core::model::FrictionLaw;
 
 /// Mass times radius squared, over the moment of inertia, of a solid sphere.
@@ -13,8 +15,6 @@ pub(super) const TURNING: f64 = 2.5;
 
 /// The tangential entry of the block.
 pub(super) const SLIDING: f64 = 1.0 + TURNING;
-
-pub(super) type Triple<T> = [T; 3];
 
 /// A [`SubstepLaw`] in the sweep's precision.
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +30,8 @@ pub(crate) struct Law<T> {
     recovery_rate: T,
     slop: T,
     fastest_push: T,
+    /// The same for general contacts.
+    pub(super) general: Substep<T>,
 }
 
 /// One contact at the moment it is solved.
@@ -45,11 +47,6 @@ pub(super) struct ContactState<T> {
     pub impulse: Triple<T>,
     /// The separation speed that an impact has earned, or zero.
     pub rebound: T,
-}
-
-#[inline(always)]
-pub(super) fn dot<T: Real>(a: Triple<T>, b: Triple<T>, start: T) -> T {
-    a[2].fma(b[2], a[1].fma(b[1], a[0].fma(b[0], start)))
 }
 
 #[inline(always)]
@@ -70,22 +67,13 @@ impl<T: Real> Law<T> {
             recovery_rate: T::of(law.recovery / law.substep),
             slop: T::of(law.slop),
             fastest_push: T::of(law.fastest_push),
+            general: Substep::new(law),
         }
     }
 
     /// Whether contacts are iterated to a tolerance, not swept once.
     pub(super) fn is_rigid(&self) -> bool {
         self.keep == T::ONE
-    }
-
-    /// The overlap at which a contact rests with this impulse over its mass, m. Any, if it is rigid.
-    #[inline(always)]
-    pub(super) fn sag(&self, push: T) -> T {
-        if self.is_rigid() {
-            T::of(f64::INFINITY)
-        } else {
-            push * (self.per_keep - T::ONE) / self.recovery_rate
-        }
     }
 
     pub(super) fn made_rigid(&self) -> Self {

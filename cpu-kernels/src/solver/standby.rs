@@ -12,7 +12,7 @@ use super::law::{Law, dot, each_axis};
 use super::records::{RADIUS, Records, Window};
 use super::tracking::TrackedPair;
 use crate::collision::NarrowPhase;
-use crate::simd::{END_SCALE, LANES, Lanes, Real, Relative, Simd};
+use crate::simd::{END_SCALE, LANES, Lanes, Real, Relative, Scalar, Simd};
 use crate::tiling::make_room;
 use scree_core::Model;
 use scree_core::backend::Pass;

@@ -5,7 +5,7 @@
 // bodies' radii. A wall or a part is an anchor: it is only read, and what the grains do to it is
 // summed apart.
 #pragma once
-#include "../solver/contacts.cuh"
+#include "law.cuh"
 
 struct GeneralConstraint {
     // Records. The partner of a constraint that is anchored is its anchor.
@@ -29,10 +29,9 @@ struct alignas(16) PointConstraint {
     Real4 impulse;
 };
 
-// With forces over the unit mass. A stiffness of 0 is none.
-struct PairLaws {
-    Real rolling, spinning, cohesion, cohesion_range, stiffness, damping, crushing;
-};
+// With forces over the unit mass.
+using PairLaws = PairLawsOf<Real>;
+using Impact = ImpactOf<Real>;
 
 // Mass times radius squared over the inertia, in world axes.
 struct Turning {
@@ -70,12 +69,12 @@ DEVICE Side side_of(const Records& records, u32 record) {
 }
 
 // A constraint with its two bodies.
-struct Bench {
+struct Gathered {
     GeneralConstraint constraint;
     Side holder, partner;
     bool anchored;
 
-    DEVICE Bench(const GeneralConstraints& general, const Records& records, u32 index)
+    DEVICE Gathered(const GeneralConstraints& general, const Records& records, u32 index)
         : constraint(general.list[index]),
           holder(side_of(records, constraint.ends.holder)),
           anchored(index >= general.first_anchored()) {
@@ -92,9 +91,25 @@ struct Bench {
     DEVICE Real3 slip(const PointConstraint& point) const {
         return partner.velocity(point.arms[1].vector) - holder.velocity(point.arms[0].vector);
     }
-    // The partner's less the holder's, rad/s.
-    DEVICE Real3 spin() const {
-        return partner.now.angular.vector * partner.per_radius() -
-               holder.now.angular.vector * holder.per_radius();
+    DEVICE PointState<Real> state(const GeneralConstraints& general, u32 at) const {
+        const PointConstraint& point = general.points[at];
+        Real rebound = general.impacts.length > 0 ? general.impacts[at].rebound : 0;
+        return {point.normal.vector,
+                slip(point),
+                gap(point) + point.impulse.extra,
+                rebound,
+                point.response.extra,
+                constraint.friction,
+                point.impulse.vector,
+                point.response.vector,
+                point.arms[0].extra,
+                point.arms[1].extra};
+    }
+    DEVICE TwistState<Real> twist(const GeneralConstraints& general, u32 at) const {
+        Real3 spin = partner.now.angular.vector * partner.per_radius() -
+                     holder.now.angular.vector * holder.per_radius();
+        Real4 held = general.torques[at];
+        return {general.points[at].normal.vector, spin, held.vector, held.extra,
+                general.spinning_masses[at]};
     }
 };

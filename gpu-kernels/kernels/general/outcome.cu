@@ -15,36 +15,23 @@ KERNEL measure_general(GeneralConstraints general, Records records, Law law,
                        Array<GeneralTrial> results) {
     GeneralTrial trial = {};
     FOR_EACH(index, general.list.length) {
-        Bench bench(general, records, index);
+        Gathered pair(general, records, index);
         const PairLaws* laws = general.laws.length > 0 ? &general.laws[index] : nullptr;
 #pragma unroll 1
-        for (u32 at = bench.constraint.first; at < bench.constraint.first + bench.constraint.count;
+        for (u32 at = pair.constraint.first; at < pair.constraint.first + pair.constraint.count;
              at++) {
-            const PointConstraint& point = general.points[at];
-            Real rebound = general.bounces.length > 0 ? general.bounces[at].rebound : 0;
-            Real4 answer = solve_point(bench, point, rebound, laws, law);
-            Real per_mass = 1 / point.arms[0].extra,
-                 parting = dot(point.normal.vector, bench.slip(point), 0);
-            Real3 old = point.impulse.vector * per_mass, twist = {};
-            Real3 change = (answer.vector - point.impulse.vector) * per_mass;
-            Real depth = -fma(parting, law.substep, bench.gap(point) + point.impulse.extra);
-            // No more counts than twice what its load would give and the substeps have added.
-            Real gained =
-                fmax(depth + fmin(point.normal.extra + point.impulse.extra, Real(0)), Real(0));
-            Real sag = answer.extra * per_mass * (law.per_keep - 1) / law.recovery_rate;
-            if (law.keep != 1) depth = fmin(depth, 2 * (sag + gained));
+            PointState<Real> state = pair.state(general, at);
+            Real push, per_mass = 1 / state.normal_mass;
+            Real3 change = (state.solve(laws, law, push) - state.impulse) * per_mass;
+            Real3 old = state.impulse * per_mass, twist = {};
             if (laws) {
-                Real4 held = general.torques[at];
-                twist = (solve_torque(bench, point, held, general.spinning_masses[at], answer.extra,
-                                      *laws) -
-                         held.vector) *
-                        (per_mass * bench.holder.per_radius());
-                // Such an overlap is the material's own, and no error.
-                if (laws->stiffness > 0 ||
-                    yields(*laws, dot(point.normal.vector, point.impulse.vector, 0), law))
-                    depth = 0;
+                TwistState<Real> held = pair.twist(general, at);
+                twist =
+                    (held.solve(push, *laws) - held.torque) * (per_mass * pair.holder.per_radius());
             }
-            trial = join(trial, {depth * bench.constraint.per_diameter,
+            const PointConstraint& point = general.points[at];
+            Real depth = state.overlap(push, point.normal.extra + point.impulse.extra, laws, law);
+            trial = join(trial, {depth * pair.constraint.per_diameter,
                                  dot(twist, twist, dot(change, change, 0)), dot(old, old, 0)});
         }
     }
@@ -57,22 +44,22 @@ KERNEL __launch_bounds__(GENERAL_BLOCK)
                      Array<u32> anchored_starts, double substep, u32 substeps, FluxSums sums,
                      Array<u32> barrier) {
     auto rub = [&](u32 index) {
-        Bench bench(general, records, index);
+        Gathered pair(general, records, index);
         double pull = general.laws.length > 0 ? general.laws[index].cohesion * substep : 0, sum = 0,
                pressed = 0;
 #pragma unroll 1
-        for (u32 at = bench.constraint.first; at < bench.constraint.first + bench.constraint.count;
+        for (u32 at = pair.constraint.first; at < pair.constraint.first + pair.constraint.count;
              at++) {
             const PointConstraint& point = general.points[at];
             if (is_zero(point.impulse.vector)) continue;
             Vec3 normal = cast<double>(point.normal.vector);
             pressed += dot(cast<double>(point.impulse.vector), normal);
             sum += rubbing_of(cast<double>(point.impulse.vector) + normal * pull, normal,
-                              cast<double>(bench.slip(point)), bench.constraint.friction);
+                              cast<double>(pair.slip(point)), pair.constraint.friction);
         }
-        double scale = double(bench.constraint.unit) * substeps;
-        Ends ends = bench.constraint.ends;
-        sums.add(ends.holder, bench.anchored ? NONE : ends.partner, sum * scale, pressed * scale);
+        double scale = double(pair.constraint.unit) * substeps;
+        Ends ends = pair.constraint.ends;
+        sums.add(ends.holder, pair.anchored ? NONE : ends.partner, sum * scale, pressed * scale);
     };
     FOR_EACH(grain, anchored_starts.length - 1) {
         for (u32 at = anchored_starts[grain]; at < anchored_starts[grain + 1]; at++)
@@ -112,7 +99,7 @@ KERNEL remember_general(Store store, Sorted sorted, Manifolds manifolds, Pairs p
                              0};
                 if (general.torques.length > 0)
                     past.torque = cast<double>(general.torques[at].vector) * scale;
-                if (general.bounces.length > 0) past.rebound = float(general.bounces[at].armed);
+                if (general.impacts.length > 0) past.rebound = float(general.impacts[at].armed);
                 remember(store, row, name_of(store, sorted, tools, met), point.arms[0], past);
             }
         }

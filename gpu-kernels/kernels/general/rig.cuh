@@ -1,7 +1,7 @@
 // The mechanism through the substeps of a step: solver-core's mechanism/rig.rs and rows.rs, where
 // the fields are described. One block runs it, always in double precision.
 #pragma once
-#include "../solver/contacts.cuh"
+#include "law.cuh"
 
 // The bounds are swept at most this often in a pass, or until they have settled to this.
 constexpr u32 MOST_ROUNDS = 24;
@@ -13,20 +13,18 @@ constexpr double SETTLED = 1e-20;
 
 HOST_STRUCT(Run);
 HOST_STRUCT(RigPart);
-HOST_STRUCT(Course);
+HOST_STRUCT(Coordinate);
 HOST_STRUCT(RigRow);
 
-struct RigTouch {
-    HOST_FIELDS(RigTouch);
-
-    DEVICE double pull() const { return gap < range ? cohesion : 0; }
-};
-
+using RigLaws = PairLawsOf<double>;
+using RigImpact = ImpactOf<double>;
+HOST_STRUCT(RigPoint);
 HOST_STRUCT(Bound);
 
 DEVICE Load times(const Load& a, double factor) { return {a.force * factor, a.torque * factor}; }
 
 struct Rig {
+    // Among them are those of the law of the substep.
     HOST_FIELDS(Rig);
 
     // `number` is that of the substep, here and below.
@@ -52,25 +50,10 @@ struct Rig {
         row.impulse = impulse;
     }
 
-    DEVICE void arm(RigTouch& touch) const {
-        bool closed = rows[touch.row].impulse + touch.pull() > 0;
-        touch.rebound = closed ? touch.armed : 0;
-        touch.armed =
-            !closed && touch.approach > slowest_bounce ? touch.restitution * touch.approach : 0;
-    }
-
     // The same impulses then act again, which gives the same change of the speeds.
     DEVICE void end_substep(u32 number) const {
-        FOR_EACH_HERE(index, 0, touches.length) {
-            RigTouch& touch = touches[index];
-            double parting = speed_of(rows[touch.row], number);
-            touch.gap += substep * parting, touch.approach = -parting;
-            if (-touch.gap * touch.stiffness > touch.crushing) {
-                double yielded = -touch.gap - touch.crushing / touch.stiffness;
-                touch.gap += yielded, touch.set += yielded;
-            }
-            arm(touch);
-        }
+        FOR_EACH_HERE(index, 0, points.length)
+        points[index].gap += substep * speed_of(rows[points[index].row], number);
         FOR_EACH_HERE(index, 0, bounds.length)
         bounds[index].value += substep * speed_of(rows[u32(bounds[index].row)], number);
         __syncthreads();
@@ -78,22 +61,32 @@ struct Rig {
         FOR_EACH_HERE(index, 0, parts.length)
         parts[index].pushed_before = join(parts[index].pushed_before, parts[index].pushed);
         FOR_EACH_HERE(index, 0, speeds.length) {
-            Course& course = courses[index];
+            Coordinate& coordinate = coordinates[index];
             double speed = speeds[index];
-            speeds[index] = 2 * speed - course.before + course.ramp;
-            course.before = speed, course.travel += speed;
+            speeds[index] = 2 * speed - coordinate.before + coordinate.ramp;
+            coordinate.before = speed, coordinate.travel += speed;
         }
     }
 
     DEVICE void open(u32 pass, u32 number) const {
         if (pass == WARM && threadIdx.x == 0) {
-            for (u32 index = 0; index < speeds.length; index++) speeds[index] = courses[index].gain;
+            for (u32 index = 0; index < speeds.length; index++)
+                speeds[index] = coordinates[index].gain;
 #pragma unroll 1
             for (u32 index = 0; index < rows.length; index++)
                 kick(rows[index], rows[index].impulse);
         }
-        if (pass == FIRST) FOR_EACH_HERE(index, 0, touches.length) arm(touches[index]);
         if (pass == NEXT) end_substep(number - 1);
+        FOR_EACH_HERE(index, 0, pass == AGAIN ? 0 : points.length) {
+            RigPoint& point = points[index];
+            double pressing = rows[point.row].impulse;
+            if (pass == WARM)
+                point.impact.begin(point.gap, *this);
+            else
+                point.impact.follow(point.gap,
+                                    point.laws.end_substep(point.set, point.gap, pressing, *this),
+                                    *this);
+        }
         __syncthreads();
     }
 
@@ -106,7 +99,7 @@ struct Rig {
         for (u32 nth = 0; nth < part.span.count; nth++) {
             const Load& column = columns[part.column + nth * part.stride];
             twist = join(twist, times(column, speeds[part.span.first + nth]));
-            travel = join(travel, times(column, courses[part.span.first + nth].travel));
+            travel = join(travel, times(column, coordinates[part.span.first + nth].travel));
         }
         travel = times(travel, substep);
     }
@@ -127,50 +120,40 @@ struct Rig {
         __syncthreads();
     }
 
-    // Coulomb's law on one or two rows of the same mobility, whose impulse is at most `limit` long.
-    DEVICE void resist(u32 first, u32 count, double limit, u32 number) const {
-        auto wanted = [&](const RigRow& row) {
-            return row.impulse - speed_of(row, number) / row.mobility;
-        };
-        double x = limit > 0 ? wanted(rows[first]) : 0,
-               y = limit > 0 && count > 1 ? wanted(rows[first + 1]) : 0;
-        double scale = x * x + y * y > limit * limit ? limit / sqrt(x * x + y * y) : 1;
+    DEVICE void solve(const RigPoint& point, u32 number) const {
+        double push = 0;
 #pragma unroll 1
-        for (u32 at = 0; at < count; at++) set(rows[first + at], (at == 0 ? x : y) * scale);
-    }
-
-    DEVICE void solve(const RigTouch& touch, u32 number) const {
-        RigRow& row = rows[touch.row];
-        double mobility = row.mobility, push;
-        // As it would be without the push.
-        double parting = speed_of(row, number) - mobility * (row.impulse + touch.pull());
-        if (touch.stiffness > 0) {
-            double closed = touch.gap > 0 ? 0 : touch.stiffness;
-            push = -closed * (touch.gap + touch.damping * parting) /
-                   (1 + closed * touch.damping * mobility);
-        } else if (touch.rebound > 0) {
-            push = (touch.rebound - parting) / mobility;
-        } else if (touch.gap > 0) {
-            push = -(parting + touch.gap / substep) / mobility;
-        } else {
-            double out = fmax(-(touch.gap + slop) * recovery / substep, 0.0);
-            push = keep * (fmin(out, fastest_push) + touch.nudge - parting) / mobility;
-        }
-        push = fmin(fmax(push, 0.0), touch.crushing);
-        set(row, push - touch.pull());
-#pragma unroll 1
-        for (u32 at = 1; at < touch.count; at += at == 3 ? 1 : 2) {
-            double ratio = at == 1 ? touch.friction : at == 3 ? touch.spinning : touch.rolling;
-            resist(touch.row + at, at == 3 ? 1 : 2, ratio * push, number);
+        for (u32 first = point.row; first < point.row + point.count; first += 3) {
+            RigRow &x = rows[first], &y = rows[first + 1], &z = rows[first + 2];
+            Vec3 normal = {1, 0, 0}, old = {x.impulse, y.impulse, z.impulse}, now;
+            Vec3 speed = {speed_of(x, number), speed_of(y, number), speed_of(z, number)};
+            if (first == point.row) {
+                Vec3 response = {x.mobility, point.coupling[0], point.coupling[1]};
+                now = PointState<double>{normal,
+                                         speed,
+                                         point.gap + point.set,
+                                         point.impact.rebound,
+                                         point.nudge,
+                                         point.friction,
+                                         old,
+                                         response,
+                                         1 / x.mobility,
+                                         1 / y.mobility}
+                          .solve(&point.laws, *this, push);
+            } else {
+                now = TwistState<double>{normal, speed, old, 1 / y.mobility, 1 / x.mobility}.solve(
+                    push, point.laws);
+            }
+            set(x, now.x), set(y, now.y), set(z, now.z);
         }
     }
 
-    // The touches of a tier share no speed. The bounds come last, so that a substep ends with them
+    // The points of a tier share no speed. The bounds come last, so that a substep ends with them
     // met.
     DEVICE void sweep(u32 number) const {
 #pragma unroll 1
         for (u32 tier = 0; tier + 1 < tiers.length; tier++) {
-            FOR_EACH_HERE(at, tiers[tier], tiers[tier + 1]) solve(touches[order[at]], number);
+            FOR_EACH_HERE(at, tiers[tier], tiers[tier + 1]) solve(points[order[at]], number);
             __syncthreads();
         }
 #pragma unroll 1

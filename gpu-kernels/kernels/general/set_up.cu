@@ -3,7 +3,7 @@
 #include "../collision/manifolds.cuh"
 #include "../search/shapes.cuh"
 #include "../solver/materials.cuh"
-#include "law.cuh"
+#include "masses.cuh"
 
 // A point takes over a history only from within this share of its body's radius.
 constexpr double SAME_PLACE = 0.77;
@@ -22,15 +22,15 @@ DEVICE bool recall(const Store& store, u32 slot, u32 end, u64 partner, double ra
         const PointHistory& old = store.points[held];
         if (old.partner != partner) continue;
         any = true;
-        u32 heir = NONE;
+        u32 nearest = NONE;
         double least = range * range, sign = end == 0 ? 1 : -1;
 #pragma unroll 1
         for (u32 at = 0; at < met.count; at++) {
             double distance = squared(manifolds.point(met, at).arms[end] - old.arm);
-            if (distance < least) heir = at, least = distance;
+            if (distance < least) nearest = at, least = distance;
         }
-        if (heir == NONE) continue;
-        Past& past = manifolds.point(met, heir).past;
+        if (nearest == NONE) continue;
+        Past& past = manifolds.point(met, nearest).past;
         past.force = past.force + old.past.force * sign;
         past.torque = past.torque + old.past.torque * sign;
         past.rebound = fmaxf(past.rebound, old.past.rebound);
@@ -54,14 +54,14 @@ DEVICE Survey join(const Survey& a, const Survey& b) {
 }
 
 // One of a pair, at the start of a step. An anchor has no mobility here, and a radius of 1 m.
-struct Party {
+struct PairSide {
     Vec3 velocity, spin;
     // Whether a turn leaves its surface where it is.
     bool round;
     u32 material;
     double thickness, per_mass, leverage, per_radius;
 
-    DEVICE static Party of(const Store& store, const Materials& materials, const Grain& body) {
+    DEVICE static PairSide of(const Store& store, const Materials& materials, const Grain& body) {
         const Build* build = store.build_of(body);
         return {body.velocity,
                 body.spin,
@@ -75,8 +75,8 @@ struct Party {
 };
 
 // Brings a point's history up to date, and counts it in `survey`.
-DEVICE void review(ContactPoint& point, const Party& holder, const Party& partner, const Laws& laws,
-                   double swerve, double horizon, Survey& survey) {
+DEVICE void review(ContactPoint& point, const PairSide& holder, const PairSide& partner,
+                   const Laws& laws, double swerve, double horizon, Survey& survey) {
     Vec3 own = cross(holder.spin, point.arms[0]), other = cross(partner.spin, point.arms[1]);
     Vec3 slip = (partner.velocity + other) - (holder.velocity + own);
     point.parting = dot(point.normal, slip);
@@ -99,11 +99,11 @@ DEVICE void review(ContactPoint& point, const Party& holder, const Party& partne
 
     // Arms and normals are kept through the step, and really turn.
     // A knock spins a grain up within the step, but not an anchor.
-    auto whirl = [&](const Party& party, Vec3 swing, Vec3 arm) {
-        bool knocked = party.per_mass > 0 && point.parting < 0;
-        double turning = norm(party.spin) * (norm(swing) + norm(slip));
-        return party.round ? 0
-                           : fmax(turning, knocked ? norm(slip) * -point.parting / norm(arm) : 0);
+    auto whirl = [&](const PairSide& side, Vec3 swing, Vec3 arm) {
+        bool knocked = side.per_mass > 0 && point.parting < 0;
+        double turning = norm(side.spin) * (norm(swing) + norm(slip));
+        return side.round ? 0
+                          : fmax(turning, knocked ? norm(slip) * -point.parting / norm(arm) : 0);
     };
     point.whirl = whirl(holder, own, point.arms[0]) + whirl(partner, other, point.arms[1]);
     double left = point.gap + past.inherited + past.set + point.parting * horizon;
@@ -117,8 +117,8 @@ DEVICE void review(ContactPoint& point, const Party& holder, const Party& partne
 // Sets up a constraint of `count` points, whose points begin at `first_point`.
 DEVICE void set_up_constraint(const GeneralConstraints& general, u32 index, Ends ends,
                               u32 first_point, const ContactPoint& first, u32 count,
-                              const Party& holder, const Party& partner, const Materials& materials,
-                              Vec3 center) {
+                              const PairSide& holder, const PairSide& partner,
+                              const Materials& materials, Vec3 center) {
     u32 pair = holder.material * u32(materials.count) + partner.material;
     double per_unit = holder.per_mass + partner.per_mass;
     general.list[index] = {
@@ -142,7 +142,7 @@ DEVICE void set_up_constraint(const GeneralConstraints& general, u32 index, Ends
 }
 
 DEVICE void set_up_point(const GeneralConstraints& general, u32 at, const ContactPoint& point,
-                         const Party& holder, const Party& partner, double restitution,
+                         const PairSide& holder, const PairSide& partner, double restitution,
                          double max_overlap) {
     double per_unit = holder.per_mass + partner.per_mass;
     const Past& past = point.past;
@@ -156,8 +156,8 @@ DEVICE void set_up_point(const GeneralConstraints& general, u32 at, const Contac
         {{}, Real(nudge)},
         {cast<Real>(past.force * per_unit), general.laws.length > 0 ? past.set : 0}};
     if (general.torques.length > 0) general.torques[at] = {cast<Real>(past.torque * per_unit), 0};
-    if (general.bounces.length > 0)
-        general.bounces[at] = {Real(restitution), Real(point.parting), past.rebound, 0};
+    if (general.impacts.length > 0)
+        general.impacts[at] = {Real(restitution), Real(point.parting), past.rebound, 0};
 }
 
 KERNEL set_up_general(Store store, Sorted sorted, Manifolds manifolds, Pairs pairs, Walls walls,
@@ -174,7 +174,7 @@ KERNEL set_up_general(Store store, Sorted sorted, Manifolds manifolds, Pairs pai
             met.is_pair())
             recall(store, other, 1, body.id, range, manifolds, met);
 
-        Party holder = Party::of(store, materials, body), partner;
+        PairSide holder = PairSide::of(store, materials, body), partner;
         u32 constraint = general.first_anchored() + manifolds.anchored_before[index];
 #pragma unroll 1
         for (u32 first = 0, end; first < met.count; first = end, constraint++) {
@@ -182,7 +182,7 @@ KERNEL set_up_general(Store store, Sorted sorted, Manifolds manifolds, Pairs pai
             for (end = first; end < met.count && manifolds.point(met, end).wall == ends.partner;)
                 end++;
             if (met.is_pair()) {
-                partner = Party::of(store, materials, store.bodies[other]);
+                partner = PairSide::of(store, materials, store.bodies[other]);
                 constraint = pairs.constraints[manifolds.pairs_before[index]],
                 ends.partner = met.other;
                 // A contact with a ghost acts on a copy of its holder.
@@ -255,7 +255,8 @@ KERNEL pack_anchored(GeneralConstraints general, Array<Ends> all) {
 }
 
 // How easily a part gives way at a point.
-DEVICE Ease ease_of(const Mobility& mobility, const PointConstraint& point, double unit) {
+DEVICE PointMobility mobility_at(const Mobility& mobility, const PointConstraint& point,
+                                 double unit) {
     Matrix axes = around(cast<double>(point.normal.vector));
     Vec3 arm = cast<double>(point.arms[1].vector);
     auto form = [&](const Load& a, const Load& b) {
@@ -285,22 +286,21 @@ KERNEL weigh_general(GeneralConstraints general, Records records, Array<Mobility
             point.impulse.vector = point.impulse.vector * law.substep;
             if (general.torques.length > 0)
                 general.torques[at].vector = general.torques[at].vector * law.substep;
-            if (general.bounces.length > 0)
-                begin_bounce(general.bounces[at], point.normal.extra, law);
+            if (general.impacts.length > 0) general.impacts[at].begin(point.normal.extra, law);
         }
         if (constraint.ends.holder >= records.before.length) continue;
-        Bench bench(general, records, index);
-        take_shares(general, index, bench);
+        Gathered pair(general, records, index);
+        take_shares(general, index, pair);
         u32 first_part = general.anchors.length - mobilities.length;
-        bool on_part = bench.anchored && constraint.ends.partner >= first_part;
+        bool on_part = pair.anchored && constraint.ends.partner >= first_part;
 #pragma unroll 1
         for (u32 at = constraint.first; at < constraint.first + constraint.count; at++) {
-            Ease own = {};
+            PointMobility own = {};
             if (on_part)
-                own = ease_of(mobilities[constraint.ends.partner - first_part], general.points[at],
-                              constraint.unit);
+                own = mobility_at(mobilities[constraint.ends.partner - first_part],
+                                  general.points[at], constraint.unit);
             if (own.sliding > 0 || !is_zero(own.response)) general.list[index].yielding = 1;
-            weigh(general, bench, at, own);
+            weigh(general, pair, at, own);
         }
     }
 }

@@ -2,28 +2,23 @@
 // general constraints follow the plain pairs, and the pass ends with the mechanism.
 #include "../search/shapes.cuh"
 #include "../solver/passes.cuh"
-#include "law.cuh"
+#include "masses.cuh"
 #include "rig.cuh"
 
 // In an impact, a constraint's points are solved again up to this many times.
 constexpr u32 MOST_REPEATS = 6;
 
 // Ends a substep for the set and for restitution, or begins the first.
-DEVICE void follow(const GeneralConstraints& general, const Bench& bench, const PairLaws* laws,
+DEVICE void follow(const GeneralConstraints& general, const Gathered& pair, const PairLaws* laws,
                    u32 at, const Law& law) {
     PointConstraint& point = general.points[at];
-    Real gap = bench.gap(point), pressing = dot(point.normal.vector, point.impulse.vector, 0),
-         pull = 0;
-    if (laws) {
-        point.impulse.extra = set_after(*laws, point.impulse.extra, gap, pressing, law);
-        pull = pull_of(*laws, gap + point.impulse.extra, law);
-    }
-    if (general.bounces.length > 0)
-        follow_bounce(general.bounces[at], gap, pressing > Real(-0.999) * pull, law);
+    Real gap = pair.gap(point), pressing = dot(point.normal.vector, point.impulse.vector, 0);
+    bool closed = laws ? laws->end_substep(point.impulse.extra, gap, pressing, law) : pressing > 0;
+    if (general.impacts.length > 0) general.impacts[at].follow(gap, closed, law);
 }
 
 // Gives the partner an impulse at a point and an angular one, and the holder the opposite.
-DEVICE void push(const GeneralConstraints& general, Bench& bench, const PointConstraint& point,
+DEVICE void push(const GeneralConstraints& general, Gathered& pair, const PointConstraint& point,
                  Real3 impulse, Real3 torque) {
     auto kick = [&](Side& side, u32 record, Real share, Real3 arm) {
         Real3 moment = cross(arm, impulse, torque * side.per_radius());
@@ -31,62 +26,61 @@ DEVICE void push(const GeneralConstraints& general, Bench& bench, const PointCon
         side.now.angular.vector =
             axpy(general.turnings[record] * moment, share, side.now.angular.vector);
     };
-    const GeneralConstraint& constraint = bench.constraint;
-    kick(bench.holder, constraint.ends.holder, -constraint.shares[0], point.arms[0].vector);
-    if (!bench.anchored)
-        kick(bench.partner, constraint.ends.partner, constraint.shares[1], point.arms[1].vector);
+    const GeneralConstraint& constraint = pair.constraint;
+    kick(pair.holder, constraint.ends.holder, -constraint.shares[0], point.arms[0].vector);
+    if (!pair.anchored)
+        kick(pair.partner, constraint.ends.partner, constraint.shares[1], point.arms[1].vector);
 }
 
 // Solves one point, or in the warm start applies what it holds. Returns the push.
-DEVICE Real relax(const GeneralConstraints& general, Bench& bench, const PairLaws* laws, u32 at,
+DEVICE Real relax(const GeneralConstraints& general, Gathered& pair, const PairLaws* laws, u32 at,
                   const Law& law, bool warm, bool& violent) {
     PointConstraint point = general.points[at];
-    Real rebound = general.bounces.length > 0 ? general.bounces[at].rebound : 0;
-    Real4 answer = warm ? point.impulse : solve_point(bench, point, rebound, laws, law);
-    Real3 change = warm ? answer.vector : answer.vector - point.impulse.vector;
+    Real3 impulse = point.impulse.vector, change = impulse;
+    Real pushing = 0;
+    if (!warm)
+        impulse = pair.state(general, at).solve(laws, law, pushing), change = impulse - change;
     if (!is_zero(change)) {
-        general.points[at].impulse = {answer.vector, point.impulse.extra};
-        push(general, bench, point, change, {});
+        general.points[at].impulse = {impulse, point.impulse.extra};
+        push(general, pair, point, change, {});
     }
     if (laws) {
-        Real4 held = general.torques[at];
-        Real3 torque = warm ? held.vector
-                            : solve_torque(bench, point, held, general.spinning_masses[at],
-                                           answer.extra, *laws);
-        general.torques[at] = {torque, held.extra};
-        push(general, bench, point, {}, warm ? torque : torque - held.vector);
+        TwistState<Real> twist = pair.twist(general, at);
+        Real3 torque = warm ? twist.torque : twist.solve(pushing, *laws);
+        general.torques[at].vector = torque;
+        push(general, pair, point, {}, warm ? torque : torque - twist.torque);
     }
     Real notable = law.slowest_bounce * point.arms[0].extra;
     violent |= !warm && dot(change, change, 0) > notable * notable;
-    return warm ? 0 : answer.extra;
+    return pushing;
 }
 
 // It goes there and back, from the last point that bears a load. The points of a face are so alike
 // that one way round can pump a rocking that never dies down.
 DEVICE void sweep_constraint(const GeneralConstraints& general, const Records& records, u32 index,
                              const Law& law, Moment now) {
-    Bench bench(general, records, index);
+    Gathered pair(general, records, index);
     const PairLaws* laws = general.laws.length > 0 ? &general.laws[index] : nullptr;
-    u32 first = bench.constraint.first, count = bench.constraint.count;
+    u32 first = pair.constraint.first, count = pair.constraint.count;
     bool crushes = laws && laws->crushing < infinity();
-    if ((now.pass == FIRST || now.pass == NEXT) && (crushes || general.bounces.length > 0)) {
+    if ((now.pass == FIRST || now.pass == NEXT) && (crushes || general.impacts.length > 0)) {
 #pragma unroll 1
-        for (u32 at = 0; at < count; at++) follow(general, bench, laws, first + at, law);
+        for (u32 at = 0; at < count; at++) follow(general, pair, laws, first + at, law);
     }
     bool violent = true;
 #pragma unroll 1
-    for (u32 left = count > 1 && bench.constraint.yielding == 0 ? 1 + MOST_REPEATS : 1;
+    for (u32 left = count > 1 && pair.constraint.yielding == 0 ? 1 + MOST_REPEATS : 1;
          violent && left > 0; left--) {
         violent = false;
 #pragma unroll 1
         for (u32 visit = 0, last_loaded = 0; visit < count + last_loaded; visit++) {
             u32 at = visit < count ? visit : count + last_loaded - 1 - visit;
-            if (relax(general, bench, laws, first + at, law, now.pass == WARM, violent) > 0)
+            if (relax(general, pair, laws, first + at, law, now.pass == WARM, violent) > 0)
                 last_loaded = max(last_loaded, at);
         }
     }
-    records.now[bench.constraint.ends.holder] = bench.holder.now;
-    if (!bench.anchored) records.now[bench.constraint.ends.partner] = bench.partner.now;
+    records.now[pair.constraint.ends.holder] = pair.holder.now;
+    if (!pair.anchored) records.now[pair.constraint.ends.partner] = pair.partner.now;
 }
 
 // The impulse on an anchor in the current substep, and its moment about the pivot.
@@ -103,7 +97,7 @@ DEVICE Load load_of(const GeneralConstraints& general, const GeneralConstraint& 
 }
 
 // The sums of the grains' loads on the parts, in a fixed order. It is empty if no grain is near.
-HOST_STRUCT(Ledger);
+HOST_STRUCT(PartLoads);
 
 DEVICE void place(Side& anchor, const Load& twist, const Load& travel) {
     anchor = {{{cast<Real>(twist.force), 0}, {cast<Real>(twist.torque), 1}},
@@ -111,9 +105,9 @@ DEVICE void place(Side& anchor, const Load& twist, const Load& travel) {
               {cast<Real>(travel.torque), 0}};
 }
 
-DEVICE void place_parts(const GeneralConstraints& general, const Rig& rig, const Ledger& ledger,
-                        u32 number) {
-    FOR_EACH_HERE(part, 0, ledger.changes.length) {
+DEVICE void place_parts(const GeneralConstraints& general, const Rig& rig,
+                        const PartLoads& part_loads, u32 number) {
+    FOR_EACH_HERE(part, 0, part_loads.changes.length) {
         Load twist, travel;
         rig.motion(part, number, twist, travel);
         place(general.anchors[general.anchors.length - rig.parts.length + part], twist, travel);
@@ -127,13 +121,13 @@ struct General {
     const Array<u32>&group_starts, &anchored_starts;
     const Walls& walls;
     const Rig& rig;
-    const Ledger& ledger;
+    const PartLoads& part_loads;
     const Post& post;
     const Law& law;
     u32 colours;
 
     DEVICE bool anchors_move() const {
-        return walls.strides.length > 0 || ledger.changes.length > 0;
+        return walls.strides.length > 0 || part_loads.changes.length > 0;
     }
 
     DEVICE void open(Moment now, Phases& phases) const {
@@ -150,7 +144,7 @@ struct General {
         }
         if (rig.parts.length == 0) return;
         rig.open(now.pass, now.number);
-        place_parts(general, rig, ledger, now.number);
+        place_parts(general, rig, part_loads, now.number);
         __syncthreads();
     }
 
@@ -158,15 +152,15 @@ struct General {
     DEVICE void follow_masses(Phases& phases) const {
         u32 first = group_starts[colours];
         phases.each(group_starts[2 * colours] - first, [&](u32 index) {
-            Bench bench(general, records, first + index);
-            bool stale = take_shares(general, first + index, bench), loaded = false;
+            Gathered pair(general, records, first + index);
+            bool stale = take_shares(general, first + index, pair), loaded = false;
 #pragma unroll 1
-            for (u32 at = bench.constraint.first;
-                 at < bench.constraint.first + bench.constraint.count; at++) {
-                if (stale) weigh(general, bench, at, {});
+            for (u32 at = pair.constraint.first; at < pair.constraint.first + pair.constraint.count;
+                 at++) {
+                if (stale) weigh(general, pair, at, {});
                 loaded |= !is_zero(general.points[at].impulse.vector);
             }
-            if (loaded) note_load(post, bench.constraint.ends);
+            if (loaded) note_load(post, pair.constraint.ends);
         });
     }
 
@@ -194,30 +188,31 @@ struct General {
         }
     }
 
-    // Leaves in the ledger how this rank's loads on the parts have changed in the pass.
+    // Leaves in `part_loads` how this rank's loads on the parts have changed in the pass.
     DEVICE void gather(Phases& phases) const {
-        phases.each(ledger.of_chunk.length, [&](u32 chunk) {
+        phases.each(part_loads.of_chunk.length, [&](u32 chunk) {
             Load sum = {};
-            for (u32 at = ledger.chunk_starts[chunk]; at < ledger.chunk_starts[chunk + 1]; at++)
-                sum = join(sum, general.loads[ledger.members[at]]);
-            ledger.of_chunk[chunk] = sum;
+            for (u32 at = part_loads.chunk_starts[chunk]; at < part_loads.chunk_starts[chunk + 1];
+                 at++)
+                sum = join(sum, general.loads[part_loads.members[at]]);
+            part_loads.of_chunk[chunk] = sum;
         });
         // The next opening also waits here for the last readers of the anchors.
         if (anchors_move()) phases.next();
         if (blockIdx.x != 0) return;
-        FOR_EACH_HERE(part, 0, ledger.changes.length) {
+        FOR_EACH_HERE(part, 0, part_loads.changes.length) {
             Load sum = {};
-            for (u32 at = ledger.part_starts[part]; at < ledger.part_starts[part + 1]; at++)
-                sum = join(sum, ledger.of_chunk[at]);
-            ledger.changes[part] = join(sum, times(ledger.last[part], -1));
-            ledger.last[part] = sum;
+            for (u32 at = part_loads.part_starts[part]; at < part_loads.part_starts[part + 1]; at++)
+                sum = join(sum, part_loads.of_chunk[at]);
+            part_loads.changes[part] = join(sum, times(part_loads.last[part], -1));
+            part_loads.last[part] = sum;
         }
         __syncthreads();
     }
 
     DEVICE void close(Moment now) const {
         if (blockIdx.x != 0 || rig.parts.length == 0) return;
-        if (ledger.changes.length > 0) rig.push(ledger.changes);
+        if (part_loads.changes.length > 0) rig.push(part_loads.changes);
         if (now.pass != WARM) rig.sweep(now.number);
     }
 };
@@ -228,14 +223,14 @@ KERNEL __launch_bounds__(GENERAL_BLOCK, 1)
     sweep_general(Contacts contacts, Records records, Array<u32> group_starts,
                   Array<u32> wall_starts, Seam seam, Post post, Law law, Program program,
                   GeneralConstraints general, Array<u32> general_group_starts, u32 general_colours,
-                  Array<u32> anchored_starts, Walls walls, Rig rig, Ledger ledger,
+                  Array<u32> anchored_starts, Walls walls, Rig rig, PartLoads part_loads,
                   Array<u32> barrier) {
     run_passes(contacts, records, group_starts, wall_starts, seam, post, law, program, barrier,
-               General{general, records, general_group_starts, anchored_starts, walls, rig, ledger,
-                       post, law, general_colours});
+               General{general, records, general_group_starts, anchored_starts, walls, rig,
+                       part_loads, post, law, general_colours});
 }
 
 // Makes the parts' anchors what the last pass has left of the parts. It is one block.
-KERNEL refresh_parts(GeneralConstraints general, Rig rig, Ledger ledger, u32 number) {
-    place_parts(general, rig, ledger, number);
+KERNEL refresh_parts(GeneralConstraints general, Rig rig, PartLoads part_loads, u32 number) {
+    place_parts(general, rig, part_loads, number);
 }

@@ -66,11 +66,13 @@ constexpr Real SLIDING = 1 + TURNING;
 // Keeps a length off zero.
 constexpr Real TINY = sizeof(Real) == 4 ? 0x1p-126 : 0x1p-1022;
 
-DEVICE Real dot(Real3 a, Real3 b, Real start) {
+template <class T>
+DEVICE T dot(Triple<T> a, Triple<T> b, typename Triple<T>::Scalar start) {
     return fma(a.z, b.z, fma(a.y, b.y, fma(a.x, b.x, start)));
 }
 
-DEVICE Real3 axpy(Real3 a, Real factor, Real3 b) {
+template <class T>
+DEVICE Triple<T> axpy(Triple<T> a, typename Triple<T>::Scalar factor, Triple<T> b) {
     return {fma(a.x, factor, b.x), fma(a.y, factor, b.y), fma(a.z, factor, b.z)};
 }
 

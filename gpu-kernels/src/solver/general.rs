@@ -15,7 +15,7 @@ struct GeneralConstraint<T> {
     numbers: [T; 6],
 }
 
-/// The pairs of grains group by group, and then the anchored general constraints in the order of their grains.
+/// Those between grains group by group, and then those with anchors in the order of their grains.
 #[derive(Default)]
 #[repr(C)]
 pub(super) struct GeneralConstraints<T> {
@@ -28,7 +28,7 @@ pub(super) struct GeneralConstraints<T> {
     torques: Array<[T; 4]>,
     spinning_masses: Array<T>,
     /// For each point. Empty in a scene without restitution.
-    bounces: Array<[T; 4]>, // as Bounce
+    impacts: Array<[T; 4]>, // as Impact
     /// For each record.
     turnings: Array<[T; 6]>, // as Turning
     /// For each wall and then each part: a record, a shift and a turn.
@@ -57,7 +57,7 @@ impl<T: Real> Solver<T> {
         general.laws.resize(device, has_laws * count);
         general.torques.resize(device, has_laws * points);
         general.spinning_masses.resize(device, has_laws * points);
-        general.bounces.resize(device, usize::from(self.bouncy) * points);
+        general.impacts.resize(device, usize::from(self.bouncy) * points);
         general.turnings.resize(device, records.now.len());
         general.anchors.resize(device, model.walls.len() + model.mechanism.parts.len());
         general.loads.resize(device, found.anchored);

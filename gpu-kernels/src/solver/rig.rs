@@ -4,7 +4,8 @@ use super::general::GeneralConstraints;
 use crate::device::{Array, Device, Grid, arguments};
 use crate::search::Found;
 use scree_core::backend::SubstepLaw;
-use scree_core::mechanism::{Bound, Course, Rig, RigPart, Row, Touch};
+use scree_core::contact::law::Substep;
+use scree_core::mechanism::{Bound, Coordinate, Rig, RigPart, RigPoint, Row};
 use scree_core::{Comm, Model};
 
 /// So many general constraints' loads are summed by one thread.
@@ -17,31 +18,20 @@ pub(super) struct Arrays {
     parts: Array<RigPart>,
     columns: Array<[f64; 6]>, // as Load
     speeds: Array<f64>,
-    courses: Array<Course>,
+    coordinates: Array<Coordinate>,
     rows: Array<Row>,
     weights: Array<f64>,
-    touches: Array<Touch>,
+    points: Array<RigPoint>,
     bounds: Array<Bound>,
-    /// The touches tier by tier, and where each tier starts.
+    /// The points tier by tier, and where each tier starts.
     order: Array<u32>,
     tiers: Array<u32>,
-    law: RigLaw, // flattened
+    law: Substep<f64>, // flattened
 }
 
 #[derive(Default)]
 #[repr(C)]
-struct RigLaw {
-    substep: f64,
-    keep: f64,
-    recovery: f64,
-    slop: f64,
-    fastest_push: f64,
-    slowest_bounce: f64,
-}
-
-#[derive(Default)]
-#[repr(C)]
-pub(super) struct Ledger {
+pub(super) struct PartLoads {
     /// The anchored general constraints that are with parts, part by part.
     members: Array<u32>,
     /// Where each chunk starts among those, and where each part does among the chunks.
@@ -54,13 +44,13 @@ pub(super) struct Ledger {
     changes: Array<[f64; 6]>,  // as Load
 }
 
-arguments!(Arrays, Ledger);
+arguments!(Arrays, PartLoads);
 
 #[derive(Default)]
 pub(crate) struct Coupling {
     pub(super) arrays: Arrays,
-    pub(super) ledger: Ledger,
-    /// For each part, as long as the ledger's lists.
+    pub(super) part_loads: PartLoads,
+    /// For each part, as long as `part_loads.changes`.
     pub(super) mobilities: Array<[[f64; 6]; 6]>,
     /// For each anchored constraint, its anchor and the number of its points.
     anchored: Array<[u32; 2]>,
@@ -94,13 +84,13 @@ impl Coupling {
             }
         }
         let chunks = of_part.iter().flat_map(|general: &Vec<u32>| general.chunks(CHUNK));
-        let ledger = &mut self.ledger;
-        ledger.members.assign(device, &of_part.concat());
-        ledger.chunk_starts.assign(device, &starts(chunks.map(<[u32]>::len)));
-        ledger
+        let part_loads = &mut self.part_loads;
+        part_loads.members.assign(device, &of_part.concat());
+        part_loads.chunk_starts.assign(device, &starts(chunks.map(<[u32]>::len)));
+        part_loads
             .part_starts
             .assign(device, &starts(of_part.iter().map(|it| it.len().div_ceil(CHUNK))));
-        ledger.of_chunk.resize(device, ledger.chunk_starts.len().saturating_sub(1));
+        part_loads.of_chunk.resize(device, part_loads.chunk_starts.len().saturating_sub(1));
         self.couple(device, Rig::default());
     }
 
@@ -110,10 +100,10 @@ impl Coupling {
         arrays.parts.assign(device, &rig.parts);
         arrays.columns.assign(device, bytemuck::cast_slice(&rig.columns));
         arrays.speeds.assign(device, &rig.speeds);
-        arrays.courses.assign(device, &rig.courses);
+        arrays.coordinates.assign(device, &rig.coordinates);
         arrays.rows.assign(device, &rig.rows);
         arrays.weights.assign(device, &rig.weights);
-        arrays.touches.assign(device, &rig.touches);
+        arrays.points.assign(device, &rig.points);
         arrays.bounds.assign(device, &rig.bounds);
         let tiers = tiers(&rig);
         arrays.order.assign(device, &tiers.concat());
@@ -122,8 +112,8 @@ impl Coupling {
         let felt = if rig.feels_grains() { rig.parts() } else { 0 };
         let mobilities: Vec<_> = (0..felt).map(|part| rig.split_mobility(part).into()).collect();
         self.mobilities.assign(device, &mobilities);
-        self.ledger.last.reset(device, felt, 0);
-        self.ledger.changes.reset(device, felt, 0);
+        self.part_loads.last.reset(device, felt, 0);
+        self.part_loads.changes.reset(device, felt, 0);
         self.rig = rig;
     }
 
@@ -133,8 +123,7 @@ impl Coupling {
 
     /// Before the sweeps of a step.
     pub fn set_law(&mut self, law: &SubstepLaw) {
-        let SubstepLaw { substep, keep, recovery, slop, fastest_push, slowest_bounce, .. } = *law;
-        self.arrays.law = RigLaw { substep, keep, recovery, slop, fastest_push, slowest_bounce };
+        self.arrays.law = Substep::new(law);
     }
 
     /// Whether each pass needs [`Self::share`].
@@ -142,11 +131,11 @@ impl Coupling {
         self.rig.feels_grains() && comm.size() > 1
     }
 
-    /// Makes the ledger's changes those of all ranks.
+    /// Makes the changes of the parts' loads those of all ranks.
     pub(super) fn share(&mut self, device: &Device, comm: &dyn Comm) {
-        let mut changes = self.ledger.changes.read(device, 0..self.rig.parts());
+        let mut changes = self.part_loads.changes.read(device, 0..self.rig.parts());
         comm.sum(changes.as_flattened_mut());
-        self.ledger.changes.write(device, 0, &changes);
+        self.part_loads.changes.write(device, 0, &changes);
     }
 
     pub(super) fn refresh_parts<T>(
@@ -157,7 +146,7 @@ impl Coupling {
     ) {
         let grid = Grid { blocks: self.rig.feels_grains().into(), ..Grid::over(self.rig.parts()) };
         let number = substeps.saturating_sub(1);
-        device.run_on("refresh_parts", grid, &[general, &self.arrays, &self.ledger, &number]);
+        device.run_on("refresh_parts", grid, &[general, &self.arrays, &self.part_loads, &number]);
     }
 
     /// The mechanism after so many substeps.
@@ -166,9 +155,9 @@ impl Coupling {
         rig.substep = substeps.saturating_sub(1);
         rig.parts = arrays.parts.to_vec(device);
         rig.speeds = arrays.speeds.to_vec(device);
-        rig.courses = arrays.courses.to_vec(device);
+        rig.coordinates = arrays.coordinates.to_vec(device);
         rig.rows = arrays.rows.to_vec(device);
-        rig.touches = arrays.touches.to_vec(device);
+        rig.points = arrays.points.to_vec(device);
         rig.bounds = arrays.bounds.to_vec(device);
         rig
     }
@@ -181,13 +170,13 @@ fn starts(lengths: impl Iterator<Item = usize>) -> Vec<u32> {
     starts
 }
 
-/// Groups of touches that share no speed. Swept in turn, they give what the rig's own order does.
+/// Groups of points that share no speed. Swept in turn, they give what the rig's own order does.
 fn tiers(rig: &Rig) -> Vec<Vec<u32>> {
     let (mut tiers, mut busy) = (Vec::<Vec<u32>>::new(), vec![0; rig.speeds.len()]);
     for index in rig.visits() {
-        let touch = &rig.touches[index];
+        let point = &rig.points[index];
         let speeds =
-            || rig.rows[touch.rows()].iter().flat_map(|row| row.spans).flat_map(|it| it.range());
+            || rig.rows[point.rows()].iter().flat_map(|row| row.spans).flat_map(|it| it.range());
         let tier = speeds().map(|speed| busy[speed]).max().unwrap_or(0);
         speeds().for_each(|speed| busy[speed] = tier + 1);
         tiers.resize(tiers.len().max(tier + 1), Vec::new());

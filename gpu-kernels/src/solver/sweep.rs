@@ -182,7 +182,7 @@ impl<T: Real> Solver<T> {
         let Self { contacts, records, general, post, courier, coupling, is_general, .. } = self;
         let (contacts, records, general, post) = (&*contacts, &*records, &*general, &*post);
         let launch = |coupling: &Coupling, program: Program| {
-            let Coupling { arrays, ledger, .. } = coupling;
+            let Coupling { arrays, part_loads, .. } = coupling;
             let of_spheres: [&dyn Argument; _] = [
                 contacts,
                 records,
@@ -198,7 +198,7 @@ impl<T: Real> Solver<T> {
             }
             let (groups, anchored) = (&touching.group_starts, &manifolds.anchored_of_grain);
             let more: [&dyn Argument; _] =
-                [general, groups, &touching.colours, anchored, walls, arrays, ledger];
+                [general, groups, &touching.colours, anchored, walls, arrays, part_loads];
             let items = sorted.len().max(coupling.parts());
             device.run_together("sweep_general", items, &[&of_spheres[..], &more].concat());
         };

@@ -5,6 +5,8 @@
 
 mod find;
 pub mod history;
+pub mod law;
+pub mod scalar;
 mod walls;
 
 pub use find::{Finder, SLIGHT_TURN, direction, spheres};
@@ -15,9 +17,7 @@ use crate::pass::Survey;
 use crate::{Grain, Vec3};
 use bytemuck::{Pod, Zeroable};
 use history::Past;
-
-/// A contact that pushes with this share of its crushing limit is yielding.
-pub const YIELDING: f64 = 0.999;
+use law::YIELDING;
 
 /// See [`ContactPoint::nudge`]: this share of the target overlap is left to the spring.
 pub const UNNUDGED: f64 = 0.3;

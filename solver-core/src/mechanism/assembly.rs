@@ -3,7 +3,7 @@
 use super::build::finite;
 use super::flight::turned;
 use super::joint::halves;
-use super::outline::slack;
+use super::prediction::slack;
 use super::{Clock, Control, Machine, State};
 use crate::pass::{Partner, Search};
 use crate::{Model, Result};
@@ -79,7 +79,7 @@ fn close_joints(model: &Model, state: &mut State, clocks: &[Clock]) -> Result<()
             let hopeless = iteration > MOST_ITERATIONS - LETTING_GO;
             let blur = if hopeless { f64::INFINITY } else { slack(model) };
             let errors = |equation| [-sample.error(mechanism, equation), 0.0];
-            let reduction = now.moment(&state.parts, &screws).reduce(island, blur, errors);
+            let reduction = now.configuration(&state.parts, &screws).reduce(island, blur, errors);
             let moves =
                 reduction.columns[reduction.freedom() * island.nodes.len()..].iter().map(halves);
             let share =
@@ -93,7 +93,7 @@ fn close_joints(model: &Model, state: &mut State, clocks: &[Clock]) -> Result<()
         state
             .joints
             .iter_mut()
-            .zip(&sample.stances)
+            .zip(&sample.poses)
             .for_each(|(own, it)| own.coordinate = it.coordinate);
         match fault {
             None => break,

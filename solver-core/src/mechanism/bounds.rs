@@ -1,38 +1,30 @@
 //! Springs, brakes, limits and motors of limited strength, as bounds of the [`Rig`].
 
-use super::build::{Draft, FORBIDDEN, finite};
+use super::build::{BoundSource, FORBIDDEN, Setup, finite};
 use super::joint::{halves, six};
 use super::machine::Now;
 use super::rows::HUGE;
 use super::{Bound, Control, Rig};
 use crate::Result;
 
-/// What a bound stands for.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Duty {
-    /// A joint, and the index into its `forces`. The last of those acts against the coordinate.
-    Passive(usize, usize),
-    Motor(usize),
-}
-
 impl Now<'_> {
-    pub(super) fn add_bounds(&self, rig: &mut Rig, draft: &mut Draft) -> Result<()> {
+    pub(super) fn add_bounds(&self, rig: &mut Rig, setup: &mut Setup) -> Result<()> {
         let (mechanism, state) = (self.mechanism(), self.state);
-        let Draft { outline, duties, .. } = draft;
-        let (step, substep) = (outline.plan.step, rig.law.substep);
+        let Setup { prediction, sources, .. } = setup;
+        let (step, substep) = (prediction.plan.step, rig.law.substep);
         // A bound on `sign` times the coordinate less `targets`, which `finish` completes.
-        let mut add = |duty,
+        let mut add = |source,
                        (joint, sign): (usize, f64),
                        targets: [f64; 3],
                        force,
                        finish: &dyn Fn(Bound, f64) -> Bound| {
             let values = [0, 1, 2]
-                .map(|at| sign * (outline.samples[at].stances[joint].coordinate - targets[at]));
+                .map(|at| sign * (prediction.samples[at].poses[joint].coordinate - targets[at]));
             let terms =
-                self.gauge(outline, joint).map(|term| term.map(|(part, it)| (part, it * sign)));
-            let ([mut rate, ramp], mut loose) = (outline.rates(values), 0.0);
+                self.gauge(prediction, joint).map(|term| term.map(|(part, it)| (part, it * sign)));
+            let ([mut rate, ramp], mut loose) = (prediction.rates(values), 0.0);
             for (part, wrench) in terms.iter().flatten() {
-                let (free, own) = (&outline.middle[*part], &mechanism.parts[*part]);
+                let (free, own) = (&prediction.middle[*part], &mechanism.parts[*part]);
                 let [force, torque] = halves(wrench).map(|half| half.norm_squared());
                 rate -= wrench.dot(&six(free.velocity, free.spin));
                 loose += force / own.mass + torque / own.inertia.trace();
@@ -47,7 +39,7 @@ impl Now<'_> {
             let open =
                 Bound { row: row as u64, value: values[0], braking: HUGE, ..Bound::default() };
             rig.bounds.push(finish(Bound { least: -HUGE, most: HUGE, ..open }, *mobility));
-            duties.push(duty);
+            sources.push(source);
         };
         let within =
             |bound, force: f64| Bound { least: -force * substep, most: force * substep, ..bound };
@@ -57,7 +49,7 @@ impl Now<'_> {
             let (own, forwards) = (&state.joints[index], (index, 1.0));
             if joint.stiffness > 0.0 || joint.damping > 0.0 {
                 add(
-                    Duty::Passive(index, 0),
+                    BoundSource::Passive(index, 0),
                     forwards,
                     [joint.rest; 3],
                     own.forces[0],
@@ -77,7 +69,7 @@ impl Now<'_> {
             if let Some(brake) = &joint.brake {
                 let [force, _] =
                     finite(brake.line(own.clock, step), (&joint.origin, &joint.name), own.clock)?;
-                add(Duty::Passive(index, 1), forwards, [0.0; 3], own.forces[1], &|it, _| {
+                add(BoundSource::Passive(index, 1), forwards, [0.0; 3], own.forces[1], &|it, _| {
                     within(it, force.max(0.0))
                 });
             }
@@ -90,7 +82,7 @@ impl Now<'_> {
                     ..bound
                 };
                 add(
-                    Duty::Passive(index, 2 + end),
+                    BoundSource::Passive(index, 2 + end),
                     (index, sign),
                     [joint.limits[end]; 3],
                     own.forces[2 + end],
@@ -100,7 +92,7 @@ impl Now<'_> {
         }
         for (index, motor) in mechanism.motors.iter().enumerate() {
             if state.on.motors[index] && motor.strength.is_finite() {
-                let targets = outline.samples.each_ref().map(|sample| sample.targets[index]);
+                let targets = prediction.samples.each_ref().map(|sample| sample.targets[index]);
                 let gain = if motor.control == Control::Position { substep.recip() } else { 0.0 };
                 // It catches up no faster than half its strength could stop it.
                 let servo = |bound, mobility: f64| Bound {
@@ -109,7 +101,7 @@ impl Now<'_> {
                     ..within(bound, motor.strength)
                 };
                 add(
-                    Duty::Motor(index),
+                    BoundSource::Motor(index),
                     (motor.joint, 1.0),
                     targets,
                     state.motors[index].force,

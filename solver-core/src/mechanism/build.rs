@@ -1,14 +1,13 @@
 //! Sets up the [`Rig`] for a step.
 
-use super::bounds::Duty;
 use super::joint::{Six, moved, six};
 use super::machine::Now;
 use super::near::{Near, PartPoint};
-use super::outline::Outline;
-use super::rows::HUGE;
-use super::{Control, Course, Rig, RigPart, Role, Row, Span, Touch};
-use crate::pass::Plan;
-use crate::pass::{Partner, SubstepLaw};
+use super::prediction::Prediction;
+use super::{Control, Coordinate, Rig, RigPart, RigPoint, Role, Row, Span};
+use crate::contact::law::{Impact, PairLaws, Substep};
+use crate::contact::scalar::greater;
+use crate::pass::{Partner, Plan, Release, SubstepLaw};
 use crate::{Origin, Result, Vec3};
 
 /// The joints forbid a motion whose mobility is under this share of what it would be without them.
@@ -18,16 +17,25 @@ pub(super) const FORBIDDEN: f64 = 1e-14;
 const ROLLS_ONLY: f64 = 1e-9;
 
 /// What is needed, besides the rig, to finish a step.
-pub struct Draft {
-    pub(super) outline: Outline,
-    /// One for each of the rig's touches.
+pub struct Setup {
+    pub(super) prediction: Prediction,
+    pub(super) release: Release,
+    /// One for each of the rig's points.
     pub(super) contacts: Vec<PartPoint>,
     /// One for each of its bounds.
-    pub(super) duties: Vec<Duty>,
+    pub(super) sources: Vec<BoundSource>,
     /// For each part, the mean of its weight and its loads.
     pub(super) applied: Vec<Six>,
     /// For each motor of a set force, the mean of that.
     pub(super) forces: Vec<f64>,
+}
+
+/// What a bound stands for.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum BoundSource {
+    /// A joint, and the index into its `forces`. The last of those acts against the coordinate.
+    Passive(usize, usize),
+    Motor(usize),
 }
 
 /// Refuses a signal's values unless they are finite.
@@ -59,33 +67,46 @@ impl Now<'_> {
         near: &Near,
         sharers: &[u64],
         (plan, law): (&Plan, &SubstepLaw),
-    ) -> Result<(Rig, Draft)> {
+    ) -> Result<(Rig, Setup)> {
         let (mechanism, state) = (self.mechanism(), self.state);
         // A short step after a long one would turn that one's drift into a high speed.
-        let outline = self.outline(self.start(), *plan, (plan.step / state.last_step).min(1.0));
+        let prediction =
+            self.prediction(self.start(), *plan, (plan.step / state.last_step).min(1.0));
         for (index, motor) in mechanism.motors.iter().enumerate() {
-            let targets = outline.samples.each_ref().map(|sample| sample.targets[index]);
+            let targets = prediction.samples.each_ref().map(|sample| sample.targets[index]);
             finite(targets, (&motor.origin, &motor.name), state.motors[index].clock)?;
         }
-        let mut rig = self.bare_rig(&outline, near, sharers, law);
+        let mut rig = self.bare_rig(&prediction, near, sharers, law);
         let applied = vec![Six::zeros(); mechanism.parts.len()];
         let forces = vec![0.0; mechanism.motors.len()];
-        let mut draft =
-            Draft { outline, contacts: Vec::new(), duties: Vec::new(), applied, forces };
-        self.add_forces(&mut rig, &mut draft)?;
-        draft.contacts.reserve(near.contacts.len());
+        let mut setup = Setup {
+            prediction,
+            release: law.release,
+            contacts: Vec::new(),
+            sources: Vec::new(),
+            applied,
+            forces,
+        };
+        self.add_forces(&mut rig, &mut setup)?;
+        setup.contacts.reserve(near.contacts.len());
         rig.rows.reserve(3 * near.contacts.len());
-        rig.touches.reserve(near.contacts.len());
-        draft
+        rig.points.reserve(near.contacts.len());
+        setup
             .contacts
-            .extend(near.contacts.iter().filter(|contact| self.add_touch(&mut rig, contact, near)));
-        self.add_bounds(&mut rig, &mut draft)?;
-        Ok((rig, draft))
+            .extend(near.contacts.iter().filter(|contact| self.add_point(&mut rig, contact, near)));
+        self.add_bounds(&mut rig, &mut setup)?;
+        Ok((rig, setup))
     }
 
-    fn bare_rig(&self, outline: &Outline, near: &Near, sharers: &[u64], law: &SubstepLaw) -> Rig {
+    fn bare_rig(
+        &self,
+        prediction: &Prediction,
+        near: &Near,
+        sharers: &[u64],
+        law: &SubstepLaw,
+    ) -> Rig {
         let mut rig = Rig {
-            law: *law,
+            law: Substep::new(law),
             near_grains: sharers.iter().any(|&count| count > 0),
             ..Rig::default()
         };
@@ -99,14 +120,14 @@ impl Now<'_> {
                 rig.parts[index].ramp = ramp;
             }
         }
-        for (island, reduction) in self.layout().islands.iter().zip(&outline.reductions) {
+        for (island, reduction) in self.layout().islands.iter().zip(&prediction.reductions) {
             let (count, freedom) = (island.nodes.len(), reduction.freedom());
             let (allowed, forced) = reduction.columns.split_at(freedom * count);
             let span = Span { first: rig.speeds.len() as u32, count: freedom as u32 };
             let sharing =
                 island.nodes.iter().filter_map(|node| sharers.get(node.part)).sum::<u64>();
             for (nth, node) in island.nodes.iter().enumerate() {
-                let (free, part) = (&outline.middle[node.part], &mut rig.parts[node.part]);
+                let (free, part) = (&prediction.middle[node.part], &mut rig.parts[node.part]);
                 (part.base, part.ramp) =
                     (six(free.velocity, free.spin) + forced[nth], forced[count + nth]);
                 (part.span, part.sharers) = (span, sharing as f64);
@@ -115,33 +136,34 @@ impl Now<'_> {
             rig.columns.extend_from_slice(allowed);
             rig.speeds.resize(span.range().end, 0.0);
         }
-        rig.courses = vec![Course::default(); rig.speeds.len()];
+        rig.coordinates = vec![Coordinate::default(); rig.speeds.len()];
         rig
     }
 
     /// What a unit force along a joint's coordinate does to each of its free parts.
-    pub(super) fn gauge(&self, outline: &Outline, joint: usize) -> [Option<(usize, Six)>; 2] {
+    pub(super) fn gauge(&self, prediction: &Prediction, joint: usize) -> [Option<(usize, Six)>; 2] {
         let (own, layout) = (&self.mechanism().joints[joint], self.layout());
-        let origin = outline.middle[layout.islands[layout.island_of(own)].nodes[0].part].position;
+        let origin =
+            prediction.middle[layout.islands[layout.island_of(own)].nodes[0].part].position;
         [(0, -1.0), (1, 1.0)].map(|(end, sign)| {
-            let part = own.mounts[end].part.filter(|&part| layout.seats[part].is_some())?;
-            let wrench = outline.screws[joint].wrench(own.kind.gauged()?) * sign;
-            Some((part, moved(&wrench, &(outline.middle[part].position - origin))))
+            let part = own.mounts[end].part.filter(|&part| layout.nodes[part].is_some())?;
+            let wrench = prediction.screws[joint].wrench(own.kind.gauged()?) * sign;
+            Some((part, moved(&wrench, &(prediction.middle[part].position - origin))))
         })
     }
 
-    fn add_forces(&self, rig: &mut Rig, draft: &mut Draft) -> Result<()> {
-        let (mechanism, state, plan) = (self.mechanism(), self.state, draft.outline.plan);
+    fn add_forces(&self, rig: &mut Rig, setup: &mut Setup) -> Result<()> {
+        let (mechanism, state, plan) = (self.mechanism(), self.state, setup.prediction.plan);
         for node in self.layout().islands.iter().flat_map(|island| &island.nodes) {
             let weight = six(self.model().gravity * mechanism.parts[node.part].mass, Vec3::zeros());
-            draft.applied[node.part] = weight;
+            setup.applied[node.part] = weight;
             rig.apply(node.part, &weight, [1.0, 0.0], &plan);
         }
         for (index, load) in
             mechanism.loads.iter().enumerate().filter(|(at, _)| state.on.loads[*at])
         {
             let (arm, clock) =
-                (draft.outline.middle[load.part].orientation * load.point, state.loads[index]);
+                (setup.prediction.middle[load.part].orientation * load.point, state.loads[index]);
             let forces =
                 load.forces.iter().map(|(signal, force)| (signal, six(*force, arm.cross(force))));
             let torques =
@@ -149,7 +171,7 @@ impl Now<'_> {
             for (signal, wrench) in forces.chain(torques) {
                 let line =
                     finite(signal.line(clock, plan.step), (&load.origin, &load.name), clock)?;
-                draft.applied[load.part] += wrench * line[0];
+                setup.applied[load.part] += wrench * line[0];
                 rig.apply(load.part, &wrench, line, &plan);
             }
         }
@@ -161,8 +183,8 @@ impl Now<'_> {
                     (&motor.origin, &motor.name),
                     clock,
                 )?;
-                draft.forces[index] = line[0];
-                for (part, wrench) in self.gauge(&draft.outline, motor.joint).iter().flatten() {
+                setup.forces[index] = line[0];
+                for (part, wrench) in self.gauge(&setup.prediction, motor.joint).iter().flatten() {
                     rig.apply(*part, wrench, line, &plan);
                 }
             }
@@ -171,7 +193,7 @@ impl Now<'_> {
     }
 
     /// Returns false, and adds nothing, if the joints allow no motion along the normal.
-    fn add_touch(&self, rig: &mut Rig, contact: &PartPoint, near: &Near) -> bool {
+    fn add_point(&self, rig: &mut Rig, contact: &PartPoint, near: &Near) -> bool {
         let PartPoint { holder, partner, point, surface, laws, diameter } = contact;
         let (substep, axes, first) = (rig.law.substep, triad(&point.normal), rig.rows.len());
         let count = if laws.rolling > 0.0 || laws.spinning > 0.0 { 6 } else { 3 };
@@ -207,25 +229,19 @@ impl Now<'_> {
         for (nth, row) in rig.rows[first..].iter_mut().enumerate() {
             row.mobility = row.mobility.max(if nth < 3 { least } else { least / diameter.powi(2) });
         }
-        let compliant = laws.stiffness.is_finite();
-        rig.touches.push(Touch {
+        let gap = point.gap + f64::from(point.past.inherited);
+        rig.points.push(RigPoint {
             row: first as u32,
             count: count as u32,
-            gap: point.seen_gap(),
+            gap,
+            first_gap: gap,
+            set: point.past.set.into(),
             diameter: *diameter,
             friction: surface.friction,
-            restitution: surface.restitution,
-            approach: -point.parting,
-            armed: f64::from(point.past.rebound),
-            spinning: laws.spinning,
-            rolling: laws.rolling,
-            cohesion: laws.cohesion * substep,
-            range: laws.cohesion_range,
-            crushing: (laws.crushing * substep).min(HUGE),
-            stiffness: if compliant { laws.stiffness * substep } else { 0.0 },
-            damping: laws.damping,
             nudge: point.nudge(self.model().solver.max_overlap * diameter),
-            ..Touch::default()
+            coupling: [1, 2].map(|nth| rig.coupling(first, first + nth)),
+            laws: PairLaws::new(laws, 1.0, 1.0),
+            impact: Impact::new(surface.restitution, point),
         });
         true
     }
@@ -236,10 +252,10 @@ impl Rig {
     fn apply(&mut self, part: usize, wrench: &Six, [mean, rate]: [f64; 2], plan: &Plan) {
         let (RigPart { span, column, stride, .. }, substep) = (self.parts[part], self.law.substep);
         let first = mean - 0.5 * rate * (plan.step - substep);
-        for (nth, course) in self.courses[span.range()].iter_mut().enumerate() {
+        for (nth, coordinate) in self.coordinates[span.range()].iter_mut().enumerate() {
             let share = substep * self.columns[column as usize + nth * stride as usize].dot(wrench);
-            course.gain += share * first;
-            course.ramp += share * rate * substep;
+            coordinate.gain += share * first;
+            coordinate.ramp += share * rate * substep;
         }
     }
 
@@ -273,14 +289,16 @@ impl Rig {
         self.rows.push(row);
     }
 
+    /// What a unit impulse along a row adds to the speed along a later one of the same parts.
+    fn coupling(&self, row: usize, later: usize) -> f64 {
+        let [from, to, other] = [row, row + 1, later].map(|at| self.rows[at].weights as usize);
+        self.weights[from..to].iter().zip(&self.weights[other..]).map(|(a, b)| a * b).sum()
+    }
+
     /// Gives two rows the greatest mobility of any direction between them, and returns it.
     fn share_mobility(&mut self, first: usize) -> f64 {
-        let (a, b) = (self.rows[first], self.rows[first + 1]);
-        let own = &self.weights[a.weights as usize..b.weights as usize];
-        let both: f64 =
-            own.iter().zip(&self.weights[b.weights as usize..]).map(|(a, b)| a * b).sum();
-        let half = 0.5 * (a.mobility - b.mobility);
-        let greatest = b.mobility + half + (half * half + both * both).sqrt();
+        let [a, b] = [first, first + 1].map(|at| self.rows[at].mobility);
+        let greatest = greater([a, b, self.coupling(first, first + 1)]);
         self.rows[first..first + 2].iter_mut().for_each(|row| row.mobility = greatest);
         greatest
     }

@@ -2,7 +2,7 @@
 
 use super::layout::Equation;
 use super::machine::Now;
-use super::outline::Sample;
+use super::prediction::Sample;
 use super::{JointKind, Mechanism};
 use crate::Error;
 
@@ -30,11 +30,11 @@ impl Now<'_> {
         };
         for island in &self.layout().islands {
             for &index in &island.joints {
-                let (joint, stance) = (&mechanism.joints[index], &sample.stances[index]);
-                let [apart, askew] = stance.drift(joint.kind);
+                let (joint, pose) = (&mechanism.joints[index], &sample.poses[index]);
+                let [apart, askew] = pose.drift(joint.kind);
                 weigh(apart / island.size + askew, Fault::Joint(index));
                 let beyond =
-                    (joint.limits[0] - stance.coordinate).max(stance.coordinate - joint.limits[1]);
+                    (joint.limits[0] - pose.coordinate).max(pose.coordinate - joint.limits[1]);
                 let unit = if joint.kind.is_angular() == Some(true) { 1.0 } else { island.size };
                 weigh(beyond / unit, Fault::Limit(index));
             }
@@ -44,7 +44,7 @@ impl Now<'_> {
                     Equation::Gear(gear) => Fault::Joint(gear),
                     Equation::Motor(motor) => Fault::Motor(motor),
                 };
-                let (_, scale) = self.moment(&[], &[]).terms(equation, island.size);
+                let (_, scale) = self.configuration(&[], &[]).terms(equation, island.size);
                 weigh(sample.error(mechanism, equation).abs() * scale, fault);
             }
         }

@@ -1,14 +1,13 @@
 //! From the substeps of a step to the state after it.
 
-use super::bounds::Duty;
-use super::build::{Draft, triad};
+use super::build::{BoundSource, Setup, triad};
 use super::fault::Fault;
 use super::flight::turned;
 use super::joint::{Ends, Six, halves, six};
 use super::machine::Now;
 use super::near::Near;
-use super::outline::{Outline, Sample};
-use super::state::Recollection;
+use super::prediction::{Prediction, Sample};
+use super::state::PartMemory;
 use super::{
     Control, JointReading, PartMotion, PartReading, PartState, Readings, Rig, State, Wrench,
 };
@@ -65,8 +64,8 @@ impl Now<'_> {
         }
     }
 
-    pub fn finish(&self, near: &Near, draft: &Draft, rig: &Rig) -> Outcome {
-        let (mechanism, step) = (self.mechanism(), draft.outline.plan.step);
+    pub fn finish(&self, near: &Near, setup: &Setup, rig: &Rig) -> Outcome {
+        let (mechanism, step) = (self.mechanism(), setup.prediction.plan.step);
         let mut outcome = Outcome {
             state: State {
                 fresh: false,
@@ -84,23 +83,23 @@ impl Now<'_> {
             fault: None,
             sample: Sample::default(),
         };
-        let changes = self.move_parts(near, draft, rig, &mut outcome);
-        self.keep_contacts(draft, rig, &mut outcome);
-        self.keep_bounds(draft, rig, &mut outcome);
-        self.find_reactions(draft, &changes, &mut outcome);
+        let changes = self.move_parts(near, setup, rig, &mut outcome);
+        self.keep_contacts(setup, rig, &mut outcome);
+        self.keep_bounds(setup, rig, &mut outcome);
+        self.find_reactions(setup, &changes, &mut outcome);
 
         let Outcome { state, readings, sample, .. } = &mut outcome;
         let ends = self.ends(&state.parts);
-        let targets = draft.outline.samples[2].targets.clone();
-        *sample = Sample { stances: self.stances(&ends, true), targets };
+        let targets = setup.prediction.samples[2].targets.clone();
+        *sample = Sample { poses: self.poses(&ends, true), targets };
         for (index, joint) in mechanism.joints.iter().enumerate() {
             let (own, reading) = (&mut state.joints[index], &mut readings.joints[index]);
-            own.coordinate = sample.stances[index].coordinate;
+            own.coordinate = sample.poses[index].coordinate;
             reading.coordinate = own.coordinate;
             if state.on.joints[index] {
                 own.clock += step;
                 reading.speed = ends[index].speed(joint, &state.parts);
-                reading.drift = sample.stances[index].drift(joint.kind)[0];
+                reading.drift = sample.poses[index].drift(joint.kind)[0];
             }
         }
         for (index, own) in state.motors.iter_mut().enumerate().filter(|it| state.on.motors[it.0]) {
@@ -116,13 +115,13 @@ impl Now<'_> {
     }
 
     /// Returns each one's change of velocity and spin from those of free flight.
-    fn move_parts(&self, near: &Near, draft: &Draft, rig: &Rig, outcome: &mut Outcome) -> Vec<Six> {
-        let (plan, substep) = (&draft.outline.plan, rig.law.substep);
-        let times = [Outline::middle_time(plan), plan.step];
+    fn move_parts(&self, near: &Near, setup: &Setup, rig: &Rig, outcome: &mut Outcome) -> Vec<Six> {
+        let (plan, substep) = (&setup.prediction.plan, rig.law.substep);
+        let times = [Prediction::middle_time(plan), plan.step];
         let mut changes = vec![Six::zeros(); rig.parts()];
         for (index, part) in self.mechanism().parts.iter().enumerate() {
-            let (mut kicked, own) = (draft.outline.middle[index], &rig.parts[index]);
-            if self.layout().seats[index].is_some() {
+            let (mut kicked, own) = (setup.prediction.middle[index], &rig.parts[index]);
+            if self.layout().nodes[index].is_some() {
                 let PartMotion { velocity, spin, shift, turn } = rig.motion(index);
                 let (shift, turn) = (shift + velocity * substep, turn + spin * substep);
                 // Velocities lag by half a substep. Where that changes, so does the time between them.
@@ -141,7 +140,7 @@ impl Now<'_> {
                 };
                 let (angle, lever) = (turn.norm(), part.lever());
                 outcome.reached[index] = (shift.norm() + angle * lever) / plan.step;
-                if self.machine.is_dizzy(index, 0.5 * angle) {
+                if self.machine.turns_too_far(index, 0.5 * angle) {
                     outcome.fault = Some(Fault::Spin(index));
                 }
             }
@@ -157,11 +156,11 @@ impl Now<'_> {
         changes
     }
 
-    fn keep_contacts(&self, draft: &Draft, rig: &Rig, outcome: &mut Outcome) {
-        let (step, law) = (draft.outline.plan.step, &rig.law);
+    fn keep_contacts(&self, setup: &Setup, rig: &Rig, outcome: &mut Outcome) {
+        let (step, law) = (setup.prediction.plan.step, &rig.law);
         outcome.state.memories.clear();
-        for (contact, touch) in draft.contacts.iter().zip(&rig.touches) {
-            let (point, rows) = (&contact.point, &rig.rows[touch.rows()]);
+        for (contact, solved) in setup.contacts.iter().zip(&rig.points) {
+            let (point, rows) = (&contact.point, &rig.rows[solved.rows()]);
             let (axes, mut last, mut mean) =
                 (triad(&point.normal), [Vec3::zeros(); 2], [Vec3::zeros(); 2]);
             for (nth, row) in rows.iter().enumerate() {
@@ -184,19 +183,16 @@ impl Now<'_> {
                 Partner::Grain(_) => {}
             }
 
-            let mut after = *touch;
-            after.advance(rows[0].speed(f64::from(rig.substep), &rig.weights, &rig.speeds), law);
-            after.arm(&rig.rows, law);
             let past = Past {
                 force: last[0],
                 torque: last[1],
-                rebound: after.rebound as f32,
-                inherited: law.release.left_of(f64::from(point.past.inherited), step) as f32,
-                set: point.past.set + after.set as f32,
+                rebound: solved.impact.armed as f32,
+                inherited: setup.release.left_of(f64::from(point.past.inherited), step) as f32,
+                set: solved.set as f32,
                 ..Past::default()
             };
             if past != Past::default() {
-                outcome.state.memories.push(Recollection {
+                outcome.state.memories.push(PartMemory {
                     pair: contact.pair(),
                     place: point.arms[0],
                     past,
@@ -205,21 +201,21 @@ impl Now<'_> {
         }
     }
 
-    fn keep_bounds(&self, draft: &Draft, rig: &Rig, outcome: &mut Outcome) {
+    fn keep_bounds(&self, setup: &Setup, rig: &Rig, outcome: &mut Outcome) {
         let Outcome { state, readings, .. } = outcome;
         let motors = &self.mechanism().motors;
-        for (duty, bound) in draft.duties.iter().zip(&rig.bounds) {
+        for (source, bound) in setup.sources.iter().zip(&rig.bounds) {
             let row = &rig.rows[bound.row as usize];
             let (last, mean) = (
                 row.impulse / rig.law.substep,
-                (row.impulse + row.before) / draft.outline.plan.step,
+                (row.impulse + row.before) / setup.prediction.plan.step,
             );
-            match *duty {
-                Duty::Passive(joint, slot) => {
+            match *source {
+                BoundSource::Passive(joint, slot) => {
                     state.joints[joint].forces[slot] = last;
                     readings.joints[joint].passive += if slot == 3 { -mean } else { mean };
                 }
-                Duty::Motor(motor) => {
+                BoundSource::Motor(motor) => {
                     state.motors[motor].force = last;
                     readings.joints[motors[motor].joint].motor += mean;
                 }
@@ -227,7 +223,7 @@ impl Now<'_> {
         }
         motors
             .iter()
-            .zip(&draft.forces)
+            .zip(&setup.forces)
             .for_each(|(motor, force)| readings.joints[motor.joint].motor += force);
     }
 }

@@ -79,7 +79,7 @@ pub(super) struct Ends {
 
 /// How a joint stands.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Stance {
+pub(super) struct JointPose {
     /// Along each motion, m or rad. Only the locked ones have a meaning.
     pub errors: [f64; 6],
     pub coordinate: f64,
@@ -114,12 +114,12 @@ impl Ends {
 
     /// An angle is counted in the turn that is nearest to `last`. Without it, none is worked out.
     #[inline(always)]
-    pub fn stance(&self, kind: JointKind, last: Option<f64>) -> Stance {
+    pub fn pose(&self, kind: JointKind, last: Option<f64>) -> JointPose {
         let apart = self.points[1] - self.points[0];
         if let JointKind::Distance { length } = kind {
             let coordinate = apart.norm();
             let error = length.map_or(0.0, |length| coordinate - length);
-            return Stance { errors: [error, 0.0, 0.0, 0.0, 0.0, 0.0], coordinate };
+            return JointPose { errors: [error, 0.0, 0.0, 0.0, 0.0, 0.0], coordinate };
         }
         let slide = self.axes[0].inverse_transform_vector(&apart);
         let turn = (self.axes[0].inverse() * self.axes[1]).to_rotation_matrix();
@@ -133,7 +133,7 @@ impl Ends {
             (Some(false), _) => slide.z,
             _ => 0.0,
         };
-        Stance { errors, coordinate }
+        JointPose { errors, coordinate }
     }
 
     #[inline]
@@ -178,7 +178,7 @@ impl Ends {
     }
 }
 
-impl Stance {
+impl JointPose {
     /// The size of its errors, m and rad.
     pub fn drift(&self, kind: JointKind) -> [f64; 2] {
         let mut squares = [0.0; 2];

@@ -8,7 +8,7 @@ pub(super) struct Layout {
     pub on: Switches,
     pub islands: Vec<Island>,
     /// For each part that is free and on, its island and its node in that.
-    pub seats: Vec<Option<[usize; 2]>>,
+    pub nodes: Vec<Option<[usize; 2]>>,
     /// For each joint, the nodes whose own joints lead from its first part to its second, with
     /// -1 for those that are passed on the way up the tree.
     pub paths: Vec<Vec<(usize, f64)>>,
@@ -61,7 +61,7 @@ impl Layout {
         let live = || joints.iter().enumerate().filter(|(index, _)| on.joints[*index]);
         let mut layout = Self {
             on: on.clone(),
-            seats: vec![None; parts.len()],
+            nodes: vec![None; parts.len()],
             paths: vec![Vec::new(); joints.len()],
             gauged: joints.iter().map(Joint::is_restrained).collect(),
             ..Self::default()
@@ -106,7 +106,7 @@ impl Layout {
 
     /// The island of a joint that is on and is no gear.
     pub fn island_of(&self, joint: &Joint) -> usize {
-        joint.mounts.iter().find_map(|mount| self.seats[mount.part?]).map_or(0, |seat| seat[0])
+        joint.mounts.iter().find_map(|mount| self.nodes[mount.part?]).map_or(0, |node| node[0])
     }
 
     fn add_island(
@@ -136,13 +136,13 @@ impl Layout {
         let mut waiting: Vec<_> = members.iter().map(|&part| (part, None, None)).collect();
         waiting.extend(island.joints.iter().rev().filter_map(|&joint| branch(joint, None)));
         while let Some((part, from, joint)) = waiting.pop() {
-            if self.seats[part].is_some() {
+            if self.nodes[part].is_some() {
                 continue;
             }
             let count = joint.map_or(6, |(index, _)| joints[index].kind.unlocked().count());
             let variables = [island.variables, island.variables + count];
-            self.seats[part] = Some([self.islands.len(), island.nodes.len()]);
-            let parent = from.and_then(|from| self.seats[from]).map(|seat| seat[1]);
+            self.nodes[part] = Some([self.islands.len(), island.nodes.len()]);
+            let parent = from.and_then(|from| self.nodes[from]).map(|node| node[1]);
             island.nodes.push(Node { part, parent, joint, variables });
             island.variables += count;
             waiting.extend(joints_of[part].iter().rev().filter_map(|&at| branch(at, Some(part))));
@@ -150,7 +150,7 @@ impl Layout {
 
         for &joint in &island.joints {
             let [first, second] = free_ends(mechanism, &joints[joint]).map(|part| {
-                let node = part.and_then(|part| self.seats[part]).map(|seat| seat[1]);
+                let node = part.and_then(|part| self.nodes[part]).map(|node| node[1]);
                 std::iter::successors(node, |&node| island.nodes[node].parent).collect::<Vec<_>>()
             });
             let shared =

@@ -5,7 +5,7 @@ use super::finish::Outcome;
 use super::flight::Top;
 use super::joint::halves;
 use super::layout::Layout;
-use super::outline::Sample;
+use super::prediction::Sample;
 use super::{Clock, Control, Mechanism, Part, State};
 use crate::model::{Signal, Stage};
 use crate::pass::Motion;
@@ -76,7 +76,7 @@ impl Machine {
     }
 
     /// Whether this angle is too much for a part in one step.
-    pub(super) fn is_dizzy(&self, part: usize, angle: f64) -> bool {
+    pub(super) fn turns_too_far(&self, part: usize, angle: f64) -> bool {
         angle.is_nan() || self.watched[part] && angle > self.turn
     }
 
@@ -128,8 +128,8 @@ impl Machine {
     /// Makes the least change to the velocities that satisfies the joints and motors.
     pub(super) fn take_up_speeds(&self, model: &Model, state: &mut State, clocks: &[Clock]) {
         let now = self.now(model, state, clocks);
-        let outline = now.outline(now.start(), Plan { step: INSTANT, substeps: 1 }, 0.0);
-        for (island, reduction) in self.layout.islands.iter().zip(&outline.reductions) {
+        let prediction = now.prediction(now.start(), Plan { step: INSTANT, substeps: 1 }, 0.0);
+        for (island, reduction) in self.layout.islands.iter().zip(&prediction.reductions) {
             let changes = &reduction.columns[reduction.freedom() * island.nodes.len()..];
             for (node, [velocity, spin]) in island.nodes.iter().zip(changes.iter().map(halves)) {
                 // A formula that has no value is refused by name when the step is taken.

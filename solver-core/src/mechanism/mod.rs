@@ -1,6 +1,6 @@
 //! Parts, the named bodies that every rank holds, and the joints between them.
 //!
-//! A step lets the parts fly freely (`outline`), finds the changes of velocity that the joints
+//! A step lets the parts fly freely (`prediction`), finds the changes of velocity that the joints
 //! allow (`reduction`), and sweeps contacts and bounds in those (`rig`). `docs/mechanisms.md` has
 //! the method.
 
@@ -15,7 +15,7 @@ mod joint;
 mod layout;
 mod machine;
 mod near;
-mod outline;
+mod prediction;
 mod reactions;
 mod readings;
 mod reduction;
@@ -34,8 +34,8 @@ pub use joint::Six;
 pub(crate) use machine::{Machine, Now};
 pub(crate) use near::Near;
 pub use readings::{JointReading, PartReading, Readings, Wrench};
-pub use rig::{Course, MOST_ROUNDS, PartMotion, Rig, RigPart, SETTLED};
-pub use rows::{Bound, Row, Span, Touch};
+pub use rig::{Coordinate, MOST_ROUNDS, PartMotion, Rig, RigPart, SETTLED};
+pub use rows::{Bound, RigPoint, Row, Span};
 pub use state::{Clock, State};
 
 use crate::Vec3;

@@ -1,7 +1,7 @@
 //! What the parts may touch within a step: each other, walls, and as tools the grains.
 
 use super::machine::Now;
-use super::state::Recollection;
+use super::state::PartMemory;
 use super::{Part, Role, Tool};
 use crate::Vec3;
 use crate::contact::history::SAME_PLACE;
@@ -50,7 +50,7 @@ impl Near {
 impl PartPoint {
     pub fn pair(&self) -> [u32; 2] {
         let partner =
-            if let Partner::Part(part) = self.partner { part as u32 } else { Recollection::WALL };
+            if let Partner::Part(part) = self.partner { part as u32 } else { PartMemory::WALL };
         [self.holder as u32, partner]
     }
 }
@@ -226,20 +226,20 @@ impl Now<'_> {
             return;
         };
         let first = memories.partition_point(|memory| memory.pair < pair);
-        for Recollection { place, past, .. } in
+        for PartMemory { place, past, .. } in
             memories[first..].iter().take_while(|it| it.pair == pair)
         {
             let distance = |point: &ContactPoint| (point.arms[0] - place).norm_squared();
             let points = contacts.iter_mut().map(|contact| &mut contact.point);
             let nearest = points.min_by(|a, b| distance(a).total_cmp(&distance(b)));
-            if let Some(ContactPoint { past: heir, .. }) =
+            if let Some(ContactPoint { past: kept, .. }) =
                 nearest.filter(|it| distance(it) < (SAME_PLACE * radius).powi(2))
             {
-                heir.force += past.force;
-                heir.torque += past.torque;
-                heir.rebound = heir.rebound.max(past.rebound);
-                heir.inherited = heir.inherited.max(past.inherited);
-                heir.set = heir.set.max(past.set);
+                kept.force += past.force;
+                kept.torque += past.torque;
+                kept.rebound = kept.rebound.max(past.rebound);
+                kept.inherited = kept.inherited.max(past.inherited);
+                kept.set = kept.set.max(past.set);
             }
         }
     }

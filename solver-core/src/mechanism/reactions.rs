@@ -1,6 +1,6 @@
 //! What the joints did in a step, from the parts' balance of momentum.
 
-use super::build::Draft;
+use super::build::Setup;
 use super::finish::Outcome;
 use super::joint::{Six, halves, moved};
 use super::layout::{Equation, Island};
@@ -11,14 +11,14 @@ use super::{JointReading, Wrench};
 impl Now<'_> {
     /// `changes` are those of the parts' velocities and spins. The readings must have the loads
     /// on the parts, and the forces of the bounds.
-    pub(super) fn find_reactions(&self, draft: &Draft, changes: &[Six], outcome: &mut Outcome) {
-        let (mechanism, layout, outline) = (self.mechanism(), self.layout(), &draft.outline);
-        let (moment, readings) =
-            (self.moment(&outline.middle, &outline.screws), &mut outcome.readings);
+    pub(super) fn find_reactions(&self, setup: &Setup, changes: &[Six], outcome: &mut Outcome) {
+        let (mechanism, layout, prediction) = (self.mechanism(), self.layout(), &setup.prediction);
+        let (configuration, readings) =
+            (self.configuration(&prediction.middle, &prediction.screws), &mut outcome.readings);
         // What each joint does to its second part, about its island's origin.
         let mut held = vec![Six::zeros(); mechanism.joints.len()];
         outcome.state.tautness = 0.0;
-        for (island, reduction) in layout.islands.iter().zip(&outline.reductions) {
+        for (island, reduction) in layout.islands.iter().zip(&prediction.reductions) {
             if island.joints.is_empty() {
                 continue;
             }
@@ -26,11 +26,11 @@ impl Now<'_> {
             let mut needs: Vec<Six> = Vec::with_capacity(island.nodes.len());
             for (nth, part) in island.nodes.iter().map(|node| node.part).enumerate() {
                 let gained = reduction.momentum(nth, mechanism.parts[part].mass, &changes[part]);
-                let given = draft.applied[part]
+                let given = setup.applied[part]
                     + readings.parts[part].grains.six()
                     + readings.parts[part].contacts.six();
-                let offset = moment.origin(island) - outline.middle[part].position;
-                needs.push(moved(&(gained / outline.plan.step - given), &offset));
+                let offset = configuration.origin(island) - prediction.middle[part].position;
+                needs.push(moved(&(gained / prediction.plan.step - given), &offset));
             }
             for (nth, node) in island.nodes.iter().enumerate().rev() {
                 if let (Some(parent), need) = (node.parent, needs[nth]) {
@@ -39,7 +39,7 @@ impl Now<'_> {
             }
             let mut supply = |needs: &mut [Six], joint: usize, motion: usize, force: f64| {
                 if force != 0.0 {
-                    let wrench = outline.screws[joint].wrench(motion) * force;
+                    let wrench = prediction.screws[joint].wrench(motion) * force;
                     held[joint] += wrench;
                     layout.paths[joint]
                         .iter()
@@ -67,7 +67,7 @@ impl Now<'_> {
             for (&equation, multiplier) in
                 island.groups.iter().flatten().zip(multipliers).filter(|it| it.1 != 0.0)
             {
-                let (terms, scale) = moment.terms(equation, island.size);
+                let (terms, scale) = configuration.terms(equation, island.size);
                 let force = multiplier * scale;
                 terms.for_each(|(joint, motion, factor)| {
                     supply(&mut needs, joint, motion, factor * force)
@@ -87,9 +87,9 @@ impl Now<'_> {
             }
             for &joint in &island.joints {
                 readings.joints[joint].reaction =
-                    Wrench::of(&moved(&held[joint], &outline.screws[joint].arm));
+                    Wrench::of(&moved(&held[joint], &prediction.screws[joint].arm));
             }
-            let tautness = self.tautness(draft, (island, reduction), &readings.joints);
+            let tautness = self.tautness(setup, (island, reduction), &readings.joints);
             outcome.state.tautness = outcome.state.tautness.max(tautness);
         }
     }
@@ -98,19 +98,19 @@ impl Now<'_> {
     /// step, so the step must follow that, which is fast for a light link under a heavy load.
     fn tautness(
         &self,
-        draft: &Draft,
+        setup: &Setup,
         (island, reduction): (&Island, &Reduction),
         readings: &[JointReading],
     ) -> f64 {
-        let (count, outline) = (island.nodes.len(), &draft.outline);
-        let origin = outline.middle[island.nodes[0].part].position;
+        let (count, prediction) = (island.nodes.len(), &setup.prediction);
+        let origin = prediction.middle[island.nodes[0].part].position;
         let mut squares = vec![0.0; count];
         for &index in &island.joints {
             let (joint, force) =
                 (&self.mechanism().joints[index], readings[index].reaction.force.norm());
             for part in joint.mounts.iter().filter_map(|mount| mount.part) {
-                let Some([_, node]) = self.layout().seats[part] else { continue };
-                let arm = origin + outline.screws[index].arm - outline.middle[part].position;
+                let Some([_, node]) = self.layout().nodes[part] else { continue };
+                let arm = origin + prediction.screws[index].arm - prediction.middle[part].position;
                 let spins = (0..reduction.freedom())
                     .map(|at| halves(&reduction.columns[at * count + node])[1]);
                 let mobility: f64 = spins.map(|spin| spin.cross(&arm).norm_squared()).sum();

@@ -16,7 +16,7 @@ pub(super) const ROUNDING: f64 = 1e-9;
 
 /// The mechanism at the moment that stands for a step.
 #[derive(Clone, Copy)]
-pub(super) struct Moment<'a> {
+pub(super) struct Configuration<'a> {
     pub mechanism: &'a Mechanism,
     pub layout: &'a Layout,
     pub parts: &'a [PartState],
@@ -35,7 +35,7 @@ pub(super) struct Reduction {
     pub echelon: Echelon,
 }
 
-impl Moment<'_> {
+impl Configuration<'_> {
     /// The point that an island's screws are about.
     pub fn origin(&self, island: &Island) -> Vec3 {
         self.parts[island.nodes[0].part].position

@@ -3,9 +3,10 @@
 //! Its unknowns are `speeds`, in coordinates that satisfy the joints and in which every mass is 1.
 
 use super::joint::{Six, halves};
-use super::rows::{Bound, Row, Span, Touch};
+use super::rows::{Bound, RigPoint, Row, Span};
 use crate::Vec3;
-use crate::pass::{Pass, SubstepLaw, Trial};
+use crate::backend::{Pass, Trial};
+use crate::contact::law::Substep;
 use bytemuck::{Pod, Zeroable};
 use nalgebra::Matrix6;
 
@@ -51,7 +52,7 @@ pub struct RigPart {
 /// One reduced coordinate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-pub struct Course {
+pub struct Coordinate {
     /// Its speed at the end of the substep before.
     pub before: f64,
     /// The sum of its speeds in all the substeps before.
@@ -65,11 +66,11 @@ pub struct Course {
 /// For each pass, a back end calls [`Self::open`], sweeps the grains against the parts as
 /// [`Self::motion`] then has them, hands over their impulses, and calls [`Self::sweep`].
 ///
-/// Through the passes only these change: `substep`, `speeds`, `courses`, `rows`, `touches`,
+/// Through the passes only these change: `substep`, `speeds`, `coordinates`, `rows`, `points`,
 /// `bounds`, and what `parts` have been pushed by.
 #[derive(Clone, Debug, Default)]
 pub struct Rig {
-    pub law: SubstepLaw,
+    pub law: Substep<f64>,
     /// The number of the current one, from 0.
     pub substep: u32,
     /// Whether any grain on any rank is near any part.
@@ -78,11 +79,11 @@ pub struct Rig {
     pub columns: Vec<Six>,
     pub speeds: Vec<f64>,
     /// One for each speed.
-    pub courses: Vec<Course>,
+    pub coordinates: Vec<Coordinate>,
     pub rows: Vec<Row>,
     /// Those of the rows.
     pub weights: Vec<f64>,
-    pub touches: Vec<Touch>,
+    pub points: Vec<RigPoint>,
     pub bounds: Vec<Bound>,
 }
 
@@ -113,16 +114,23 @@ impl Rig {
     pub fn open(&mut self, pass: Pass) {
         match pass {
             Pass::Warm => {
-                self.speeds.iter_mut().zip(&self.courses).for_each(|(speed, it)| *speed = it.gain);
+                self.speeds
+                    .iter_mut()
+                    .zip(&self.coordinates)
+                    .for_each(|(speed, it)| *speed = it.gain);
                 for row in &self.rows {
                     row.kick(row.impulse, &self.weights, &mut self.speeds);
                 }
             }
-            Pass::First => {
-                self.touches.iter_mut().for_each(|touch| touch.arm(&self.rows, &self.law))
-            }
+            Pass::First => {}
             Pass::Next => self.end_substep(),
-            Pass::Again => {}
+            Pass::Again => return,
+        }
+        for point in &mut self.points {
+            match pass {
+                Pass::Warm => point.impact.begin(point.gap, &self.law),
+                _ => point.follow(self.rows[point.row as usize].impulse, &self.law),
+            }
         }
     }
 
@@ -130,9 +138,8 @@ impl Rig {
     fn end_substep(&mut self) {
         let Self { law, rows, weights, speeds, .. } = self;
         let substep = f64::from(self.substep);
-        for touch in &mut self.touches {
-            touch.advance(rows[touch.row as usize].speed(substep, weights, speeds), law);
-            touch.arm(rows, law);
+        for point in &mut self.points {
+            point.gap += law.substep * rows[point.row as usize].speed(substep, weights, speeds);
         }
         for bound in &mut self.bounds {
             bound.value += law.substep * rows[bound.row as usize].speed(substep, weights, speeds);
@@ -141,9 +148,10 @@ impl Rig {
         if self.near_grains {
             self.parts.iter_mut().for_each(|part| part.pushed_before += part.pushed);
         }
-        for (speed, course) in speeds.iter_mut().zip(&mut self.courses) {
-            course.travel += *speed;
-            (*speed, course.before) = (2.0 * *speed - course.before + course.ramp, *speed);
+        for (speed, coordinate) in speeds.iter_mut().zip(&mut self.coordinates) {
+            coordinate.travel += *speed;
+            (*speed, coordinate.before) =
+                (2.0 * *speed - coordinate.before + coordinate.ramp, *speed);
         }
         self.substep += 1;
     }
@@ -154,7 +162,7 @@ impl Rig {
         let mut travel = (base + ramp * (0.5 * (substep - 1.0))) * substep;
         for (at, column) in self.columns_of(part) {
             twist += column * self.speeds[at];
-            travel += column * self.courses[at].travel;
+            travel += column * self.coordinates[at].travel;
         }
         let ([velocity, spin], [shift, turn]) =
             (halves(&twist), halves(&(travel * self.law.substep)));
@@ -174,10 +182,10 @@ impl Rig {
         }
     }
 
-    /// The touches in the order of a sweep: there and back. One way only, it would lean to one
+    /// The contact points in the order of a sweep: there and back. One way only, it would lean to one
     /// side, and a heavy part on a light one would rock and creep.
     pub fn visits(&self) -> impl Iterator<Item = usize> + use<> {
-        let count = self.touches.len();
+        let count = self.points.len();
         (0..count).chain((0..count).rev().skip(1))
     }
 
@@ -188,8 +196,8 @@ impl Rig {
         }
         let (visits, substep) = (self.visits(), f64::from(self.substep));
         let Self { law, rows, weights, speeds, .. } = self;
-        for touch in visits.map(|at| &self.touches[at]) {
-            touch.solve(&mut rows[touch.rows()], (substep, law), weights, speeds);
+        for point in visits.map(|at| &self.points[at]) {
+            point.solve(&mut rows[point.rows()], substep, law, weights, speeds);
         }
         for _ in 0..MOST_ROUNDS {
             let (mut change, mut size) = (0.0, 0.0);
@@ -232,19 +240,18 @@ impl Rig {
             trial.effort += (row.impulse * row.mobility).powi(2);
         };
         let mut overlap = 0.0f64;
-        for touch in &self.touches {
-            let old = &self.rows[touch.rows()];
-            let gap = touch.gap + self.law.substep * old[0].speed(substep, &self.weights, &speeds);
-            if !touch.gives_way(&old[0]) {
-                // More stiffness would not mend what turning has added to the sag under its load.
-                let SubstepLaw { substep, keep, recovery, .. } = self.law;
-                let load = 2.0 * (old[0].impulse + touch.pull()) * old[0].mobility;
-                let sag = load * substep * (keep.recip() - 1.0) / recovery;
-                let depth = if keep < 1.0 { sag.min(-gap) } else { -gap };
-                overlap = overlap.max(depth / touch.diameter);
-            }
+        for point in &self.points {
+            let old = &self.rows[point.rows()];
+            let velocity = [0, 1, 2].map(|at| old[at].speed(substep, &self.weights, &speeds));
             old.clone_into(&mut rows);
-            touch.solve(&mut rows, (substep, &self.law), &self.weights, &mut speeds);
+            let push = point.solve(&mut rows, substep, &self.law, &self.weights, &mut speeds);
+            let depth = point.state(old, velocity).overlap(
+                push,
+                point.first_gap + point.set,
+                &point.laws,
+                &self.law,
+            );
+            overlap = overlap.max(depth / point.diameter);
             old.iter().zip(&rows).for_each(|(old, new)| count(old, new.impulse));
             for span in old[0].spans {
                 speeds[span.range()].copy_from_slice(&self.speeds[span.range()]);

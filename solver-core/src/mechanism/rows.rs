@@ -1,7 +1,6 @@
-//! The rows of a [`super::Rig`], and the laws of its contacts and bounds.
+//! The rows of a [`super::Rig`], and its contact points and bounds.
 
-use crate::contact::YIELDING;
-use crate::pass::SubstepLaw;
+use crate::contact::law::{Impact, PairLaws, PointState, Substep, TwistState};
 use bytemuck::{Pod, Zeroable};
 use std::ops::Range;
 
@@ -37,43 +36,29 @@ pub struct Row {
     pub before: f64,
 }
 
-/// A point of contact of a part with another or with a wall. Its rows are the normal and two
-/// tangents, and perhaps turns about those three. Impulses are those of one substep.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+/// A contact point of a part with another or with a wall. Its rows are the normal and two
+/// tangents, and perhaps turns about those three.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
-#[doc(alias = "RigTouch")]
-pub struct Touch {
+pub struct RigPoint {
     pub row: u32,
     /// 3 or 6.
     pub count: u32,
-    /// At the start of the current substep, m.
+    /// Before the current substep, without the set, m.
     pub gap: f64,
+    /// The same at the start of the step.
+    pub first_gap: f64,
+    /// How far it has yielded for good, m.
+    pub set: f64,
     /// What its overlap is measured against, m.
     pub diameter: f64,
     pub friction: f64,
-    pub restitution: f64,
-    /// The speed of approach in the substep before, m/s.
-    pub approach: f64,
-    /// The rebound that closing in the current substep would earn, m/s.
-    pub armed: f64,
-    /// The one that is due in it, m/s.
-    pub rebound: f64,
-    /// The greatest torques over the push, m.
-    pub spinning: f64,
-    pub rolling: f64,
-    /// The impulse that pulls across a gap under `range`, m.
-    pub cohesion: f64,
-    pub range: f64,
-    /// The greatest impulse that pushes.
-    pub crushing: f64,
-    /// The impulse for a unit overlap; 0 unless it is compliant.
-    pub stiffness: f64,
-    /// The dashpot over the stiffness, s.
-    pub damping: f64,
-    /// How far it has yielded in this step, m.
-    pub set: f64,
     /// See [`crate::contact::ContactPoint::nudge`].
     pub nudge: f64,
+    /// What a unit impulse along the normal adds to the speeds along the two tangents.
+    pub coupling: [f64; 2],
+    pub laws: PairLaws<f64>, // as RigLaws
+    pub impact: Impact<f64>, // as RigImpact
 }
 
 /// A brake, limit, spring or weak motor. Within its bounds, the impulse is that for which
@@ -130,89 +115,64 @@ impl Row {
     }
 }
 
-impl Touch {
+impl RigPoint {
     #[inline]
     pub fn rows(&self) -> Range<usize> {
         self.row as usize..(self.row + self.count) as usize
     }
 
+    /// Begins a substep. `pressing` is the normal impulse of the one before.
     #[inline]
-    pub fn pull(&self) -> f64 {
-        if self.gap < self.range { self.cohesion } else { 0.0 }
+    pub fn follow(&mut self, pressing: f64, law: &Substep<f64>) {
+        let closed = self.laws.end_substep(&mut self.set, self.gap, pressing, law);
+        self.impact.follow(self.gap, closed, law);
     }
 
-    /// Whether its overlap is the material's own, and no error.
-    pub fn gives_way(&self, normal: &Row) -> bool {
-        self.stiffness > 0.0 || normal.impulse + self.cohesion >= YIELDING * self.crushing
-    }
-
-    /// Ends a substep in which it parted at this speed.
-    #[inline]
-    pub fn advance(&mut self, parting: f64, law: &SubstepLaw) {
-        (self.gap, self.approach) = (self.gap + law.substep * parting, -parting);
-        if -self.gap * self.stiffness > self.crushing {
-            let yielded = -self.gap - self.crushing / self.stiffness;
-            (self.gap, self.set) = (self.gap + yielded, self.set + yielded);
+    /// In the axes of its `rows`, along which it has this velocity.
+    #[inline(always)]
+    pub fn state(&self, rows: &[Row], velocity: [f64; 3]) -> PointState<f64> {
+        PointState {
+            normal: [1.0, 0.0, 0.0],
+            velocity,
+            gap: self.gap + self.set,
+            rebound: self.impact.rebound,
+            nudge: self.nudge,
+            friction: self.friction,
+            impulse: [rows[0].impulse, rows[1].impulse, rows[2].impulse],
+            response: [rows[0].mobility, self.coupling[0], self.coupling[1]],
+            normal_mass: rows[0].mobility.recip(),
+            sliding_mass: rows[1].mobility.recip(),
         }
     }
 
-    /// Newton's law of impact, as for grains: a contact that closed in the last substep parts in
-    /// this one, at its restitution times its speed of approach in the one before that.
-    #[inline]
-    pub fn arm(&mut self, rows: &[Row], law: &SubstepLaw) {
-        let closed = rows[self.row as usize].impulse + self.pull() > 0.0;
-        let strikes = !closed && self.approach > law.slowest_bounce;
-        self.rebound = if closed { self.armed } else { 0.0 };
-        self.armed = if strikes { self.restitution * self.approach } else { 0.0 };
-    }
-
-    /// Solves its own `rows` in turn, with everything else held.
+    /// Solves its own `rows` in substep `number`, with everything else held. Returns the push.
     #[inline]
     pub fn solve(
         &self,
         rows: &mut [Row],
-        (substep, law): (f64, &SubstepLaw),
+        number: f64,
+        law: &Substep<f64>,
         weights: &[f64],
         speeds: &mut [f64],
-    ) {
-        let Row { mobility, impulse, .. } = rows[0];
-        // As it would be without the push.
-        let parting = rows[0].speed(substep, weights, speeds) - mobility * (impulse + self.pull());
-        let push = if self.stiffness > 0.0 {
-            let closed = if self.gap > 0.0 { 0.0 } else { self.stiffness };
-            -closed * (self.gap + self.damping * parting) / (1.0 + closed * self.damping * mobility)
-        } else if self.rebound > 0.0 {
-            (self.rebound - parting) / mobility
-        } else if self.gap > 0.0 {
-            -(parting + self.gap / law.substep) / mobility
-        } else {
-            let out = (-(self.gap + law.slop) * law.recovery / law.substep).max(0.0);
-            law.keep * (out.min(law.fastest_push) + self.nudge - parting) / mobility
-        };
-        let push = push.max(0.0).min(self.crushing);
-        rows[0].set(push - self.pull(), weights, speeds);
-        resist(&mut rows[1..3], self.friction * push, substep, weights, speeds);
-        if self.count > 3 {
-            resist(&mut rows[3..4], self.spinning * push, substep, weights, speeds);
-            resist(&mut rows[4..6], self.rolling * push, substep, weights, speeds);
+    ) -> f64 {
+        let (pushes, twists) = rows.split_at_mut(3);
+        let state =
+            self.state(pushes, [0, 1, 2].map(|at| pushes[at].speed(number, weights, speeds)));
+        let (impulse, push) = state.solve::<true>(&self.laws, law);
+        pushes.iter_mut().zip(impulse).for_each(|(row, new)| row.set(new, weights, speeds));
+        if let [about, across, _] = &*twists {
+            let state = TwistState {
+                normal: state.normal,
+                spin: [0, 1, 2].map(|at| twists[at].speed(number, weights, speeds)),
+                torque: [0, 1, 2].map(|at| twists[at].impulse),
+                rolling_mass: across.mobility.recip(),
+                spinning_mass: about.mobility.recip(),
+            };
+            let torque = state.solve(push, &self.laws);
+            twists.iter_mut().zip(torque).for_each(|(row, new)| row.set(new, weights, speeds));
         }
+        push
     }
-}
-
-/// Coulomb's law on one or two rows of the same mobility, whose impulse is at most `limit` long.
-#[inline(always)]
-fn resist(rows: &mut [Row], limit: f64, substep: f64, weights: &[f64], speeds: &mut [f64]) {
-    let (mut grip, mut scale) = ([0.0; 2], 1.0);
-    if limit > 0.0 {
-        for (grip, row) in grip.iter_mut().zip(&*rows) {
-            *grip = row.impulse - row.speed(substep, weights, speeds) / row.mobility;
-        }
-        let squared = grip[0] * grip[0] + grip[1] * grip[1];
-        if squared > limit * limit {
-            scale = limit / squared.sqrt();
-        }
-    }
-    rows.iter_mut().zip(grip).for_each(|(row, grip)| row.set(grip * scale, weights, speeds));
 }
 
 impl Bound {

@@ -20,7 +20,7 @@ pub struct State {
     pub(super) loads: Vec<f64>,
     /// In the order of their pairs.
     #[serde(with = "words")]
-    pub(super) memories: Vec<Recollection>,
+    pub(super) memories: Vec<PartMemory>,
     pub(super) on: Switches,
     pub(super) walls: Vec<bool>,
     /// Which movements run.
@@ -58,7 +58,7 @@ pub(super) struct MotorState {
 /// What a point of contact between parts, or with a wall, remembers.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Recollection {
+pub(super) struct PartMemory {
     /// A part, and a later one or [`Self::WALL`].
     pub pair: [u32; 2],
     /// From the first one's centre, m.
@@ -66,7 +66,7 @@ pub(super) struct Recollection {
     pub past: Past,
 }
 
-impl Recollection {
+impl PartMemory {
     pub const WALL: u32 = u32::MAX;
 }
 

@@ -1,12 +1,13 @@
 //! The passes over general contacts. All of it is inlined into [`Simd::run`].
 
-use super::sides::{Change, Side, cross, get, minus, plus, plus_cross, put, times};
-use super::{GeneralConstraints, PairLaws, Pairs, PointLaws, Points, Vectors};
+use super::sides::{Change, Side, get, put};
+use super::{GeneralConstraints, Impacts, Laws, Pairs, PointLaws, Points, Vectors};
 use crate::simd::{LANES, Lanes, Real, Simd};
-use crate::solver::batch::Bounce;
-use crate::solver::law::{Law, Triple, dot};
+use crate::solver::law::Law;
 use crate::solver::records::{Record, Table};
 use scree_core::backend::{Pass, Trial};
+use scree_core::contact::law::{Impact, PairLaws, PointState, Substep, TwistState};
+use scree_core::contact::scalar::{Triple, cross, dot, minus, plus, plus_cross, times};
 use std::ops::Range;
 
 /// In an impact, a pair's points are solved again up to this many times. One sweep leaves a flat
@@ -15,13 +16,13 @@ const MOST_REPEATS: usize = 6;
 
 /// The bodies of a batch, and what its points have done to them.
 #[derive(Default)]
-struct Bench<T> {
+struct Bodies<T> {
     sides: [Side<T>; 2],
     changes: [Change<T>; 2],
     per_radius: [Lanes<T>; 2],
 }
 
-impl<T: Real> Bench<T> {
+impl<T: Real> Bodies<T> {
     /// # Safety
     /// The pairs were set up for these tables, and no other thread writes their records.
     #[inline(always)]
@@ -40,19 +41,51 @@ impl<T: Real> Bench<T> {
         }
     }
 
-    /// The partner's less the holder's, rad/s.
+    /// Before the current substep, without any set.
     #[inline(always)]
-    fn spin(&self, lane: usize) -> Triple<T> {
-        let of =
-            |end: usize| times(self.per_radius[end][lane], get(&self.sides[end].angular, lane));
-        minus(of(1), of(0))
+    fn gap(&self, points: &Points<T>, lane: usize) -> T {
+        let from = self.sides[0].displacement(lane, get(&points.arms[0], lane));
+        let to = self.sides[1].displacement(lane, get(&points.arms[1], lane));
+        dot(get(&points.normal, lane), minus(to, from), points.gap[lane])
+    }
+
+    /// As it is without a set or a rebound.
+    #[inline(always)]
+    fn state(&self, pairs: &Pairs<T>, points: &Points<T>, lane: usize) -> PointState<T> {
+        let from = self.sides[0].velocity(lane, get(&points.arms[0], lane));
+        PointState {
+            normal: get(&points.normal, lane),
+            velocity: minus(self.sides[1].velocity(lane, get(&points.arms[1], lane)), from),
+            gap: self.gap(points, lane),
+            rebound: T::ZERO,
+            nudge: points.nudge[lane],
+            friction: pairs.friction[lane],
+            impulse: get(&points.impulse, lane),
+            response: get(&points.response, lane),
+            normal_mass: points.normal_mass[lane],
+            sliding_mass: points.sliding_mass[lane],
+        }
+    }
+
+    #[inline(always)]
+    fn twist(&self, normal: Triple<T>, extra: &PointLaws<T>, lane: usize) -> TwistState<T> {
+        let [holder, partner] = &self.sides;
+        let from = times(self.per_radius[0][lane], get(&holder.angular, lane));
+        TwistState {
+            normal,
+            spin: minus(times(self.per_radius[1][lane], get(&partner.angular, lane)), from),
+            torque: get(&extra.torque, lane),
+            rolling_mass: extra.rolling_mass[lane],
+            spinning_mass: extra.spinning_mass[lane],
+        }
     }
 
     /// Gives the partner an impulse at its points, or an angular one, and the holder the opposite.
     #[inline(always)]
     fn push<const ENDS: usize, const ANGULAR: bool>(
         &mut self,
-        (pairs, points): (&Pairs<T>, &Points<T>),
+        pairs: &Pairs<T>,
+        points: &Points<T>,
         impulses: &Vectors<T>,
     ) {
         for end in 0..ENDS {
@@ -82,17 +115,22 @@ impl<T: Real> Bench<T> {
     #[inline(always)]
     fn solve<const ENDS: usize, const LAWS: bool>(
         &mut self,
-        (pairs, laws): (&Pairs<T>, &PairLaws<T>),
-        (points, extra, rebounds): (&mut Points<T>, &mut PointLaws<T>, &Lanes<T>),
-        law: &Law<T>,
+        pairs: &Pairs<T>,
+        laws: &Laws<T>,
+        points: &mut Points<T>,
+        extra: &mut PointLaws<T>,
+        impacts: &Impacts<T>,
+        law: &Substep<T>,
     ) -> (bool, bool) {
         let (mut change, mut pushes, mut violent) =
             ([[T::ZERO; LANES]; 3], [T::ZERO; LANES], false);
         for lane in 0..LANES {
-            let gap =
-                points.gap_now(&self.sides, lane) + if LAWS { extra.set[lane] } else { T::ZERO };
-            let state = (points.slip(&self.sides, lane), gap, rebounds[lane]);
-            let (new, push) = points.solve::<LAWS>(lane, state, (pairs.friction[lane], laws), law);
+            let mut state = self.state(pairs, points, lane);
+            state.rebound = impacts.get(lane).rebound;
+            if LAWS {
+                state.gap += extra.set[lane];
+            }
+            let (new, push) = state.solve::<LAWS>(&laws.get(lane), law);
             let by = minus(new, get(&points.impulse, lane));
             let notable = law.slowest_bounce * points.normal_mass[lane];
             violent |= dot(by, by, T::ZERO) > notable * notable;
@@ -100,15 +138,15 @@ impl<T: Real> Bench<T> {
             put(&mut points.impulse, lane, new);
             pushes[lane] = push;
         }
-        self.push::<ENDS, false>((pairs, points), &change);
+        self.push::<ENDS, false>(pairs, points, &change);
         if LAWS {
             for (lane, push) in pushes.into_iter().enumerate() {
                 let new =
-                    extra.solve(lane, (get(&points.normal, lane), self.spin(lane), push), laws);
+                    self.twist(get(&points.normal, lane), extra, lane).solve(push, &laws.get(lane));
                 put(&mut change, lane, minus(new, get(&extra.torque, lane)));
                 put(&mut extra.torque, lane, new);
             }
-            self.push::<ENDS, true>((pairs, points), &change);
+            self.push::<ENDS, true>(pairs, points, &change);
         }
         (violent, pushes.iter().fold(false, |any, &push| any | (push > T::ZERO)))
     }
@@ -117,24 +155,21 @@ impl<T: Real> Bench<T> {
     #[inline(always)]
     fn remember<const LAWS: bool>(
         &self,
-        laws: &PairLaws<T>,
-        (points, extra, bounce): (&Points<T>, &mut PointLaws<T>, Option<&mut Bounce<T>>),
-        law: &Law<T>,
+        laws: &Laws<T>,
+        points: &Points<T>,
+        extra: &mut PointLaws<T>,
+        impacts: &mut Impacts<T>,
+        law: &Substep<T>,
     ) {
-        let (mut gaps, mut closed) = ([T::ZERO; LANES], [false; LANES]);
         for lane in 0..LANES {
-            let (gap, pressing) = (points.gap_now(&self.sides, lane), points.pressing(lane));
-            (gaps[lane], closed[lane]) = (gap, pressing > T::ZERO);
-            if LAWS {
-                extra.set[lane] = laws.set_after(lane, [extra.set[lane], gap, pressing], law);
-                closed[lane] =
-                    pressing > T::of(-0.999) * laws.pull(lane, gap + extra.set[lane], law);
-            }
-        }
-        if let Some(bounce) = bounce {
-            for lane in 0..LANES {
-                bounce.follow(lane, gaps[lane], closed[lane], law);
-            }
+            let pressing = dot(get(&points.normal, lane), get(&points.impulse, lane), T::ZERO);
+            let (gap, mut impact) = (self.gap(points, lane), impacts.get(lane));
+            let closed = match LAWS {
+                true => laws.get(lane).end_substep(&mut extra.set[lane], gap, pressing, law),
+                false => pressing > T::ZERO,
+            };
+            impact.follow(gap, closed, law);
+            impacts.set(lane, impact);
         }
     }
 }
@@ -179,48 +214,51 @@ impl<T: Real> GeneralConstraints<T> {
         pass: Pass,
         simd: Simd,
     ) {
-        let (law, mut bench) = (&{ *law }, Bench::default());
-        let (no_laws, mut no_extra, calm) =
-            (PairLaws::default(), PointLaws::default(), [T::ZERO; LANES]);
+        let (law, mut bodies) = (&{ law.general }, Bodies::default());
+        let (no_laws, mut no_extra) = (Laws::all(PairLaws::default()), PointLaws::default());
+        let mut calm = Impacts::all(Impact::default());
         let remembers =
-            matches!(pass, Pass::First | Pass::Next) && (self.crushes || !self.bounces.is_empty());
+            matches!(pass, Pass::First | Pass::Next) && (self.crushes || !self.impacts.is_empty());
         self.loads.fill(Record::default());
         for (index, pairs) in self.pairs.iter_mut().enumerate() {
             // SAFETY: the caller vouches for the ends.
-            unsafe { bench.gather::<LAWS>(pairs, tables, simd) };
-            bench.changes = Default::default();
+            unsafe { bodies.gather::<LAWS>(pairs, tables, simd) };
+            bodies.changes = Default::default();
             let laws = if LAWS { &self.pair_laws[index] } else { &no_laws };
             // The copies on a seam come with other masses from time to time.
             let mut stale = pass == Pass::Warm;
             for end in 0..ENDS {
                 for lane in 0..LANES {
-                    let share = pairs.unit[lane] * bench.sides[end].linear[3][lane];
+                    let share = pairs.unit[lane] * bodies.sides[end].linear[3][lane];
                     stale |= share != std::mem::replace(&mut pairs.shares[end][lane], share);
                 }
             }
             for at in if stale || remembers { pairs.points.clone() } else { 0..0 } {
                 let points = &mut self.points[at];
                 let extra = if LAWS { &mut self.point_laws[at] } else { &mut no_extra };
+                let impacts = self.impacts.get_mut(at).unwrap_or(&mut calm);
                 if stale {
                     points.weigh::<ENDS>(pairs);
                 }
                 if stale && LAWS {
-                    extra.weigh::<ENDS>((pairs, points), &bench.sides);
+                    extra.weigh::<ENDS>(pairs, points, &bodies.sides);
                 }
                 if remembers {
-                    bench.remember::<LAWS>(laws, (points, extra, self.bounces.get_mut(at)), law);
+                    bodies.remember::<LAWS>(laws, points, extra, impacts, law);
                 }
                 if pass == Pass::Warm {
                     let impulses = points.impulse.as_flattened_mut().iter_mut();
                     impulses
                         .chain(extra.torque.as_flattened_mut())
                         .for_each(|part| *part = *part * law.substep);
-                    bench.push::<ENDS, false>((pairs, points), &points.impulse);
+                    bodies.push::<ENDS, false>(pairs, points, &points.impulse);
                     if LAWS {
-                        bench.push::<ENDS, true>((pairs, points), &extra.torque);
+                        bodies.push::<ENDS, true>(pairs, points, &extra.torque);
                     }
-                    if let Some(bounce) = self.bounces.get_mut(at) {
-                        bounce.begin(&points.gap, law);
+                    for lane in 0..LANES {
+                        let mut impact = impacts.get(lane);
+                        impact.begin(points.gap[lane], law);
+                        impacts.set(lane, impact);
                     }
                 }
             }
@@ -239,9 +277,10 @@ impl<T: Real> GeneralConstraints<T> {
                         break;
                     };
                     let extra = if LAWS { &mut self.point_laws[at] } else { &mut no_extra };
-                    let rebounds = self.bounces.get(at).map_or(&calm, |bounce| &bounce.rebound);
-                    let point = (&mut self.points[at], extra, rebounds);
-                    let (jolted, loaded) = bench.solve::<ENDS, LAWS>((pairs, laws), point, law);
+                    let (points, impacts) =
+                        (&mut self.points[at], self.impacts.get(at).unwrap_or(&calm));
+                    let (jolted, loaded) =
+                        bodies.solve::<ENDS, LAWS>(pairs, laws, points, extra, impacts, law);
                     violent |= jolted;
                     last_loaded = if loaded { last_loaded.max(at) } else { last_loaded };
                 }
@@ -249,12 +288,12 @@ impl<T: Real> GeneralConstraints<T> {
                     break;
                 }
             }
-            for (end, change) in bench.changes.iter().enumerate().take(ENDS) {
+            for (end, change) in bodies.changes.iter().enumerate().take(ENDS) {
                 // SAFETY: the caller vouches for the ends.
                 unsafe { change.scatter(tables[end].now, &pairs.ends[end], simd) };
             }
             if ENDS == 1 {
-                let load = &mut bench.changes[1];
+                let load = &mut bodies.changes[1];
                 for at in pairs.points.clone() {
                     let (points, extra) =
                         (&self.points[at], self.point_laws.get(at).unwrap_or(&no_extra));
@@ -277,42 +316,33 @@ impl<T: Real> GeneralConstraints<T> {
     /// The pairs were set up for these tables, and no thread writes those.
     #[inline(always)]
     pub unsafe fn measure(&self, tables: [Table<T>; 2], law: &Law<T>, simd: Simd) -> Trial {
-        let (mut bench, no_laws, no_extra) =
-            (Bench::default(), PairLaws::default(), PointLaws::default());
-        let no_laws = PairLaws { crushing: [T::of(f64::INFINITY); LANES], ..no_laws };
+        let (law, mut bodies, no_extra) = (&law.general, Bodies::default(), PointLaws::default());
+        let no_laws = Laws::all(PairLaws::new(&scree_core::model::Laws::NONE, 1.0, 1.0));
+        let calm = Impacts::all(Impact::default());
         let [mut misfit, mut effort, mut overlap] = [[T::ZERO; LANES]; 3];
         for (index, pairs) in self.pairs.iter().enumerate() {
             // SAFETY: the caller vouches for the ends.
-            unsafe { bench.gather::<true>(pairs, tables, simd) };
+            unsafe { bodies.gather::<true>(pairs, tables, simd) };
             let laws = self.pair_laws.get(index).unwrap_or(&no_laws);
             for at in pairs.points.clone() {
                 let (points, extra) =
                     (&self.points[at], self.point_laws.get(at).unwrap_or(&no_extra));
-                let rebounds =
-                    self.bounces.get(at).map_or([T::ZERO; LANES], |bounce| bounce.rebound);
+                let impacts = self.impacts.get(at).unwrap_or(&calm);
                 for lane in 0..LANES {
-                    let (normal, slip) =
-                        (get(&points.normal, lane), points.slip(&bench.sides, lane));
-                    let gap = points.gap_now(&bench.sides, lane) + extra.set[lane];
-                    let state = (slip, gap, rebounds[lane]);
-                    let (new, push) =
-                        points.solve::<true>(lane, state, (pairs.friction[lane], laws), law);
-                    let torque = extra.solve(lane, (normal, bench.spin(lane), push), laws);
+                    let (mut state, laws) = (bodies.state(pairs, points, lane), laws.get(lane));
+                    state.gap += extra.set[lane];
+                    state.rebound = impacts.get(lane).rebound;
+                    let (new, push) = state.solve::<true>(&laws, law);
+                    let torque = bodies.twist(state.normal, extra, lane).solve(push, &laws);
                     let (old, per_mass) =
                         (get(&points.impulse, lane), T::ONE / points.normal_mass[lane]);
                     let (change, old) = (times(per_mass, minus(new, old)), times(per_mass, old));
                     let twist = minus(torque, get(&extra.torque, lane));
-                    let twist = times(per_mass * bench.per_radius[0][lane], twist);
+                    let twist = times(per_mass * bodies.per_radius[0][lane], twist);
                     misfit[lane] = dot(twist, twist, dot(change, change, misfit[lane]));
                     effort[lane] = dot(old, old, effort[lane]);
-                    let depth = -dot(normal, slip, T::ZERO).fma(law.substep, gap);
-                    let gained = (depth + (points.gap[lane] + extra.set[lane]).at_most(T::ZERO))
-                        .at_least(T::ZERO);
-                    let explained = T::of(2.0) * (law.sag(push * per_mass) + gained);
-                    let depth = depth.at_most(explained) * pairs.per_diameter[lane];
-                    let meant = (laws.stiffness[lane] > T::ZERO)
-                        | laws.yields(lane, points.pressing(lane), law);
-                    overlap[lane] = overlap[lane].at_least(if meant { T::ZERO } else { depth });
+                    let depth = state.overlap(push, points.gap[lane] + extra.set[lane], &laws, law);
+                    overlap[lane] = overlap[lane].at_least(depth * pairs.per_diameter[lane]);
                 }
             }
         }

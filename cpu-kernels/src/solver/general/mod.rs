@@ -7,19 +7,56 @@
 
 mod anchors;
 mod kernel;
-mod law;
+mod masses;
 mod outcome;
 mod set_up;
 mod sides;
 
 pub(super) use anchors::Anchors;
 
-use super::batch::Bounce;
 use super::records::{Ends, Record};
 use crate::simd::{LANES, Lanes, Real};
+use bytemuck::Pod;
+use scree_core::contact::law::{Impact, PairLaws};
+use std::marker::PhantomData;
 use std::ops::Range;
 
 type Vectors<T> = [Lanes<T>; 3];
+
+/// A record `R` of `N` numbers for each lane, stored number by number.
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(64))]
+struct Wide<R, T, const N: usize>([Lanes<T>; N], PhantomData<R>);
+
+impl<R: Pod, T: Real, const N: usize> Wide<R, T, N> {
+    #[inline(always)]
+    fn all(record: R) -> Self {
+        let numbers: &[T] = bytemuck::cast_slice(std::slice::from_ref(&record));
+        Self(std::array::from_fn(|at| [numbers[at]; LANES]), PhantomData)
+    }
+
+    #[inline(always)]
+    fn get(&self, lane: usize) -> R {
+        let mut record = R::zeroed();
+        let numbers: &mut [T] = bytemuck::cast_slice_mut(std::slice::from_mut(&mut record));
+        for at in 0..N {
+            numbers[at] = self.0[at][lane];
+        }
+        record
+    }
+
+    #[inline(always)]
+    fn set(&mut self, lane: usize, record: R) {
+        let numbers: &[T] = bytemuck::cast_slice(std::slice::from_ref(&record));
+        for at in 0..N {
+            self.0[at][lane] = numbers[at];
+        }
+    }
+}
+
+/// With forces over each pair's unit mass.
+type Laws<T> = Wide<PairLaws<T>, T, 7>;
+type Impacts<T> = Wide<Impact<T>, T, 4>;
 
 /// Pairs that share no grain.
 #[derive(Clone, Debug)]
@@ -59,21 +96,7 @@ struct Points<T> {
     sliding_mass: Lanes<T>,
 }
 
-/// The [`scree_core::model::Laws`] of some pairs, with forces over the unit mass.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(C, align(64))]
-struct PairLaws<T> {
-    rolling: Lanes<T>,
-    spinning: Lanes<T>,
-    cohesion: Lanes<T>,
-    cohesion_range: Lanes<T>,
-    /// 0 for none.
-    stiffness: Lanes<T>,
-    damping: Lanes<T>,
-    crushing: Lanes<T>,
-}
-
-/// What those laws need of each point.
+/// What the laws beyond friction need of each point.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(64))]
 struct PointLaws<T> {
@@ -91,11 +114,11 @@ pub(super) struct GeneralConstraints<T> {
     pairs: Vec<Pairs<T>>,
     points: Vec<Points<T>>,
     /// For each of `pairs`, or none.
-    pair_laws: Vec<PairLaws<T>>,
+    pair_laws: Vec<Laws<T>>,
     /// For each of `points`, or none.
     point_laws: Vec<PointLaws<T>>,
     /// Likewise.
-    bounces: Vec<Bounce<T>>,
+    impacts: Vec<Impacts<T>>,
     /// With anchors: for each, the impulse and its moment that the last pass came to, N s.
     loads: Vec<Record<T>>,
     /// Whether an anchor yields to the grains, which a lane does not see.

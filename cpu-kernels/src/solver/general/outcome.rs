@@ -1,7 +1,7 @@
 //! What a manifold has come to, once it has been solved.
 
 use super::GeneralConstraints;
-use super::set_up::vector;
+use super::sides::vector;
 use crate::simd::{LANES, Real};
 use crate::solver::records::Records;
 use crate::solver::sliding::slides;
@@ -20,8 +20,8 @@ impl<T: Real> GeneralConstraints<T> {
             past.torque = vector(&extra.torque, lane) * scale;
             past.set = extra.set[lane].wide() as f32;
         }
-        if let Some(bounce) = self.bounces.get(at) {
-            past.rebound = bounce.armed[lane].wide() as f32;
+        if let Some(impacts) = self.impacts.get(at) {
+            past.rebound = impacts.get(lane).armed.wide() as f32;
         }
         past
     }
@@ -30,8 +30,10 @@ impl<T: Real> GeneralConstraints<T> {
     pub fn wear_rate(&self, constraint: usize, records: [&Records<T>; 2], substep: f64) -> f64 {
         let (pairs, lane, ends) =
             (&self.pairs[constraint / LANES], constraint % LANES, self.records_at(constraint));
-        let cohesion =
-            self.pair_laws.get(constraint / LANES).map_or(0.0, |laws| laws.cohesion[lane].wide());
+        let cohesion = self
+            .pair_laws
+            .get(constraint / LANES)
+            .map_or(0.0, |laws| laws.get(lane).cohesion.wide());
         let rate = |points: &super::Points<T>| {
             let normal = vector(&points.normal, lane);
             let push = vector(&points.impulse, lane) / substep + normal * cohesion;

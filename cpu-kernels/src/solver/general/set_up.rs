@@ -1,25 +1,22 @@
 //! From manifolds to the lanes of batches.
 
-use super::law::greater;
-use super::{GeneralConstraints, PairLaws, Pairs, PointLaws, Points, Vectors};
+use super::sides::vector;
+use super::{GeneralConstraints, Pairs, PointLaws, Points, Vectors, Wide};
 use crate::collision::{End, Found, Manifold, Manifolds, NarrowPhase, Pair};
 use crate::simd::{LANES, Real};
-use crate::solver::batch::{Bounce, FAR, Palette};
+use crate::solver::batch::{FAR, Palette};
 use crate::solver::records::{END_SCALE, Record};
 use crate::tiling::TILE;
 use nalgebra::{Matrix6, Vector6};
 use scree_core::Vec3;
 use scree_core::contact::ContactPoint;
+use scree_core::contact::law::{Impact, PairLaws};
+use scree_core::contact::scalar::greater;
 use std::cmp::Reverse;
 
 #[inline(always)]
 fn put<T: Real>(parts: &mut Vectors<T>, lane: usize, new: Vec3) {
     (0..3).for_each(|axis| parts[axis][lane] = T::of(new[axis]));
-}
-
-#[inline(always)]
-pub(super) fn vector<T: Real>(parts: &Vectors<T>, lane: usize) -> Vec3 {
-    Vec3::new(parts[0][lane].wide(), parts[1][lane].wide(), parts[2][lane].wide())
 }
 
 impl<T: Real> Pairs<T> {
@@ -119,9 +116,14 @@ impl<T: Real> GeneralConstraints<T> {
         }
         let (materials, laws) = (&narrow.model.materials, narrow.model.materials.all_laws());
         refill(&mut self.points, points, true, Points::padding());
-        refill(&mut self.pair_laws, batches, !laws.is_empty(), PairLaws::default());
+        refill(&mut self.pair_laws, batches, !laws.is_empty(), Wide::all(PairLaws::default()));
         refill(&mut self.point_laws, points, !laws.is_empty(), PointLaws::default());
-        refill(&mut self.bounces, points, materials.liveliest() > 0.0, Bounce::default());
+        refill(
+            &mut self.impacts,
+            points,
+            materials.liveliest() > 0.0,
+            Wide::all(Impact::default()),
+        );
         refill(&mut self.loads, anchors, true, Record::default());
         self.yielding = false;
         self.crushes = laws.iter().any(|laws| laws.crushing.is_finite());
@@ -172,14 +174,7 @@ impl<T: Real> GeneralConstraints<T> {
         if let Some(lanes) = self.pair_laws.get_mut(batch) {
             let [a, b] = manifold.materials;
             let laws = narrow.model.materials.laws(a as usize, b as usize);
-            let stiffness = if laws.stiffness.is_finite() { laws.stiffness } else { 0.0 };
-            lanes.rolling[lane] = T::of(laws.rolling * narrow.friction_scale);
-            lanes.spinning[lane] = T::of(laws.spinning * narrow.friction_scale);
-            lanes.cohesion[lane] = T::of(laws.cohesion * per_unit);
-            lanes.cohesion_range[lane] = T::of(laws.cohesion_range);
-            lanes.stiffness[lane] = T::of(stiffness * per_unit);
-            lanes.damping[lane] = T::of(laws.damping);
-            lanes.crushing[lane] = T::of(laws.crushing * per_unit);
+            lanes.set(lane, PairLaws::new(laws, per_unit, narrow.friction_scale));
         }
         for (at, point) in pairs.points.clone().zip(points) {
             let lanes = &mut self.points[at];
@@ -194,10 +189,8 @@ impl<T: Real> GeneralConstraints<T> {
                 put(&mut extra.torque, lane, point.past.torque * per_unit);
                 extra.set[lane] = T::of(point.past.set.into());
             }
-            if let Some(bounce) = self.bounces.get_mut(at) {
-                bounce.restitution[lane] = T::of(manifold.surface.restitution);
-                bounce.last_gap[lane] = T::of(point.parting);
-                bounce.armed[lane] = T::of(point.past.rebound.into());
+            if let Some(impacts) = self.impacts.get_mut(at) {
+                impacts.set(lane, Impact::new(manifold.surface.restitution, point));
             }
         }
     }

@@ -2,8 +2,9 @@
 
 use super::Pairs;
 use crate::simd::{LANES, Lanes, Real, Simd};
-use crate::solver::law::{Triple, dot, each_axis};
 use crate::solver::records::{Record, Table, gather_quads};
+use scree_core::Vec3;
+use scree_core::contact::scalar::{Triple, dot, plus_cross};
 
 /// Four numbers of a record.
 pub(super) type Quads<T> = [Lanes<T>; 4];
@@ -29,37 +30,9 @@ pub(super) fn put<T: Real, const N: usize>(parts: &mut [Lanes<T>; N], lane: usiz
     [parts[0][lane], parts[1][lane], parts[2][lane]] = new;
 }
 
-/// `start + factor a`.
 #[inline(always)]
-pub(super) fn plus<T: Real>(start: Triple<T>, factor: T, a: Triple<T>) -> Triple<T> {
-    [factor.fma(a[0], start[0]), factor.fma(a[1], start[1]), factor.fma(a[2], start[2])]
-}
-
-#[inline(always)]
-pub(super) fn times<T: Real>(factor: T, a: Triple<T>) -> Triple<T> {
-    [factor * a[0], factor * a[1], factor * a[2]]
-}
-
-#[inline(always)]
-pub(super) fn minus<T: Real>(a: Triple<T>, b: Triple<T>) -> Triple<T> {
-    [a[0] - b[0], a[1] - b[1], a[2] - b[2]]
-}
-
-#[inline(always)]
-pub(super) fn cross<T: Real>([a, b, c]: Triple<T>, [x, y, z]: Triple<T>) -> Triple<T> {
-    [b.fma(z, -(c * y)), c.fma(x, -(a * z)), a.fma(y, -(b * x))]
-}
-
-/// `start + a × b`.
-#[inline(always)]
-pub(super) fn plus_cross<T: Real>(start: Triple<T>, a: Triple<T>, b: Triple<T>) -> Triple<T> {
-    each_axis(
-        #[inline(always)]
-        |axis| {
-            let (next, last) = ((axis + 1) % 3, (axis + 2) % 3);
-            a[next].fma(b[last], (-a[last]).fma(b[next], start[axis]))
-        },
-    )
+pub(super) fn vector<T: Real>(parts: &[Lanes<T>; 3], lane: usize) -> Vec3 {
+    Vec3::new(parts[0][lane].wide(), parts[1][lane].wide(), parts[2][lane].wide())
 }
 
 impl<T: Real> Pairs<T> {

@@ -1,9 +1,9 @@
 //! A step as it would go if nothing acted on the parts, and what the joints must do about that.
 
-use super::joint::{Ends, Screws, Stance};
+use super::joint::{Ends, JointPose, Screws};
 use super::layout::{Equation, Island};
 use super::machine::Now;
-use super::reduction::{Moment, Reduction};
+use super::reduction::{Configuration, Reduction};
 use super::{Control, JointKind, Mechanism, PartState};
 use crate::Model;
 use crate::pass::Plan;
@@ -26,12 +26,12 @@ pub(super) fn slack(model: &Model) -> f64 {
 /// The joints and motors at one time.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Sample {
-    pub stances: Vec<Stance>,
+    pub poses: Vec<JointPose>,
     /// For each motor, where it would have its joint.
     pub targets: Vec<f64>,
 }
 
-pub(super) struct Outline {
+pub(super) struct Prediction {
     pub plan: Plan,
     /// At [`Self::middle_time`].
     pub middle: Vec<PartState>,
@@ -45,9 +45,9 @@ pub(super) struct Outline {
 impl Sample {
     #[inline]
     pub fn error(&self, mechanism: &Mechanism, equation: Equation) -> f64 {
-        let coordinate = |joint: usize| self.stances[joint].coordinate;
+        let coordinate = |joint: usize| self.poses[joint].coordinate;
         match equation {
-            Equation::Lock { joint, motion } => self.stances[joint].errors[motion],
+            Equation::Lock { joint, motion } => self.poses[joint].errors[motion],
             Equation::Motor(motor) => {
                 coordinate(mechanism.motors[motor].joint) - self.targets[motor]
             }
@@ -60,12 +60,12 @@ impl Sample {
         }
     }
 
-    /// See [`Moment::reduce`].
+    /// See [`Configuration::reduce`].
     pub fn blur(&self, model: &Model, island: &Island) -> f64 {
         let mut worst = [0.0f64; 2];
         for &joint in island.joints.iter().filter(|_| !island.groups.is_empty()) {
             for motion in model.mechanism.joints[joint].kind.locked() {
-                worst[motion / 3] = worst[motion / 3].max(self.stances[joint].errors[motion].abs());
+                worst[motion / 3] = worst[motion / 3].max(self.poses[joint].errors[motion].abs());
             }
         }
         (BLUR * worst[1].max(worst[0] / island.size)).min(MOST_BLUR).max(slack(model))
@@ -79,14 +79,14 @@ impl Now<'_> {
     }
 
     /// Unless `all`, they have only the coordinates that something acts on.
-    pub(super) fn stances(&self, ends: &[Ends], all: bool) -> Vec<Stance> {
+    pub(super) fn poses(&self, ends: &[Ends], all: bool) -> Vec<JointPose> {
         let (joints, state) = (&self.mechanism().joints, self.state);
-        let stance = |index: usize| {
+        let pose = |index: usize| {
             let last =
                 (all || self.layout().gauged[index]).then_some(state.joints[index].coordinate);
-            ends[index].stance(joints[index].kind, last)
+            ends[index].pose(joints[index].kind, last)
         };
-        (0..joints.len()).map(stance).collect()
+        (0..joints.len()).map(pose).collect()
     }
 
     /// `seconds` from now.
@@ -104,10 +104,7 @@ impl Now<'_> {
                 _ => own.origin,
             }
         };
-        Sample {
-            stances: self.stances(ends, all),
-            targets: (0..motors.len()).map(target).collect(),
-        }
+        Sample { poses: self.poses(ends, all), targets: (0..motors.len()).map(target).collect() }
     }
 
     /// For each joint.
@@ -124,8 +121,12 @@ impl Now<'_> {
         screws
     }
 
-    pub(super) fn moment<'a>(&'a self, parts: &'a [PartState], screws: &'a [Screws]) -> Moment<'a> {
-        Moment { mechanism: self.mechanism(), layout: self.layout(), parts, screws }
+    pub(super) fn configuration<'a>(
+        &'a self,
+        parts: &'a [PartState],
+        screws: &'a [Screws],
+    ) -> Configuration<'a> {
+        Configuration { mechanism: self.mechanism(), layout: self.layout(), parts, screws }
     }
 
     /// Where a part is at `to` seconds from now, if it flies on from `state` at `from`.
@@ -141,8 +142,8 @@ impl Now<'_> {
     }
 
     /// The step takes `mended` of the joints' present errors out.
-    pub(super) fn outline(&self, start: Sample, plan: Plan, mended: f64) -> Outline {
-        let (mechanism, time) = (self.mechanism(), Outline::middle_time(&plan));
+    pub(super) fn prediction(&self, start: Sample, plan: Plan, mended: f64) -> Prediction {
+        let (mechanism, time) = (self.mechanism(), Prediction::middle_time(&plan));
         let flown = |parts: &[PartState], times| -> Vec<_> {
             parts.iter().enumerate().map(|(part, state)| self.fly(part, state, times)).collect()
         };
@@ -154,21 +155,23 @@ impl Now<'_> {
         let ends = self.ends(&middle);
         let (samples, screws) =
             ([start, self.sample(&ends, time, false), last], self.screws(&middle, &ends));
-        let mut outline = Outline { plan, middle, samples, screws, reductions: Vec::new() };
+        let mut prediction = Prediction { plan, middle, samples, screws, reductions: Vec::new() };
         let rates = |equation| {
-            let errors = outline.samples.each_ref().map(|sample| sample.error(mechanism, equation));
-            let [first, more] = outline.rates(errors);
+            let errors =
+                prediction.samples.each_ref().map(|sample| sample.error(mechanism, equation));
+            let [first, more] = prediction.rates(errors);
             [-first - errors[0] * (mended / plan.step), -more]
         };
-        let moment = self.moment(&outline.middle, &outline.screws);
-        let reduce =
-            |island| moment.reduce(island, outline.samples[1].blur(self.model(), island), rates);
-        outline.reductions = self.layout().islands.iter().map(reduce).collect();
-        outline
+        let configuration = self.configuration(&prediction.middle, &prediction.screws);
+        let reduce = |island| {
+            configuration.reduce(island, prediction.samples[1].blur(self.model(), island), rates)
+        };
+        prediction.reductions = self.layout().islands.iter().map(reduce).collect();
+        prediction
     }
 }
 
-impl Outline {
+impl Prediction {
     /// The mean of the times at which the substeps' impulses act, s. Directions are taken then.
     pub fn middle_time(plan: &Plan) -> f64 {
         0.5 * (plan.step - plan.substep())

@@ -1,0 +1,237 @@
+//! The law of one point of a general contact, for grains and parts alike. `docs/method.md` states
+//! it, and `kernels/general/law.cuh` is its twin for CUDA.
+//!
+//! All of it is inlined and free of branches, so that a loop over lanes is vectorised. Impulses are
+//! those of one substep. They, the forces and the masses may all be over any one unit of mass.
+
+use super::scalar::{Scalar, Triple, dot, plus, times};
+use crate::pass::SubstepLaw;
+use crate::model::Laws;
+use bytemuck::{Pod, Zeroable};
+
+/// A contact that pushes with this share of its crushing limit is yielding.
+pub const YIELDING: f64 = 0.999;
+
+/// A [`SubstepLaw`] in the sweep's precision.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Substep<T> {
+    pub substep: T,
+    pub per_substep: T,
+    pub slowest_bounce: T,
+    pub keep: T,
+    pub per_keep: T,
+    pub recovery_rate: T,
+    pub slop: T,
+    pub fastest_push: T,
+}
+
+/// A pair's [`Laws`] in the sweep's precision.
+#[derive(Clone, Copy, Debug, Default, Zeroable)]
+#[repr(C)]
+pub struct PairLaws<T> {
+    pub rolling: T,
+    pub spinning: T,
+    pub cohesion: T,
+    pub cohesion_range: T,
+    /// 0 for none.
+    pub stiffness: T,
+    pub damping: T,
+    pub crushing: T,
+}
+
+/// What restitution needs of a point. A gap has slowed a body by the time that it closes, so the
+/// speed of impact is read from the substep before.
+#[derive(Clone, Copy, Debug, Default, Zeroable)]
+#[repr(C)]
+pub struct Impact<T> {
+    pub restitution: T,
+    /// The gap one substep ago. Until [`Self::begin`], the speed of separation.
+    pub last_gap: T,
+    /// The rebound for the next substep, should the contact close in this one.
+    pub armed: T,
+    /// The speed at which it must part in this one, or 0.
+    pub rebound: T,
+}
+
+// SAFETY: it is `repr(C)` and all its fields are `T`, so it has no padding.
+unsafe impl<T: Pod> Pod for PairLaws<T> {}
+// SAFETY: likewise.
+unsafe impl<T: Pod> Pod for Impact<T> {}
+
+/// A point at the moment that it is solved. Its velocity is the partner's less the holder's.
+#[derive(Clone, Copy)]
+pub struct PointState<T> {
+    pub normal: Triple<T>,
+    pub velocity: Triple<T>,
+    /// Before the current substep, with the set.
+    pub gap: T,
+    /// See [`Impact::rebound`].
+    pub rebound: T,
+    /// See [`super::ContactPoint::nudge`].
+    pub nudge: T,
+    pub friction: T,
+    /// On the partner, as it stands.
+    pub impulse: Triple<T>,
+    /// The velocity that a unit impulse along the normal gives.
+    pub response: Triple<T>,
+    pub normal_mass: T,
+    /// The least in any direction across the normal.
+    pub sliding_mass: T,
+}
+
+/// The same for rolling and spinning.
+#[derive(Clone, Copy)]
+pub struct TwistState<T> {
+    pub normal: Triple<T>,
+    pub spin: Triple<T>,
+    /// The angular impulse.
+    pub torque: Triple<T>,
+    pub rolling_mass: T,
+    pub spinning_mass: T,
+}
+
+impl<T: Scalar> Substep<T> {
+    pub fn new(law: &SubstepLaw) -> Self {
+        Self {
+            substep: T::of(law.substep),
+            per_substep: T::of(law.substep.recip()),
+            slowest_bounce: T::of(law.slowest_bounce),
+            keep: T::of(law.keep),
+            per_keep: T::of(law.keep.recip()),
+            recovery_rate: T::of(law.recovery / law.substep),
+            slop: T::of(law.slop),
+            fastest_push: T::of(law.fastest_push),
+        }
+    }
+}
+
+impl<T: Scalar> PairLaws<T> {
+    /// `per_unit` is one over the unit of mass.
+    #[inline]
+    pub fn new(laws: &Laws, per_unit: f64, friction_scale: f64) -> Self {
+        let stiffness = if laws.stiffness.is_finite() { laws.stiffness } else { 0.0 };
+        Self {
+            rolling: T::of(laws.rolling * friction_scale),
+            spinning: T::of(laws.spinning * friction_scale),
+            cohesion: T::of(laws.cohesion * per_unit),
+            cohesion_range: T::of(laws.cohesion_range),
+            stiffness: T::of(stiffness * per_unit),
+            damping: T::of(laws.damping),
+            crushing: T::of(laws.crushing * per_unit),
+        }
+    }
+
+    /// The impulse of cohesion.
+    #[inline(always)]
+    fn pull(&self, gap: T, law: &Substep<T>) -> T {
+        if gap < self.cohesion_range { self.cohesion * law.substep } else { T::ZERO }
+    }
+
+    /// Whether a contact with this normal impulse is at its crushing limit.
+    #[inline(always)]
+    fn yields(&self, pressing: T, law: &Substep<T>) -> bool {
+        pressing >= T::of(YIELDING).fma(self.crushing, -self.cohesion) * law.substep
+    }
+
+    /// Brings the set up to date after a substep that ended at `gap`, without the set, and with
+    /// this normal impulse. Returns whether the surfaces then pushed on each other.
+    #[inline(always)]
+    pub fn end_substep(&self, set: &mut T, gap: T, pressing: T, law: &Substep<T>) -> bool {
+        let rigid = if self.yields(pressing, law) { -gap } else { *set };
+        let elastic = -gap - self.crushing / self.stiffness;
+        *set = set.at_least(if self.stiffness > T::ZERO { elastic } else { rigid });
+        pressing > T::of(-0.999) * self.pull(gap + *set, law)
+    }
+}
+
+impl<T: Scalar> Impact<T> {
+    #[inline]
+    pub fn new(restitution: f64, point: &super::ContactPoint) -> Self {
+        let (last_gap, armed) = (T::of(point.parting), T::of(point.past.rebound.into()));
+        Self { restitution: T::of(restitution), last_gap, armed, rebound: T::ZERO }
+    }
+
+    /// At the warm start, with the gap at the start of the step.
+    #[inline(always)]
+    pub fn begin(&mut self, gap: T, law: &Substep<T>) {
+        self.last_gap = self.last_gap.fma(-law.substep, gap);
+    }
+
+    /// Newton's law of impact: a contact that was free two substeps ago and closed in the last
+    /// one now parts at its restitution times the speed at which it approached.
+    #[inline(always)]
+    pub fn follow(&mut self, gap: T, closed: bool, law: &Substep<T>) {
+        let approach = (self.last_gap - gap) * law.per_substep;
+        let strikes = !closed & (approach > law.slowest_bounce);
+        self.rebound = if closed { self.armed } else { T::ZERO };
+        self.armed = if strikes { self.restitution * approach } else { T::ZERO };
+        self.last_gap = gap;
+    }
+}
+
+/// The part of `wanted` across `normal`, cut down to the length `limit`.
+#[inline(always)]
+fn on_disc<T: Scalar>(wanted: Triple<T>, normal: Triple<T>, limit: T) -> Triple<T> {
+    let across = plus(wanted, -dot(normal, wanted, T::ZERO), normal);
+    times((limit / dot(across, across, T::TINY).sqrt()).at_most(T::ONE), across)
+}
+
+impl<T: Scalar> PointState<T> {
+    /// The new impulse with all others held, and the push in it that friction and rolling
+    /// resistance draw on. The normal part is solved first, and the tangential part then sees what
+    /// that did. Without `LAWS`, there is only friction.
+    #[inline(always)]
+    pub fn solve<const LAWS: bool>(&self, laws: &PairLaws<T>, law: &Substep<T>) -> (Triple<T>, T) {
+        let Self { normal, velocity, gap, rebound, impulse, normal_mass: mass, .. } = *self;
+        let pull = if LAWS { laws.pull(gap, law) } else { T::ZERO };
+        let (parting, old) = (dot(normal, velocity, T::ZERO), dot(normal, impulse, T::ZERO) + pull);
+        let recovery =
+            ((gap + law.slop).at_most(T::ZERO) * law.recovery_rate).at_least(-law.fastest_push);
+        let bias = if rebound > T::ZERO { -rebound } else { gap * law.per_substep };
+        let mut push = if (gap > T::ZERO) | (rebound > T::ZERO) {
+            (-mass).fma(parting + bias, old)
+        } else {
+            (-mass).fma(parting + recovery - self.nudge, old) * law.keep
+        };
+        if LAWS {
+            // The spring is explicit, and so keeps its energy. The dashpot is implicit.
+            let spring = laws.stiffness * law.substep;
+            let dashpot = spring * laws.damping;
+            let elastic =
+                (dashpot * (-mass).fma(parting, old) - spring * gap * mass) / (mass + dashpot);
+            let elastic = if gap < T::ZERO { elastic } else { T::ZERO };
+            push = if spring > T::ZERO { elastic } else { push };
+            push = push.at_most(laws.crushing * law.substep);
+        }
+        push = push.at_least(T::ZERO);
+        let wanted = plus(impulse, -self.sliding_mass, plus(velocity, push - old, self.response));
+        (plus(on_disc(wanted, normal, self.friction * push), push - pull, normal), push)
+    }
+
+    /// The overlap at the end of the substep that a stiffer contact would lessen, m: at most twice
+    /// what `push` explains and the step has added since `first_gap`. That of a compliant or a
+    /// yielding contact is the material's own.
+    #[inline(always)]
+    pub fn overlap(&self, push: T, first_gap: T, laws: &PairLaws<T>, law: &Substep<T>) -> T {
+        let depth = -dot(self.normal, self.velocity, T::ZERO).fma(law.substep, self.gap);
+        let gained = (depth + first_gap.at_most(T::ZERO)).at_least(T::ZERO);
+        let sag = push / self.normal_mass * (law.per_keep - T::ONE) / law.recovery_rate;
+        let explained = if law.keep < T::ONE { T::of(2.0) * (sag + gained) } else { depth };
+        let pressing = dot(self.normal, self.impulse, T::ZERO);
+        let meant = (laws.stiffness > T::ZERO) | laws.yields(pressing, law);
+        if meant { T::ZERO } else { depth.at_most(explained) }
+    }
+}
+
+impl<T: Scalar> TwistState<T> {
+    /// The new angular impulse, under this push.
+    #[inline(always)]
+    pub fn solve(&self, push: T, laws: &PairLaws<T>) -> Triple<T> {
+        let (Self { normal, spin, torque, .. }, limit) = (*self, laws.spinning * push);
+        let about =
+            (-self.spinning_mass).fma(dot(normal, spin, T::ZERO), dot(normal, torque, T::ZERO));
+        let across = on_disc(plus(torque, -self.rolling_mass, spin), normal, laws.rolling * push);
+        plus(across, about.at_most(limit).at_least(-limit), normal)
+    }
+}
