@@ -7,7 +7,7 @@ use serde::Serialize;
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
 /// Lets `write` fill `output`, or for `-` standard output. A file is replaced only by a complete
@@ -39,6 +39,24 @@ pub fn check(
     } else {
         Ok(())
     }
+}
+
+/// For a file that goes with an output, and that the user has not named. Refuses it if something is
+/// there, unless `is_ours` knows that by its first kilobytes for one that Scree wrote.
+pub fn claim(path: &Path, is_ours: impl Fn(&str) -> bool) -> Result<()> {
+    let mut start = Vec::new();
+    if path.is_file() {
+        let read = File::open(path).and_then(|file| file.take(1 << 16).read_to_end(&mut start));
+        read.map_err(cannot("read", path))?;
+    }
+    if path.symlink_metadata().is_err() || is_ours(&String::from_utf8_lossy(&start)) {
+        return Ok(());
+    }
+    Err(Error::BadInput(format!(
+        "{} would be replaced, and is not from an earlier report; move it, or choose another \
+         --output",
+        path.display()
+    )))
 }
 
 /// A pipe, a device or a file that the shell has opened must not be replaced by another.

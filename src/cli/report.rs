@@ -10,8 +10,7 @@ pub fn write(arguments: &ReportArguments) -> Result<String> {
         let why = "--frame all: a report shows one; give a number, or `last`";
         return Err(Error::BadInput(why.into()));
     }
-    let name = if dirs.len() > 1 { "comparison.html" } else { "report.html" };
-    let page = output.clone().unwrap_or_else(|| dirs[0].join(name));
-    report::write(dirs, Options { frame: frame.number(), channels: (*channels).into() }, &page)?;
+    let options = Options { frame: frame.number(), channels: (*channels).into() };
+    let page = report::write(dirs, options, output.as_deref())?;
     Ok(format!("wrote {}, with its numbers as JSON and CSV beside it\n", page.display()))
 }

@@ -102,6 +102,13 @@ def test_hxf_rows_keep_their_pebbles(tmp_path, replaced):
     assert "step0.csv" in command(*steps, status=2).stderr
 
 
+def test_hxf_steps_replace_no_file_in_their_folder(core, tmp_path):
+    (tmp_path / "step1.csv").write_text("mine")
+    steps = ["--format", "hxf", "--every", "700", "--output", tmp_path]
+    assert "step*.csv" in command("export", core, *steps, status=2).stderr
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
 def test_griffin_and_kugelpy_get_the_same_channels(core, tmp_path):
     text = export(core, "griffin", "--channels", "3").stdout
     values = dict(re.findall(r"(\w+) = '([^']*)'", text))

@@ -13,6 +13,14 @@ from conftest import CORE, KIND, SCREE, WALL, command, rows, simulate
 from pytest import approx
 from scree_results import Results
 
+BALL = """
+    format = 1
+    materials.graphite = { density = 1750, friction = 0.3 }
+    particles.ball = { material = "graphite", radius = 0.03, positions = [[0, 0, 0.1]] }
+    outlets.sink = { below = 0 }
+    stages = [{ duration = 0.3 }]
+"""
+
 
 def report_of(folder, *options):
     command("report", folder, *options)
@@ -150,14 +158,7 @@ def test_a_run_in_progress_is_reported(tmp_path):
 
 
 def test_a_bare_run_has_the_same_keys(report, tmp_path):
-    scene = """
-        format = 1
-        materials.graphite = { density = 1750, friction = 0.3 }
-        particles.ball = { material = "graphite", radius = 0.03, positions = [[0, 0, 0.1]] }
-        outlets.sink = { below = 0 }
-        stages = [{ duration = 0.3 }]
-    """
-    out = simulate(tmp_path, scene)
+    out = simulate(tmp_path, BALL)
     shutil.rmtree(out / "checkpoints")
     for frame, pebbles in [("0", 1), ("last", 0)]:
         bare = report_of(out, "--frame", frame)
@@ -178,6 +179,24 @@ def test_bad_options_are_refused(core, tmp_path):
     ]:
         assert cause in command("report", *options, status=2).stderr
     assert (core / "summary.json").read_bytes() == before and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["bed.csv", "bed.json", "bed-tables/run-stages.csv", "report.html"])
+def test_a_file_that_was_not_named_is_not_replaced(tmp_path, name):
+    out = simulate(tmp_path, BALL)
+    options = [] if name == "report.html" else ["--output", out / "bed.html"]
+    own = out / name
+    own.parent.mkdir(exist_ok=True)
+    own.write_text("x,y,z\n0,0,0.03\n")
+    before = sorted(out.rglob("*"))
+    assert name in command("report", out, *options, status=2).stderr
+    assert own.read_text() == "x,y,z\n0,0,0.03\n" and sorted(out.rglob("*")) == before
+    own.unlink()
+    # Its own files it replaces, also with those of a comparison.
+    command("report", out, *options)
+    command("report", out, *options)
+    command("report", out, out, "--output", out / "bed.html")
+    command("report", out, "--output", out / "bed.html")
 
 
 def test_the_worked_example_runs(core, pytestconfig):

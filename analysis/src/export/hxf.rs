@@ -39,10 +39,13 @@ pub fn steps(run: &Run, every: u64, scale: f64, folder: &Path) -> Result<()> {
     let mut steps = choose(run, every)?;
     follow_events(run, &mut steps)?;
     let path = |number: usize| folder.join(format!("step{number}.csv"));
-    if folder == Path::new("-") || path(0).exists() {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let mut names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
+    let old = names.find(|name| name.starts_with("step") && name.ends_with(".csv"));
+    if folder == Path::new("-") || old.is_some() {
         return Err(Error::BadInput(format!(
-            "--output {}: with --every, name a folder that has no step0.csv yet; HxF would read \
-             old steps along with the new",
+            "--output {}: with --every, name a folder that has no step0.csv or other step*.csv \
+             yet; HxF would read old steps along with the new",
             folder.display()
         )));
     }

@@ -7,6 +7,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, Render, html};
 use scree_formats::results::VERSION;
 use std::collections::BTreeSet;
 
+const TITLE_END: &str = ": Scree report";
 const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
 
 /// A scene's value is cut short after this many letters.
@@ -25,7 +26,7 @@ pub fn page(reports: &[Report]) -> Markup {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content=(POLICY);
-                title { (names.join(", ")) ": Scree report" }
+                title { (names.join(", ")) (TITLE_END) }
                 style { (PreEscaped(include_str!("style.css"))) }
             }
             body {
@@ -38,6 +39,11 @@ pub fn page(reports: &[Report]) -> Markup {
             }
         }
     }
+}
+
+/// Whether a file that starts like this is a report.
+pub fn is_page(start: &str) -> bool {
+    start.contains(&format!("{TITLE_END}</title>"))
 }
 
 fn section(all: &Comparison, names: &[&str]) -> Markup {

@@ -13,7 +13,7 @@ mod view;
 use crate::run::Run;
 use content::{Comparison, Report};
 use scree_core::{Error, Result};
-use scree_formats::output::{deliver, make_folder};
+use scree_formats::output::{claim, deliver, make_folder};
 use scree_formats::results::Results;
 use scree_formats::{Folder, folder_of};
 use snapshot::Snapshot;
@@ -27,38 +27,52 @@ pub struct Options {
     pub channels: usize,
 }
 
-/// Writes `page`, and beside it under the same stem `.json`, `.csv` and a folder `-tables`.
-pub fn write(dirs: &[PathBuf], Options { frame, channels }: Options, page: &Path) -> Result<()> {
+/// Writes the page, and beside it under the same stem `.json`, `.csv` and a folder `-tables`.
+/// Returns the page's path, which is `output` or else in the first of `dirs`.
+pub fn write(dirs: &[PathBuf], options: Options, output: Option<&Path>) -> Result<PathBuf> {
+    let name = if dirs.len() > 1 { "comparison.html" } else { "report.html" };
+    let page = output.map_or_else(|| dirs[0].join(name), Path::to_owned);
     let refuse = |why: &str| Err(Error::BadInput(format!("--output {}: {why}", page.display())));
     let Some(stem) = page.file_stem().filter(|_| page.extension() == Some("html".as_ref())) else {
         return refuse("name a file that ends in .html; the numbers go beside it");
     };
     let open = |dir: &PathBuf| Run::of(Results::open(&Folder::new(dir)?)?);
     let runs: Vec<Run> = dirs.iter().map(open).collect::<Result<_>>()?;
-    let beside = Folder::new(folder_of(page))?;
+    let beside = Folder::new(folder_of(&page))?;
     if stem == "summary" && beside.holds_results()? {
         return refuse("its JSON would replace a run's summary.json; choose another name");
     }
     let mut reports = Vec::new();
     for (run, name) in runs.iter().zip(names(dirs)) {
-        let snapshot = Snapshot::of(run, frame.unwrap_or(run.last_frame()))?;
-        let sections = sections::of(&snapshot, channels, &runs[0].scene.plots)?;
+        let snapshot = Snapshot::of(run, options.frame.unwrap_or(run.last_frame()))?;
+        let sections = sections::of(&snapshot, options.channels, &runs[0].scene.plots)?;
         reports.push(Report { name, scene: run.scene.keys().into_iter().collect(), sections });
     }
 
-    deliver(&beside, page, |sink| sink.line(html::page(&reports).into_string()))?;
-    deliver(&beside, &page.with_extension("json"), |sink| sink.line(numbers::json(&reports)))?;
-    let facts = page.with_extension("csv");
-    deliver(&beside, &facts, |sink| sink.table(|csv| numbers::facts(&reports, csv)))?;
-    let tables = page.with_file_name(format!("{}-tables", stem.display()));
-    make_folder(&tables)?;
-    for all in Comparison::all(&reports) {
+    let (json, facts) = (page.with_extension("json"), page.with_extension("csv"));
+    let folder = page.with_file_name(format!("{}-tables", stem.display()));
+    let (sections, mut tables) = (Vec::from_iter(Comparison::all(&reports)), Vec::new());
+    for all in &sections {
         for table in &all.common.tables {
-            let path = tables.join(format!("{}-{}.csv", all.common.key, table.key));
-            deliver(&beside, &path, |sink| sink.table(|csv| numbers::table(&all, table, csv)))?;
+            let path = folder.join(format!("{}-{}.csv", all.common.key, table.key));
+            claim(&path, |start| numbers::is_table(start, table))?;
+            tables.push((path, all, table));
         }
     }
-    Ok(())
+    claim(&json, numbers::is_json)?;
+    claim(&facts, numbers::is_facts)?;
+    if output.is_none() {
+        claim(&page, html::is_page)?;
+    }
+
+    deliver(&beside, &page, |sink| sink.line(html::page(&reports).into_string()))?;
+    deliver(&beside, &json, |sink| sink.line(numbers::json(&reports)))?;
+    deliver(&beside, &facts, |sink| sink.table(|csv| numbers::facts(&reports, csv)))?;
+    make_folder(&folder)?;
+    for (path, all, table) in tables {
+        deliver(&beside, &path, |sink| sink.table(|csv| numbers::table(all, table, csv)))?;
+    }
+    Ok(page)
 }
 
 /// The folders' own names, or their paths if two have the same.

@@ -1,4 +1,4 @@
-//! A report's numbers as JSON and CSV.
+//! A report's numbers as JSON and CSV, and how each of those files is known again by its start.
 
 use super::content::{Cell, Comparison, Report, Section, Table};
 use scree_core::Result;
@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 
 /// The version of the layout of a report's numbers.
 const FORMAT: u32 = 1;
+
+const FACT_COLUMNS: [&str; 3] = ["section", "quantity", "meaning"];
 
 /// One run's sections stand at the top level; several runs' in a list.
 pub fn json(reports: &[Report]) -> Value {
@@ -20,6 +22,12 @@ pub fn json(reports: &[Report]) -> Value {
         _ => vec![("runs", reports.iter().map(entries).map(Value::from_iter).collect())],
     };
     [("format", json!(FORMAT)), ("version", json!(VERSION))].into_iter().chain(runs).collect()
+}
+
+pub fn is_json(start: &str) -> bool {
+    let rest = start.strip_prefix(&format!(r#"{{"format":{FORMAT},"version":"#));
+    let rest = rest.and_then(|rest| rest.split_once(',')).map_or("", |(_version, rest)| rest);
+    rest.starts_with(r#""name":"#) || rest.starts_with(r#""runs":"#)
 }
 
 fn object(section: &Section) -> Value {
@@ -39,7 +47,7 @@ fn fields<'a>(cells: impl IntoIterator<Item = &'a Cell>) -> Vec<Cell> {
 /// A row for each fact, and a column for each run.
 pub fn facts(reports: &[Report], csv: &mut output::Table) -> Result<()> {
     let names: Vec<_> = reports.iter().map(|report| as_text(&report.name)).collect();
-    csv.row(("section", "quantity", "meaning", names))?;
+    csv.row((FACT_COLUMNS, names))?;
     for all in Comparison::all(reports) {
         for (fact, cells) in all.facts() {
             csv.row((all.common.key, fact.key, &fact.label, fields(cells)))?;
@@ -48,8 +56,16 @@ pub fn facts(reports: &[Report], csv: &mut output::Table) -> Result<()> {
     Ok(())
 }
 
+pub fn is_facts(start: &str) -> bool {
+    start.starts_with(&FACT_COLUMNS.join(","))
+}
+
 /// One table of all runs, one after another.
 pub fn table(all: &Comparison, table: &Table, csv: &mut output::Table) -> Result<()> {
     csv.row(("run", table.columns))?;
     all.rows(table).try_for_each(|(run, cells)| csv.row((as_text(run), fields(cells))))
+}
+
+pub fn is_table(start: &str, table: &Table) -> bool {
+    start.starts_with(&format!("run,{}", table.columns.join(",")))
 }
