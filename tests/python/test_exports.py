@@ -168,6 +168,16 @@ def test_a_dump_of_all_frames_starts_a_new_scene_from_its_last(core, tmp_path):
         assert_array_equal(again[name], bed[name])
 
 
+def test_each_frame_of_a_dump_is_the_stored_one(core):
+    # Frames of 700 share blocks of rows, and some lie across two.
+    dumps = export(core, "lammps", "--frame", "all").stdout.split("ITEM: TIMESTEP")[1:]
+    with Results(core) as results:
+        for number, dump in enumerate(dumps):
+            centers = np.loadtxt(dump.splitlines()[9:], usecols=(2, 3, 4))
+            assert_array_equal(centers, results.frame(number)["position"])
+    assert len(dumps) > 100
+
+
 def test_contact_forces_hold_every_pebble(core):
     contacts, bed = rows(export(core, "contacts").stdout), last_frame(core)
     weight = 1750 * 4 / 3 * np.pi * 0.03**3 * 9.81

@@ -80,6 +80,30 @@ def test_porosity_is_that_of_the_spheres_between_two_heights(core, report):
     )
 
 
+def test_a_fine_mesh_holds_the_same_bed_as_its_profile(core, report, tmp_path):
+    turn = np.linspace(0, 2 * np.pi, 400, endpoint=False)
+    rings = [(0.15, 0), (0.24, 0.12), (0.24, 2)]
+    lines = [f"v {r * np.cos(a)} {r * np.sin(a)} {z}" for r, z in rings for a in turn]
+    for n in range(800):
+        beside = n // 400 * 400 + (n + 1) % 400
+        lines += [f"f {n + 1} {beside + 1} {n + 401}", f"f {beside + 1} {beside + 401} {n + 401}"]
+    (tmp_path / "vessel.obj").write_text("\n".join(lines))
+    scene = """
+        format = 1
+        materials.m = { density = 1750, friction = 0.3 }
+        walls.vessel = { material = "m", shape = "mesh", file = "vessel.obj" }
+        walls.floor = { material = "m", shape = "plane", point = [0, 0, 0], normal = [0, 0, 1] }
+        particles.all = { material = "m", file = "bed.txt", radius = 0.03 }
+        stages = [{ duration = 1e-4 }]
+    """
+    with Results(core) as results:
+        np.savetxt(tmp_path / "bed.txt", results.frame(-1)["position"])
+    meshed = report_of(simulate(tmp_path, scene), "--frame", "0")["porosity"]
+    assert meshed["mean"] == approx(report["porosity"]["mean"], abs=5e-4)
+    shares = report["porosity"]["map"]["share_in_bed"]
+    assert meshed["map"]["share_in_bed"] == approx(shares, abs=0.02)
+
+
 def test_a_pass_takes_one_turnover_on_average(report):
     residence = report["residence"]
     assert (residence["entered"], residence["left"] + residence["inside"]) == (2100, 2100)

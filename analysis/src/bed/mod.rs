@@ -37,15 +37,6 @@ pub struct Bed {
     pub largest_radius: f64,
 }
 
-/// What there is at a point.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Matter {
-    Solid,
-    /// Within a diameter of a grain, with no wall between.
-    Void,
-    Outside,
-}
-
 impl Bed {
     pub fn of_frame(run: &Run, frame: usize) -> Result<Self> {
         let points = run.results.frame(frame)?;
@@ -118,38 +109,6 @@ impl Bed {
     /// Fills `found` with the pieces of wall within `range` of a point, nearest first.
     pub fn walls_near<'a>(&'a self, point: &Vec3, range: f64, found: &mut Vec<WallPoint<'a>>) {
         touches(self.walls.iter().map(|wall| &wall.shape).enumerate(), point, range, 0.0, found);
-    }
-
-    /// Two-sided walls have no inside of their own, so the grains tell which side is the bed's.
-    pub fn matter_at<'a>(&'a self, point: &Vec3, scratch: &mut Vec<WallPoint<'a>>) -> Matter {
-        let gap = |index: usize, apart: &Vec3| apart.norm() - self.points[index].radius;
-        let inside = |index: usize, apart: Vec3| {
-            let grain = &self.points[index];
-            apart.norm_squared() < grain.radius.powi(2)
-                && (self.shape_of(grain).is_none() || solids::holds(&self.placed(grain), &-apart))
-        };
-        if self.neighbours.any(point, self.largest_radius, inside) {
-            return Matter::Solid;
-        }
-        if self.parts.iter().map(Part::placed).any(|it| solids::holds(&it, &(point - it.position)))
-        {
-            return Matter::Outside;
-        }
-        let farthest = self.largest_radius + self.diameter;
-        self.walls_near(point, farthest, scratch);
-        if scratch.first().is_some_and(|touch| touch.distance < 0.0) {
-            return Matter::Outside;
-        }
-        let in_sight = |index: usize, apart: Vec3| {
-            gap(index, &apart) < self.diameter
-                && scratch.iter().all(|touch| apart.dot(&touch.normal) + touch.distance > 0.0)
-        };
-        // The short search nearly always succeeds, and costs a fraction.
-        let ranges = [self.largest_radius + 0.25 * self.diameter, farthest];
-        match ranges.iter().any(|&range| self.neighbours.any(point, range, in_sight)) {
-            true => Matter::Void,
-            false => Matter::Outside,
-        }
     }
 }
 

@@ -6,6 +6,7 @@ pub mod discharge;
 pub mod flow;
 pub mod grid;
 pub mod heap;
+mod matter;
 pub mod mixing;
 pub mod order;
 pub mod porosity;

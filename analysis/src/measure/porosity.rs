@@ -1,7 +1,8 @@
 //! Porosity, by asking what there is at many evenly spread points. That works within any walls.
 
 use super::grid::Grid;
-use crate::bed::{Bed, Matter, center};
+use super::matter::{self, Matter};
+use crate::bed::{Bed, center};
 use crate::statistics::{longest_stretch, quantiles};
 use rayon::prelude::*;
 use scree_core::Vec3;
@@ -180,7 +181,7 @@ fn probe(bed: &Bed, width: f64, heights: Range<f64>, [columns, rows]: [usize; 2]
             let point = bed.axis + Vec3::new(out * width * cosine, out * width * sine, height);
             // Points are even in radius, so each stands for a volume that grows with its own.
             let all = 1 + (out * 1e6) as u64;
-            let tally = match bed.matter_at(&point, &mut scratch) {
+            let tally = match matter::at(bed, &point, &mut scratch) {
                 Matter::Solid => Tally { all, bed: all, solid: all },
                 Matter::Void => Tally { all, bed: all, solid: 0 },
                 Matter::Outside => Tally { all, bed: 0, solid: 0 },

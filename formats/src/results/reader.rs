@@ -10,6 +10,7 @@ use hdf5::File;
 use hdf5::types::VarLenUnicode;
 use scree_core::{Error, Result};
 use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// A result folder as it was when opened.
 ///
@@ -21,6 +22,18 @@ pub struct Results {
     catalog: Catalog,
     names: Names,
     scene: String,
+    /// For each frame, how many bodies all those before it hold.
+    starts: Vec<u64>,
+    /// The one that was read last. Many small frames share a block, and reading it is dear.
+    block: Arc<Mutex<Option<Block>>>,
+}
+
+/// Some rows of a segment's bodies.
+#[derive(Debug)]
+struct Block {
+    segment: u64,
+    rows: Range<u64>,
+    points: Arc<Vec<Point>>,
 }
 
 impl Results {
@@ -48,7 +61,10 @@ impl Results {
         let (catalog, names) = read_index(&index).map_err(damaged)?;
         let scene = index.dataset("scene").and_then(|scene| scene.read_scalar::<VarLenUnicode>());
         let scene = String::from_utf8_lossy(scene.map_err(damaged)?.as_bytes()).into();
-        Ok(Self { folder: folder.clone(), catalog, names, scene })
+        let counts = catalog.frames.iter().map(|frame| frame.bodies);
+        let starts =
+            counts.scan(0, |sum, count| Some(std::mem::replace(sum, *sum + count))).collect();
+        Ok(Self { folder: folder.clone(), catalog, names, scene, starts, block: Arc::default() })
     }
 
     pub fn folder(&self) -> &Folder {
@@ -84,8 +100,15 @@ impl Results {
         frame: usize,
         mut each: impl FnMut(&Point) -> Result<()>,
     ) -> Result<()> {
-        let (segment, rows) = self.rows_of(frame)?;
-        self.visit(segment, rows, read_points, |block| block.iter().try_for_each(&mut each))
+        let (segment, mut rows) = self.rows_of(frame)?;
+        while !rows.is_empty() {
+            let first = rows.start - rows.start % BLOCK as u64;
+            let end = segment.points.max(rows.end).min(first + BLOCK as u64);
+            let wanted = (rows.start - first) as usize..(rows.end.min(end) - first) as usize;
+            self.points(segment, first..end)?[wanted].iter().try_for_each(&mut each)?;
+            rows.start = end;
+        }
+        Ok(())
     }
 
     /// One of [`Names::fields`] for the bodies of a frame, in id order.
@@ -104,9 +127,25 @@ impl Results {
     }
 
     fn rows_of(&self, frame: usize) -> Result<(&SegmentEntry, Range<u64>)> {
-        let ((segment, first), frames) = (self.holder(frame)?, &self.catalog.frames);
-        let start: u64 = frames[first..frame].iter().map(|frame| frame.bodies).sum();
-        Ok((segment, start..start + frames[frame].bodies))
+        let (segment, first) = self.holder(frame)?;
+        let start = self.starts[frame] - self.starts[first];
+        Ok((segment, start..start + self.catalog.frames[frame].bodies))
+    }
+
+    /// `rows` are at most a block.
+    fn points(&self, segment: &SegmentEntry, rows: Range<u64>) -> Result<Arc<Vec<Point>>> {
+        let mut last = self.block.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(same) =
+            last.as_ref().filter(|it| it.segment == segment.number && it.rows == rows)
+        {
+            return Ok(same.points.clone());
+        }
+        let mut points = Arc::default();
+        self.visit(segment, rows.clone(), read_points, |block| {
+            points = Arc::new(block);
+            Ok(())
+        })?;
+        Ok(last.insert(Block { segment: segment.number, rows, points }).points.clone())
     }
 
     /// The parts in a frame.

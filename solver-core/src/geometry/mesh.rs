@@ -47,7 +47,7 @@ impl Mesh {
     }
 
     /// Calls `each` with every triangle whose box meets `near`.
-    pub(crate) fn visit<'a>(&'a self, near: &Aabb, mut each: impl FnMut(&'a [Vec3; 3])) {
+    pub fn visit<'a>(&'a self, near: &Aabb, mut each: impl FnMut(&'a [Vec3; 3])) {
         self.tree.visit(0, &|bounds| bounds.meets(near), &mut |index| each(&self.triangles[index]));
     }
 }
