@@ -80,6 +80,29 @@ def test_porosity_is_that_of_the_spheres_between_two_heights(core, report):
     )
 
 
+def test_a_narrow_core_has_no_interior(report):
+    porosity = report["porosity"]
+    assert porosity["interior"] is None and "too narrow" in porosity["notes"][0]
+    radial = porosity["radial"]
+    assert np.average(radial["de_klerk"], weights=radial["r"]) == approx(porosity["mean"])
+
+
+def test_the_interior_of_a_wide_core_leaves_out_the_wall(tmp_path):
+    # A simple cubic packing, 20 diameters wide, with gaps along the wall.
+    sites = np.mgrid[-10:11, -10:11, 0:14].reshape(3, -1).T + [0, 0, 0.5]
+    np.savetxt(tmp_path / "bed.txt", 0.01 * sites[np.hypot(*sites.T[:2]) < 9.5])
+    scene = """
+        format = 1
+        materials.m = { density = 1750, friction = 0.3 }
+        walls.tube = { material = "m", shape = "revolved", profile = [[0.1, 0], [0.1, 1]] }
+        particles.all = { material = "m", file = "bed.txt", radius = 0.005 }
+        stages = [{ duration = 1e-6 }]
+    """
+    porosity = report_of(simulate(tmp_path, scene), "--frame", "0")["porosity"]
+    assert porosity["interior"] == approx(1 - np.pi / 6, abs=0.01)
+    assert porosity["mean"] > porosity["interior"] + 0.02
+
+
 def test_a_fine_mesh_holds_the_same_bed_as_its_profile(core, report, tmp_path):
     turn = np.linspace(0, 2 * np.pi, 400, endpoint=False)
     rings = [(0.15, 0), (0.24, 0.12), (0.24, 2)]

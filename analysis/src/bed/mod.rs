@@ -106,6 +106,10 @@ impl Bed {
         self.offset(&center(point)).norm()
     }
 
+    pub fn is_at_wall(&self, point: &Point) -> bool {
+        self.walls.iter().any(|wall| wall.shape.is_within(&center(point), 1.2 * point.radius))
+    }
+
     /// Fills `found` with the pieces of wall within `range` of a point, nearest first.
     pub fn walls_near<'a>(&'a self, point: &Vec3, range: f64, found: &mut Vec<WallPoint<'a>>) {
         touches(self.walls.iter().map(|wall| &wall.shape).enumerate(), point, range, 0.0, found);

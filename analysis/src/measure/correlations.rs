@@ -16,3 +16,12 @@ pub fn radial_porosity(z: f64, bulk: f64) -> f64 {
         bulk + 0.29 * (-0.6 * z).exp() * (2.3 * PI * (z - 0.16)).cos() + 0.15 * (-0.9 * z).exp()
     }
 }
+
+/// The `bulk` with which [`radial_porosity`] has this mean over equal shells `[radius, z]`.
+pub fn bulk_porosity(shells: impl Iterator<Item = [f64; 2]> + Clone, mean: f64) -> f64 {
+    let volume: f64 = shells.clone().map(|[radius, _]| radius).sum();
+    let [none, all] = [0.0, 1.0].map(|bulk| {
+        shells.clone().map(|[radius, z]| radius * radial_porosity(z, bulk)).sum::<f64>() / volume
+    });
+    (mean - none) / (all - none)
+}

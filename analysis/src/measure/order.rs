@@ -43,10 +43,8 @@ pub fn of(bed: &Bed) -> Vec<Order> {
             sum.iter_mut().zip(harmonics(&apart.normalize())).for_each(|(sum, more)| *sum += more);
             count += 1.0;
         });
-        let (point, length) = (&bed.points[index], dot(&sum, &sum).sqrt());
-        let mut walls = bed.walls.iter();
-        let at_wall = walls.any(|wall| wall.shape.is_within(&center(point), 1.2 * point.radius));
-        (sum.map(|part| part / length), length / count, at_wall)
+        let length = dot(&sum, &sum).sqrt();
+        (sum.map(|part| part / length), length / count, bed.is_at_wall(&bed.points[index]))
     };
     let own: Vec<_> = (0..bed.points.len()).into_par_iter().map(alone).collect();
     let among_others = |(index, &(direction, q6, at_wall)): (usize, &(Harmonics, f32, bool))| {

@@ -104,7 +104,7 @@ pub struct StraightPart {
     /// Radius and porosity.
     pub radial: Vec<[f64; 2]>,
     pub porosity: f64,
-    /// Away from the walls of a round vessel; otherwise, or if it is too narrow, as `porosity`.
+    /// Away from the walls. NaN unless the vessel is round and wide enough, or there are none.
     pub interior: f64,
 }
 
@@ -125,11 +125,13 @@ impl StraightPart {
             interior: f64::NAN,
         };
         // A thin core of a few grains would give a mean by chance.
-        let is_wide =
-            part.radial.iter().any(|&[r, _]| part.depth(r) > (WALL_EFFECT + 1.0) * bed.diameter);
-        let inner =
-            shells().filter(|&(r, _)| !is_wide || part.depth(r) > WALL_EFFECT * bed.diameter);
-        part.interior = inner.map(|(_, tally)| tally).sum::<Tally>().porosity();
+        let is_deep = |radius: f64, diameters: f64| part.depth(radius) > diameters * bed.diameter;
+        if shells().any(|(radius, _)| is_deep(radius, WALL_EFFECT + 1.0)) {
+            let inner = shells().filter(|&(radius, _)| is_deep(radius, WALL_EFFECT));
+            part.interior = inner.map(|(_, tally)| tally).sum::<Tally>().porosity();
+        } else if is_endless(bed, &part.heights) {
+            part.interior = part.porosity;
+        }
         Some(part)
     }
 
@@ -141,6 +143,12 @@ impl StraightPart {
             Some([inner, outer]) => (outer - radius).min(radius - inner),
         }
     }
+}
+
+/// Whether the bed repeats along x and y, and meets no wall between those heights.
+fn is_endless(bed: &Bed, heights: &Range<f64>) -> bool {
+    let mut within = bed.points.iter().filter(|point| heights.contains(&point.position[2]));
+    bed.domain.periodic[..2] == [true; 2] && !within.any(|point| bed.is_at_wall(point))
 }
 
 /// Takes the walls' radii from where grains touch them, so that a mesh serves as well as a profile.

@@ -73,7 +73,7 @@ fn a_close_packing_has_keplers_density_and_steinhardts_order() {
     let bed = close_packing();
     let part = StraightPart::of(&bed, &Map::of(&bed)).unwrap();
     assert_near(1.0 - part.porosity, PI / 18_f64.sqrt(), 0.003);
-    assert_eq!(part.walls, None);
+    assert_eq!((part.walls, part.interior), (None, part.porosity));
     for (point, order) in bed.points.iter().zip(order::of(&bed)) {
         if part.heights.contains(&point.position[2]) {
             assert_near(order.q6.into(), 0.57452, 1e-4);

@@ -1,6 +1,6 @@
 //! How the grains lie: porosity, mixing and crystallinity.
 
-use crate::measure::correlations::{mean_porosity, radial_porosity};
+use crate::measure::correlations::{bulk_porosity, mean_porosity, radial_porosity};
 use crate::measure::{mixing, order};
 use crate::report::chart::Scale;
 use crate::report::content::{Section, table};
@@ -23,8 +23,9 @@ struct Shell {
 
 pub fn porosity(Snapshot { run, bed, map, straight, .. }: &Snapshot) -> Section {
     let method = "The straight part is where the bed has its full width, less three diameters at \
-        each end. Its interior is over five diameters from the wall. The correlations are for equal \
-        spheres in a smooth cylinder; de Klerk's is drawn with the measured interior porosity.";
+        each end. Its interior is over five diameters from a round wall. The correlations are for \
+        equal spheres in a smooth cylinder. De Klerk's is drawn with the measured interior \
+        porosity, or without one so that it has the measured mean.";
     let mut section = Section::new("porosity", "Porosity", method);
     let (straight, grid) = (straight.as_ref(), &map.grid);
     let (walls, spheres) = (straight.and_then(|it| it.walls), run.scene.shaped_kind().is_none());
@@ -39,9 +40,16 @@ pub fn porosity(Snapshot { run, bed, map, straight, .. }: &Snapshot) -> Section 
     let expected = cylinder.map_or(f64::NAN, |[_, wall]| mean_porosity(2.0 * wall / bed.diameter));
     let mut shells = Vec::new();
     if let Some(part) = straight {
+        let depth = |r: f64| Some(part.depth(r) / bed.diameter).filter(|&depth| depth >= 0.0);
+        let mut bulk = part.interior;
+        if bulk.is_nan() && walls.is_some() {
+            section.note("The bed is too narrow to have an interior.");
+            let depths = part.radial.iter().filter_map(|&[r, _]| Some([r, depth(r)?]));
+            bulk = bulk_porosity(depths, part.porosity);
+        }
         for &[r, porosity] in &part.radial {
-            let depth = if part.depth(r) >= 0.0 { part.depth(r) / bed.diameter } else { f64::NAN };
-            let de_klerk = if spheres { radial_porosity(depth, part.interior) } else { f64::NAN };
+            let depth = depth(r).unwrap_or(f64::NAN);
+            let de_klerk = if spheres { radial_porosity(depth, bulk) } else { f64::NAN };
             shells.push(Shell { r, depth, porosity, de_klerk });
         }
     }
