@@ -126,12 +126,56 @@ def test_griffin_and_kugelpy_get_the_same_channels(core, tmp_path):
     command("export", core, "--format", "kugelpy-channels", *output)
     edges = np.array(runpy.run_path(tmp_path / "channels.py")["chcurvs"]) / 100
     assert_array_equal(edges[0, 1], 0)
-    assert edges[-1, 1].max() == approx(0.24, abs=0.015)
+    assert_allclose(edges[-1, 1], np.interp(edges[-1, 0], [0, 0.12], [0.15, 0.24]), atol=1e-6)
+    assert reported["outer"][-1] == approx(0.24, abs=1e-12)
+    subdivisions = [line.split() for line in values["streamline_segment_subdivisions"].split(";")]
+    assert subdivisions == [["1"] * (len(line) - 1) for line in lines]
     for inner, line, outer in zip(edges, lines, edges[1:], strict=False):
         r, height, zero = line.T
         assert np.all(np.diff(height) < 0) and not zero.any()
         assert_allclose(height, inner[0], atol=1e-6)
         assert np.all((inner[1] <= r) & (r <= outer[1]))
+
+
+def test_the_channels_of_an_annulus_run_from_wall_to_wall(tmp_path):
+    # The column is a mesh of 40 sides, with an edge along x. The core stands off the origin.
+    turn = np.linspace(0, 2 * np.pi, 40, endpoint=False)
+    lines = [f"v {1 + 0.05 * np.cos(a)} {0.05 * np.sin(a)} {z}" for z in (0, 2) for a in turn]
+    lines += [f"f {n + 1} {(n + 1) % 40 + 1} {(n + 1) % 40 + 41} {n + 41}" for n in range(40)]
+    (tmp_path / "column.obj").write_text("\n".join(lines))
+    scene = """
+        format = 1
+        materials.m = { density = 1750, friction = 0.3 }
+        output.every = 0.05
+        walls.column = { material = "m", shape = "mesh", file = "column.obj" }
+        walls.floor = { material = "m", shape = "plane", point = [0, 0, 0], normal = [0, 0, 1] }
+        stages = [{ duration = 0.6, without = ["out"] }, { until = { removed = 100 } }]
+
+        [walls.vessel]
+        material = "m"
+        shape = "revolved"
+        profile = [[0.1, 0], [0.23, 0.2], [0.23, 2]]
+        axis_at = [1, 0]
+
+        [particles.fuel]
+        material = "m"
+        radius = 0.03
+        file = "bed.txt"
+
+        [outlets.out]
+        region = { shape = "box", min = [0, -1, 0], max = [2, 1, 0.12] }
+        rate = 150
+    """
+    sites = np.mgrid[-3:4, -3:4, 4:20].reshape(3, -1).T * 0.062
+    sites += np.random.default_rng(1).uniform(-9e-4, 9e-4, sites.shape)
+    radii = np.hypot(*sites.T[:2])
+    np.savetxt(tmp_path / "bed.txt", sites[(radii > 0.081) & (radii < 0.199)] + [1, 0, 0])
+    output = ["--format", "kugelpy-channels", "--output", tmp_path / "channels.py"]
+    command("export", simulate(tmp_path, scene), *output)
+    heights, radii = np.swapaxes(runpy.run_path(tmp_path / "channels.py")["chcurvs"], 0, 1)
+    assert_allclose(radii[0], 5, atol=1e-4)
+    assert_allclose(radii[-1], np.interp(heights[-1], [0, 20], [10, 23]), atol=1e-4)
+    assert heights.min() < 20 and np.all(np.diff(radii, axis=0) >= 0)
 
 
 def test_moose_porosity_adds_up_to_the_pebbles(core):

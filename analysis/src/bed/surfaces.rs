@@ -1,9 +1,9 @@
 //! The grains, parts and walls of a bed as triangles.
 
-use super::Bed;
 use super::solids::{Part, bounds};
+use super::{Bed, outline};
 use scree_core::Vec3;
-use scree_core::geometry::Aabb;
+use scree_core::geometry::{Aabb, WallShape};
 use scree_core::shape::{BALL, Placed};
 use scree_formats::results::Point;
 use scree_formats::scene::wall_triangles;
@@ -30,6 +30,24 @@ impl Bed {
         let walls = self.walls.iter().map(|wall| wall.shape.bounds());
         let walls = walls.filter(|wall| wall.size().max().is_finite() && wall.meets(&near));
         walls.fold(solids, |all, wall| all.union(&wall.intersection(&near)))
+    }
+
+    /// The walls as lines of `[r, z]`, in the half-plane from the axis along x. Dimples are left out.
+    pub fn wall_outlines(&self) -> Vec<Vec<[f64; 2]>> {
+        let profile = |wall: usize| match &self.walls[wall].shape {
+            WallShape::Revolved(it) | WallShape::Dimpled(it, _) => Some(it)
+                .filter(|it| self.offset(&it.bounds().center()).norm() < 1e-6 * self.diameter),
+            _ => None,
+        };
+        let profiles = (0..self.walls.len()).filter_map(profile);
+        let mut lines: Vec<_> = profiles.map(|profile| profile.points.clone()).collect();
+        let wanted = |owner: Owner| matches!(owner, Owner::Wall(wall) if profile(wall).is_none());
+        self.visit_surfaces(wanted, |_, vertices, triangles| {
+            for line in outline::at(self.axis.y, vertices, triangles) {
+                lines.push(line.iter().map(|[x, z]| [x - self.axis.x, *z]).collect());
+            }
+        });
+        lines
     }
 
     /// Calls `each` with the vertices and the triangles of all that is `wanted`, the walls last.

@@ -8,6 +8,9 @@ use scree_core::{Error, Result};
 use scree_formats::output::Sink;
 
 fn channels(run: &Run, count: usize) -> Result<Vec<Channel>> {
+    if let Err(error) = &run.scene.walls {
+        tracing::warn!("the channels end where the pebbles do, not at the walls: {error}");
+    }
     let channels = Flow::of(run)?.map_or(Vec::new(), |flow| flow.channels(count));
     if channels.is_empty() {
         return Err(Error::BadInput(format!(
@@ -33,6 +36,10 @@ pub fn griffin(run: &Run, count: usize, scale: f64, sink: &mut Sink) -> Result<(
     let fractions: Vec<_> = channels.iter().map(|channel| channel.fraction.to_string()).collect();
     sink.line("major_streamline_axis = y")?;
     sink.line(format_args!("streamline_points = '{}'", lines.join(";\n                     ")))?;
+    // Points are a cell of the map apart, so no segment needs dividing.
+    let ones = |channel: &Channel| vec!["1"; channel.middle.len() - 1].join(" ");
+    let subdivisions = Vec::from_iter(channels.iter().map(ones)).join("; ");
+    sink.line(format_args!("streamline_segment_subdivisions = '{subdivisions}'"))?;
     sink.line(format_args!("pebble_flow_rate_distribution = '{}'", fractions.join(" ")))
 }
 

@@ -11,6 +11,7 @@ use crate::statistics::longest_stretch;
 use scree_core::{Result, Vec3};
 use scree_formats::results::Point;
 use std::f64::consts::PI;
+use std::ops::Range;
 
 /// Fluxes are counted in this many shells for each column of the map.
 const SHELLS: usize = 4;
@@ -38,6 +39,8 @@ pub struct Flow {
     pub removed: u64,
     axis: Vec3,
     diameter: f64,
+    /// For each row, the radii at which walls pass its middle.
+    walls: Vec<Vec<f64>>,
     cells: Vec<Visits>,
     /// By row and shell: the net number that went down through the row's middle.
     crossings: Vec<f64>,
@@ -87,7 +90,12 @@ impl Flow {
     }
 
     pub fn over(bed: &Bed) -> Self {
-        let grid = Grid::over(bed);
+        let (grid, outlines) = (Grid::over(bed), bed.wall_outlines());
+        let radii = |z: f64| {
+            let segments = outlines.iter().flat_map(|line| line.array_windows());
+            let passing = segments.filter(|[from, to]| (from[1] < z) != (to[1] < z));
+            passing.map(|[[r0, z0], [r1, z1]]| r0 + (r1 - r0) * (z - z0) / (z1 - z0)).collect()
+        };
         Self {
             grid,
             intervals: 0,
@@ -95,6 +103,7 @@ impl Flow {
             removed: 0,
             axis: bed.axis,
             diameter: bed.diameter,
+            walls: (0..grid.rows).map(|row| radii(grid.height(row))).collect(),
             cells: vec![Visits::default(); grid.cells()],
             crossings: vec![0.0; grid.cells() * SHELLS],
             presence: vec![0.0; grid.cells() * SHELLS],
@@ -167,15 +176,25 @@ impl Flow {
         self.row(&self.crossings, row).iter().sum()
     }
 
-    /// The radii of the bed's inner and outer edge.
+    /// The radii of the bed's inner and outer edge: those of the walls, where it reaches them.
     fn edges(&self, row: usize) -> [f64; 2] {
         let presence = self.row(&self.presence, row);
         let least = 1e-4 * presence.iter().sum::<f64>();
         let filled = || (0..presence.len()).filter(|&shell| presence[shell] > least);
         let [near, far] = [filled().next(), filled().next_back()]
             .map(|shell| (shell.unwrap_or(0) as f64 + 0.5) * self.shell_width());
-        let inner = if near < 2.0 * self.diameter { 0.0 } else { near - 0.5 * self.diameter };
-        [inner, far + 0.5 * self.diameter]
+        let wall_at = |edge: f64, side: Range<f64>| {
+            let off = |radius: &f64| (radius - edge).abs();
+            let walls = self.walls[row].iter().copied().filter(|radius| side.contains(radius));
+            let close = walls.filter(|radius| off(radius) < 2.0 * self.grid.cell);
+            close.min_by(|a, b| off(a).total_cmp(&off(b)))
+        };
+        let (inner, outer) = (near - 0.5 * self.diameter, far + 0.5 * self.diameter);
+        let free = if near < 2.0 * self.diameter { 0.0 } else { inner };
+        [
+            wall_at(inner, 0.0..near + 0.5 * self.diameter).unwrap_or(free),
+            wall_at(outer, near.midpoint(far)..f64::INFINITY).unwrap_or(outer),
+        ]
     }
 
     /// The radius within which `share` of a row's flux passes.
@@ -185,7 +204,8 @@ impl Flow {
         for (shell, crossings) in self.row(&self.crossings, row).iter().enumerate() {
             let more = crossings / flux;
             if share > 0.0 && share < 1.0 && passed + more >= share {
-                return (shell as f64 + (share - passed) / more) * self.shell_width();
+                let radius = (shell as f64 + (share - passed) / more) * self.shell_width();
+                return radius.max(inner).min(outer);
             }
             passed += more;
         }
@@ -232,19 +252,24 @@ impl Flow {
         let line = |share: f64| -> Vec<_> {
             rows.iter().map(|&row| [self.radius_of(row, share), self.grid.height(row)]).collect()
         };
-        let within = |line: &[[f64; 2]]| -> f64 {
-            rows.iter().zip(line).map(|(&row, at)| self.inside(&self.presence, row, at[0])).sum()
+        // Where a wall slopes, some of a row's grains lie beyond the edge at its middle.
+        let within = |edge: usize| -> f64 {
+            let radius = |row: usize| match edge {
+                0 => 0.0,
+                _ if edge == count => f64::INFINITY,
+                _ => self.radius_of(row, shares[edge]),
+            };
+            rows.iter().map(|&row| self.inside(&self.presence, row, radius(row))).sum()
         };
         let channel = |index: usize| {
             let (low, high) = (shares[index], shares[index + 1]);
-            let (inner, outer) = (line(low), line(high));
             Channel {
                 fraction: high - low,
-                grains: (within(&outer) - within(&inner)) / self.seconds,
+                grains: (within(index + 1) - within(index)) / self.seconds,
                 middle: line(0.5 * (low + high)),
                 radii: [radius(index), radius(index + 1)],
-                inner,
-                outer,
+                inner: line(low),
+                outer: line(high),
             }
         };
         (0..count).map(channel).collect()
