@@ -1,10 +1,12 @@
 //! A result folder, opened for analysis.
 
-use scree_core::Result;
+use bytemuck::Zeroable;
+use scree_core::{Error, Result};
 use scree_formats::results::{
-    EventKind, EventRow, FrameEntry, Names, Readings, Results, SeriesRow,
+    EventKind, EventRow, FrameEntry, Lost, Names, Readings, Results, SeriesRow,
 };
 use scree_formats::scene::Surroundings;
+use std::ops::Range;
 
 /// A result folder as it was when opened, with what one pass over its steps has told.
 pub struct Run {
@@ -12,7 +14,9 @@ pub struct Run {
     pub(crate) scene: Surroundings,
     /// For each frame, how many bodies had left through outlets.
     pub(crate) removed_by: Vec<u64>,
-    /// Those that have begun, in order.
+    pub(crate) lost: Vec<Lost>,
+    pub(crate) gaps: Vec<Gap>,
+    /// Those that have begun, in order. A stage with a gap in it has a span on each side.
     pub(crate) stages: Vec<StageSpan>,
     pub(crate) removed: u64,
     /// Reactor days; 0 unless the scene maps pebbles to days.
@@ -33,34 +37,61 @@ pub(crate) struct StageSpan {
     pub bodies: u64,
 }
 
+/// Steps whose records and events were lost, with some after them that were not.
+pub(crate) struct Gap {
+    /// Simulated.
+    pub seconds: Range<f64>,
+    /// That of the first record after it.
+    pub next_step: u64,
+    /// Whether no grain entered or left.
+    pub is_quiet: bool,
+}
+
 impl Run {
-    pub fn of(results: Results) -> Result<Self> {
-        let scene = Surroundings::parse(results.scene())?;
+    /// Passes over lost segments, with a warning.
+    pub fn of(mut results: Results) -> Result<Self> {
+        let (mut scene, lost) = (Surroundings::parse(results.scene())?, results.pass_over_lost());
         let frames = results.catalog().frames();
         let (mut removed_by, mut stages) = (Vec::new(), Vec::<StageSpan>::new());
-        let (mut removed, mut present, mut days) = (0, 0.0, 0.0);
+        let (mut before, mut gaps, mut present) = (SeriesRow::zeroed(), Vec::new(), 0.0);
         results.visit_series(|row, _| {
             while frames.get(removed_by.len()).is_some_and(|frame| frame.step < row.step) {
-                removed_by.push(removed);
+                removed_by.push(before.removed);
             }
-            let more = row.removed.saturating_sub(removed);
-            (removed, days) = (removed + more, row.day);
+            let (stage, start) = (row.stage as usize, row.time - row.duration);
+            let after_gap = lost.iter().any(|it| before.step < it.step && it.step <= row.step);
+            if after_gap {
+                let passages = |row: &SeriesRow| [row.inserted, row.removed, row.escaped];
+                let is_quiet = passages(&before) == passages(row);
+                gaps.push(Gap { seconds: before.time..start, next_step: row.step, is_quiet });
+                lose_moved_walls(&mut scene, before.stage as usize..stage);
+            }
+            let more = if after_gap { 0 } else { row.removed.saturating_sub(before.removed) };
             present += more as f64 * row.bodies as f64;
-            let stage = row.stage as usize;
-            let earlier = stages.pop_if(|span| span.stage == stage);
+            let earlier = stages.pop_if(|span| span.stage == stage && !after_gap);
             stages.push(StageSpan {
                 stage,
                 last_step: row.step,
-                start: earlier.map_or(row.time - row.duration, |span| span.start),
+                start: earlier.map_or(start, |span| span.start),
                 end: row.time,
                 removed: more + earlier.map_or(0, |span| span.removed),
                 bodies: row.bodies,
             });
+            before = *row;
             Ok(())
         })?;
+        let SeriesRow { removed, day: days, .. } = before;
         removed_by.resize(frames.len(), removed);
-        let inventory = present / removed as f64;
-        Ok(Self { results, scene, removed_by, stages, removed, days, inventory })
+        let inventory = present / stages.iter().map(|span| span.removed as f64).sum::<f64>();
+        let run = Self { results, scene, removed_by, lost, gaps, stages, removed, days, inventory };
+        run.loss().inspect(|loss| tracing::warn!("{loss}, so part of the run is left out"));
+        Ok(run)
+    }
+
+    /// What is lost, in words.
+    pub(crate) fn loss(&self) -> Option<String> {
+        let (first, count) = (self.lost.first()?.path.display(), self.lost.len());
+        Some(format!("{first} is missing or damaged (segments that are: {count})"))
     }
 
     pub(crate) fn visit_series(&self, mut each: impl FnMut(&SeriesRow, Readings)) -> Result<()> {
@@ -70,10 +101,14 @@ impl Run {
         })
     }
 
-    /// Passes over the kinds of event that this version does not know.
+    /// Passes over those within a gap, and the kinds that this version does not know.
     pub(crate) fn visit_events(&self, mut each: impl FnMut(EventKind, &EventRow)) -> Result<()> {
         self.results.visit_events(|event| {
-            event.event_kind().into_iter().for_each(|kind| each(kind, event));
+            let in_gap =
+                |Gap { seconds, .. }: &Gap| seconds.start < event.time && event.time < seconds.end;
+            if let Some(kind) = event.event_kind().filter(|_| !self.gaps.iter().any(in_gap)) {
+                each(kind, event);
+            }
             Ok(())
         })
     }
@@ -87,8 +122,17 @@ impl Run {
         self.stages.last().map_or(0.0, |span| span.end)
     }
 
+    pub(crate) fn has_frame(&self, frame: usize) -> bool {
+        !self.lost.iter().any(|lost| lost.frames.contains(&frame))
+    }
+
+    /// The numbers of those that are not lost.
+    pub(crate) fn kept_frames(&self) -> impl DoubleEndedIterator<Item = usize> {
+        (0..self.frames().len()).filter(|&frame| self.has_frame(frame))
+    }
+
     pub(crate) fn last_frame(&self) -> usize {
-        self.frames().len().saturating_sub(1)
+        self.kept_frames().next_back().unwrap_or(0)
     }
 
     pub(crate) fn frames(&self) -> &[FrameEntry] {
@@ -113,7 +157,7 @@ impl Run {
 
     /// The largest diameter in the fullest frame, m; NaN if no frame has a body.
     pub(crate) fn any_diameter(&self) -> Result<f64> {
-        let fullest = (0..self.frames().len()).max_by_key(|&frame| self.frames()[frame].bodies);
+        let fullest = self.kept_frames().max_by_key(|&frame| self.frames()[frame].bodies);
         let points = self.results.frame(fullest.unwrap_or(0))?;
         Ok(points.iter().map(|point| 2.0 * point.radius).fold(f64::NAN, f64::max))
     }
@@ -124,5 +168,16 @@ impl Run {
 
     pub(crate) fn stage_name(&self, span: &StageSpan) -> &str {
         self.names().stages.get(span.stage).map_or("unknown", String::as_str)
+    }
+}
+
+/// It is not known when these stages ended. If that started or stopped a motion, its walls are lost.
+fn lose_moved_walls(scene: &mut Surroundings, mut stages: Range<usize>) {
+    let motions = scene.walls.iter().flatten().filter_map(|wall| wall.movement);
+    let names: Vec<&str> = motions.map(|motion| scene.movements[motion].name.as_str()).collect();
+    if stages.any(|at| names.iter().any(|name| scene.is_on(name, at) != scene.is_on(name, at + 1)))
+    {
+        let why = "a lost segment told how long a wall has moved";
+        scene.walls = Err(Error::Failed(why.into()));
     }
 }

@@ -204,6 +204,66 @@ def test_a_run_in_progress_is_reported(tmp_path):
     assert report["run"]["removed"] > 0 and report["bed"]["pebbles"] > 600
 
 
+@pytest.fixture(scope="module")
+def in_segments(tmp_path_factory):
+    """The core, stopped and resumed within the fill, early in the flow and later in it."""
+    folder = tmp_path_factory.mktemp("segments")
+    for steps in [40, 260, 150]:
+        simulate(folder, CORE, "--resume", "--max-steps", steps)
+    return simulate(folder, CORE, "--resume")
+
+
+@pytest.mark.parametrize("lost", [0, 1, 2, 3])
+def test_a_report_covers_what_a_lost_segment_leaves(in_segments, report, tmp_path, lost):
+    out = shutil.copytree(in_segments, tmp_path / "out")
+    segment = sorted((out / "frames").iterdir())[lost]
+    segment.unlink()
+    assert segment.name in command("report", out).stderr
+    rest = json.loads((out / "report.json").read_text("utf-8"))
+    assert any(segment.name in note for note in rest["run"]["notes"])
+    assert rest["run"]["frames"] < report["run"]["frames"]
+    assert rest["run"]["removed"] == 2100
+    assert (rest["porosity"], rest["contacts"]) == (report["porosity"], report["contacts"])
+    assert rest["discharge"]["jam_count"] == 0
+    assert rest["discharge"]["outlets"]["rate"] == [approx(150, rel=0.01)]
+    assert rest["residence"]["inventory"] == approx(700, rel=0.01)
+    assert rest["residence"]["p50"] == approx(report["residence"]["p50"], abs=0.02)
+    assert rest["flow"]["turnovers"] * 700 == approx(150 * rest["flow"]["seconds"], rel=0.02)
+    steps = [[step for step in it["solver"]["history"]["step"] if step] for it in (rest, report)]
+    assert min(steps[0]) >= min(steps[1])
+    to = ["--output", "-", "--format"]
+    assert len(command("export", out, *to, "serpent").stdout.splitlines()) == 700
+    assert segment.name in command("export", out, *to, "hxf", "--every", "90", status=1).stderr
+
+
+@pytest.mark.parametrize("without", [[], ["lift"]])
+def test_a_moving_wall_is_in_its_place_after_a_gap_or_left_out(tmp_path, without):
+    scene = f"""
+        format = 1
+        materials.m = {{ density = 1750, friction = 0.3 }}
+        motions.lift.velocity = [0, 0, 0.1]
+        particles.ball = {{ material = "m", radius = 0.03, positions = [[0, 0, 0.03]] }}
+        stages = [{{ duration = 0.01, without = {without} }}, {{ duration = 0.99 }}]
+        [walls.floor]
+        material = "m"
+        shape = "plane"
+        point = [0, 0, 0]
+        normal = [0, 0, 1]
+        motion = "lift"
+    """
+    out = simulate(tmp_path, scene, "--max-steps", "30")
+    early = list((out / "frames").iterdir())
+    simulate(tmp_path, scene, "--resume")
+    for segment in early:
+        segment.unlink()
+    serpent = ["export", out, "--output", "-", "--format", "serpent"]
+    if without:
+        assert "how long a wall has moved" in command(*serpent, status=1).stderr
+        assert any("walls are left out" in note for note in report_of(out)["run"]["notes"])
+    else:
+        assert 13 < float(command(*serpent).stdout.split()[2]) < 13.001
+
+
 def test_a_bare_run_has_the_same_keys(report, tmp_path):
     out = simulate(tmp_path, BALL)
     shutil.rmtree(out / "checkpoints")

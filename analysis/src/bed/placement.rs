@@ -19,8 +19,10 @@ impl Placement {
     pub fn of_frame(run: &Run, frame: usize) -> Result<Self> {
         let FrameEntry { step, time: now, .. } = run.frames()[frame];
         let clock = |motion: &str| {
-            let spans = run.stages.iter().filter(|span| run.scene.is_on(motion, span.stage));
-            spans.map(|span| (span.end.min(now) - span.start).max(0.0)).sum()
+            // A gap counts with the stage after it.
+            let starts = [0.0].into_iter().chain(run.stages.iter().map(|span| span.end));
+            let spans = starts.zip(&run.stages).filter(|(_, it)| run.scene.is_on(motion, it.stage));
+            spans.map(|(start, span)| (span.end.min(now) - start).max(0.0)).sum()
         };
         let has_parts = run.scene.parts.as_ref().is_ok_and(|parts| !parts.is_empty());
         Ok(Self {

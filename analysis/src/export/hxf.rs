@@ -36,6 +36,9 @@ struct Step {
 
 /// Writes `step0.csv`, `step1.csv` and so on, from the last frame before any pebble has left.
 pub fn steps(run: &Run, every: u64, scale: f64, folder: &Path) -> Result<()> {
+    if let Some(loss) = run.loss() {
+        return Err(Error::Failed(format!("{loss}, and HxF's rows follow every entry and exit")));
+    }
     let mut steps = choose(run, every)?;
     follow_events(run, &mut steps)?;
     let path = |number: usize| folder.join(format!("step{number}.csv"));

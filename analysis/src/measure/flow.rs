@@ -74,6 +74,7 @@ impl Flow {
             (1..frames[frame - 1].bodies / 2).contains(&left_before(frame))
                 && discharges(frames[frame - 1].step + 1)
                 && discharges(frames[frame].step)
+                && (run.has_frame(frame - 1) && run.has_frame(frame))
         };
         let ends: Vec<usize> = (1..frames.len()).filter(usable).collect();
         let Some(&middle) = ends.get(ends.len() / 4) else { return Ok(None) };

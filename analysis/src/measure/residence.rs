@@ -123,41 +123,70 @@ impl Residence {
             }
         })?;
         let edge = |band: usize| least + (most - least) * band as f64 / BANDS as f64;
-        let mut residence = Self {
+        let residence = Self {
             by_radius: (0..BANDS).map(|b| ([edge(b), edge(b + 1)], Passes::default())).collect(),
             by_kind: vec![Passes::default(); run.names().kinds.len()],
             ..Self::default()
         };
-        let (mut inside, mut removed) = (HashMap::<u64, Entry>::new(), 0);
-        let turnovers = |removed: u64| removed as f64 / run.inventory;
-        let mut first_bed = run.frames().first().map_or(0, |frame| frame.bodies);
+        let first_bed = Some(run.frames().first().map_or(0, |frame| frame.bodies));
+        let mut watch =
+            Watch { residence, inventory: run.inventory, first_bed, ..Watch::default() };
+        let mut gaps = run.gaps.iter().filter(|gap| !gap.is_quiet).peekable();
         run.visit_events(|kind, event| {
+            while gaps.next_if(|gap| gap.seconds.start < event.time).is_some() {
+                watch.lose_sight();
+            }
             if kind == EventKind::Inlet {
                 let band = (1..BANDS).filter(|&band| radial(event.position) > edge(band)).count();
-                inside.insert(event.id, Entry { removed, band, kind: event.kind as usize });
-                return;
-            }
-            let ended = kind == EventKind::Outlet;
-            removed += u64::from(ended);
-            if let Some(entry) = inside.remove(&event.id) {
-                residence.add(&entry, turnovers(removed - entry.removed), ended);
+                let entry = Entry { removed: watch.removed, band, kind: event.kind as usize };
+                watch.inside.insert(event.id, entry);
             } else {
-                first_bed = first_bed.saturating_sub(1);
-                residence.first_bed.add(turnovers(removed), ended);
+                watch.leave(event.id, kind == EventKind::Outlet);
             }
         })?;
-        for entry in inside.values() {
-            residence.add(entry, turnovers(removed - entry.removed), false);
-        }
-        (0..first_bed).for_each(|_| residence.first_bed.add(turnovers(removed), false));
+        watch.lose_sight();
+        let mut residence = watch.residence;
         residence.by_radius.retain(|(_, passes)| !passes.0.is_empty());
         Ok(residence)
     }
+}
 
-    fn add(&mut self, entry: &Entry, turnovers: f64, ended: bool) {
-        let groups = [&mut self.all, &mut self.by_radius[entry.band].1];
-        for passes in groups.into_iter().chain(self.by_kind.get_mut(entry.kind)) {
-            passes.add(turnovers, ended);
+/// The passes that are under way.
+#[derive(Default)]
+struct Watch {
+    residence: Residence,
+    inventory: f64,
+    removed: u64,
+    inside: HashMap<u64, Entry>,
+    /// How many of the first bed are inside, while they can be told from the rest.
+    first_bed: Option<u64>,
+}
+
+impl Watch {
+    /// A pass has `ended` at an outlet; otherwise the grain has escaped.
+    fn leave(&mut self, id: u64, ended: bool) {
+        self.removed += u64::from(ended);
+        if let Some(entry) = self.inside.remove(&id) {
+            self.count(&entry, ended);
+        } else if let Some(inside) = &mut self.first_bed {
+            *inside = inside.saturating_sub(1);
+            self.residence.first_bed.add(self.removed as f64 / self.inventory, ended);
+        }
+    }
+
+    /// At a gap or at the end, all that are inside count for as long as they were seen.
+    fn lose_sight(&mut self) {
+        std::mem::take(&mut self.inside).values().for_each(|entry| self.count(entry, false));
+        for _ in 0..self.first_bed.take().unwrap_or(0) {
+            self.residence.first_bed.add(self.removed as f64 / self.inventory, false);
+        }
+    }
+
+    fn count(&mut self, entry: &Entry, ended: bool) {
+        let Residence { all, by_radius, by_kind, .. } = &mut self.residence;
+        let groups = [all, &mut by_radius[entry.band].1].into_iter();
+        for passes in groups.chain(by_kind.get_mut(entry.kind)) {
+            passes.add((self.removed - entry.removed) as f64 / self.inventory, ended);
         }
     }
 }

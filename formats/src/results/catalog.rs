@@ -7,6 +7,7 @@ use scree_core::mechanism::{Joint, Mechanism};
 use scree_core::model::Columns;
 use scree_core::{Model, Result};
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 use std::path::PathBuf;
 
 /// The sealed segments and their frames, in order.
@@ -55,6 +56,15 @@ impl SegmentEntry {
     pub fn is_present(&self, folder: &Folder) -> bool {
         self.path(folder).metadata().is_ok_and(|file| file.len() == self.bytes)
     }
+}
+
+/// A segment that is gone, or not of the length that it was written with.
+#[derive(Clone, Debug)]
+pub struct Lost {
+    pub path: PathBuf,
+    /// The last that it told of.
+    pub step: u64,
+    pub frames: Range<usize>,
 }
 
 impl Catalog {

@@ -19,7 +19,7 @@ mod tests;
 mod writer;
 
 pub(crate) use catalog::segment_files;
-pub use catalog::{Catalog, FrameEntry, Names};
+pub use catalog::{Catalog, FrameEntry, Lost, Names};
 pub use mechanism::{JointRow, PartRow, PoseRow};
 pub use reader::Results;
 pub use rows::{EventKind, EventRow, LoadRow, Point, SeriesRow};

@@ -1,7 +1,7 @@
 //! Reads a result folder, a block of rows at a time.
 
 use super::arrays::{EVENTS, field, poses, read_points, read_series};
-use super::catalog::SegmentEntry;
+use super::catalog::{Lost, SegmentEntry};
 use super::rows::{EventRow, Point, SeriesRow};
 use super::{BLOCK, Catalog, FORMAT, Names, PoseRow, Readings};
 use crate::Folder;
@@ -65,6 +65,21 @@ impl Results {
         let starts =
             counts.scan(0, |sum, count| Some(std::mem::replace(sum, *sum + count))).collect();
         Ok(Self { folder: folder.clone(), catalog, names, scene, starts, block: Arc::default() })
+    }
+
+    /// Leaves the records and events of lost segments out from now on. Frames keep their numbers,
+    /// and one that is lost is still an error to ask for.
+    pub fn pass_over_lost(&mut self) -> Vec<Lost> {
+        let (mut lost, mut frames) = (Vec::new(), 0..0);
+        for segment in &mut self.catalog.segments {
+            frames = frames.end..frames.end + segment.frames as usize;
+            if !segment.is_present(&self.folder) {
+                (segment.samples, segment.events) = (0, 0);
+                let path = segment.path(&self.folder);
+                lost.push(Lost { path, step: segment.step, frames: frames.clone() });
+            }
+        }
+        lost
     }
 
     pub fn folder(&self) -> &Folder {

@@ -19,9 +19,12 @@ pub fn sections(snapshot @ Snapshot { run, .. }: &Snapshot) -> Result<[Section; 
     let (mut rows, mut last_step) = (Vec::<SeriesRow>::new(), 0);
     let stretch = |row: &SeriesRow| (row.time / run.seconds() * STRETCHES).ceil();
     run.visit_series(|record, _| {
-        // A record may stand for several steps.
+        // A record may stand for several steps. After a gap it is not known for how many.
         let steps = record.step.saturating_sub(std::mem::replace(&mut last_step, record.step));
         let mut row = SeriesRow { duration: record.duration / steps.max(1) as f64, ..*record };
+        if run.gaps.iter().any(|gap| gap.next_step == record.step) {
+            row.duration = f64::NAN;
+        }
         if let Some(so_far) = rows.pop_if(|so_far| stretch(so_far) == stretch(record)) {
             row.overlap = row.overlap.max(so_far.overlap);
             row.residual = row.residual.max(so_far.residual);

@@ -24,6 +24,9 @@ pub fn run(Snapshot { run, grain, .. }: &Snapshot) -> Section {
         }
         section.notes.extend(summary.error.iter().chain(&summary.warnings).cloned());
     }
+    if let Some(loss) = run.loss() {
+        section.note(format!("{loss}. Totals are the whole run's; all else is from what is left."));
+    }
     if let Err(error) = &run.scene.walls {
         section.note(format!("The walls are left out, so porosity near them is too high: {error}"));
     }
@@ -39,7 +42,7 @@ pub fn run(Snapshot { run, grain, .. }: &Snapshot) -> Section {
     section.fact("time", "Simulated time (s)", run.seconds());
     section.fact("days", "Reactor days", (run.days > 0.0).then_some(run.days));
     section.fact("steps", "Steps", run.stages.last().map_or(0, |span| span.last_step));
-    section.fact("frames", "Frames", run.frames().len());
+    section.fact("frames", "Frames", run.kept_frames().count());
     section.fact("removed", &format!("Removed {grain}s"), run.removed);
     section.fact(
         "escaped",

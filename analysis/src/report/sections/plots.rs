@@ -148,7 +148,9 @@ fn visit(
                 Source::Constant(value) => value,
             };
         }
-        if let Some(at) = spans.iter().position(|span| span.stage == row.stage as usize) {
+        let holds =
+            |span: &&StageSpan| span.stage == row.stage as usize && row.step <= span.last_step;
+        if let Some(at) = spans.iter().position(holds) {
             let values = formulas.iter().zip(&terms).map(|(formula, terms)| formula.at(terms));
             each(at, [row.time - row.duration, row.time], &Vec::from_iter(values));
         }
