@@ -32,7 +32,7 @@ need() {
 }
 
 has_hdf5() {
-    [[ -d ${HDF5_DIR-} ]] || pkg-config --exists hdf5
+    [[ -d ${HDF5_DIR-} ]] || pkg-config --atleast-version=1.10.7 hdf5
 }
 
 # Neither libclang-cpp nor LLVM alone will do, and other packages bring those in.
@@ -62,7 +62,7 @@ command -v cargo >/dev/null || fail "Scree needs Rust 1.95 or later: install it 
 
 need "a C and C++ compiler" build-essential command -v g++
 need pkg-config pkg-config command -v pkg-config
-need "HDF5 1.10 or later (or set HDF5_DIR)" libhdf5-dev has_hdf5
+need "HDF5 1.10.7 or later (or set HDF5_DIR)" libhdf5-dev has_hdf5
 need "an MPI with mpicc and mpirun" "libopenmpi-dev openmpi-bin" has_mpi
 need "libclang (or set LIBCLANG_PATH)" libclang-dev has_libclang
 if $for_tests; then

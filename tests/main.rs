@@ -6,6 +6,7 @@ mod bodies;
 mod columns;
 mod commands;
 pub mod common;
+mod files;
 mod format_1;
 mod gpu;
 mod grains;

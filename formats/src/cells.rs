@@ -27,6 +27,15 @@ impl Separator {
 
     /// The cells, trimmed and unquoted, without a closing comment or empty cells at the end.
     pub(crate) fn split(self, line: &str) -> Vec<Cow<'_, str>> {
+        self.split_with_labels(line, |_| false)
+    }
+
+    /// Likewise, where `is_label` tells the columns of text, in which `5#a` is not a commented 5.
+    pub(crate) fn split_with_labels(
+        self,
+        line: &str,
+        is_label: impl Fn(usize) -> bool,
+    ) -> Vec<Cow<'_, str>> {
         let padding = |letter: char| letter.is_whitespace() && self != Self::Mark(letter);
         let mut cells = Vec::with_capacity(16);
         let mut rest = line.trim_start_matches(padding);
@@ -34,10 +43,14 @@ impl Separator {
             let quoted = if rest.starts_with('"') { quoted_length(rest) } else { 0 };
             let end = rest[quoted..].find(|letter| self.is(letter)).map(|end| quoted + end);
             let (cell, after) = rest.split_at(end.unwrap_or(rest.len()));
+            let ends_row = |value: &str| after.is_empty() && value.ends_with(' ');
+            let is_value = |value: &str| {
+                text::number(value.trim()).is_some() && (!is_label(cells.len()) || ends_row(value))
+            };
             if quoted > 0 && cell[quoted..].trim().is_empty() {
                 cells.push(cell[1..quoted - 1].trim().replace("\"\"", "\"").into());
             } else if let Some((value, _)) =
-                cell.split_once('#').filter(|(value, _)| text::number(value.trim()).is_some())
+                cell.split_once('#').filter(|(value, _)| is_value(value))
             {
                 cells.push(value.trim().into());
                 break;
@@ -106,5 +119,50 @@ pub(crate) fn classify(line: &str) -> LineKind {
         LineKind::SomeNumbers
     } else {
         LineKind::Words
+    }
+}
+
+/// The first lines that show each way of writing numbers. A file must keep to one.
+#[derive(Default)]
+pub(crate) struct DecimalMarks {
+    point: Option<u64>,
+    decimal_comma: Option<u64>,
+    /// Like `1,234`.
+    grouped: Option<u64>,
+}
+
+impl DecimalMarks {
+    /// Refuses a file that has ended without showing what its commas mean.
+    pub(crate) fn check(&self, separator: Separator, source: &str) -> scree_core::Result<()> {
+        match self.grouped {
+            Some(line) if self.decimal_comma.is_none() && separator != Separator::Mark(';') => {
+                Err(text::at(source, line).error(
+                    "the comma in a number here may mark decimals or thousands; save the file \
+                     with decimal points and no thousands separators",
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn note(&mut self, number: &str, line: u64) -> Result<(), String> {
+        let seen = match number.trim_start_matches(['-', '+']).split_once(',') {
+            Some((whole, part))
+                if part.len() == 3 && (1..=3).contains(&whole.len()) && !whole.starts_with('0') =>
+            {
+                &mut self.grouped
+            }
+            Some(_) => &mut self.decimal_comma,
+            None if number.contains('.') => &mut self.point,
+            None => return Ok(()),
+        };
+        seen.get_or_insert(line);
+        match (self.point, self.decimal_comma.or(self.grouped)) {
+            (Some(point), Some(comma)) => Err(format!(
+                "numbers have a point on line {point} and a comma on line {comma}; save the file \
+                 with one decimal mark and no thousands separators"
+            )),
+            _ => Ok(()),
+        }
     }
 }

@@ -3,7 +3,10 @@
 use scree_core::{Error, Result};
 use std::fmt::Display;
 use std::fs::{self, File};
-use std::io;
+use std::io::{
+    self,
+    ErrorKind::{InvalidInput, NotFound, Unsupported},
+};
 use std::path::{Path, PathBuf};
 
 /// Ends the name of anything that is still being written.
@@ -85,7 +88,7 @@ pub fn folder_of(file: &Path) -> &Path {
 pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
     match File::open(folder)?.sync_all() {
         // Some network file systems cannot sync a folder, and order their renames themselves.
-        Err(error) if error.kind() == io::ErrorKind::InvalidInput => Ok(()),
+        Err(error) if matches!(error.kind(), InvalidInput | Unsupported) => Ok(()),
         result => result,
     }
 }
@@ -93,7 +96,7 @@ pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
 /// Removes a file that may be gone already.
 pub(crate) fn remove(path: &Path) -> Result<()> {
     match fs::remove_file(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        Err(error) if error.kind() == NotFound => Ok(()),
         result => result.map_err(cannot("remove", path)),
     }
 }
@@ -101,7 +104,7 @@ pub(crate) fn remove(path: &Path) -> Result<()> {
 /// The names in a folder that may not exist. Those that are not Unicode cannot be ours.
 pub(crate) fn names_in(folder: &Path) -> Result<Vec<String>> {
     let entries = match fs::read_dir(folder) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        Err(error) if error.kind() == NotFound => return Ok(Vec::new()),
         entries => entries.and_then(Iterator::collect::<io::Result<Vec<_>>>),
     };
     let entries = entries.map_err(cannot("list", folder))?;

@@ -6,6 +6,8 @@ mod durable;
 pub mod export;
 pub mod fclib;
 mod folder;
+mod h5;
+mod heading;
 mod limits;
 mod mesh;
 pub mod output;
@@ -15,6 +17,7 @@ pub mod scene;
 pub mod summary;
 mod table;
 mod text;
+mod units;
 
 pub use durable::folder_of;
 pub use folder::{Folder, Lock};

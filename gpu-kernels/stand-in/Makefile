@@ -1,5 +1,5 @@
 # Builds the stand-in under OUT in two variants: plain/, and races/, which is slower and also
-# finds data races. Each has a libcuda.so and the program of planted bugs.
+# finds data races. Each has a libcuda.so.1 and the program of planted bugs.
 OUT ?= ../../target/tmp/stand-in
 
 MODULES := search solver_f32 solver_f64 collision general_f32 general_f64
@@ -13,7 +13,7 @@ CXXFLAGS += $(shell grep -qw fma /proc/cpuinfo && echo -mfma)
 plain := -fsanitize=bounds
 races := $(plain) -O1 -fsanitize=thread --param=tsan-instrument-func-entry-exit=0
 
-all: $(foreach variant,plain races,$(OUT)/$(variant)/libcuda.so $(OUT)/$(variant)/planted)
+all: $(foreach variant,plain races,$(OUT)/$(variant)/libcuda.so.1 $(OUT)/$(variant)/planted)
 
 $(OUT)/%.o: %.cpp machine.h Makefile
 	@mkdir -p $(@D)
@@ -35,8 +35,8 @@ $(OUT)/$(1)/planted.o: planted.cpp $(SOURCES)
 	@mkdir -p $$(@D)
 	$(CXX) $(CXXFLAGS) $($(1)) -c $$< -o $$@
 
-$(OUT)/$(1)/libcuda.so: $(MACHINE) $(MODULES:%=$(OUT)/$(1)/%.o)
-	$(CXX) -shared -Wl,-soname,libcuda.so,-z,defs,-z,nodelete,-Bsymbolic $$^ -o $$@
+$(OUT)/$(1)/libcuda.so.1: $(MACHINE) $(MODULES:%=$(OUT)/$(1)/%.o)
+	$(CXX) -shared -Wl,-soname,libcuda.so.1,-z,defs,-z,nodelete,-Bsymbolic $$^ -o $$@
 
 $(OUT)/$(1)/planted: $(MACHINE) $(OUT)/$(1)/planted.o
 	$(CXX) $$^ -o $$@

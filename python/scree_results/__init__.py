@@ -18,6 +18,20 @@ from numpy.typing import NDArray
 FORMAT = 1
 
 
+def _open_hdf5(path: Path) -> Any:
+    """Opens a file that is never changed, also where the file system has no locks.
+
+    Locks are tried first, since HDF5 will not have one file open both with and without them, and
+    the caller may open it too.
+    """
+    try:
+        return h5py.File(path, "r")
+    except OSError as error:
+        if "lock" not in str(error):
+            raise
+        return h5py.File(path, "r", locking=False)
+
+
 class Results:
     """A result folder as it was when opened.
 
@@ -27,7 +41,7 @@ class Results:
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder)
-        self._index = h5py.File(self.folder / "results.vtkhdf", "r")
+        self._index = _open_hdf5(self.folder / "results.vtkhdf")
         if self._index.attrs["format"] != FORMAT:
             self._index.close()
             raise ValueError(f"{self.folder} is not in result format {FORMAT}")
@@ -115,4 +129,4 @@ class Results:
         path = self.folder / "frames" / f"{entry['number']:06}-{entry['step']}.h5"
         if path.stat().st_size != entry["bytes"]:
             raise OSError(f"{path} is damaged")
-        return h5py.File(path, "r")
+        return _open_hdf5(path)

@@ -49,6 +49,9 @@ steps() {
     fi
 }
 
+# A job that is submitted from the shell of `srun --pty` inherits the variables of that shell's step.
+unset "${!SLURM_PTY_@}" SLURM_STEP_NUM_TASKS PMI_FD PMI_JOBID PMI_RANK PMI_SIZE PMIX_NAMESPACE PMIX_RANK
+
 # Some versions of srun do not inherit this from sbatch.
 export SRUN_CPUS_PER_TASK=${SLURM_CPUS_PER_TASK:-1}
 read -ra launch <<<"${SCREE_LAUNCH:-srun --mpi=pmix --kill-on-bad-exit}"

@@ -15,7 +15,7 @@ fail() {
 }
 
 if [[ ${1:-} != --inside ]]; then
-    for program in "$SCREE" munged mungekey slurmctld slurmd sbatch mpirun ip unshare; do
+    for program in "$SCREE" munged mungekey slurmctld slurmd sbatch mpirun ip unshare script; do
         command -v "$program" >/dev/null || fail "$program is missing; see the top of $0"
     done
     ((EUID == 0)) || fail "Slurm's daemons need root"
@@ -153,3 +153,19 @@ if srun --ntasks=2 --mpi=none "$SCREE" run silo.toml --out copies 2>copies.log; 
 fi
 grep -q 'cannot reach each other' copies.log || fail "srun without MPI gave no reason"
 echo "ok: srun without MPI is refused"
+
+# Everything that is started from an interactive shell inherits that shell's step.
+cat >interactive.sh <<END
+((SLURM_PROCID == 0)) || exit 0
+short=(--set 'stages.0={duration=0.01}')
+"$SCREE" run silo.toml --out typed "\${short[@]}"
+srun --overlap --ntasks=2 --mpi=pmix "$SCREE" run silo.toml --out step "\${short[@]}"
+SCREE_MARGIN=0 sbatch --quiet --ntasks=2 "$here/refuel.sbatch" silo.toml job "\${short[@]}"
+END
+script --quiet --return --command "srun --ntasks=2 --mpi=pmix --pty bash interactive.sh" shell.log >/dev/null
+within 120 queue_is_empty
+for expected in typed:1 step:2 job:2; do
+    [[ $(field "${expected%:*}" ranks) == "${expected#*:}" ]] ||
+        fail "from an interactive shell, the run and its ranks are not $expected"
+done
+echo "ok: a command, a step and a job from an interactive shell have their ranks"

@@ -16,7 +16,7 @@ pub enum StandIn {
 }
 
 impl StandIn {
-    /// It holds `libcuda.so` and `planted`.
+    /// It holds `libcuda.so.1` and `planted`.
     pub fn folder(self) -> PathBuf {
         let out = Path::new(env!("CARGO_TARGET_TMPDIR")).join("stand-in");
         std::fs::create_dir_all(&out).unwrap();

@@ -22,7 +22,7 @@ pub fn read(path: &Path) -> Result<Problem> {
     if !path.metadata().map_err(|error| bad(error.to_string()))?.is_file() {
         return Err(bad("this is not a file; name an FCLIB problem".into()));
     }
-    let file = File::open(path).map_err(|error| {
+    let file = crate::h5::open(path).map_err(|error| {
         bad(format!("cannot be read as HDF5, which an FCLIB problem is: {}", gist(&error)))
     })?;
     let found = |root: &&str| file.link_exists(root);

@@ -3,16 +3,16 @@
 use super::COLUMNS;
 use crate::durable::{Draft, cannot};
 use hdf5::types::FixedAscii;
-use hdf5::{File, Group, H5Type};
+use hdf5::{Group, H5Type};
 use scree_core::Result;
 use scree_core::solver::{CscMatrix, Problem};
 use std::path::Path;
 
 /// `description` is ASCII. The library cannot read strings of variable length.
 pub fn write(problem: &Problem, description: &str, path: &Path) -> Result<()> {
-    let draft = Draft::of(path.into());
+    let draft = Draft::beside_others(path.into());
     let write = || -> hdf5::Result<()> {
-        let file = File::create(draft.path())?;
+        let file = crate::h5::create(draft.path())?;
         fill(&file.create_group("fclib_local")?, problem, description)?;
         file.close()
     };

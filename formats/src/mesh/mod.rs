@@ -11,7 +11,10 @@ mod triangle;
 
 pub(crate) use triangle::Triangle;
 
+use crate::units::length_in_remark;
 use scree_core::{Error, Result, Vec3};
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 /// Reads an STL or OBJ file, as its name says. The corners are finite.
@@ -33,4 +36,13 @@ pub(crate) fn read(path: &Path) -> Result<Vec<Triangle>> {
         )));
     }
     Ok(triangles)
+}
+
+/// A unit other than the metre that the header or a first comment names, and how many make a metre.
+/// Neither format has a place for one, so it is only a hint.
+pub(crate) fn stated_unit(path: &Path) -> Option<(String, f64)> {
+    let mut start = Vec::new();
+    File::open(path).and_then(|file| file.take(1000).read_to_end(&mut start)).ok()?;
+    let text = start.split(|&byte| byte == 0).next()?;
+    String::from_utf8_lossy(text).lines().find_map(length_in_remark)
 }

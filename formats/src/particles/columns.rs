@@ -1,6 +1,9 @@
 //! What the columns of a particle file mean, from their names.
 
-/// The length units that a file may be in, with how many of each make a metre.
+use crate::heading;
+use crate::units::Quantity;
+
+/// The choices of a scene's `units`, with how many of each make a metre.
 pub(crate) const UNITS: [(&str, f64); 3] = [("m", 1.0), ("cm", 100.0), ("mm", 1000.0)];
 
 /// The meaning of a column. Vectors have an axis.
@@ -76,15 +79,18 @@ impl Column {
         Self::Skip
     }
 
-    /// How many of `unit` make the SI unit of this column, if it is one that the column can have.
-    pub(super) fn per_si(self, unit: &str) -> Option<f64> {
-        let length = match self {
-            Self::Position(_) | Self::Radius | Self::Diameter => unit,
-            Self::Velocity(_) => unit.strip_suffix("/s")?,
-            Self::Spin(_) => return matches!(unit, "rad/s" | "1/s").then_some(1.0),
-            Self::Id | Self::Kind | Self::Orientation(_) | Self::Skip => return Some(1.0),
-        };
-        UNITS.iter().find(|(name, _)| *name == length).map(|&(_, per_metre)| per_metre)
+    pub(super) fn quantity(self) -> Quantity {
+        match self {
+            Self::Position(_) | Self::Radius | Self::Diameter => Quantity::Length,
+            Self::Velocity(_) => Quantity::Speed,
+            Self::Spin(_) => Quantity::Spin,
+            _ => Quantity::Any,
+        }
+    }
+
+    /// Whether its cells may be any text.
+    pub(super) fn is_label(self) -> bool {
+        matches!(self, Self::Skip | Self::Kind)
     }
 
     pub(super) fn has_length(self) -> bool {
@@ -92,35 +98,17 @@ impl Column {
     }
 }
 
-/// A header's cell.
-#[derive(Clone, Debug)]
-pub(super) struct Heading {
-    pub column: Column,
-    pub unit: Option<String>,
+pub(super) type Heading = heading::Heading<Column>;
+
+/// What a name in lower case means.
+pub(super) fn know(name: &str) -> Option<(Column, Quantity)> {
+    Some(Column::recognise(name)).filter(|it| *it != Column::Skip).map(|it| (it, it.quantity()))
 }
 
 impl Heading {
-    /// Reads `x`, `X (cm)`, `x [cm]`, `x/cm`, `x_cm` and the like.
-    pub(super) fn parse(cell: &str) -> Self {
-        let cell = cell.to_lowercase();
-        let bare = Column::recognise(&cell);
-        let suffixed = || {
-            let (name, unit) = cell.rsplit_once(['_', ' '])?;
-            matches!(unit, "m" | "cm" | "mm" | "um" | "in" | "ft").then_some((name, unit))
-        };
-        match cell.split_once(['(', '[', '/']).or_else(suffixed) {
-            Some((name, unit)) if bare == Column::Skip => {
-                Self { column: Column::recognise(name), unit: bare_unit(unit) }
-            }
-            _ => Self { column: bare, unit: None },
-        }
+    pub(super) fn column(&self) -> Column {
+        self.meaning.map_or(Column::Skip, |(column, _)| column)
     }
-}
-
-/// A unit without its brackets.
-pub(super) fn bare_unit(cell: &str) -> Option<String> {
-    let unit = cell.trim_matches(['(', ')', '[', ']', ' ', '-']).to_lowercase();
-    (!unit.is_empty()).then_some(unit)
 }
 
 /// Why these columns cannot describe bodies, if they cannot.

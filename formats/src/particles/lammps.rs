@@ -5,6 +5,7 @@ use super::options::{Frame, Options};
 use crate::cells::{self, Separator};
 use crate::limits::{LARGEST_NUMBER, LONGEST_PREAMBLE, PARTICLES};
 use crate::text::{self, Lines, at, quoted};
+use crate::units::Quantity;
 use scree_core::{Error, Result, Vec3};
 use std::collections::HashMap;
 use std::path::Path;
@@ -18,11 +19,54 @@ pub(super) struct Block {
     /// How many rows the file says there are, and on which line.
     pub count: Option<(u64, u64)>,
     pub columns: Vec<Column>,
-    /// The box, if positions are given as shares of it.
-    pub scaled_to: Option<[Vec3; 2]>,
+    /// The names that the file or its atom style gives them.
+    pub headings: Vec<Heading>,
+    /// For each axis whose positions are given as shares of the box, its ends.
+    pub scaled_to: [Option<[f64; 2]>; 3],
+    /// The units that the file says it is in.
+    pub style: Option<Style>,
     /// The line of a data file's `Velocities`.
     pub velocities: Option<u64>,
     pub is_dump: bool,
+}
+
+/// A set of units of LAMMPS's `units` command.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Style {
+    pub name: &'static str,
+    pub per_metre: f64,
+    per_second: f64,
+}
+
+impl Style {
+    /// The others are for atoms, or have no scale.
+    const FOR_GRAINS: [Self; 4] = [
+        Self { name: "si", per_metre: 1.0, per_second: 1.0 },
+        Self { name: "cgs", per_metre: 100.0, per_second: 1.0 },
+        Self { name: "micro", per_metre: 1e6, per_second: 1e6 },
+        Self { name: "nano", per_metre: 1e9, per_second: 1e9 },
+    ];
+
+    fn named(name: &str, source: &str, options: &Options) -> Option<Self> {
+        let style = Self::FOR_GRAINS.into_iter().find(|style| style.name == name);
+        if style.is_none() && options.per_metre.is_none() {
+            tracing::warn!(
+                "{source}: says that its units are {}, but is read in m and s; set `units` to the \
+                 length that its 1 stands for",
+                quoted(name)
+            );
+        }
+        style
+    }
+
+    pub(super) fn per_si(self, quantity: Quantity) -> f64 {
+        match quantity {
+            Quantity::Length => self.per_metre,
+            Quantity::Speed => self.per_metre / self.per_second,
+            Quantity::Spin => self.per_second.recip(),
+            _ => 1.0,
+        }
+    }
 }
 
 /// In lower case, whatever separates them.
@@ -49,7 +93,7 @@ fn is_filler(line: &str) -> bool {
 /// None if the file is neither a dump nor a data file.
 pub(super) fn find(path: &Path, options: &Options) -> Result<Option<Block>> {
     let (source, mut lines) = (path.display().to_string(), Lines::open(path, PARTICLES)?);
-    let mut count = None;
+    let (mut count, mut units) = (None, None);
     while let Some((number, text)) = lines.next()?.filter(|line| line.0 <= LONGEST_PREAMBLE) {
         if is_item(text) {
             return dump(path, &source, options).map(Some);
@@ -59,8 +103,11 @@ pub(super) fn find(path: &Path, options: &Options) -> Result<Option<Block>> {
                 count = atoms.parse().ok().zip(Some(number))
             }
             ["atoms", ..] | ["velocities"] if count.is_some() => {
-                return data(path, &source, count, options).map(Some);
+                let style = units.and_then(|name: String| Style::named(&name, &source, options));
+                return Ok(Some(Block { style, ..data(path, &source, count, options)? }));
             }
+            // `write_data` ends its title with this.
+            [.., "units", "=", name] => units = Some(name.to_string()),
             _ => {}
         }
     }
@@ -71,7 +118,7 @@ fn dump(path: &Path, source: &str, options: &Options) -> Result<Block> {
     let mut lines = Lines::open(path, PARTICLES)?;
     // The last ITEM line, the box, and the frame whose first row is awaited.
     let (mut item, mut bounds, mut begun) = (Vec::new(), Vec::new(), None);
-    let (mut count, mut frames, mut found) = (None, 0, None);
+    let (mut count, mut style, mut frames, mut found) = (None, None, 0, None);
     while let Some((number, text)) = lines.next()? {
         if is_item(text) {
             item = words(text);
@@ -79,22 +126,9 @@ fn dump(path: &Path, source: &str, options: &Options) -> Result<Block> {
             match item.get(1).map(String::as_str) {
                 Some("box") => bounds.clear(),
                 Some("atoms") => {
-                    let (columns, scaled) = dump_columns(&item[2..], options)
+                    let block = dump_columns(&item[2..], &bounds, options)
                         .map_err(|fault| at(source, number).error(fault))?;
-                    let scaled_to = scaled.then(|| {
-                        upright_box(&bounds).ok_or_else(|| {
-                            at(source, number)
-                                .error("xs, ys and zs need a box without tilt; dump x, y and z")
-                        })
-                    });
-                    let scaled_to = scaled_to.transpose()?;
-                    begun = Some(Block {
-                        count,
-                        columns,
-                        scaled_to,
-                        is_dump: true,
-                        ..Block::default()
-                    });
+                    begun = Some(Block { count, style, ..block });
                     (frames, found) = (frames + 1, None);
                 }
                 _ => {}
@@ -105,6 +139,8 @@ fn dump(path: &Path, source: &str, options: &Options) -> Result<Block> {
             if options.frame.unwrap_or(Frame::Number(0)) == Frame::Number(frames - 1) {
                 return found.ok_or_else(|| no_bodies(source));
             }
+        } else if item.get(1).is_some_and(|name| name == "units") {
+            style = words(text).first().and_then(|name| Style::named(name, source, options));
         } else if item.get(1).is_some_and(|name| name == "number") {
             count = words(text).first().and_then(|word| word.parse().ok()).zip(Some(number));
         } else if item.get(1).is_some_and(|name| name == "box") && bounds.len() <= 3 {
@@ -132,43 +168,57 @@ fn numbers(line: &str) -> Vec<f64> {
     Separator::ALL.iter().map(by).max_by_key(Vec::len).unwrap_or_default()
 }
 
-fn upright_box(rows: &[Vec<f64>]) -> Option<[Vec3; 2]> {
+fn upright_box(rows: &[Vec<f64>]) -> Option<[[f64; 2]; 3]> {
     let upright = |row: &Vec<f64>| {
         row.len() >= 2
             && row.iter().all(|x| x.abs() <= LARGEST_NUMBER)
             && row[2..].iter().all(|&tilt| tilt == 0.0)
     };
     (rows.len() == 3 && rows.iter().all(upright))
-        .then(|| [0, 1].map(|end| Vec3::from_fn(|axis, _| rows[axis][end])))
+        .then(|| [0, 1, 2].map(|axis| [rows[axis][0], rows[axis][1]]))
 }
 
-/// Also tells whether the positions are scaled.
+fn heading(name: &str) -> Heading {
+    Heading::parse(name, &columns::know)
+}
+
+/// The axis of `xs`, `xsu` and the like, which are shares of the box.
+fn scaled_axis(name: &str) -> Option<usize> {
+    let axis = name.strip_suffix('s').or(name.strip_suffix("su"))?;
+    ["x", "y", "z"].iter().position(|known| *known == axis)
+}
+
+/// What the names after `ITEM: ATOMS` say of a frame whose box has these `bounds`.
 fn dump_columns(
     names: &[String],
+    bounds: &[Vec<f64>],
     options: &Options,
-) -> std::result::Result<(Vec<Column>, bool), String> {
-    if let Some(columns) = &options.columns {
-        return Ok((columns.clone(), false));
-    }
-    let meaning = |name: &str| Heading::parse(name).column;
-    let scaled = !names.iter().any(|name| meaning(name) == Column::Position(0));
-    let has_radius = names.iter().any(|name| meaning(name) == Column::Radius);
-    let mut all = Vec::new();
-    for name in names {
-        let column = match name.strip_suffix('s').or(name.strip_suffix("su")) {
-            Some(axis @ ("x" | "y" | "z")) if scaled => meaning(axis),
-            _ => meaning(name),
-        };
+) -> std::result::Result<Block, String> {
+    let headings: Vec<_> = names.iter().map(|name| heading(name)).collect();
+    let has = |column| headings.iter().any(|heading| heading.column() == column);
+    let mut columns = Vec::new();
+    for heading in &headings {
+        let scaled = scaled_axis(&heading.text).map(Column::Position).filter(|it| !has(*it));
+        let column = scaled.unwrap_or(heading.column());
         // A dump may repeat a column.
-        let spare = all.contains(&column) || column == Column::Diameter && has_radius;
-        all.push(if spare { Column::Skip } else { column });
+        let spare = columns.contains(&column) || column == Column::Diameter && has(Column::Radius);
+        columns.push(if spare { Column::Skip } else { column });
     }
-    match columns::fault(&all) {
-        Some(fault) => {
-            Err(format!("{fault} in this dump; write it with x, y and z, or name its `columns`"))
+    let columns = options.columns.clone().unwrap_or(columns);
+    if let Some(fault) = columns::fault(&columns) {
+        return Err(format!(
+            "{fault} in this dump; write it with x, y and z, or name its `columns`"
+        ));
+    }
+    let mut scaled_to = [None; 3];
+    for (column, name) in columns.iter().zip(names) {
+        if let (Column::Position(axis), Some(side)) = (column, scaled_axis(name)) {
+            let sides = upright_box(bounds)
+                .ok_or("xs, ys and zs need a box without tilt; dump x, y and z")?;
+            scaled_to[*axis] = Some(sides[side]);
         }
-        None => Ok((all, scaled)),
     }
+    Ok(Block { columns, headings, scaled_to, is_dump: true, ..Block::default() })
 }
 
 fn data(path: &Path, source: &str, count: Option<(u64, u64)>, options: &Options) -> Result<Block> {
@@ -192,6 +242,7 @@ fn data(path: &Path, source: &str, count: Option<(u64, u64)>, options: &Options)
             block.columns = match (&options.columns, style.as_deref(), width) {
                 (Some(columns), ..) => columns.clone(),
                 (_, None | Some("sphere" | "granular"), 7 | 10) => {
+                    block.headings = ["id", "type", "diameter", "density"].map(heading).into();
                     vec![Column::Id, Column::Kind, Column::Diameter, Column::Skip, x, y, z]
                 }
                 (_, None | Some("atomic"), 5 | 8) => vec![Column::Id, Column::Kind, x, y, z],
@@ -215,7 +266,7 @@ fn data(path: &Path, source: &str, count: Option<(u64, u64)>, options: &Options)
     Ok(block)
 }
 
-/// The velocity, in the file's units, and the spin of each id in the section at line `start`.
+/// The velocity and the spin, in the file's units, of each id in the section at line `start`.
 pub(super) fn velocities(path: &Path, start: u64) -> Result<HashMap<u64, [Vec3; 2]>> {
     let (mut lines, mut all) = (Lines::open(path, PARTICLES)?, HashMap::new());
     while let Some((number, text)) = lines.next()? {

@@ -4,20 +4,25 @@ mod columns;
 mod lammps;
 mod layout;
 mod options;
+mod preamble;
 mod rows;
+mod sizes;
 #[cfg(test)]
 mod tests;
-mod units;
+mod unnamed;
 
 pub(crate) use columns::{Column, UNITS, fault as fault_of_columns};
 pub(crate) use options::{Frame, Options};
 
+use crate::text::{at, quoted, suggestion};
 use layout::Layout;
+use rows::PassedOver;
 use scree_core::model::{BodyList, ListedBody};
 use scree_core::{Error, Result};
+use sizes::Sizes;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use units::Sizes;
 use xxhash_rust::xxh3::Xxh3;
 
 #[derive(Debug)]
@@ -28,6 +33,8 @@ pub(crate) struct ParticleFile {
     options: Options,
     /// Of the bodies that the first reading found; later ones must agree.
     digest: OnceLock<u128>,
+    /// Some of the cells that it found in the `kind` column.
+    kinds: OnceLock<BTreeSet<String>>,
 }
 
 impl ParticleFile {
@@ -35,7 +42,8 @@ impl ParticleFile {
     pub(crate) fn open(path: &Path, options: Options) -> Result<Self> {
         let layout = Layout::detect(path, &options)?;
         let source = path.display().to_string();
-        Ok(Self { path: path.into(), source, layout, options, digest: OnceLock::new() })
+        let (digest, kinds) = Default::default();
+        Ok(Self { path: path.into(), source, layout, options, digest, kinds })
     }
 
     pub(crate) fn has(&self, column: Column) -> bool {
@@ -47,14 +55,38 @@ impl ParticleFile {
     }
 
     /// Warns of what a first reading has shown.
-    fn warn(&self, absent: u64, sizes: &Sizes) {
+    fn warn(&self, passed_over: &PassedOver, sizes: &Sizes) {
         let Self { source, layout, options, .. } = self;
-        if absent > 0 {
+        let PassedOver { absent, marked, kinds } = passed_over;
+        if let Some((count, line)) = marked {
+            tracing::warn!(
+                "{}: {count} lines from here on look like bodies, but start as comments do and are \
+                 not read; put their first cells in quotes to have them read",
+                at(source, *line)
+            );
+        }
+        if kinds.len() > 1 && options.only.is_none() {
+            let [first, second] =
+                [kinds.first(), kinds.last()].map(|it| quoted(it.map_or("", |it| it)));
+            tracing::warn!(
+                "{source}: rows of several kinds, such as {first} and {second}, all become one; \
+                 give each a table with `only`, or \"skip\" that column with `columns`"
+            );
+        }
+        if *absent > 0 {
             tracing::warn!("{source}: skipped {absent} rows of radius 0");
         }
         let stated = options.per_metre.is_some() || layout.states_units;
         if let Some(mismatch) = sizes.unit_mismatch(options, layout.per_metre(), stated) {
             tracing::warn!("{source}: the units look wrong: {mismatch}");
+        }
+    }
+
+    /// The remedy for an `only` that no row has.
+    pub(crate) fn suggest_kind(&self, only: &str) -> String {
+        match self.kinds.get().filter(|kinds| !kinds.is_empty()) {
+            Some(kinds) => suggestion(only, kinds.iter().map(String::as_str)),
+            None => "its `kind` column is empty".into(),
         }
     }
 
@@ -75,7 +107,7 @@ impl BodyList for ParticleFile {
 
     fn visit(&self, each: &mut dyn FnMut(ListedBody)) -> Result<()> {
         let (mut hash, mut sizes) = (Xxh3::new(), Sizes::NONE);
-        let absent = rows::visit(&self.path, &self.layout, &self.options, &mut |body| {
+        let passed_over = rows::visit(&self.path, &self.layout, &self.options, &mut |body| {
             hash.update(&body.id.to_le_bytes());
             let vectors = body.position.iter().chain(&body.velocity).chain(&body.spin);
             vectors.chain([&body.radius]).for_each(|value| hash.update(&value.to_le_bytes()));
@@ -86,7 +118,8 @@ impl BodyList for ParticleFile {
             each(body);
         })?;
         if self.digest().is_none() {
-            self.warn(absent, &sizes);
+            self.warn(&passed_over, &sizes);
+            self.kinds.get_or_init(|| passed_over.kinds);
         }
         if *self.digest.get_or_init(|| hash.digest128()) != hash.digest128() {
             return Err(Error::BadInput(format!(

@@ -12,6 +12,8 @@ pub(crate) struct Options {
     pub radius: Option<f64>,
     /// Whether the bodies are other than spheres, so that their orientations matter.
     pub shaped: bool,
+    /// Whether spins are in each body's own axes.
+    pub body_axes: Option<bool>,
     /// Keeps only rows with this in their kind column.
     pub only: Option<String>,
     /// For a dump that has several.

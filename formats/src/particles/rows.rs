@@ -4,37 +4,62 @@ use super::columns::Column;
 use super::lammps;
 use super::layout::Layout;
 use super::options::Options;
-use crate::cells::{self, Separator};
+use super::preamble::is_marked_row;
+use crate::cells::{self, DecimalMarks, Separator};
 use crate::limits::{LARGEST_NUMBER, PARTICLES, RADII};
+use crate::output::as_text;
 use crate::text::{self, Lines, at, quoted};
+use crate::units::Quantity;
+use nalgebra::{Quaternion, UnitQuaternion};
 use scree_core::model::ListedBody;
 use scree_core::{Result, Vec3};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 /// Given ids are below this, which leaves room for those that inlets hand out.
 const ID_END: u64 = scree_core::state::ID_LIMIT / 2;
 
-/// Calls `each` for every body that is wanted, and returns how many rows had radius 0.
+/// What a reading met and made no use of.
+#[derive(Default)]
+pub(super) struct PassedOver {
+    /// Rows of radius 0.
+    pub absent: u64,
+    /// How many comments may be rows, and the line of the first.
+    pub marked: Option<(u64, u64)>,
+    /// The first few different cells of the `kind` column.
+    pub kinds: BTreeSet<String>,
+}
+
+/// Calls `each` for every body that is wanted.
 pub(super) fn visit(
     path: &Path,
     layout: &Layout,
     options: &Options,
     each: &mut dyn FnMut(ListedBody),
-) -> Result<u64> {
+) -> Result<PassedOver> {
     let source = path.display().to_string();
     let mut lines = Lines::open(path, PARTICLES)?;
-    let (mut next_id, mut absent, mut marks) = (options.first_id, 0, DecimalMarks::default());
+    let (mut next_id, mut marks) = (options.first_id, DecimalMarks::default());
+    let mut passed_over = PassedOver::default();
     let (block, mut rows) = (layout.block.as_ref(), 0);
     let velocities =
         block.and_then(|block| block.velocities).map(|at| lammps::velocities(path, at));
     let velocities = velocities.transpose()?.unwrap_or_default();
     while let Some((line, text)) = lines.next()? {
-        if line < layout.start
-            || cells::is_blank(text)
-            || cells::comment(text).is_some()
-            || layout.header.as_deref() == Some(text)
-        {
+        if line < layout.start || cells::is_blank(text) || layout.header.as_deref() == Some(text) {
             continue;
+        }
+        if cells::comment(text).is_some() {
+            if !is_marked_row(text, layout.separator, &layout.columns) {
+                continue;
+            }
+            // Otherwise it may as well be a row that the user has put out of use.
+            let first = layout.separator.split(text).into_iter().next();
+            let is_asked_for = first.is_some_and(|cell| is_wanted(&cell, options));
+            if !is_asked_for && !text.trim_start().starts_with('"') {
+                passed_over.marked.get_or_insert((0, line)).0 += 1;
+                continue;
+            }
         }
         match block {
             Some(block) if block.is_dump && lammps::is_item(text) && options.frame.is_none() => {
@@ -55,16 +80,21 @@ pub(super) fn visit(
             spin: Vec3::zeros(),
             orientation: [1.0, 0.0, 0.0, 0.0],
         };
-        let wanted = read_row(text, layout, options, &mut marks, &mut body)
+        let wanted = read_row(text, layout, options, &mut marks, &mut passed_over.kinds, &mut body)
             .map_err(|fault| at(&source, line).error(fault))?;
-        if let Some([min, max]) = block.and_then(|block| block.scaled_to) {
-            body.position = min / layout.per_metre() + body.position.component_mul(&(max - min));
+        for (axis, ends) in block.into_iter().flat_map(|block| block.scaled_to).enumerate() {
+            if let Some([min, max]) = ends {
+                body.position[axis] = min / layout.per_metre() + body.position[axis] * (max - min);
+            }
         }
         if let Some([velocity, spin]) = velocities.get(&body.id) {
-            (body.velocity, body.spin) = (velocity / layout.per_metre(), *spin);
+            let style = block.and_then(|block| block.style);
+            body.velocity =
+                velocity / style.map_or(layout.per_metre(), |it| it.per_si(Quantity::Speed));
+            body.spin = spin / style.map_or(1.0, |it| it.per_si(Quantity::Spin));
         }
         if wanted && body.radius == 0.0 {
-            absent += 1;
+            passed_over.absent += 1;
         } else if wanted {
             next_id += 1;
             each(body);
@@ -76,16 +106,8 @@ pub(super) fn visit(
              the number"
         )));
     }
-    match marks.grouped {
-        Some(line) if marks.decimal_comma.is_none() && layout.separator != Separator::Mark(';') => {
-            Err(at(&source, line).error(COMMA_IS_AMBIGUOUS))
-        }
-        _ => Ok(absent),
-    }
+    marks.check(layout.separator, &source).map(|()| passed_over)
 }
-
-const COMMA_IS_AMBIGUOUS: &str = "the comma in a number here may mark decimals or thousands; \
-     save the file with decimal points and no thousands separators";
 
 /// Fills in `body`, and tells whether the row is of the wanted kind.
 fn read_row(
@@ -93,15 +115,18 @@ fn read_row(
     layout: &Layout,
     options: &Options,
     marks: &mut DecimalMarks,
+    kinds: &mut BTreeSet<String>,
     body: &mut ListedBody,
 ) -> std::result::Result<bool, String> {
-    let cells = layout.separator.split(text);
+    let is_label = |at: usize| layout.columns.get(at).is_some_and(|it| it.is_label());
+    let cells = layout.separator.split_with_labels(text, is_label);
     let width = layout.columns.len();
     // Between marks an empty last cell is simply absent; between spaces a lost one shifts the rest.
-    let is_label = |&(column, _): &(Column, f64)| matches!(column, Column::Skip | Column::Kind);
     let fits = match layout.columns.get(cells.len()..) {
         Some([]) => true,
-        Some(missing) => layout.separator != Separator::Space && missing.iter().all(is_label),
+        Some(missing) => {
+            layout.separator != Separator::Space && missing.iter().all(|it| it.is_label())
+        }
         None => false,
     };
     if !fits {
@@ -112,7 +137,7 @@ fn read_row(
         ));
     }
     let mut wanted = options.only.is_none();
-    for (cell, &(column, per_si)) in cells.iter().zip(&layout.columns) {
+    for ((cell, &column), per_si) in cells.iter().zip(&layout.columns).zip(&layout.per_si) {
         let mut value = || match text::number(cell) {
             Some(value) if value.abs() <= LARGEST_NUMBER => {
                 marks.note(cell, body.line).map(|()| value / per_si)
@@ -125,13 +150,20 @@ fn read_row(
         };
         match column {
             Column::Id => body.id = id(cell)?,
-            Column::Kind => wanted |= options.only.as_deref() == Some(cell),
+            Column::Kind => {
+                wanted |= is_wanted(cell, options);
+                if kinds.len() < 20 && !kinds.contains(&**cell) {
+                    kinds.insert(cell.to_string());
+                }
+            }
             Column::Position(axis) => body.position[axis] = value()?,
             Column::Velocity(axis) => body.velocity[axis] = value()?,
             Column::Spin(axis) => body.spin[axis] = value()?,
             Column::Radius => body.radius = value()?,
             Column::Diameter => body.radius = 0.5 * value()?,
-            Column::Orientation(part) if options.shaped => body.orientation[part] = value()?,
+            Column::Orientation(part) if options.shaped || layout.body_axes => {
+                body.orientation[part] = value()?
+            }
             Column::Orientation(_) | Column::Skip => {}
         }
     }
@@ -144,6 +176,10 @@ fn read_row(
     } else if (length - 1.0).abs() > 1e-14 {
         body.orientation = body.orientation.map(|part| part / length);
     }
+    if layout.body_axes {
+        let [w, x, y, z] = body.orientation;
+        body.spin = UnitQuaternion::new_unchecked(Quaternion::new(w, x, y, z)) * body.spin;
+    }
     if body.radius != 0.0 && !RADII.contains(&body.radius) {
         return Err(format!(
             "the radius is {:?} m; it must be positive, from {:e} to {:e} m, or 0 for an absent body",
@@ -153,6 +189,11 @@ fn read_row(
         ));
     }
     Ok(wanted)
+}
+
+/// Whether a cell of the `kind` column is the scene's `only`, as written or as exported.
+fn is_wanted(cell: &str, options: &Options) -> bool {
+    options.only.as_ref().is_some_and(|only| cell == only.trim() || cell == as_text(only).trim())
 }
 
 fn id(cell: &str) -> std::result::Result<u64, String> {
@@ -166,36 +207,4 @@ fn id(cell: &str) -> std::result::Result<u64, String> {
             quoted(cell)
         )
     })
-}
-
-/// The first lines that show each way of writing numbers. A file must keep to one.
-#[derive(Default)]
-struct DecimalMarks {
-    point: Option<u64>,
-    decimal_comma: Option<u64>,
-    /// Like `1,234`.
-    grouped: Option<u64>,
-}
-
-impl DecimalMarks {
-    fn note(&mut self, number: &str, line: u64) -> std::result::Result<(), String> {
-        let seen = match number.trim_start_matches(['-', '+']).split_once(',') {
-            Some((whole, part))
-                if part.len() == 3 && (1..=3).contains(&whole.len()) && !whole.starts_with('0') =>
-            {
-                &mut self.grouped
-            }
-            Some(_) => &mut self.decimal_comma,
-            None if number.contains('.') => &mut self.point,
-            None => return Ok(()),
-        };
-        seen.get_or_insert(line);
-        match (self.point, self.decimal_comma.or(self.grouped)) {
-            (Some(point), Some(comma)) => Err(format!(
-                "numbers have a point on line {point} and a comma on line {comma}; save the file \
-                 with one decimal mark and no thousands separators"
-            )),
-            _ => Ok(()),
-        }
-    }
 }

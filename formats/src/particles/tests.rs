@@ -138,7 +138,7 @@ fn a_damaged_or_ambiguous_file_is_refused_at_its_line() {
         ("r,theta,z\n1,2,3\n", ":1", "does not name x, y and z"),
         ("x,y,z,vx\n1,2,3,4\n", ":1", "no column gives `vy`"),
         ("x,y,z,X\n1,2,3,4\n", ":1", "two columns give `x`"),
-        ("x (in),y (in),z (in)\n1,2,3\n", ":1", "`in`"),
+        ("x (kg),y (kg),z (kg)\n1,2,3\n", ":1", "`kg`"),
         ("x (cm),y (mm),z\n1,2,3\n", ":1", "disagree"),
         ("x\ty\tz\n1,234\t5\t6\n", ":2", "decimals or thousands"),
         ("x;y;z\n0,5;1.234;0\n", ":2", "one decimal mark"),

@@ -49,7 +49,7 @@ impl Results {
             let cause = cannot("read", &path)(error);
             Error::Failed(format!("{cause}; `scree run --resume` writes it anew"))
         };
-        let index = File::open(&path).map_err(damaged)?;
+        let index = crate::h5::open(&path).map_err(damaged)?;
         let format = index.attr("format").and_then(|format| format.read_scalar::<u32>());
         let format = format.map_err(damaged)?;
         if format != FORMAT {
@@ -230,7 +230,7 @@ impl Results {
                 path.display()
             )));
         }
-        let file = File::open(&path).map_err(cannot("read", &path))?;
+        let file = crate::h5::open(&path).map_err(cannot("read", &path))?;
         let end = rows.end as usize;
         (rows.start as usize..end).step_by(BLOCK).try_for_each(|start| {
             each(read(&file, start..end.min(start + BLOCK)).map_err(cannot("read", &path))?)

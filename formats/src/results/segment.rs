@@ -116,11 +116,7 @@ impl Segment {
 
 /// Starts a segment or an index.
 pub(super) fn create(path: &Path) -> hdf5::Result<File> {
-    // A cached chunk or sieve buffer would be written when its dataset is dropped, where a full
-    // disk goes unnoticed.
-    let file = File::with_options()
-        .with_fapl(|access| access.chunk_cache(0, 0, 1.0).sieve_buf_size(0))
-        .create(path)?;
+    let file = crate::h5::create(path)?;
     file.new_attr::<u32>().create("format")?.write_scalar(&FORMAT)?;
     file.create_group("VTKHDF")?.create_group("PointData")?;
     Ok(file)

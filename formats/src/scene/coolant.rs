@@ -2,6 +2,7 @@
 
 use super::fields::{Fields, Item};
 use super::grids;
+use crate::units::Quantity;
 use scree_core::model::{Coolant, Kind};
 use scree_core::{Result, Vec3};
 use std::path::Path;
@@ -14,9 +15,11 @@ pub(super) fn read(
 ) -> Result<Option<Coolant>> {
     root.optional("coolant", |item| {
         let fields = item.table(&["density", "drag_r", "drag_z"])?;
-        let table =
-            |key, least| fields.or(key, 0.0, |item: &Item| grids::read(item, least..=1e12, folder));
-        let tables = [table("density", 0.0)?, table("drag_r", -1e12)?, table("drag_z", -1e12)?];
+        let table = |key, quantity, least| {
+            fields.or(key, 0.0, |item: &Item| grids::read(item, quantity, least..=1e12, folder))
+        };
+        let drag = |key| table(key, Quantity::PressureGradient, -1e12);
+        let tables = [table("density", Quantity::Density, 0.0)?, drag("drag_r")?, drag("drag_z")?];
         Ok(Coolant::new(tables, gravity, kinds))
     })
 }

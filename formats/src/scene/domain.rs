@@ -105,7 +105,7 @@ fn check_contents(model: &Model, domain: &Domain) -> Result<()> {
     for kind in &model.kinds {
         match &kind.placement {
             Placement::Listed { extent, list, .. } if !holds(bounds, *extent) => {
-                if let Some((line, position)) = first_outside(list.as_ref(), bounds)? {
+                if let Some((line, position)) = first_outside(list.as_ref(), domain)? {
                     return outside(
                         &at(list.source(), line),
                         format!("the body at {position:?} is"),
@@ -130,11 +130,7 @@ fn check_contents(model: &Model, domain: &Domain) -> Result<()> {
             _ => {}
         }
     }
-    let is_lost = |part: &&Part| {
-        let within =
-            |at: usize| (bounds.min[at]..=bounds.max[at]).contains(&part.start.position[at]);
-        part.is_free() && !(0..3).all(|axis| domain.periodic[axis] || within(axis))
-    };
+    let is_lost = |part: &&Part| part.is_free() && has_escaped(domain, &part.start.position);
     if let Some(part) = model.mechanism.parts.iter().find(is_lost) {
         return outside(&part.origin, format!("body {} is", quoted(&part.name)));
     }
@@ -155,12 +151,25 @@ fn check_contents(model: &Model, domain: &Domain) -> Result<()> {
     }
 }
 
-fn first_outside(list: &dyn BodyList, bounds: &Aabb) -> Result<Option<(u64, [f64; 3])>> {
-    let mut first = None;
+/// Beyond a periodic face, a position is only another name for one inside.
+fn has_escaped(Domain { bounds, periodic }: &Domain, position: &Vec3) -> bool {
+    (0..3).any(|at| !periodic[at] && !(bounds.min[at]..=bounds.max[at]).contains(&position[at]))
+}
+
+/// The first body that has escaped. If there is none, it says how many the run will wrap.
+fn first_outside(list: &dyn BodyList, domain: &Domain) -> Result<Option<(u64, [f64; 3])>> {
+    let (mut first, mut wrapped) = (None, 0_u64);
     list.visit(&mut |body| {
-        if !bounds.contains(&body.position) {
+        wrapped += u64::from(!domain.bounds.contains(&body.position));
+        if has_escaped(domain, &body.position) {
             first.get_or_insert((body.line, body.position.into()));
         }
     })?;
+    if first.is_none() {
+        let source = list.source();
+        tracing::info!(
+            "{source}: {wrapped} bodies beyond a periodic face are wrapped into the domain"
+        );
+    }
     Ok(first)
 }

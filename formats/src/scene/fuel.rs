@@ -5,6 +5,7 @@ use super::grids;
 use crate::limits::{LARGEST_NUMBER, MOST_BODIES};
 use crate::table;
 use crate::text::{at, quoted};
+use crate::units::Quantity::Any;
 use scree_core::Result;
 use scree_core::model::{Burnups, Fuel, Inlet, Kind, Mix, Moment, Phase, Route};
 use std::mem::discriminant;
@@ -24,7 +25,7 @@ pub(super) fn read(root: &Fields, folder: &Path) -> Result<Fuel> {
     Ok(Fuel {
         pebbles_per_day,
         exposure: fields
-            .optional("exposure", |item| grids::read(item, 0.0..=LARGEST_NUMBER, folder))?,
+            .optional("exposure", |item| grids::read(item, Any, 0.0..=LARGEST_NUMBER, folder))?,
         wear: fields.or("wear", false, |item| item.flag())?,
         burnups: fields.optional("burnup", |item| burnups(item, folder))?,
     })
@@ -37,7 +38,7 @@ fn burnups(item: &Item, folder: &Path) -> Result<Burnups> {
     let path = fields.file(folder, "\"burnup.csv\"")?;
     let source = path.display().to_string();
     let mut rows = Vec::new();
-    table::visit(&path, ["id", &column], 2, |line, [id, burnup]| {
+    table::visit(&path, [("id", Any), (&column, Any)], 2, |line, [id, burnup]| {
         if id < 0.0 || id.fract() != 0.0 || burnup < 0.0 {
             return Err(at(&source, line).error(format!(
                 "has id {id} and burnup {burnup}; an id is a whole number, and neither is negative"

@@ -3,6 +3,7 @@
 use super::fields::{Fields, Item};
 use crate::table;
 use crate::text::{at, quoted};
+use crate::units::Quantity;
 use scree_core::model::Field;
 use scree_core::{Error, Result};
 use std::ops::RangeInclusive;
@@ -10,13 +11,18 @@ use std::path::Path;
 use xxhash_rust::xxh3::xxh3_128;
 
 /// Every value must be in `range`.
-pub(super) fn read(item: &Item, range: RangeInclusive<f64>, folder: &Path) -> Result<Field> {
+pub(super) fn read(
+    item: &Item,
+    quantity: Quantity,
+    range: RangeInclusive<f64>,
+    folder: &Path,
+) -> Result<Field> {
     let Ok(fields) = item.any_table() else {
         return item.within(range, ", or an r-z table").map(Field::uniform);
     };
     if fields.get("file").is_some() {
         fields.allow(&["file", "column"])?;
-        return from_file(&fields, range, folder);
+        return from_file(&fields, quantity, range, folder);
     }
     fields.allow(&["r", "z", "values", "file"])?;
     let r = knots(&fields.need("r", "[0, 0.9]")?, Item::not_negative)?;
@@ -50,12 +56,18 @@ fn knots<'a>(item: &Item<'a>, read: impl Fn(&Item<'a>) -> Result<f64>) -> Result
     Ok(knots)
 }
 
-fn from_file(fields: &Fields, range: RangeInclusive<f64>, folder: &Path) -> Result<Field> {
+fn from_file(
+    fields: &Fields,
+    quantity: Quantity,
+    range: RangeInclusive<f64>,
+    folder: &Path,
+) -> Result<Field> {
     let column = fields.or("column", "value", |item| item.text().map(String::from))?;
     let path = fields.file(folder, "\"flux.csv\"")?;
     let source = path.display().to_string();
     let mut rows = Vec::new();
-    table::visit(&path, ["r", "z", &column], 3, |line, [r, z, value]| {
+    let wanted = [("r", Quantity::Length), ("z", Quantity::Length), (&column, quantity)];
+    table::visit(&path, wanted, 3, |line, [r, z, value]| {
         if r < 0.0 || !range.contains(&value) {
             return Err(at(&source, line).error(format!(
                 "has r = {r} and {} = {value}; r must be 0 or more, and the value from {:?} to {:?}",

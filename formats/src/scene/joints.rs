@@ -186,7 +186,7 @@ fn gear(fields: &Fields, joints: &[Joint]) -> Result<JointKind> {
 }
 
 fn motor(name: &str, fields: &Fields, joints: &[Joint]) -> Result<Motor> {
-    fields.allow(&["joint", "position", "speed", "force", "max_force"])?;
+    fields.allow(&["joint", "position", "speed", "force", "max_force", "interpolation"])?;
     let joint = with_coordinate(&fields.need("joint", "\"axle\"")?, joints)?;
     let given: Vec<_> =
         CONTROLS.iter().filter_map(|&(key, control)| Some((fields.get(key)?, control))).collect();
@@ -197,7 +197,8 @@ fn motor(name: &str, fields: &Fields, joints: &[Joint]) -> Result<Motor> {
         fields.forbid(&["max_force"], "is for a motor that keeps a `position` or a `speed`")?;
     }
     let strength = fields.optional("max_force", Item::positive)?.unwrap_or(f64::INFINITY);
-    let (origin, signal) = (fields.item.origin(), signals::read(signal)?);
+    let signal = signals::joined(signals::read(signal)?, signals::is_smooth(fields)?);
+    let origin = fields.item.origin();
     Ok(Motor { name: name.into(), origin, joint, control: *control, signal, strength })
 }
 

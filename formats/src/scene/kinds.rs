@@ -19,7 +19,7 @@ use std::path::Path;
 
 /// The ways to place bodies: the key that chooses each, and the keys that go with it.
 const PLACEMENTS: [(&str, &[&str]); 3] = [
-    ("file", &["units", "columns", "only", "frame"]),
+    ("file", &["units", "columns", "only", "frame", "spin_axes"]),
     ("positions", &["velocities", "spins", "orientations"]),
     ("count", &["region"]),
 ];

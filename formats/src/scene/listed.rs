@@ -56,6 +56,9 @@ impl Listing<'_> {
             per_metre: fields.optional("units", |item| item.choice("unit", &UNITS))?,
             radius: self.grain.radius.filter(|_| self.grain.sizes.is_none()),
             shaped: self.grain.shape.is_some(),
+            body_axes: fields.optional("spin_axes", |item| {
+                item.choice("axes", &[("world", false), ("body", true)])
+            })?,
             only: fields.optional("only", Item::text)?.map(String::from),
             frame: fields.optional("frame", frame)?,
             first_id: self.ids.next(),
@@ -92,9 +95,12 @@ impl Listing<'_> {
         let placement = self.count(file.clone(), file.has(Column::Id))?;
         fields.table.digest.replace(file.digest());
         if matches!(placement, Placement::None) {
-            fields.forbid(&["only"], "matches no row of the file; check its spelling")?;
-            fields
-                .forbid(&["file"], "has only rows of radius 0; check which column is the radius")?;
+            let remedy = file.suggest_kind(options.only.as_deref().unwrap_or_default());
+            fields.forbid(&["only"], &format!("matches no row of the file; {remedy}"))?;
+            fields.forbid(
+                &["file"],
+                "has only comments and rows of radius 0; check which column is the radius",
+            )?;
         }
         Ok(placement)
     }

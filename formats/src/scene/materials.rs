@@ -2,6 +2,7 @@
 
 use super::fields::{Fields, Item};
 use super::grids;
+use crate::units::Quantity::Ratio;
 use scree_core::model::{Material, Materials, Surface};
 use scree_core::{Model, Origin, Result};
 use std::path::Path;
@@ -19,7 +20,7 @@ const LAWS: [&str; 7] = [
 ];
 
 pub(super) fn read(root: &Fields, folder: &Path) -> Result<Materials> {
-    let friction = |item: &Item| grids::read(item, 0.0..=1000.0, folder).map(Arc::new);
+    let friction = |item: &Item| grids::read(item, Ratio, 0.0..=1000.0, folder).map(Arc::new);
     let (mut list, mut frictions) = (Vec::new(), Vec::new());
     for (name, fields) in root.named("materials")? {
         fields.allow(&[&["density", "friction", "restitution"], &LAWS[..]].concat())?;

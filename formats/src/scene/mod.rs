@@ -17,6 +17,7 @@ mod grids;
 mod groups;
 mod ids;
 mod joints;
+mod jolts;
 mod kinds;
 mod laws;
 mod listed;
@@ -189,6 +190,7 @@ fn read_model(root: &Fields, folder: &Path) -> Result<Model> {
     model.domain = domain::read(root, &model, kinds.extremes.fastest)?;
     model.stages = stages::read(root, &model, &regions)?;
     walls::check(root, &model)?;
+    jolts::warn(root, &model)?;
     grains::check(&model)?;
     parts::check(&model)?;
     materials::refuse_stray_overrides(root, &model)?;

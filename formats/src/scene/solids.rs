@@ -5,7 +5,7 @@ use super::shapes::Shapes;
 use crate::limits::{MOST_HULL_POINTS, MOST_PIECES};
 use crate::mesh::{self, Triangle};
 use nalgebra::{Quaternion, Unit, UnitQuaternion};
-use scree_core::shape::{Flaw, Shape};
+use scree_core::shape::{Flaw, Shape, wind_alike};
 use scree_core::{Result, Vec3};
 use std::path::Path;
 use xxhash_rust::xxh3::xxh3_128;
@@ -75,7 +75,7 @@ pub(super) fn read(fields: &Fields, folder: &Path, usage: Use) -> Result<Option<
         "hull" => Shape::hull(&vertices(fields, folder)?),
         "clump" => Shape::clump(&spheres(fields)?),
         "compound" => Shape::compound(&pieces(fields, folder)?),
-        _ => Shape::mesh(&triangles(fields, folder)?),
+        _ => Shape::mesh(&surface(fields, folder)?),
     };
     shape.map(Some).map_err(|flaw| {
         let blamed = fields.get(if flaw == Flaw::ShortCapsule { "length" } else { keys[1] });
@@ -105,10 +105,37 @@ fn length(item: &Item) -> Result<f64> {
 /// Those of the table's `file`, at its `scale`.
 pub(super) fn triangles(fields: &Fields, folder: &Path) -> Result<Vec<Triangle>> {
     let scale = fields.or("scale", 1.0, |item| item.within(1e-9..=1e6, ""))?;
-    let mut triangles = mesh::read(&fields.file(folder, "\"surface.stl\"")?)?;
+    let path = fields.file(folder, "\"surface.stl\"")?;
+    let mut triangles = mesh::read(&path)?;
+    if let Some((unit, per_metre)) =
+        mesh::stated_unit(&path).filter(|_| fields.get("scale").is_none())
+    {
+        tracing::warn!(
+            "{}: speaks of `{unit}`, but is read in m; set scale = {}, or 1 if that is right",
+            path.display(),
+            per_metre.recip()
+        );
+    }
     fields.table.digest.replace(Some(xxh3_128(bytemuck::cast_slice(&triangles))));
     triangles.iter_mut().flatten().for_each(|corner| *corner *= scale);
     Ok(triangles)
+}
+
+/// Those of a part. If they are open they are a sheet, which has no mass of its own.
+fn surface(fields: &Fields, folder: &Path) -> Result<Vec<Triangle>> {
+    let mut triangles = triangles(fields, folder)?;
+    let is_fixed = fields.optional("fixed", Item::flag)? == Some(true);
+    let needs_mass = !is_fixed && fields.get("motion").or(fields.get("mass")).is_none();
+    if let (Err(edge), true) = (wind_alike(&mut triangles), needs_mass) {
+        let remedy = "so it has no volume; mend it, or give the body the `mass` of a thin sheet";
+        fields.forbid(&["file"], &format!("{}, {remedy}", open_at(edge)))?;
+    }
+    Ok(triangles)
+}
+
+fn open_at(edge: [Vec3; 2]) -> String {
+    let [from, to] = edge.map(<[f64; 3]>::from);
+    format!("is an open surface, as at the edge from {from:?} to {to:?} m")
 }
 
 fn vertices(fields: &Fields, folder: &Path) -> Result<Vec<Vec3>> {
@@ -119,13 +146,11 @@ fn vertices(fields: &Fields, folder: &Path) -> Result<Vec<Vec3>> {
         return points.iter().map(Item::vector).collect();
     };
     source.allow(&["file", "scale"])?;
-    let triangles = triangles(&source, folder)?;
+    let mut triangles = triangles(&source, folder)?;
     item.at_most(MOST_HULL_POINTS / 3, triangles.len(), "triangles")?;
-    if !Shape::is_closed(&triangles) {
-        return Err(source.need("file", "")?.error(
-            "is an open surface: it has a hole, or a triangle that faces the other way; mend it, \
-             or list the hull's vertices",
-        ));
+    if let Err(edge) = wind_alike(&mut triangles) {
+        let fault = format!("{}; mend it, or list the hull's vertices", open_at(edge));
+        source.forbid(&["file"], &fault)?;
     }
     Ok(triangles.into_flattened())
 }

@@ -1,8 +1,8 @@
 //! Growing arrays in device memory.
 
+use super::sys;
 use super::{Device, STREAM};
 use bytemuck::Pod;
-use cudarc::driver::sys;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::ops::Range;

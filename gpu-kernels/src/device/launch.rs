@@ -2,9 +2,9 @@
 //! against the PTX.
 
 use super::ptx::{self, Parameter};
+use super::sys;
 use super::{Array, Device, STREAM};
 use bytemuck::Pod;
-use cudarc::driver::sys;
 use std::ffi::{CString, c_void};
 use std::ptr::null_mut;
 

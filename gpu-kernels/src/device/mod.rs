@@ -9,20 +9,21 @@ mod gpu;
 mod launch;
 mod pinned;
 pub(crate) mod ptx;
+mod sys;
 
 pub(crate) use array::Array;
 pub use gpu::Gpu;
 pub(crate) use launch::{Argument, BLOCK, Grid, arguments};
 pub(crate) use pinned::Pinned;
 
-use cudarc::driver::result::DriverError;
-use cudarc::driver::sys::{self, CUresult};
 use launch::Kernel;
 use scree_core::{Error, Result};
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
-use std::ptr::null_mut;
+use std::ffi::CStr;
+use std::ptr::{null, null_mut};
 use std::time::Instant;
+use sys::CUresult;
 
 const STREAM: sys::CUstream = null_mut();
 
@@ -160,6 +161,13 @@ impl Drop for Device {
 
 /// In the driver's own words.
 fn reason(error: CUresult) -> String {
-    let text = DriverError(error).error_string().map(|text| text.to_string_lossy().into_owned());
-    format!("CUDA error {}: {}", error as u32, text.unwrap_or_default())
+    let mut text = null();
+    // SAFETY: the place is a live one.
+    if unsafe { sys::cuGetErrorString(error, &mut text) } != CUresult::CUDA_SUCCESS
+        || text.is_null()
+    {
+        return format!("CUDA error {}: {error:?}", error as u32);
+    }
+    // SAFETY: the driver's texts end in a zero, and are never freed.
+    format!("CUDA error {}: {}", error as u32, unsafe { CStr::from_ptr(text) }.to_string_lossy())
 }

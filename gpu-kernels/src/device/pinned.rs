@@ -1,7 +1,7 @@
 //! Page-locked host memory, through which messages pass while kernels run.
 
+use super::sys;
 use super::{Array, Device, STREAM};
-use cudarc::driver::sys;
 use std::ffi::c_void;
 use std::ops::Range;
 use std::ptr::null_mut;

@@ -26,6 +26,13 @@ pub struct World {
     cores: Cores,
 }
 
+fn wrong_launcher(started: usize, joined: usize) -> Error {
+    Error::BadInput(format!(
+        "the launcher started {started} processes, but MPI joined {joined}; use the launcher of \
+         the MPI library that scree was built with"
+    ))
+}
+
 impl World {
     /// Joins the other ranks, if a launcher started this process. From then on a panic on any
     /// rank ends them all.
@@ -38,6 +45,10 @@ impl World {
                 "srun started {count} tasks that cannot reach each other, and each would run the \
                  whole scene; use `srun --mpi=pmix` (`srun --mpi=list` shows the choices) or mpirun"
             ))),
+            Launch::AtLeast(count) => match Self::join(None)? {
+                world if world.comm.size() >= count => Ok(world),
+                world => Err(wrong_launcher(count, world.comm.size())),
+            },
         }
     }
 
@@ -45,11 +56,7 @@ impl World {
     fn join(launched: Option<usize>) -> Result<Self> {
         let ranks = ranks::Ranks::join()?;
         if let Some(count) = launched.filter(|&count| count != ranks.size()) {
-            return Err(Error::BadInput(format!(
-                "the launcher started {count} processes, but MPI joined {}; use the launcher of \
-                 the MPI library that scree was built with",
-                ranks.size()
-            )));
+            return Err(wrong_launcher(count, ranks.size()));
         }
         let mut cores = Cores::of_rank();
         let (place, masks) = ranks.gather_on_node(&cores.mask());

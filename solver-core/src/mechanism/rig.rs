@@ -5,7 +5,7 @@
 use super::joint::{Six, halves};
 use super::rows::{Bound, RigPoint, Row, Span};
 use crate::Vec3;
-use crate::backend::{Pass, Trial};
+use crate::pass::{Pass, Trial};
 use crate::contact::law::Substep;
 use bytemuck::{Pod, Zeroable};
 use nalgebra::Matrix6;
@@ -214,7 +214,7 @@ impl Rig {
         }
     }
 
-    /// What [`crate::backend::Substeps::sweep`] does, where there is no grain. `begun` is whether it has
+    /// What [`crate::pass::Substeps::sweep`] does, where there is no grain. `begun` is whether it has
     /// been called before.
     pub fn run(&mut self, mut begun: bool, count: u32, sweeps: u32) {
         for nth in 0..count.max(1) * sweeps {

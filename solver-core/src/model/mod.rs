@@ -14,6 +14,7 @@ mod particles;
 mod settings;
 mod signal;
 mod sizes;
+mod spline;
 
 pub use crate::shape::Narrow;
 pub use arithmetic::Arithmetic;
@@ -29,6 +30,7 @@ pub use particles::{BodyList, Kind, ListedBody, Placement, StoredBed};
 pub use settings::{FrictionLaw, Method, Output, Parallel, Precision, SolverSettings};
 pub use signal::{FINEST_TIME, Signal};
 pub use sizes::Sizes;
+pub use spline::Spline;
 
 use crate::geometry::{Aabb, WallShape};
 use crate::{Origin, Vec3};

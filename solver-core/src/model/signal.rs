@@ -1,6 +1,7 @@
 //! Quantities that a scene gives as functions of time.
 
 use super::field::bracket;
+use super::spline::Spline;
 use exmex::{Express, FlatEx, FloatOpsFactory, MatchLiteral};
 use std::sync::Arc;
 
@@ -20,6 +21,7 @@ pub enum Signal {
         times: Vec<f64>,
         values: Vec<f64>,
     },
+    Spline(Arc<Spline>),
 }
 
 /// Arithmetic on `t` and `pi`.
@@ -91,6 +93,7 @@ impl Signal {
                 let ([from, to], share) = bracket(times, time);
                 values[from] + (values[to] - values[from]) * share
             }
+            Self::Spline(spline) => spline.at(time),
         }
     }
 
@@ -103,7 +106,11 @@ impl Signal {
 
     /// The time until its slope next changes at once, s.
     pub fn to_corner(&self, time: f64) -> f64 {
-        let Self::Table { times, .. } = self else { return f64::INFINITY };
+        let times = match self {
+            Self::Table { times, .. } => &times[..],
+            Self::Spline(spline) => &spline.times[spline.times.len() - 1..],
+            _ => &[],
+        };
         // A corner this near has been reached, but for rounding.
         let next = times.partition_point(|&corner| corner <= time + 1e-7);
         times.get(next).map_or(f64::INFINITY, |corner| corner - time)
@@ -111,6 +118,9 @@ impl Signal {
 
     /// A step of at most `longest` seconds from `time` in which a parabola follows it well.
     pub fn smooth_for(&self, time: f64, longest: f64) -> f64 {
+        if let Self::Spline(spline) = self {
+            return spline.finest_spacing(time, longest);
+        }
         // These are spaced unevenly, so that no frequency passes for a slow one.
         const SHARES: [f64; 5] = [0.0, 0.2137, 0.4472, 0.7391, 1.0];
         let mut span = longest;

@@ -17,6 +17,12 @@ pub(super) struct Moments {
 /// Lines through an overlap start from a Fibonacci lattice of this many points, with this stride.
 const LATTICE: [usize; 2] = [28_657, 17_711];
 
+/// Each pair of pieces that overlap costs a lattice. Beyond this many, all share one grid.
+const MOST_PAIRS: usize = 100;
+
+/// How many times a line of that grid is tried against a piece.
+const CHORDS: f64 = 2.5e6;
+
 impl Moments {
     pub fn center(&self) -> Vec3 {
         self.first / self.volume
@@ -68,23 +74,86 @@ impl Moments {
             max: Vec3::from_fn(|axis, _| piece.extent(&Vec3::ith(axis, 1.0))),
         };
         let boxes: Vec<Aabb> = pieces.iter().map(bounds).collect();
-        let mut sum = Self::default();
-        for (index, piece) in pieces.iter().enumerate() {
-            let (volume, spread) = of_form(&piece.form);
-            let turn = piece.rotation.matrix();
-            sum.add(volume, piece.position, turn * spread * turn.transpose());
-            let earlier: Vec<(&Piece, Aabb)> = (pieces[..index].iter().zip(&boxes))
-                .map(|(other, bounds)| (other, bounds.intersection(&boxes[index])))
+        let overlaps = |(index, piece): (usize, &Piece)| {
+            let earlier = pieces[..index].iter().zip(&boxes);
+            (earlier.map(|(other, bounds)| (other, bounds.intersection(&boxes[index]))))
                 .filter(|(other, shared)| {
                     shared.size().min() > 1e-12 * piece.radius
                         && (other.position - piece.position).norm() < other.radius + piece.radius
                 })
-                .collect();
+                .collect()
+        };
+        let overlaps: Vec<Vec<(&Piece, Aabb)>> = pieces.iter().enumerate().map(overlaps).collect();
+        if overlaps.iter().map(Vec::len).sum::<usize>() > MOST_PAIRS {
+            return Self::of_crowd(pieces, &boxes);
+        }
+        let mut sum = Self::default();
+        for (piece, earlier) in pieces.iter().zip(overlaps) {
+            let (volume, spread) = of_form(&piece.form);
+            let turn = piece.rotation.matrix();
+            sum.add(volume, piece.position, turn * spread * turn.transpose());
             if !earlier.is_empty() {
                 sum.remove_covered(piece, &earlier);
             }
         }
         sum
+    }
+
+    /// The union itself, exact along lines in z. One line goes through each cell of a square grid,
+    /// and a piece is only tried in the cells under its box, so the cost is always [`CHORDS`].
+    fn of_crowd(pieces: &[Piece], boxes: &[Aabb]) -> Self {
+        let sizes = boxes.iter().map(Aabb::size);
+        let (area, rim) = sizes.fold((0.0, 0.0), |(a, r), it| (a + it.x * it.y, r + it.x + it.y));
+        let side = (area / CHORDS).sqrt().max(rim / CHORDS);
+        let cells = |bounds: &Aabb, axis: usize| {
+            let [first, last] = [bounds.min, bounds.max].map(|at| (at[axis] / side).floor() as i64);
+            first..=last
+        };
+        // Shifts by the golden ratio, so that no straight face lies along a row of lines.
+        let place = |cell: i64, across: i64| {
+            side * (cell as f64 + (across as f64 * std::f64::consts::GOLDEN_RATIO).rem_euclid(1.0))
+        };
+        let line = |column, row| Vec3::new(place(column, row), place(row, column), 0.0);
+        let in_rows =
+            boxes.iter().enumerate().flat_map(|(at, it)| cells(it, 1).map(move |row| (row, at)));
+        let mut in_rows: Vec<_> = in_rows.collect();
+        in_rows.sort_unstable();
+        let (mut sum, mut chords) = (Self::default(), Vec::new());
+        for members in in_rows.chunk_by(|a, b| a.0 == b.0) {
+            let row = members[0].0;
+            chords.clear();
+            for &(_, at) in members {
+                let each = cells(&boxes[at], 0)
+                    .map(|column| (column, chord(&pieces[at], &line(column, row))));
+                chords.extend(each.filter(|(_, [start, end])| start < end));
+            }
+            chords.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1[0].total_cmp(&b.1[0])));
+            for along in chords.chunk_by(|a, b| a.0 == b.0) {
+                let (from, all) = (line(along[0].0, row), [f64::NEG_INFINITY, f64::INFINITY]);
+                sum.add_chords(side * side, &from, along.iter().map(|it| it.1), all);
+            }
+        }
+        sum
+    }
+
+    /// Adds rods of this `area` along the line through `from`: what `chords`, in the order of their
+    /// starts, cover between two heights.
+    fn add_chords(
+        &mut self,
+        area: f64,
+        from: &Vec3,
+        chords: impl Iterator<Item = [f64; 2]>,
+        [mut done, top]: [f64; 2],
+    ) {
+        for [start, end] in chords {
+            let (start, end) = (start.max(done), end.min(top));
+            if start < end {
+                let spread = Vec3::z() * (end - start).powi(2) / 12.0;
+                let center = from.xy().push(start.midpoint(end));
+                self.add(area * (end - start), center, Matrix3::from_diagonal(&spread));
+                done = end;
+            }
+        }
     }
 
     /// Exact along lines in z, and by quadrature across them. Each of `others` comes with a box
@@ -97,26 +166,19 @@ impl Moments {
         for line in 0..count {
             let [x, y] = [line, line * stride % count].map(|at| (at as f64 + 0.5) / count as f64);
             let from = Vec3::new(region.min.x + x * size.x, region.min.y + y * size.y, 0.0);
-            let chord = |piece: &Piece| {
-                let local = |vector| piece.rotation.inverse_transform_vector(&vector);
-                piece.form.chord(&local(from - piece.position), &local(Vec3::z()))
-            };
-            let [mut done, top] = chord(piece);
             let crosses = |shared: &Aabb| shared.contains(&from.xy().push(shared.min.z));
             covered.clear();
-            covered.extend(others.iter().filter(|it| crosses(&it.1)).map(|it| chord(it.0)));
+            covered.extend(others.iter().filter(|it| crosses(&it.1)).map(|it| chord(it.0, &from)));
             covered.sort_by(|a, b| a[0].total_cmp(&b[0]));
-            for [start, end] in &covered {
-                let (start, end) = (start.max(done), end.min(top));
-                if start < end {
-                    let spread = Vec3::z() * (end - start).powi(2) / 12.0;
-                    let center = from.xy().push(start.midpoint(end));
-                    self.add(-area * (end - start), center, Matrix3::from_diagonal(&spread));
-                    done = end;
-                }
-            }
+            self.add_chords(-area, &from, covered.iter().copied(), chord(piece, &from));
         }
     }
+}
+
+/// The heights between which the upright line through `from`, at z = 0, is in a piece.
+fn chord(piece: &Piece, from: &Vec3) -> [f64; 2] {
+    let local = |vector| piece.rotation.inverse_transform_vector(&vector);
+    piece.form.chord(&local(from - piece.position), &local(Vec3::z()))
 }
 
 /// The volume, and the mean of `x xᵀ`.

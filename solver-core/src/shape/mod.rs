@@ -5,11 +5,13 @@ mod form;
 mod hull;
 mod mass;
 mod surface;
+mod winding;
 mod wrap;
 
 pub use collision::{Narrow, Placed, Point, collide, collide_walls, ratio_depth};
 pub use form::{Form, Piece};
 pub use hull::{Edge, Face, Hull};
+pub use winding::wind_alike;
 
 use crate::Vec3;
 use crate::geometry::{Aabb, Mesh, WallShape};

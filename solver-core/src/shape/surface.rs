@@ -36,7 +36,7 @@ impl Shape {
 }
 
 /// Makes one vertex of corners that coincide, but for rounding.
-fn weld(triangles: &[[Vec3; 3]]) -> Surface {
+pub(super) fn weld(triangles: &[[Vec3; 3]]) -> Surface {
     let grain = 1e-9 * triangles.as_flattened().iter().map(Vec3::amax).fold(0.0, f64::max);
     let (mut known, mut vertices) = (BTreeMap::new(), Vec::new());
     let mut index = |at: Vec3| {

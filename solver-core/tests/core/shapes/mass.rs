@@ -107,6 +107,27 @@ fn overlapping_pieces_count_once() {
 }
 
 #[test]
+fn many_overlapping_pieces_count_once() {
+    let turn = any_turn(&mut seeded(6));
+    let axes = turn.to_rotation_matrix();
+    // Spheres so close that they all overlap, and a chain in which each meets only the next.
+    for spacing in [0.004, 1.5] {
+        let spheres: Vec<_> =
+            (0..250).map(|at| (turn * v(0.0, 0.0, spacing * f64::from(at)), 1.0)).collect();
+        let (volume, center, inertia) = sliced([-1.0, 249.0 * spacing + 1.0], |z| {
+            1.0 - (z - spacing * (z / spacing).round().clamp(0.0, 249.0)).powi(2)
+        });
+        let clump = Shape::clump(&spheres).unwrap();
+        expect(&clump, volume, axes * inertia * axes.transpose(), 2e-4);
+        assert!((clump.center - turn * v(0.0, 0.0, center)).norm() < 2e-4 * clump.radius);
+    }
+    let block = Shape::cuboid(v(2.0, 1.0, 1.0)).unwrap();
+    let part = |at| (block.clone(), v(f64::from(at) / 33.0, 0.0, 0.0), Turn::identity());
+    let bar = Shape::compound(&(0..100).map(part).collect::<Vec<_>>()).unwrap();
+    expect(&bar, 5.0, diagonal(2.0, 26.0, 26.0) / 12.0, 2e-4);
+}
+
+#[test]
 fn the_radius_of_a_compound_is_its_farthest_reach() {
     let mut random = seeded(4);
     for (name, shape) in convex_shapes() {
