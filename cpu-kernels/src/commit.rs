@@ -147,7 +147,7 @@ impl<T: Real> Step<'_, T> {
 
     pub(super) fn move_bodies(&mut self) {
         let (substep, simd) = (self.law.substep, self.simd);
-        let (solver, gravity, builds) = (&*self.solver, &self.model.gravity, &self.store.builds);
+        let (solver, gravity, inertias) = (&*self.solver, &self.model.gravity, &self.store.inertias);
         let seconds = substep * f64::from(solver.substeps());
         let tiles = self.store.bodies.par_chunks_mut(TILE).zip(&mut self.store.summaries);
         tiles.with_max_len(1).enumerate().for_each(|(tile, (bodies, summary))| {
@@ -158,8 +158,8 @@ impl<T: Real> Step<'_, T> {
                         if is_present(body) {
                             let [shift, velocity, spin] = solver.motion_of(slot, substep);
                             let spin = spin * body.radius.recip();
-                            if let Some(build) = builds.get(body) {
-                                build.tumble(
+                            if let Some(inertia) = inertias.get(body) {
+                                inertia.tumble(
                                     body,
                                     &(solver.turn_of(slot, substep) / body.radius),
                                     &spin,
@@ -170,7 +170,7 @@ impl<T: Real> Step<'_, T> {
                             }
                         }
                     }
-                    *summary = summarise(bodies, gravity, builds);
+                    *summary = summarise(bodies, gravity, inertias);
                 },
             )
         });
@@ -186,7 +186,7 @@ impl<T: Real> Step<'_, T> {
             let mut farthest = 0.0f32;
             for (lane, [shift, _, spin]) in solver.motions_in(cluster, substep) {
                 let (mut squared, slot) = (shift.norm_squared(), cluster * LANES + lane);
-                if !store.builds.is_empty() && store.builds.get(&store.bodies[slot]).is_some() {
+                if !store.inertias.is_empty() && store.inertias.get(&store.bodies[slot]).is_some() {
                     squared = (squared.sqrt() + solver.turn_of(slot, substep).norm()).powi(2);
                 }
                 let travel = (squared + 0.0 * spin.dot(&Vec3::repeat(1.0))) as f32;

@@ -15,7 +15,7 @@ mod tiling;
 use collision::Collision;
 use no_grains::NoGrains;
 use scree_core::backend::{Contacts, Environment, Search};
-use scree_core::grain::Builds;
+use scree_core::grain::Inertias;
 use scree_core::model::Precision;
 use scree_core::{Backend, Halo, Model, Result, Storage};
 use simd::{Real, Simd};
@@ -67,7 +67,7 @@ struct Cpu<T> {
 
 impl<T: Real> Cpu<T> {
     fn new(model: Arc<Model>, simd: Simd) -> Self {
-        let store = Store::new(model.gravity, Builds::of(&model));
+        let store = Store::new(model.gravity, Inertias::of(&model));
         Self { model, simd, store, collision: Collision::default(), solver: Solver::default() }
     }
 }

@@ -38,10 +38,10 @@ pub(super) fn only_plain() -> Error {
 impl<T: Real> Step<'_, T> {
     /// Searches, and sets up what it finds.
     pub fn find(&mut self, halo: &mut dyn Halo) {
-        let Environment { walls_on, strides, tools, .. } = &self.environment;
+        let Environment { walls_on, trajectories, tools, .. } = &self.environment;
         self.collision.search(
             (self.store, self.model, walls_on),
-            (strides, tools),
+            (trajectories, tools),
             &self.search,
             self.simd,
             halo,
@@ -73,7 +73,7 @@ impl<T: Real> Step<'_, T> {
             turnings: &self.collision.turnings,
             horizon: self.search.horizon,
             again: self.search.again,
-            strides: &self.environment.strides,
+            trajectories: &self.environment.trajectories,
             tools: &self.environment.tools,
             walls_on: &self.environment.walls_on,
             friction_scale: self.environment.friction_scale,
@@ -115,7 +115,7 @@ impl<T: Real> Contacts for Step<'_, T> {
             {
                 // A sweep visits a point twice if its batch has later ones.
                 counts[part] +=
-                    2 * manifold.points.len() as u64 - u64::from(self.store.builds.is_empty());
+                    2 * manifold.points.len() as u64 - u64::from(self.store.inertias.is_empty());
             }
         }
     }

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use scree_core::backend::{Motion, Place, Quantity, Storage, Summary};
 use scree_core::geometry::Aabb;
 use scree_core::geometry::tree::{Centre, order_in_space};
-use scree_core::grain::Builds;
+use scree_core::grain::Inertias;
 use scree_core::migration::{hand_over, kept};
 use scree_core::model::Columns;
 use scree_core::state::{Entry, History, PointHistory};
@@ -28,7 +28,7 @@ const LAYOUT: u64 = u64::from_le_bytes(*b"cpu-v001");
 const SORT_COST: u64 = 3;
 
 #[inline]
-pub(super) fn summarise(bodies: &[Grain], gravity: &Vec3, builds: &Builds) -> Summary {
+pub(super) fn summarise(bodies: &[Grain], gravity: &Vec3, inertias: &Inertias) -> Summary {
     let (mut motion, mut bounds) = (Motion::default(), Aabb::EMPTY);
     let mut top_squared = 0.0;
     for body in bodies.iter().filter(|body| is_present(body)) {
@@ -36,8 +36,8 @@ pub(super) fn summarise(bodies: &[Grain], gravity: &Vec3, builds: &Builds) -> Su
         motion.bodies += 1;
         // A position that is not finite spoils the product with zero.
         motion.translational_energy += body.translational_energy() + 0.0 * height;
-        let (spinning, fastest) = match builds.get(body) {
-            Some(build) => (build.rotational_energy(body), body.surface_speed().powi(2)),
+        let (spinning, fastest) = match inertias.get(body) {
+            Some(inertia) => (inertia.rotational_energy(body), body.surface_speed().powi(2)),
             None => (body.rotational_energy(), squared),
         };
         motion.rotational_energy += spinning;
@@ -68,7 +68,7 @@ pub(super) struct Store {
     pub summaries: Vec<Summary>,
     /// Among the slots under this, the lower of two holds the history of their contact.
     pub settled: usize,
-    pub builds: Builds,
+    pub inertias: Inertias,
     gravity: Vec3,
     /// How many slots the last sort filled.
     sorted: usize,
@@ -79,8 +79,8 @@ pub(super) struct Store {
 }
 
 impl Store {
-    pub fn new(gravity: Vec3, builds: Builds) -> Self {
-        Self { gravity, builds, ..Self::default() }
+    pub fn new(gravity: Vec3, inertias: Inertias) -> Self {
+        Self { gravity, inertias, ..Self::default() }
     }
 
     #[inline]
@@ -149,7 +149,7 @@ impl Store {
         for slots in slots.chunk_by(|a, b| a / TILE == b / TILE) {
             slots.iter().for_each(|&slot| self.bodies[slot] = Grain::zeroed());
             let tile = slots[0] / TILE;
-            self.summaries[tile] = summarise(self.tile(tile), &self.gravity, &self.builds);
+            self.summaries[tile] = summarise(self.tile(tile), &self.gravity, &self.inertias);
         }
         gone
     }
@@ -233,7 +233,7 @@ impl Store {
         self.summaries.truncate(first_tile);
         let tiles = self.bodies[first_tile * TILE..].par_chunks(TILE);
         self.summaries
-            .par_extend(tiles.map(|bodies| summarise(bodies, &self.gravity, &self.builds)));
+            .par_extend(tiles.map(|bodies| summarise(bodies, &self.gravity, &self.inertias)));
     }
 }
 
@@ -241,7 +241,7 @@ impl Storage for Store {
     fn load(&mut self, snapshot: Snapshot) -> Result<()> {
         snapshot.check()?;
         *self =
-            Self { names: snapshot.names.clone(), ..Self::new(self.gravity, self.builds.clone()) };
+            Self { names: snapshot.names.clone(), ..Self::new(self.gravity, self.inertias.clone()) };
         let (arranged, mut holes) = match snapshot.layout.as_slice() {
             [LAYOUT, sorted, tidy_work, wasted_work, holes @ ..] => {
                 (self.sorted, self.tidy_work, self.wasted_work) =

@@ -11,18 +11,18 @@ struct alignas(8) Row {
     HOST_FIELDS(Row);
 };
 
-HOST_STRUCT(Build);
+HOST_STRUCT(Inertia);
 
 struct Store {
     HOST_FIELDS(Store);
 
     DEVICE double& value(u32 slot, u32 column) const { return columns[slot * width + column]; }
     // Null for a sphere.
-    DEVICE const Build* build_of(const Grain& body) const {
-        return builds.length > 0 && builds[body.kind].leverage > 0 ? &builds[body.kind] : nullptr;
+    DEVICE const Inertia* inertia_of(const Grain& body) const {
+        return inertias.length > 0 && inertias[body.kind].leverage > 0 ? &inertias[body.kind] : nullptr;
     }
     DEVICE double thickness_of(const Grain& body) const {
-        return body.radius * (build_of(body) ? build_of(body)->thickness : 2);
+        return body.radius * (inertia_of(body) ? inertia_of(body)->thickness : 2);
     }
 };
 
@@ -60,10 +60,10 @@ struct WallContact {
     Vec3 normal;
     // From the wall itself to the centre, and from that plane to the surface, m.
     double distance, gap;
-    double swerve;
+    double centripetal;
     // The horizontal direction of the half-plane in which a band was met.
     double toward_x, toward_y;
-    History memory;
+    History history;
     u32 wall, piece, order;
     bool covers, dimpled;
 };
@@ -79,8 +79,8 @@ struct Shared {
     u32 body, first, count, parts;
 };
 
-struct Borrowed {
-    u32 record, box;
+struct SeamCopy {
+    u32 record, entry;
 };
 
 HOST_STRUCT(Seam);

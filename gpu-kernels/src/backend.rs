@@ -78,7 +78,7 @@ impl<T: Real> Backend for Cuda<T> {
             walls_on.clone_from(&environment.walls_on);
             searcher.switch_walls(device, walls_on);
         }
-        searcher.move_walls(device, &environment.strides);
+        searcher.move_walls(device, &environment.trajectories);
         searcher.place_tools(device, &environment.tools, model.walls.len());
         searcher.search(device, (store, &summary, picker.get_mut()), search, halo);
         solver.prepare(environment.friction_scale, names);

@@ -7,7 +7,7 @@ use crate::device::{Array, Device, arguments};
 use bytemuck::{Pod, Zeroable};
 use scree_core::backend::{Motion, Quantity};
 use scree_core::geometry::Aabb;
-use scree_core::grain::Builds;
+use scree_core::grain::Inertias;
 use scree_core::state::{History, PointHistory};
 use scree_core::{Grain, Model, Snapshot, Vec3};
 
@@ -24,11 +24,11 @@ struct Row {
     points: u32,
 }
 
-/// A [`scree_core::grain::Build`], or all zeros for a sphere.
+/// A [`scree_core::grain::Inertia`], or all zeros for a sphere.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Build {
-    inertia: [[f64; 3]; 3],
+struct Inertia {
+    tensor: [[f64; 3]; 3],
     turning: [[f64; 3]; 3],
     leverage: f64,
     /// Over the radius.
@@ -49,7 +49,7 @@ pub(crate) struct Store {
     contacts: Array<History>,
     points: Array<PointHistory>,
     /// For each kind. Empty if all are spheres.
-    builds: Array<Build>,
+    inertias: Array<Inertia>,
     owned: u32,
     owned_contacts: u32,
     owned_points: u32,
@@ -70,19 +70,19 @@ pub(crate) struct Summary {
 
 impl Store {
     pub fn new(device: &Device, model: &Model) -> Self {
-        let builds = Builds::of(model);
-        let build = |kind: u32| {
+        let inertias = Inertias::of(model);
+        let inertia = |kind: u32| {
             let unit = Grain::sphere(0, kind, Vec3::zeros(), 1.0, 1.0);
-            builds.get(&unit).map_or(Build::zeroed(), |build| Build {
-                inertia: build.inertia.into(),
-                turning: build.turning.into(),
-                leverage: build.leverage,
+            inertias.get(&unit).map_or(Inertia::zeroed(), |inertia| Inertia {
+                tensor: inertia.tensor.into(),
+                turning: inertia.turning.into(),
+                leverage: inertia.leverage,
                 thickness: model.thickness_of(&unit),
             })
         };
-        let kinds = if builds.is_empty() { 0 } else { model.kinds.len() as u32 };
-        let all: Vec<Build> = (0..kinds).map(build).collect();
-        Self { builds: Array::of(device, &all), ..Self::default() }
+        let kinds = if inertias.is_empty() { 0 } else { model.kinds.len() as u32 };
+        let all: Vec<Inertia> = (0..kinds).map(inertia).collect();
+        Self { inertias: Array::of(device, &all), ..Self::default() }
     }
 
     pub fn owned(&self) -> usize {

@@ -56,30 +56,30 @@ impl Grain {
 
 /// How a shape's mass is spread, at any size. In its own axes, and without units.
 #[derive(Clone, Copy, Debug)]
-pub struct Build {
+pub struct Inertia {
     /// The inertia over the mass and the radius squared.
-    pub inertia: Matrix3<f64>,
+    pub tensor: Matrix3<f64>,
     /// Its inverse.
     pub turning: Matrix3<f64>,
     /// About the most that an impulse changes the speed of its point, over that of the centre.
     pub leverage: f64,
 }
 
-/// The build of each kind that is not a sphere.
+/// The inertia of each kind that is not a sphere.
 #[derive(Clone, Debug, Default)]
-pub struct Builds(Vec<Option<Build>>);
+pub struct Inertias(Vec<Option<Inertia>>);
 
-impl Builds {
+impl Inertias {
     pub fn of(model: &Model) -> Self {
-        let build = |shape: &Shape| {
-            let inertia = shape.inertia / (shape.radius * shape.radius);
-            let turning = inertia.try_inverse().unwrap_or_default();
+        let inertia = |shape: &Shape| {
+            let tensor = shape.inertia / (shape.radius * shape.radius);
+            let turning = tensor.try_inverse().unwrap_or_default();
             // A long grain turns easily about its length, but has no long arm about that.
-            let mut moments: [f64; 3] = inertia.symmetric_eigenvalues().into();
+            let mut moments: [f64; 3] = tensor.symmetric_eigenvalues().into();
             moments.sort_by(f64::total_cmp);
-            Build { inertia, turning, leverage: 1.0 + moments[1].recip() }
+            Inertia { tensor, turning, leverage: 1.0 + moments[1].recip() }
         };
-        let all: Vec<_> = model.kinds.iter().map(|kind| kind.shape.as_deref().map(build)).collect();
+        let all: Vec<_> = model.kinds.iter().map(|kind| kind.shape.as_deref().map(inertia)).collect();
         Self(if all.iter().any(Option::is_some) { all } else { Vec::new() })
     }
 
@@ -90,22 +90,22 @@ impl Builds {
     }
 
     #[inline]
-    pub fn get(&self, body: &Grain) -> Option<&Build> {
+    pub fn get(&self, body: &Grain) -> Option<&Inertia> {
         self.0.get(body.kind as usize)?.as_ref()
     }
 
     /// About the most that a push along a normal changes the speed of its point, 1/kg.
     #[inline]
     pub fn mobility(&self, body: &Grain) -> f64 {
-        self.get(body).map_or(1.0, |build| build.leverage) / body.mass
+        self.get(body).map_or(1.0, |inertia| inertia.leverage) / body.mass
     }
 
-    /// [`Build::turning`] in world axes.
+    /// [`Inertia::turning`] in world axes.
     #[inline]
     pub fn turning(&self, body: &Grain) -> Matrix3<f64> {
-        self.get(body).map_or(Matrix3::from_diagonal_element(SPHERE.recip()), |build| {
+        self.get(body).map_or(Matrix3::from_diagonal_element(SPHERE.recip()), |inertia| {
             let axes = body.attitude().to_rotation_matrix().into_inner();
-            let half = axes * build.turning;
+            let half = axes * inertia.turning;
             let at = |row: usize, column: usize| half.row(row).dot(&axes.row(column));
             let (yz, zx, xy) = (at(1, 2), at(2, 0), at(0, 1));
             Matrix3::new(at(0, 0), xy, zx, xy, at(1, 1), yz, zx, yz, at(2, 2))
@@ -120,12 +120,12 @@ impl Builds {
     }
 }
 
-impl Build {
+impl Inertia {
     /// J.
     #[inline]
     pub fn rotational_energy(&self, body: &Grain) -> f64 {
         let spin = body.attitude().inverse_transform_vector(&body.spin);
-        0.5 * body.mass * body.radius * body.radius * spin.dot(&(self.inertia * spin))
+        0.5 * body.mass * body.radius * body.radius * spin.dot(&(self.tensor * spin))
     }
 
     /// Turns a body at the end of a step whose substeps, with the inertia held as it was at the
@@ -138,7 +138,7 @@ impl Build {
         let [mut turn, spin] = [turn, spin].map(|world| start.inverse_transform_vector(world));
         // Cayley's map turns by twice the arctangent of half its argument, which this undoes.
         turn *= 1.0 + turn.norm_squared() * (1.0 / 12.0 + turn.norm_squared() / 120.0);
-        let (swept, momentum) = (self.inertia * turn, self.inertia * spin);
+        let (swept, momentum) = (self.tensor * turn, self.tensor * spin);
         for _ in 0..MOST_ROUNDS {
             // The mean of `swept` in the body's axes before the turn and after it.
             let half = 0.5 * turn;

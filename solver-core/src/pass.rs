@@ -106,7 +106,7 @@ pub struct Survey {
     /// The fastest approach of a contact that will close within the horizon, 1/s.
     pub impact_rate: f64,
     /// The greatest `(bend · velocity)²` of such a contact with a hollow wall, 1/s².
-    pub swerve: f64,
+    pub centripetal: f64,
     /// The greatest [`crate::contact::ContactPoint::whirl`] of such a contact, 1/s².
     pub whirl: f64,
     /// The greatest stiffness of a compliant contact over its effective mass, 1/s².
@@ -121,7 +121,7 @@ impl Survey {
             overlap: self.overlap.max(other.overlap),
             inherited_overlap: self.inherited_overlap.max(other.inherited_overlap),
             impact_rate: self.impact_rate.max(other.impact_rate),
-            swerve: self.swerve.max(other.swerve),
+            centripetal: self.centripetal.max(other.centripetal),
             whirl: self.whirl.max(other.whirl),
             springiness: self.springiness.max(other.springiness),
         }

@@ -148,7 +148,7 @@ impl Run {
         let ranks = number(&self.summary["ranks"]) as usize;
         let parts = (0..ranks).map(|rank| checkpoints[0].read_part(rank).unwrap());
         let mut forces: Vec<_> =
-            parts.flat_map(|part| part.contacts.items).map(|memory| memory.force.norm()).collect();
+            parts.flat_map(|part| part.contacts.items).map(|history| history.force.norm()).collect();
         forces.sort_by(f64::total_cmp);
         forces
     }

@@ -10,7 +10,7 @@ use crate::run::Run;
 use crate::statistics::crowded_box;
 use neighbours::Neighbours;
 use placement::Placement;
-use scree_core::geometry::{Aabb, WallPoint, WallShape, touches};
+use scree_core::geometry::{Aabb, WallPoint, WallShape, wall_points};
 use scree_core::model::{Domain, Wall};
 use scree_core::shape::{BALL, Placed, Shape};
 use scree_core::{Result, Vec3};
@@ -112,7 +112,7 @@ impl Bed {
 
     /// Fills `found` with the pieces of wall within `range` of a point, nearest first.
     pub fn walls_near<'a>(&'a self, point: &Vec3, range: f64, found: &mut Vec<WallPoint<'a>>) {
-        touches(self.walls.iter().map(|wall| &wall.shape).enumerate(), point, range, 0.0, found);
+        wall_points(self.walls.iter().map(|wall| &wall.shape).enumerate(), point, range, 0.0, found);
     }
 }
 

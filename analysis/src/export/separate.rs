@@ -74,7 +74,7 @@ struct Separation<'a> {
     bed: &'a Bed,
     centers: Vec<Vec3>,
     radii: Vec<f64>,
-    touches: Vec<WallPoint<'a>>,
+    points: Vec<WallPoint<'a>>,
 }
 
 /// Leaves `bed` with no pebble in another or in a wall. Its neighbours are then out of date.
@@ -83,7 +83,7 @@ pub fn separate(bed: &mut Bed) -> Result<Adjustment> {
         bed,
         centers: bed.points.iter().map(center).collect(),
         radii: bed.points.iter().map(|point| point.radius).collect(),
-        touches: Vec::new(),
+        points: Vec::new(),
     };
     let deepest_overlap = work.sweep(&work.near(), false).0;
     let mut shrinkage = 0.0;
@@ -188,10 +188,10 @@ impl Separation<'_> {
         }
         for &index in &near.at_walls {
             let radius = self.radii[index];
-            self.bed.walls_near(&self.centers[index], radius + clearance, &mut self.touches);
-            for touch in &self.touches {
-                if let Some(way) = way_to_open(touch.distance, radius) {
-                    self.centers[index] += touch.normal * way;
+            self.bed.walls_near(&self.centers[index], radius + clearance, &mut self.points);
+            for point in &self.points {
+                if let Some(way) = way_to_open(point.distance, radius) {
+                    self.centers[index] += point.normal * way;
                 }
             }
         }

@@ -15,7 +15,7 @@ pub struct Contacts {
     pub step: u64,
     pub bed: Bed,
     /// By holder and then by partner.
-    memories: Vec<Held>,
+    histories: Vec<Held>,
 }
 
 /// A force as a checkpoint keeps it.
@@ -79,7 +79,7 @@ impl Contacts {
     fn read(run: &Run, checkpoint: &Checkpoint) -> Result<Option<Self>> {
         let Some(head) = checkpoint.read_head::<serde_json::Value>()? else { return Ok(None) };
         let Some(placement) = Placement::of_checkpoint(run, &head.content) else { return Ok(None) };
-        let (mut points, mut memories) = (Vec::new(), Vec::new());
+        let (mut points, mut histories) = (Vec::new(), Vec::new());
         for (index, part) in head.parts.iter().enumerate() {
             if !checkpoint.part_is_sound(index, part.checksum)? {
                 return Ok(None);
@@ -91,19 +91,19 @@ impl Contacts {
                 let plain = entry.contacts.iter().map(|it| held(it.partner, None, it.force));
                 let general =
                     entry.points.iter().map(|it| held(it.partner, Some(it.arm), it.past.force));
-                memories.extend(plain.chain(general).filter(|held| held.force != Vec3::zeros()));
+                histories.extend(plain.chain(general).filter(|held| held.force != Vec3::zeros()));
             }
         }
         points.sort_unstable_by_key(|point| point.id);
-        memories.sort_by_key(|held| (held.holder, held.partner));
-        Ok(Some(Self { step: checkpoint.step, bed: Bed::at(run, &placement, points), memories }))
+        histories.sort_by_key(|held| (held.holder, held.partner));
+        Ok(Some(Self { step: checkpoint.step, bed: Bed::at(run, &placement, points), histories }))
     }
 
     /// Leaves out contacts with a grain that left in the last step, or with a wall that is unknown.
     pub fn iter(&self) -> impl Iterator<Item = Contact> {
         let points = &self.bed.points;
         let mut near = Vec::new();
-        self.memories.iter().filter_map(move |held @ &Held { holder, partner, force, .. }| {
+        self.histories.iter().filter_map(move |held @ &Held { holder, partner, force, .. }| {
             let grain = self.bed.index_of(holder)?;
             if let Some(place) = held.place {
                 return self.of_shapes(grain, place, held);

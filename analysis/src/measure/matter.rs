@@ -5,7 +5,7 @@
 use crate::bed::Bed;
 use crate::bed::solids::{Part, holds};
 use scree_core::Vec3;
-use scree_core::geometry::{Aabb, WallPoint, WallShape, touches};
+use scree_core::geometry::{Aabb, WallPoint, WallShape, wall_points};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Matter {
@@ -29,7 +29,7 @@ pub fn at<'a>(bed: &'a Bed, point: &Vec3, near: &mut Vec<WallPoint<'a>>) -> Matt
     let shapes = || bed.walls.iter().map(|wall| &wall.shape);
     let smooth = shapes().filter(|shape| !matches!(shape, WallShape::Mesh(_)));
     let farthest = bed.largest_radius + bed.diameter;
-    touches(smooth.enumerate(), point, farthest, 0.0, near);
+    wall_points(smooth.enumerate(), point, farthest, 0.0, near);
     if near.first().is_some_and(|wall| wall.distance < 0.0)
         || bed.parts.iter().map(Part::placed).any(|part| holds(&part, &(point - part.position)))
     {

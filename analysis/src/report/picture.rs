@@ -7,7 +7,7 @@ use crate::measure::grid::Grid;
 use crate::statistics::quantiles;
 use maud::{Markup, html};
 use scree_core::Vec3;
-use scree_core::geometry::{Aabb, WallShape, touches};
+use scree_core::geometry::{Aabb, WallShape, wall_points};
 use scree_formats::results::Point;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -99,7 +99,7 @@ impl<'a> Cut<'a> {
             return quarters.into_iter().for_each(|corner| self.dot(wall, corner, half, dots));
         }
         let mut found = Vec::new();
-        touches([(0, wall)], &middle, range, 0.0, &mut found);
+        wall_points([(0, wall)], &middle, range, 0.0, &mut found);
         if found.iter().any(|touch| touch.distance > -range) {
             *dots += &format!("M{x} {y}h1");
         }

@@ -13,7 +13,7 @@ use scree_core::backend::Search;
 use scree_core::geometry::Aabb;
 use scree_core::geometry::tree::BoxTree;
 use scree_core::mechanism::Tool;
-use scree_core::model::Stride;
+use scree_core::model::Trajectory;
 use scree_core::{Halo, Model, Vec3};
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -32,7 +32,7 @@ pub(crate) struct Collision {
     pub ghosts: Ghosts,
     /// For each cluster's bodies, m.
     pub reach: Vec<Lanes<f32>>,
-    /// For each slot, [`scree_core::grain::Builds::packed_turning`]; empty if all are spheres.
+    /// For each slot, [`scree_core::grain::Inertias::packed_turning`]; empty if all are spheres.
     pub turnings: Vec<[f64; 6]>,
     /// For each cluster.
     pub labels: Vec<Labels>,
@@ -78,16 +78,16 @@ impl Collision {
     pub fn search(
         &mut self,
         (store, model, walls_on): (&Store, &Model, &[bool]),
-        (strides, tools): (&[Stride], &[Tool]),
+        (trajectories, tools): (&[Trajectory], &[Tool]),
         search: &Search,
         simd: Simd,
         halo: &mut dyn Halo,
     ) {
         self.lay_out(store, search.again, simd);
-        if !store.builds.is_empty() {
+        if !store.inertias.is_empty() {
             let bodies = store.bodies.par_iter().with_min_len(TILE);
             bodies
-                .map(|body| store.builds.packed_turning(body))
+                .map(|body| store.inertias.packed_turning(body))
                 .collect_into_vec(&mut self.turnings);
         }
         let farthest = model.largest_radius + search.longest;
@@ -104,7 +104,7 @@ impl Collision {
         found.resize_with(store.rows.len(), Found::default);
         found.par_iter_mut().with_max_len(1).enumerate().for_each(|(tile, found)| {
             let mut walls =
-                WallSearch::new(model, walls_on, strides, search.horizon, &mut found.walls);
+                WallSearch::new(model, walls_on, trajectories, search.horizon, &mut found.walls);
             SCRATCH.with_borrow_mut(|scratch| {
                 simd.run(
                     #[inline(always)]
@@ -152,7 +152,7 @@ impl Collision {
                         for (lane, body) in bodies.iter().enumerate().take(LANES) {
                             (labels.ids[lane], labels.kinds[lane]) = (body.id, body.kind);
                         }
-                        let now = speeds_of(bodies, &store.builds);
+                        let now = speeds_of(bodies, &store.inertias);
                         for lane in 0..LANES {
                             speeds[lane] = now[lane].max(if again { speeds[lane] } else { 0.0 });
                         }
@@ -306,7 +306,7 @@ impl Collision {
                 pairs.extend(hits[..count].iter().map(|&other| Pair::new(slot % TILE, other)));
 
                 let body = &store.bodies[slot];
-                if near_walls && is_present(body) && store.builds.get(body).is_none() {
+                if near_walls && is_present(body) && store.inertias.get(body).is_none() {
                     let new = walls.search(body, self.reach[index][lane].into(), store.row(slot));
                     pairs.extend(new.map(|wall| Pair::with_wall(slot, wall)));
                 }

@@ -3,7 +3,7 @@
 use crate::simd::{LANES, Lanes, Scalar, Simd};
 use crate::store::is_present;
 use scree_core::geometry::Aabb;
-use scree_core::grain::Builds;
+use scree_core::grain::Inertias;
 use scree_core::{Grain, Vec3};
 
 /// Spheres in single precision, about an origin within the bed. Each is padded for its rounding,
@@ -182,7 +182,7 @@ impl Shortlist {
 const SPIN_SHARE: f64 = 2.0 / 7.0;
 
 #[inline(always)]
-pub(super) fn speeds_of(bodies: &[Grain], builds: &Builds) -> Lanes<f32> {
+pub(super) fn speeds_of(bodies: &[Grain], inertias: &Inertias) -> Lanes<f32> {
     let (mut linear, mut surface) = ([0.0f32; LANES], [0.0f32; LANES]);
     for (lane, body) in bodies.iter().enumerate().take(LANES) {
         linear[lane] = body.velocity.norm_squared() as f32;
@@ -191,9 +191,9 @@ pub(super) fn speeds_of(bodies: &[Grain], builds: &Builds) -> Lanes<f32> {
     for lane in 0..LANES {
         linear[lane] = (linear[lane] + surface[lane]).sqrt();
     }
-    if !builds.is_empty() {
+    if !inertias.is_empty() {
         for (speed, body) in
-            linear.iter_mut().zip(bodies).filter(|(_, body)| builds.get(body).is_some())
+            linear.iter_mut().zip(bodies).filter(|(_, body)| inertias.get(body).is_some())
         {
             *speed = body.surface_speed() as f32;
         }

@@ -41,7 +41,7 @@ struct Other {
     material: usize,
     thickness: f64,
     mobility: f64,
-    swerve: f64,
+    centripetal: f64,
 }
 
 struct Search<'a> {
@@ -49,9 +49,9 @@ struct Search<'a> {
     finder: Finder,
     found: &'a mut Manifolds,
     survey: Survey,
-    /// One body's, with their walls and swerves.
+    /// One body's, with their walls and centripetal accelerations.
     on_walls: Vec<(usize, ContactPoint)>,
-    swerves: Vec<f64>,
+    centripetals: Vec<f64>,
 }
 
 impl Collision {
@@ -67,17 +67,17 @@ impl Collision {
             found: manifolds,
             survey: Survey::default(),
             on_walls: Vec::new(),
-            swerves: Vec::new(),
+            centripetals: Vec::new(),
         };
         let mut unused = Vec::new();
         let mut walls =
-            WallSearch::new(model, narrow.walls_on, narrow.strides, horizon, &mut unused);
+            WallSearch::new(model, narrow.walls_on, narrow.trajectories, horizon, &mut unused);
         let clusters = tile * CLUSTERS..self.reach.len().min((tile + 1) * CLUSTERS);
         walls.enter_tile(&self.tile_box(tile));
         let (mut next, mut kept, mut tools) = (0, 0, Vec::new());
         for cluster in clusters {
             let bounds = self.world_box(cluster);
-            let near_walls = !store.builds.is_empty() && walls.enter_cluster(&bounds);
+            let near_walls = !store.inertias.is_empty() && walls.enter_cluster(&bounds);
             tools.clear();
             tools.extend(narrow.tools.iter().filter(|tool| tool.bounds().meets(&bounds)));
             for slot in cluster * LANES..store.bodies.len().min((cluster + 1) * LANES) {
@@ -137,8 +137,8 @@ impl Search<'_> {
             side: Side::of(other, other_kind.shape.is_none()),
             material: other_kind.material,
             thickness: model.thickness_of(other),
-            mobility: store.builds.mobility(other),
-            swerve: 0.0,
+            mobility: store.inertias.mobility(other),
+            centripetal: 0.0,
         };
         self.add(body, pair, first, &other);
         false
@@ -147,15 +147,15 @@ impl Search<'_> {
     /// Likewise. Any other waits for [`Self::walls`].
     #[inline]
     fn sphere_and_wall(&mut self, body: &Grain, contact: &WallContact) -> bool {
-        let NarrowPhase { model, strides, .. } = *self.narrow;
-        let WallContact { wall, normal, gap, true_gap, swerve, .. } = *contact;
+        let NarrowPhase { model, trajectories, .. } = *self.narrow;
+        let WallContact { wall, normal, gap, true_gap, centripetal, .. } = *contact;
         let material = model.kinds[body.kind as usize].material;
         if *model.materials.laws(material, model.walls[wall].material) == Laws::NONE {
             return true;
         }
-        let pivot = model.walls[wall].movement.map_or(Vec3::zeros(), |index| strides[index].pivot);
+        let pivot = model.walls[wall].movement.map_or(Vec3::zeros(), |index| trajectories[index].pivot);
         self.on_walls.push((wall, ContactPoint::of_sphere(body, normal, [gap, true_gap], &pivot)));
-        self.swerves.push(swerve);
+        self.centripetals.push(centripetal);
         false
     }
 
@@ -165,9 +165,9 @@ impl Search<'_> {
         if self.on_walls.is_empty() {
             return;
         }
-        let NarrowPhase { model, store, strides, .. } = *self.narrow;
+        let NarrowPhase { model, store, trajectories, .. } = *self.narrow;
         let (body, mut on_walls) = (&store.bodies[slot], std::mem::take(&mut self.on_walls));
-        let swerve = self.swerves.drain(..).fold(0.0, f64::max);
+        let centripetal = self.centripetals.drain(..).fold(0.0, f64::max);
         on_walls.sort_by_key(|(wall, _)| *wall);
         let start = self.found.points.len();
         self.found.points.extend(on_walls.iter().map(|(_, point)| point));
@@ -181,12 +181,12 @@ impl Search<'_> {
         for points in on_walls.chunk_by(|a, b| a.0 == b.0) {
             let (wall, first) = (&model.walls[points[0].0], self.found.points.len());
             self.found.points.extend(points.iter().map(|(_, point)| point));
-            let rates = wall.movement.map(|index| (strides[index].linear, strides[index].angular));
+            let rates = wall.movement.map(|index| (trajectories[index].linear, trajectories[index].angular));
             let ([velocity, _], [spin, _]) = rates.unwrap_or_default();
             // The step already limits how far a wall turns.
             let side = Side { velocity, spin, round: true, nimble: false };
             let (material, thickness) = (wall.material, f64::INFINITY);
-            let other = Other { side, material, thickness, mobility: 0.0, swerve };
+            let other = Other { side, material, thickness, mobility: 0.0, centripetal };
             self.add(body, Pair::with_wall(slot, points[0].0), first, &other);
         }
         on_walls.clear();
@@ -215,7 +215,7 @@ impl Search<'_> {
             material: tool.material,
             thickness: tool.shape.thickness,
             mobility: 0.0,
-            swerve: 0.0,
+            centripetal: 0.0,
         };
         self.add(body, Pair::with_wall(slot, model.walls.len() + tool.part), first, &other);
     }
@@ -236,8 +236,8 @@ impl Search<'_> {
             sides: [Side::of(body, kind.shape.is_none()), other.side],
             laws: model.materials.laws(kind.material, other.material),
             diameter,
-            mobility: store.builds.mobility(body) + other.mobility,
-            swerve: other.swerve,
+            mobility: store.inertias.mobility(body) + other.mobility,
+            centripetal: other.centripetal,
         };
         points.sort_by(|a, b| a.gap.total_cmp(&b.gap));
         pairing.review(points, horizon, &mut self.survey);

@@ -9,13 +9,13 @@ use crate::tiling::TILE;
 use scree_core::backend::{Contact, Partner, Survey};
 use scree_core::contact::{direction, spheres};
 use scree_core::mechanism::Tool;
-use scree_core::model::{Stride, Surface};
+use scree_core::model::{Trajectory, Surface};
 use scree_core::state::{History, Other, PartnerKey, PointHistory};
 use scree_core::{Grain, Model, Vec3};
 
 /// What the solver needs to know of a pair.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Meeting {
+pub(crate) struct PlainContact {
     /// From the holder to its partner.
     pub normal: Vec3,
     /// Along it, with any inherited overlap taken out, m.
@@ -23,7 +23,7 @@ pub(crate) struct Meeting {
     /// The speed of separation, m/s.
     pub parting: f64,
     pub surface: Surface,
-    pub memory: History,
+    pub history: History,
 }
 
 #[derive(Clone, Copy)]
@@ -42,7 +42,7 @@ pub(crate) struct NarrowPhase<'a> {
     /// See [`scree_core::backend::Search::again`].
     pub again: bool,
     /// For each of the model's movements.
-    pub strides: &'a [Stride],
+    pub trajectories: &'a [Trajectory],
     pub tools: &'a [Tool],
     pub walls_on: &'a [bool],
     pub friction_scale: f64,
@@ -51,7 +51,7 @@ pub(crate) struct NarrowPhase<'a> {
 impl NarrowPhase<'_> {
     /// Whether any contact may be other than one of plain spheres. The same on every rank.
     pub fn is_general(&self) -> bool {
-        !(self.store.builds.is_empty()
+        !(self.store.inertias.is_empty()
             && self.tools.is_empty()
             && self.model.materials.all_laws().is_empty())
     }
@@ -64,22 +64,22 @@ impl NarrowPhase<'_> {
         pair: &Pair,
         walls: &[WallContact],
         survey: &mut Survey,
-    ) -> Meeting {
+    ) -> PlainContact {
         let body = &self.store.bodies[slot];
         let material = |body: &Grain| self.model.kinds[body.kind as usize].material;
-        let (mut meeting, true_gap, diameter, other_material);
+        let (mut found, true_gap, diameter, other_material);
         if let End::Wall(index) = pair.partner() {
-            let WallContact { wall, normal, gap, memory, swerve, .. } = walls[index];
+            let WallContact { wall, normal, gap, history, centripetal, .. } = walls[index];
             other_material = self.model.walls[wall].material;
             let surface = self.model.materials.pair(material(body), other_material);
-            meeting =
-                Meeting { normal, gap, parting: -normal.dot(&body.velocity), surface, memory };
+            found =
+                PlainContact { normal, gap, parting: -normal.dot(&body.velocity), surface, history };
             if let Some([velocity, _]) = self.wall_rates(slot, &walls[index]) {
-                meeting.parting += normal.dot(&velocity);
+                found.parting += normal.dot(&velocity);
             }
             (true_gap, diameter) = (walls[index].true_gap, 2.0 * body.radius);
-            if gap + (meeting.parting - 0.5 * swerve * self.horizon) * self.horizon < 0.0 {
-                survey.swerve = survey.swerve.at_least(swerve / diameter);
+            if gap + (found.parting - 0.5 * centripetal * self.horizon) * self.horizon < 0.0 {
+                survey.centripetal = survey.centripetal.at_least(centripetal / diameter);
             }
         } else {
             let other = self.other(pair);
@@ -89,22 +89,22 @@ impl NarrowPhase<'_> {
             let velocity = other.velocity - body.velocity;
             other_material = material(other);
             let surface = self.model.materials.pair(material(body), other_material);
-            let memory = self.recall(slot, pair, body.id, other.id);
-            meeting = Meeting { normal, gap, parting: normal.dot(&velocity), surface, memory };
+            let history = self.recall(slot, pair, body.id, other.id);
+            found = PlainContact { normal, gap, parting: normal.dot(&velocity), surface, history };
         }
 
         if self.model.materials.friction_varies() {
-            let point = body.position + meeting.normal * body.radius;
-            meeting.surface.friction =
+            let point = body.position + found.normal * body.radius;
+            found.surface.friction =
                 self.model.materials.friction_at(material(body), other_material, &point);
         }
-        meeting.surface.friction *= self.friction_scale;
+        found.surface.friction *= self.friction_scale;
 
         let mut overlap = -true_gap;
-        if meeting.memory.inherited > 0.0 {
-            let inherited = meeting.memory.inherited.min(overlap.max(0.0) as f32);
-            meeting.memory.inherited = inherited;
-            meeting.gap += f64::from(inherited);
+        if found.history.inherited > 0.0 {
+            let inherited = found.history.inherited.min(overlap.max(0.0) as f32);
+            found.history.inherited = inherited;
+            found.gap += f64::from(inherited);
             overlap -= f64::from(inherited);
             survey.inherited_overlap =
                 survey.inherited_overlap.max(f64::from(inherited) / diameter);
@@ -113,20 +113,20 @@ impl NarrowPhase<'_> {
         if overlap > survey.overlap * diameter {
             survey.overlap = overlap / diameter;
         }
-        if -meeting.parting > survey.impact_rate * diameter
-            && meeting.gap + meeting.parting * self.horizon < 0.0
+        if -found.parting > survey.impact_rate * diameter
+            && found.gap + found.parting * self.horizon < 0.0
         {
-            survey.impact_rate = -meeting.parting / diameter;
+            survey.impact_rate = -found.parting / diameter;
         }
-        meeting
+        found
     }
 
     /// The velocity and acceleration of a wall that moves, where the body in `slot` meets it.
     #[inline]
     pub fn wall_rates(&self, slot: usize, contact: &WallContact) -> Option<[Vec3; 2]> {
-        let (stride, body) =
-            (&self.strides[self.model.walls[contact.wall].movement?], &self.store.bodies[slot]);
-        Some(stride.rates_at(&(body.position + contact.normal * body.radius)))
+        let (trajectory, body) =
+            (&self.trajectories[self.model.walls[contact.wall].movement?], &self.store.bodies[slot]);
+        Some(trajectory.rates_at(&(body.position + contact.normal * body.radius)))
     }
 
     /// The pair as it stands.
@@ -170,7 +170,7 @@ impl NarrowPhase<'_> {
         }
     }
 
-    /// Its memories, if it may hold the pair's.
+    /// Its histories, if it may hold the pair's.
     #[inline(always)]
     pub fn other_row(&self, pair: &Pair) -> &[History] {
         match pair.partner() {
@@ -222,7 +222,7 @@ impl NarrowPhase<'_> {
         }
         // Subtracting from zero, unlike negating, gives the bits that the holder would have.
         let reversed =
-            |memory: &History| History { force: Vec3::zeros() - memory.force, ..*memory };
-        others.iter().find(|memory| memory.partner.0 == id).map(reversed).unwrap_or_default()
+            |history: &History| History { force: Vec3::zeros() - history.force, ..*history };
+        others.iter().find(|history| history.partner.0 == id).map(reversed).unwrap_or_default()
     }
 }

@@ -2,12 +2,12 @@
 
 use scree_core::contact::{ContactPoint, Finder, WallGroup};
 use scree_core::geometry::{Aabb, WallPoint, WallShape, wall_points};
-use scree_core::model::Stride;
+use scree_core::model::Trajectory;
 use scree_core::state::{History, Other};
 use scree_core::{Grain, Model, Vec3};
 use std::ops::Range;
 
-/// A wall contact takes over a memory only from a direction whose cosine to its own is above this.
+/// A wall contact takes over a history only from a direction whose cosine to its own is above this.
 const SAME_SIDE: f64 = 0.7;
 
 #[derive(Clone, Copy, Debug)]
@@ -20,9 +20,9 @@ pub(crate) struct WallContact {
     pub gap: f64,
     /// To the wall itself, m.
     pub true_gap: f64,
-    /// See [`WallPoint::swerve`].
-    pub swerve: f64,
-    pub memory: History,
+    /// See [`WallPoint::centripetal`].
+    pub centripetal: f64,
+    pub history: History,
 }
 
 /// Narrows the walls down from those near a tile to those that one body touches.
@@ -37,7 +37,7 @@ pub(super) struct WallSearch<'a> {
 /// Tells whether a wall of the group may come into a box within the step.
 fn comes_into(group: &WallGroup, bounds: &Aabb) -> impl Fn(&(usize, &WallShape)) -> bool + use<> {
     let mut around = *bounds;
-    if group.stride.is_some() && !bounds.is_empty() {
+    if group.trajectory.is_some() && !bounds.is_empty() {
         let (center, radius) = (bounds.center(), 0.5 * bounds.size().norm());
         let range = radius + group.travel(&center, 2.0 * radius);
         around = Aabb::around([group.at_rest(&center)]).grown(range);
@@ -49,12 +49,12 @@ impl<'a> WallSearch<'a> {
     pub fn new(
         model: &'a Model,
         on: &[bool],
-        strides: &'a [Stride],
+        trajectories: &'a [Trajectory],
         horizon: f64,
         found: &'a mut Vec<WallContact>,
     ) -> Self {
         found.clear();
-        let all = WallGroup::all(model, on, strides, horizon);
+        let all = WallGroup::all(model, on, trajectories, horizon);
         Self { found, near_tile: all.clone(), near_cluster: all, points: Vec::new(), horizon }
     }
 
@@ -93,40 +93,40 @@ impl<'a> WallSearch<'a> {
             let reach = reach + group.travel(&body.position, radius);
             wall_points(group.met_by(body), &center, radius, reach, &mut self.points);
             let (mut relative, mut own) = (body.velocity, body.velocity);
-            if let Some(stride) = group.stride {
-                relative -= stride.rates_at(&body.position)[0];
+            if let Some(trajectory) = group.trajectory {
+                relative -= trajectory.rates_at(&body.position)[0];
                 [relative, own] =
-                    [relative, own].map(|it| stride.pose.rotation.inverse_transform_vector(&it));
+                    [relative, own].map(|it| trajectory.pose.rotation.inverse_transform_vector(&it));
             }
             self.found.extend(self.points.iter().map(|point| {
                 let (normal, distance) = point.aimed(&center, radius, &(relative * self.horizon));
                 WallContact {
                     wall: point.wall,
-                    normal: group.stride.map_or(-normal, |stride| stride.pose.rotation * -normal),
+                    normal: group.trajectory.map_or(-normal, |trajectory| trajectory.pose.rotation * -normal),
                     gap: distance - radius,
                     true_gap: point.distance - radius,
-                    // A body that a turning drum carries round swerves too.
-                    swerve: point.swerve(&relative).max(point.swerve(&own)),
-                    memory: History::default(),
+                    // A body that a turning drum carries round has a centripetal acceleration too.
+                    centripetal: point.centripetal(&relative).max(point.centripetal(&own)),
+                    history: History::default(),
                 }
             }));
         }
         if self.found.len() == first {
             return first..first;
         }
-        // Each memory goes to one contact, so the load on the body is kept as contacts merge or part.
-        for memory in row {
-            let Other::WallToward(normal) = memory.partner.other() else { continue };
+        // Each history goes to one contact, so the load on the body is kept as contacts merge or part.
+        for history in row {
+            let Other::WallToward(normal) = history.partner.other() else { continue };
             let likeness = |contact: &WallContact| contact.normal.dot(&normal);
             let alike = self.found[first..].iter_mut().filter(|new| likeness(new) > SAME_SIDE);
-            if let Some(heir) = alike.max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+            if let Some(nearest) = alike.max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
                 // A blow that the last step began is ended along the same line.
-                if memory.rebound > 0.0 {
-                    heir.normal = normal.normalize();
+                if history.rebound > 0.0 {
+                    nearest.normal = normal.normalize();
                 }
-                heir.memory.force += memory.force;
-                heir.memory.rebound = heir.memory.rebound.max(memory.rebound);
-                heir.memory.inherited = heir.memory.inherited.max(memory.inherited);
+                nearest.history.force += history.force;
+                nearest.history.rebound = nearest.history.rebound.max(history.rebound);
+                nearest.history.inherited = nearest.history.inherited.max(history.inherited);
             }
         }
         first..self.found.len()

@@ -1,11 +1,10 @@
 //! Constraints in batches whose lanes share no grain.
 
 use super::colouring::Colouring;
-pub(super) use super::colouring::Colouring as Palette;
-use super::drift::Drift;
+use super::wall_motion::WallMotion;
 use super::gather::EndList;
 use super::records::{MOBILITY, Records};
-use crate::collision::Meeting;
+use crate::collision::PlainContact;
 use crate::simd::{END_SCALE, LANES, Lanes, Real};
 use crate::tiling::make_room;
 use scree_core::Vec3;
@@ -52,7 +51,7 @@ pub(super) struct Group<T> {
     /// For each batch of wall contacts, the sum of its impulses before the current substep.
     pub earlier: Vec<[Lanes<T>; 3]>,
     /// For each batch of wall contacts, if any of those walls moves.
-    pub drifts: Vec<Drift<T>>,
+    pub wall_motions: Vec<WallMotion<T>>,
     /// The lengths of the runs. A run has one colour.
     pub runs: Vec<u8>,
     /// Those that have padding.
@@ -89,7 +88,7 @@ impl<T: Real> Group<T> {
         self.ends.grow_to(batches);
         self.bounces.clear();
         self.bounces.resize(if kind.bouncy { batches } else { 0 }, Bounce::default());
-        self.drifts.clear();
+        self.wall_motions.clear();
         self.earlier.clear();
         self.earlier.resize(if kind.walls { batches } else { 0 }, Default::default());
 
@@ -163,26 +162,26 @@ impl<T: Real> Group<T> {
     }
 
     #[inline(always)]
-    pub fn fill(&mut self, constraint: usize, meeting: &Meeting, records: &Records<T>) {
+    pub fn fill(&mut self, constraint: usize, contact: &PlainContact, records: &Records<T>) {
         let mobility = self.mobility(constraint, records);
         let (batch, lane) = (&mut self.batches[constraint / LANES], constraint % LANES);
         for axis in 0..3 {
-            batch.normal[axis][lane] = T::of(meeting.normal[axis]);
-            batch.impulse[axis][lane] = T::of(meeting.memory.force[axis] * mobility);
+            batch.normal[axis][lane] = T::of(contact.normal[axis]);
+            batch.impulse[axis][lane] = T::of(contact.history.force[axis] * mobility);
         }
-        batch.gap[lane] = T::of(meeting.gap);
-        batch.friction[lane] = T::of(meeting.surface.friction);
+        batch.gap[lane] = T::of(contact.gap);
+        batch.friction[lane] = T::of(contact.surface.friction);
         if let Some(bounce) = self.bounces.get_mut(constraint / LANES) {
-            bounce.restitution[lane] = T::of(meeting.surface.restitution);
-            bounce.last_gap[lane] = T::of(meeting.parting);
-            bounce.armed[lane] = T::of(meeting.memory.rebound.into());
+            bounce.restitution[lane] = T::of(contact.surface.restitution);
+            bounce.last_gap[lane] = T::of(contact.parting);
+            bounce.armed[lane] = T::of(contact.history.rebound.into());
         }
     }
 
     /// Gives a constraint's wall a velocity and an acceleration.
-    pub fn set_drift(&mut self, constraint: usize, rates: [Vec3; 2]) {
-        self.drifts.resize(self.batches.len(), Drift::default());
-        self.drifts[constraint / LANES].set(constraint % LANES, rates);
+    pub fn set_wall_motion(&mut self, constraint: usize, rates: [Vec3; 2]) {
+        self.wall_motions.resize(self.batches.len(), WallMotion::default());
+        self.wall_motions[constraint / LANES].set(constraint % LANES, rates);
     }
 
     /// For a batch, the speeds of separation that impacts have earned.

@@ -180,7 +180,7 @@ impl<T: Real> Group<T> {
             }
         }
         if WALL {
-            self.drifts.iter_mut().for_each(|drift| drift.prepare(pass, law.substep));
+            self.wall_motions.iter_mut().for_each(|motion| motion.prepare(pass, law.substep));
         }
         let mut relatives = [Relative::default(); RUN];
         let mut answers = [Answers::default(); RUN];
@@ -193,11 +193,11 @@ impl<T: Real> Group<T> {
             for (batch, relative) in run.clone().zip(&mut relatives) {
                 records.gather::<WALL>(batch, relative);
             }
-            if WALL && let Some(drifts) = self.drifts.get(run.clone()) {
-                drifts
+            if WALL && let Some(wall_motions) = self.wall_motions.get(run.clone()) {
+                wall_motions
                     .iter()
                     .zip(&mut relatives)
-                    .for_each(|(drift, relative)| drift.add_to(relative));
+                    .for_each(|(motion, relative)| motion.add_to(relative));
             }
             let bounces = self.bounces.get_mut(run.clone()).unwrap_or_default();
             for ((bounce, batch), relative) in bounces.iter_mut().zip(&*batches).zip(&relatives) {
@@ -255,8 +255,8 @@ impl<T: Real> Group<T> {
         let [mut misfit, mut effort] = [[T::ZERO; LANES]; 2];
         for (index, batch) in self.batches.iter().enumerate() {
             records.view().gather::<WALL>(&self.ends.batches()[index], &mut relative, simd);
-            if WALL && let Some(drift) = self.drifts.get(index) {
-                drift.add_to(&mut relative);
+            if WALL && let Some(motion) = self.wall_motions.get(index) {
+                motion.add_to(&mut relative);
             }
             let rebounds = self.rebounds(index);
             let sums = [&mut misfit, &mut effort];

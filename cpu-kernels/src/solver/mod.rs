@@ -2,7 +2,7 @@
 
 mod batch;
 mod colouring;
-mod drift;
+mod wall_motion;
 mod gather;
 mod general;
 mod geometry;
@@ -79,8 +79,8 @@ impl<T: Real> Solver<T> {
 
     /// See [`scree_core::backend::Contacts::begin`].
     pub fn couple(&mut self, rig: Rig) {
-        self.anchors.ledger.rig = rig;
-        if self.anchors.ledger.rig.feels_grains() {
+        self.anchors.loads.rig = rig;
+        if self.anchors.loads.rig.feels_grains() {
             let (mobilities, phases) = (self.anchors.mobilities(), &mut self.schedule.phases);
             for nodes in phases {
                 nodes.par_iter_mut().for_each(|groups| groups.anchored.couple(&mobilities));
@@ -89,12 +89,12 @@ impl<T: Real> Solver<T> {
     }
 
     pub fn rig(&self) -> &Rig {
-        &self.anchors.ledger.rig
+        &self.anchors.loads.rig
     }
 
     /// What the general contacts did to each wall, if there are any.
     pub fn wall_loads(&self, substep: f64) -> impl Iterator<Item = WallLoad> {
-        self.anchors.ledger.wall_loads(substep * f64::from(self.substeps))
+        self.anchors.loads.wall_loads(substep * f64::from(self.substeps))
     }
 
     /// See [`scree_core::backend::Substeps::sweep`].
@@ -117,7 +117,7 @@ impl<T: Real> Solver<T> {
         let passes = (done..done + count).flat_map(substep).chain(further);
 
         let (tree, seam) = (&self.tree, &mut self.seam);
-        let (anchors, ledger) = (RwLock::new(&mut self.anchors.records), &mut self.anchors.ledger);
+        let (anchors, loads) = (RwLock::new(&mut self.anchors.records), &mut self.anchors.loads);
         let groups = self
             .schedule
             .phases
@@ -150,7 +150,7 @@ impl<T: Real> Solver<T> {
                 for pass in passes {
                     let table = anchors.write().expect("a worker panicked").table();
                     // SAFETY: between passes no other thread touches the anchors.
-                    unsafe { ledger.open(table, pass, law.substep.wide()) };
+                    unsafe { loads.open(table, pass, law.substep.wide()) };
                     if seam.is_empty() {
                         leader.pass((pass, Phase::Interior), || ());
                     } else {
@@ -164,9 +164,9 @@ impl<T: Real> Solver<T> {
                         leader.pass((pass, Phase::Skin), || ());
                     }
                     for groups in &loading {
-                        ledger.collect(&groups.lock().expect("a worker panicked").anchored);
+                        loads.collect(&groups.lock().expect("a worker panicked").anchored);
                     }
-                    ledger.close(pass, halo.comm());
+                    loads.close(pass, halo.comm());
                 }
             })
         });

@@ -265,12 +265,12 @@ impl<T: Real> SetUp<'_, T> {
                 for (slot, tile, index) in list.pairs.iter().map(place) {
                     let Found { pairs, walls, .. } = &mut span.found[tile];
                     let pair = &mut pairs[index];
-                    let meeting = narrow.meet(slot, pair, walls, &mut survey);
-                    pair.inherited = meeting.memory.inherited;
-                    group.fill(pair.constraint as usize, &meeting, self.records);
+                    let contact = narrow.meet(slot, pair, walls, &mut survey);
+                    pair.inherited = contact.history.inherited;
+                    group.fill(pair.constraint as usize, &contact, self.records);
                     if let End::Wall(wall) = pair.partner() {
                         if let Some(rates) = narrow.wall_rates(slot, &walls[wall]) {
-                            group.set_drift(pair.constraint as usize, rates);
+                            group.set_wall_motion(pair.constraint as usize, rates);
                         }
                     } else if pair.inherited == 0.0 {
                         groups.standby.tracked.extend(TrackedPair::of(narrow, slot, pair));

@@ -35,7 +35,7 @@ impl<T: Real> Outcomes<'_, T> {
         if !slides(&impulse, &normal, batch.friction[lane].wide()) {
             return None;
         }
-        let drift = group.drifts.get(pair.constraint as usize / LANES);
+        let drift = group.wall_motions.get(pair.constraint as usize / LANES);
         let [holder, partner] = group.records_at(pair.constraint as usize);
         let [_, velocity, spin] = records.motion_of(holder, self.substep);
         let [_, other_velocity, other_spin] = match partner == holder {

@@ -128,22 +128,22 @@ impl<T: Real> PairList<T> {
             let [a, b, index] = self.pairs[at as usize];
             span.found[a as usize / TILE - span.first_tile].pairs[index as usize].constraint =
                 constraint;
-            let (memory, [friction, restitution]) =
+            let (history, [friction, restitution]) =
                 (narrow.recall_slots(a as usize, b as usize), surface(a, b));
             let (chunk, from) = (&mut self.geometry[at as usize / LANES], at as usize % LANES);
             let (batch, lane) =
                 (&mut group.batches[constraint as usize / LANES], constraint as usize % LANES);
             for axis in 0..3 {
                 batch.normal[axis][lane] = chunk.normal[axis][from];
-                batch.impulse[axis][lane] = T::of(memory.force[axis]) * chunk.mobility[from];
+                batch.impulse[axis][lane] = T::of(history.force[axis]) * chunk.mobility[from];
             }
             (batch.gap[lane], batch.friction[lane]) = (chunk.gap[from], friction);
             if let Some(bounce) = group.bounces.get_mut(constraint as usize / LANES) {
                 (bounce.restitution[lane], bounce.last_gap[lane]) =
                     (restitution, chunk.parting[from]);
-                bounce.armed[lane] = T::of(memory.rebound.into());
+                bounce.armed[lane] = T::of(history.rebound.into());
             }
-            if memory.inherited > 0.0 {
+            if history.inherited > 0.0 {
                 (chunk.overlap[from], chunk.impact_rate[from]) = (T::ZERO, T::ZERO);
                 inheriting.push([a, b, index]);
             } else if tracks & (chunk.excess_turn[from] > T::ZERO) {

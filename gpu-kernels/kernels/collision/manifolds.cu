@@ -17,7 +17,7 @@ DEVICE void each_manifold(const Store& store, const Sorted& sorted, const Cells&
     Ball ball = sorted.balls[grain];
     bool near_wall = false;
 #pragma unroll 1
-    for (u32 index = 0; index <= walls.strides.length; index++) {
+    for (u32 index = 0; index <= walls.trajectories.length; index++) {
         WallGroup(walls, index, ball, store.bodies[sorted.slots[grain]].radius, horizon)
             .visit(
                 walls,
@@ -69,9 +69,9 @@ struct PieceInFrame {
         Posed posed = Posed::of(solids, body);
         piece = posed.piece(solids, {member, 0, 0, 0});
         if (group.movement != NONE) {
-            const Stride& stride = walls.strides[group.movement];
-            piece.position = stride.at_rest(piece.position);
-            piece.axes = stride.turn.inverse().apply(piece.axes);
+            const Trajectory& trajectory = walls.trajectories[group.movement];
+            piece.position = trajectory.at_rest(piece.position);
+            piece.axes = trajectory.turn.inverse().apply(piece.axes);
         }
         group.ball = {piece.position, solids.members[member].radius * posed.scale + margin};
     }
@@ -95,7 +95,7 @@ DEVICE void each_piece_in_frame(const Store& store, const Sorted& sorted, const 
     const Grain& body = store.bodies[slot];
     const Span& members = solids.list[body.kind].members;
 #pragma unroll 1
-    for (u32 index = 0; index <= walls.strides.length; index++) {
+    for (u32 index = 0; index <= walls.trajectories.length; index++) {
 #pragma unroll 1
         for (u32 member = members.first; member < members.end; member++)
             each(PieceInFrame(walls, solids, body, sorted.reach[slot], index, member, horizon));

@@ -53,7 +53,7 @@ struct Manifold {
     u32 holder, other;
     // Its points.
     u32 first, count;
-    double swerve;
+    double centripetal;
 
     DEVICE bool is_pair() const { return other < TOOL; }
     DEVICE bool is_tool() const { return other >= TOOL && other != NONE; }

@@ -49,10 +49,10 @@ KERNEL collide_solids(Store store, Sorted sorted, Solids solids, Array<Tool> too
 DEVICE ContactPoint wall_point(const Walls& walls, u32 wall, Point point, Vec3 holder) {
     u32 movement = walls.list[wall].movement;
     if (movement == NONE) return point.with_arms(holder, {}, wall);
-    const Stride& stride = walls.strides[movement];
-    Point moved = {stride.turn.apply(point.normal), stride.turn.apply(point.at) + stride.shift,
+    const Trajectory& trajectory = walls.trajectories[movement];
+    Point moved = {trajectory.turn.apply(point.normal), trajectory.turn.apply(point.at) + trajectory.shift,
                    point.gap};
-    return moved.with_arms(holder, stride.pivot, wall);
+    return moved.with_arms(holder, trajectory.pivot, wall);
 }
 
 // The walls of spheres that have laws, and of the balls in any other grain.
@@ -68,7 +68,7 @@ KERNEL collide_balls_with_walls(Store store, Sorted sorted, Walls walls, Solids 
             store, sorted, walls, solids, grain, horizon, [&](const PieceInFrame& framed) {
                 if (framed.piece.form != BALL) return;
                 // Only a sphere goes straight enough for its normals to be aimed.
-                double radius = framed.piece.size.x, ahead = store.build_of(body) ? 0 : horizon;
+                double radius = framed.piece.size.x, ahead = store.inertia_of(body) ? 0 : horizon;
                 u32 end = framed.group.list(walls, WallFilter{sorted, grain}, body, radius, ahead,
                                             contact_at, first);
 #pragma unroll 1
@@ -79,9 +79,9 @@ KERNEL collide_balls_with_walls(Store store, Sorted sorted, Walls walls, Solids 
                                      framed.piece.position + contact.normal * radius, contact.gap};
                     ContactPoint point = wall_point(walls, contact.wall, nearest, body.position);
                     point.true_gap = contact.distance - radius;
-                    if (!store.build_of(body)) {
+                    if (!store.inertia_of(body)) {
                         point.arms[1] = point.arms[1] - point.normal * point.gap;
-                        manifold.swerve = fmax(manifold.swerve, contact.swerve);
+                        manifold.centripetal = fmax(manifold.centripetal, contact.centripetal);
                     }
                     manifolds.slots[first++].point = point;
                 }

@@ -107,29 +107,29 @@ KERNEL remember_general(Store store, Sorted sorted, Manifolds manifolds, Pairs p
     }
 }
 
-// Moves the grains that have shapes, and turns them as `Build::tumble` does on the host: the
+// Moves the grains that have shapes, and turns them as `Inertia::tumble` does on the host: the
 // angular momentum is kept exactly, and the turn is that of the implicit midpoint rule.
 KERNEL tumble(Store store, Sorted sorted, Records records, double substep) {
     FOR_EACH(slot, store.owned) {
         Grain& body = store.bodies[slot];
-        const Build* build = store.build_of(body);
-        if (!build) continue;
+        const Inertia* inertia = store.inertia_of(body);
+        if (!inertia) continue;
         u32 grain = sorted.of_slot[slot];
         Vec3 turn = body.orientation.undo(turn_of(records, grain, substep) / body.radius);
         Vec3 spin =
             body.orientation.undo(cast<double>(records.now[grain].angular.vector) / body.radius);
         // Cayley's map turns by twice the arctangent of half its argument, which this undoes.
         turn = turn * (1 + squared(turn) * (1.0 / 12 + squared(turn) / 120));
-        Vec3 swept = build->inertia * turn;
+        Vec3 swept = inertia->tensor * turn;
         auto by = [&] { return Quaternion{2, turn}.normalized(); };
 #pragma unroll 1
         for (u32 round = 0; round < 12; round++) {
             Vec3 last = turn;
-            turn = build->turning * ((swept + by().undo(swept)) * 0.5);
+            turn = inertia->turning * ((swept + by().undo(swept)) * 0.5);
             if (squared(turn - last) <= 1e-13 * squared(turn) + 1e-22) break;
         }
         body.orientation = (body.orientation * by()).normalized();
-        body.spin = body.orientation.apply(build->turning * by().undo(build->inertia * spin));
+        body.spin = body.orientation.apply(inertia->turning * by().undo(inertia->tensor * spin));
         body.position = body.position + travel_of(records, grain, substep);
         body.velocity = cast<double>(records.now[grain].linear.vector);
     }
@@ -142,7 +142,7 @@ KERNEL load_anchors(GeneralConstraints general, Walls walls, double seconds, Loa
         Load mean = times(join(general.earlier[index], general.loads[index]), 1 / seconds);
         if (anchor < walls.list.length && walls.list[anchor].movement != NONE)
             mean.torque =
-                mean.torque + cross(walls.strides[walls.list[anchor].movement].pivot, mean.force);
+                mean.torque + cross(walls.trajectories[walls.list[anchor].movement].pivot, mean.force);
         u32 at = loads.walls.length - general.loads.length + index;
         loads.of_contact[at] = mean;
         loads.walls[at] = anchor;

@@ -41,14 +41,14 @@ DEVICE bool recall(const Store& store, u32 slot, u32 end, u64 partner, double ra
 }
 
 struct Survey {
-    double overlap, inherited_overlap, impact_rate, swerve, whirl, springiness;
+    double overlap, inherited_overlap, impact_rate, centripetal, whirl, springiness;
 };
 
 DEVICE Survey join(const Survey& a, const Survey& b) {
     return {fmax(a.overlap, b.overlap),
             fmax(a.inherited_overlap, b.inherited_overlap),
             fmax(a.impact_rate, b.impact_rate),
-            fmax(a.swerve, b.swerve),
+            fmax(a.centripetal, b.centripetal),
             fmax(a.whirl, b.whirl),
             fmax(a.springiness, b.springiness)};
 }
@@ -62,21 +62,21 @@ struct PairSide {
     double thickness, per_mass, leverage, per_radius;
 
     DEVICE static PairSide of(const Store& store, const Materials& materials, const Grain& body) {
-        const Build* build = store.build_of(body);
+        const Inertia* inertia = store.inertia_of(body);
         return {body.velocity,
                 body.spin,
-                !build,
+                !inertia,
                 materials.of_kind[body.kind],
                 store.thickness_of(body),
                 1 / body.mass,
-                build ? build->leverage : 1,
+                inertia ? inertia->leverage : 1,
                 1 / body.radius};
     }
 };
 
 // Brings a point's history up to date, and counts it in `survey`.
 DEVICE void review(ContactPoint& point, const PairSide& holder, const PairSide& partner,
-                   const Laws& laws, double swerve, double horizon, Survey& survey) {
+                   const Laws& laws, double centripetal, double horizon, Survey& survey) {
     Vec3 own = cross(holder.spin, point.arms[0]), other = cross(partner.spin, point.arms[1]);
     Vec3 slip = (partner.velocity + other) - (holder.velocity + own);
     point.parting = dot(point.normal, slip);
@@ -107,8 +107,8 @@ DEVICE void review(ContactPoint& point, const PairSide& holder, const PairSide& 
     };
     point.whirl = whirl(holder, own, point.arms[0]) + whirl(partner, other, point.arms[1]);
     double left = point.gap + past.inherited + past.set + point.parting * horizon;
-    if (left < 0.5 * (swerve + point.whirl) * horizon * horizon) {
-        survey.swerve = fmax(survey.swerve, swerve / diameter);
+    if (left < 0.5 * (centripetal + point.whirl) * horizon * horizon) {
+        survey.centripetal = fmax(survey.centripetal, centripetal / diameter);
         survey.whirl = fmax(survey.whirl, point.whirl / diameter);
     }
     if (left < 0) survey.impact_rate = fmax(survey.impact_rate, -point.parting / diameter);
@@ -203,8 +203,8 @@ KERNEL set_up_general(Store store, Sorted sorted, Manifolds manifolds, Pairs pai
                 // The step already limits how far a wall turns.
                 partner = {{}, {}, true, materials.of_wall[ends.partner], infinity(), 0, 0, 1};
                 if (u32 movement = walls.list[ends.partner].movement; movement != NONE) {
-                    partner.velocity = walls.strides[movement].linear[0];
-                    partner.spin = walls.strides[movement].angular[0];
+                    partner.velocity = walls.trajectories[movement].linear[0];
+                    partner.spin = walls.trajectories[movement].angular[0];
                 }
             }
             u32 first_point = manifolds.points_before[index],
@@ -215,7 +215,7 @@ KERNEL set_up_general(Store store, Sorted sorted, Manifolds manifolds, Pairs pai
 #pragma unroll 1
             for (u32 at = first; at < end; at++) {
                 ContactPoint& point = manifolds.point(met, at);
-                review(point, holder, partner, materials.laws[pair], met.swerve, horizon, survey);
+                review(point, holder, partner, materials.laws[pair], met.centripetal, horizon, survey);
                 set_up_point(general, first_point + at, point, holder, partner,
                              materials.surfaces[pair].restitution, materials.max_overlap);
             }
@@ -232,10 +232,10 @@ KERNEL start_turning(Store store, Sorted sorted, Seam seam, Records records,
             grain = record < count ? record : seam.shared[record - count].body;
         const Grain& body = store.bodies[sorted.slots[grain]];
         Turning turning = {{TURNING, TURNING, TURNING}, {}};
-        if (const Build* build = store.build_of(body)) {
+        if (const Inertia* inertia = store.inertia_of(body)) {
             auto column = [&](Vec3 axis) {
                 return cast<Real>(
-                    body.orientation.apply(build->turning * body.orientation.undo(axis)));
+                    body.orientation.apply(inertia->turning * body.orientation.undo(axis)));
             };
             Real3 x = column({1, 0, 0}), y = column({0, 1, 0}), z = column({0, 0, 1});
             turning = {{x.x, y.y, z.z}, {y.z, x.z, x.y}};

@@ -122,12 +122,12 @@ struct General {
     const Walls& walls;
     const Rig& rig;
     const PartLoads& part_loads;
-    const Post& post;
+    const SeamBuffers& buffers;
     const Law& law;
     u32 colours;
 
     DEVICE bool anchors_move() const {
-        return walls.strides.length > 0 || part_loads.changes.length > 0;
+        return walls.trajectories.length > 0 || part_loads.changes.length > 0;
     }
 
     DEVICE void open(Moment now, Phases& phases) const {
@@ -136,9 +136,9 @@ struct General {
         double time = now.number * rig.substep;
         FOR_EACH_HERE(wall, 0, walls.list.length) {
             if (walls.list[wall].movement == NONE) continue;
-            const Stride& stride = walls.strides[walls.list[wall].movement];
-            Load rate = {stride.linear[0], stride.angular[0]},
-                 gain = {stride.linear[1], stride.angular[1]};
+            const Trajectory& trajectory = walls.trajectories[walls.list[wall].movement];
+            Load rate = {trajectory.linear[0], trajectory.angular[0]},
+                 gain = {trajectory.linear[1], trajectory.angular[1]};
             place(general.anchors[wall], join(rate, times(gain, time + 0.5 * rig.substep)),
                   times(join(rate, times(gain, 0.5 * time)), time));
         }
@@ -160,7 +160,7 @@ struct General {
                 if (stale) weigh(general, pair, at, {});
                 loaded |= !is_zero(general.points[at].impulse.vector);
             }
-            if (loaded) note_load(post, pair.constraint.ends);
+            if (loaded) note_load(buffers, pair.constraint.ends);
         });
     }
 
@@ -221,13 +221,13 @@ constexpr u32 GENERAL_BLOCK = 256;
 
 KERNEL __launch_bounds__(GENERAL_BLOCK, 1)
     sweep_general(Contacts contacts, Records records, Array<u32> group_starts,
-                  Array<u32> wall_starts, Seam seam, Post post, Law law, Program program,
+                  Array<u32> wall_starts, Seam seam, SeamBuffers buffers, Law law, Program program,
                   GeneralConstraints general, Array<u32> general_group_starts, u32 general_colours,
                   Array<u32> anchored_starts, Walls walls, Rig rig, PartLoads part_loads,
                   Array<u32> barrier) {
-    run_passes(contacts, records, group_starts, wall_starts, seam, post, law, program, barrier,
+    run_passes(contacts, records, group_starts, wall_starts, seam, buffers, law, program, barrier,
                General{general, records, general_group_starts, anchored_starts, walls, rig,
-                       part_loads, post, law, general_colours});
+                       part_loads, buffers, law, general_colours});
 }
 
 // Makes the parts' anchors what the last pass has left of the parts. It is one block.

@@ -2,7 +2,7 @@
 #include "../state.cuh"
 
 // A body's colours: a bit for each of the first 64, and the first free one after those.
-struct alignas(16) Palette {
+struct alignas(16) Colouring {
     u64 used, beyond;
 };
 
@@ -18,7 +18,7 @@ DEVICE u32 scrambled(u64 bits) {
     return u32(bits >> 32);
 }
 
-DEVICE u32 take_colour(Palette& holder, Palette& partner) {
+DEVICE u32 take_colour(Colouring& holder, Colouring& partner) {
     u64 free = ~(holder.used | partner.used), lowest = free & (0 - free);
     if (free == 0) {
         u64 beyond = holder.beyond > partner.beyond ? holder.beyond : partner.beyond;
@@ -81,8 +81,8 @@ KERNEL place_seam(Sorted sorted, Seam seam) {
         seam.shared[index].body = grain;
         seam.of_grain[grain] = index;
     }
-    FOR_EACH(index, seam.borrowed.length) {
-        u32& record = seam.borrowed[index].record;
+    FOR_EACH(index, seam.copies.length) {
+        u32& record = seam.copies[index].record;
         if (record < sorted.slots.length) record = sorted.of_slot[record];
     }
 }

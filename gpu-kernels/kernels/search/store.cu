@@ -74,7 +74,7 @@ DEVICE double surface_speed(const Grain& body) {
 // A body's speed, with the share of its surface speed that friction can turn into more.
 // A shape can strike with all of it.
 DEVICE float drive(const Store& store, const Grain& body) {
-    if (store.build_of(body)) return float(surface_speed(body));
+    if (store.inertia_of(body)) return float(surface_speed(body));
     double share = 2.0 / 7.0 * body.radius;
     return float(sqrt(squared(body.velocity) + squared(body.spin) * (share * share)));
 }
@@ -108,9 +108,9 @@ KERNEL summarise(Store store, Vec3 gravity, Array<Summary> results) {
         const Grain& body = store.bodies[slot];
         double speed_squared = squared(body.velocity), height = -dot(gravity, body.position);
         double spinning = 0.4 * squared(body.spin), fastest = speed_squared;
-        if (const Build* build = store.build_of(body)) {
+        if (const Inertia* inertia = store.inertia_of(body)) {
             Vec3 spin = body.orientation.undo(body.spin);
-            spinning = dot(spin, build->inertia * spin);
+            spinning = dot(spin, inertia->tensor * spin);
             fastest = surface_speed(body) * surface_speed(body);
         }
         // A position that is not finite spoils the product with zero.

@@ -110,9 +110,9 @@ struct WallGroup {
     DEVICE WallGroup(const Walls& walls, u32 index, Ball around, double radius, double horizon)
         : movement(index - 1), ball(around) {
         if (movement == NONE) return;
-        const Stride& stride = walls.strides[movement];
-        ball = {stride.at_rest(around.center),
-                around.range + stride.travel(around.center, radius, horizon)};
+        const Trajectory& trajectory = walls.trajectories[movement];
+        ball = {trajectory.at_rest(around.center),
+                around.range + trajectory.travel(around.center, radius, horizon)};
     }
 
     template <class Wanted, class Each>
@@ -132,18 +132,18 @@ struct WallGroup {
                     double horizon, At at, u32 first) const {
         Vec3 own = body.velocity, relative = own;
         if (movement != NONE) {
-            const Stride& stride = walls.strides[movement];
-            relative = stride.turn.undo(own - stride.rate_at(body.position, 0));
-            own = stride.turn.undo(own);
+            const Trajectory& trajectory = walls.trajectories[movement];
+            relative = trajectory.turn.undo(own - trajectory.rate_at(body.position, 0));
+            own = trajectory.turn.undo(own);
         }
         u32 end = first;
         visit(walls, wanted, [&](u32 wall, const Piece& piece) {
-            // A body that a turning drum carries round swerves too.
-            double swerve = fmax(fabs(dot(piece.bend, relative)), fabs(dot(piece.bend, own)));
+            // A body that a turning drum carries round has a centripetal acceleration too.
+            double centripetal = fmax(fabs(dot(piece.bend, relative)), fabs(dot(piece.bend, own)));
             at(end) = {piece.ray.normal,
                        piece.ray.distance,
                        0,
-                       swerve * swerve,
+                       centripetal * centripetal,
                        piece.toward.x,
                        piece.toward.y,
                        {},

@@ -1,4 +1,4 @@
-// The end of a step: from the solver's arrays back to bodies, memories and wall loads.
+// The end of a step: from the solver's arrays back to bodies, histories and wall loads.
 #include "contacts.cuh"
 
 // As `Grain::advance` on the host.
@@ -52,7 +52,7 @@ KERNEL commit(Store store, Sorted sorted, Pairs pairs, WallContacts wall_contact
         }
         store.rows[slot] = row;
 
-        if (store.build_of(body)) continue;
+        if (store.inertia_of(body)) continue;
         Record now = records.now[grain];
         Vec3 spin = cast<double>(now.angular.vector) * (1 / body.radius);
         advance(body, shift, cast<double>(now.linear.vector), spin, end.seconds);

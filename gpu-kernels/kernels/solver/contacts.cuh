@@ -22,7 +22,7 @@ struct alignas(16) Bounce {
 };
 
 // A moving wall where a body meets it.
-struct Drift {
+struct WallMotion {
     // The mean over the current substep. Until the warm start, that at the start of the step.
     Real4 velocity;
     Real4 acceleration;
@@ -105,10 +105,10 @@ DEVICE ContactState state_of(const Contacts& contacts, const Records& records, u
     if (ends.partner != NONE) {
         partner = records.now[ends.partner];
         shift = shift + records.shifts[ends.partner].vector;
-    } else if (contacts.drifts.length > 0) {
-        const Drift& drift = contacts.drifts[constraint - contacts.first_wall()];
-        partner.linear = drift.velocity;
-        shift = shift + drift.shift.vector;
+    } else if (contacts.wall_motions.length > 0) {
+        const WallMotion& motion = contacts.wall_motions[constraint - contacts.first_wall()];
+        partner.linear = motion.velocity;
+        shift = shift + motion.shift.vector;
     }
     return ContactState(contacts.planes[constraint], contacts.impulses[constraint],
                         records.now[ends.holder], partner, shift);

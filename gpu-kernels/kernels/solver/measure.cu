@@ -34,7 +34,7 @@ KERNEL measure(Store store, Sorted sorted, Contacts contacts, Records records, L
         if (slot >= store.owned) continue;
         // A spin that is not finite spoils the product with zero.
         double spoilt = 0.0 * squared(cast<double>(records.now[grain].angular.vector));
-        bool shaped = store.build_of(store.bodies[slot]);
+        bool shaped = store.inertia_of(store.bodies[slot]);
         double turn = shaped ? norm(turn_of(records, grain, substep)) : spoilt;
         float travel = float(norm(travel_of(records, grain, substep)) + turn);
         if (!(travel < infinity())) {

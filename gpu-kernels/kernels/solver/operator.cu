@@ -157,12 +157,12 @@ KERNEL __launch_bounds__(SWEEP_BLOCK)
     }
 }
 
-KERNEL post_all_changes(Records records, Seam seam, Post post) {
-    FOR_EACH(at, seam.borrowed.length) post_change(records, post, seam.borrowed[at]);
+KERNEL send_all_changes(Records records, Seam seam, SeamBuffers buffers) {
+    FOR_EACH(at, seam.copies.length) send_change(records, buffers, seam.copies[at]);
 }
 
-KERNEL take_all_changes(Records records, Seam seam, Post post, Law law) {
-    FOR_EACH(at, seam.shared.length) take_changes(records, seam, post, seam.shared[at], law);
+KERNEL add_all_changes(Records records, Seam seam, SeamBuffers buffers, Law law) {
+    FOR_EACH(at, seam.shared.length) add_changes(records, seam, buffers, seam.shared[at], law);
 }
 
 KERNEL combine(Array<Vec3> sum, double a, Array<Vec3> x, double b, Array<Vec3> y) {

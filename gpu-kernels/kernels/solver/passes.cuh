@@ -1,14 +1,14 @@
 // The substep loop: projected Gauss-Seidel, colour by colour, in one cooperative kernel.
 //
-// A pass has an opening and four parts. A body on a seam is lent out as copies; see seam.cuh.
-// Between ranks the host launches the five one by one, and exchanges the loans during part 0 and
+// A pass has an opening and four parts. A grain on a seam has copies; see seam.cuh.
+// Between ranks the host launches the five one by one, and exchanges the states during part 0 and
 // the changes during part 2.
 //
-//   opening  end the last substep; post the loans
+//   opening  end the last substep; send the states
 //   part 0   the first colours of the interior, or without a seam, all pairs
-//   part 1   take the loans; the pairs with ghosts; post the changes
+//   part 1   receive the states; the pairs with ghosts; send the changes
 //   part 2   the other colours of the interior
-//   part 3   add the changes; the other pairs of lent bodies; the walls
+//   part 3   add the changes; the other pairs of copied grains; the walls
 //   gather   in a general scene, sum the grains' loads on the parts
 //   closing  the mechanism. Between these two, the host sums the loads over the ranks
 #pragma once
@@ -123,12 +123,12 @@ DEVICE void sweep_group(const Contacts& contacts, const Records& records, u32 be
 }
 
 // Moves a wall on as the pass does the bodies.
-DEVICE void move_wall(Drift& drift, const Law& law, u32 pass) {
+DEVICE void move_wall(WallMotion& motion, const Law& law, u32 pass) {
     if (pass != WARM && pass != NEXT) return;
-    Real3 velocity = drift.velocity.vector;
-    if (pass == NEXT) drift.shift = {axpy(velocity, law.substep, drift.shift.vector), 0};
+    Real3 velocity = motion.velocity.vector;
+    if (pass == NEXT) motion.shift = {axpy(velocity, law.substep, motion.shift.vector), 0};
     Real seconds = pass == WARM ? law.substep / 2 : law.substep;
-    drift.velocity = {axpy(drift.acceleration.vector, seconds, velocity), 0};
+    motion.velocity = {axpy(motion.acceleration.vector, seconds, velocity), 0};
 }
 
 // One thread takes all the wall contacts of a body, so they need no colours.
@@ -142,11 +142,11 @@ DEVICE void sweep_walls(const Contacts& contacts, const Records& records,
         u32 constraint = contacts.first_wall() + index;
         Record wall = {};
         Real3 apart = -shift.vector;
-        if (contacts.drifts.length > 0) {
-            Drift& drift = contacts.drifts[index];
-            move_wall(drift, law, pass);
-            wall.linear.vector = drift.velocity.vector;
-            apart = apart + drift.shift.vector;
+        if (contacts.wall_motions.length > 0) {
+            WallMotion& motion = contacts.wall_motions[index];
+            move_wall(motion, law, pass);
+            wall.linear.vector = motion.velocity.vector;
+            apart = apart + motion.shift.vector;
         }
         ContactState state(contacts.planes[constraint], contacts.impulses[constraint], holder, wall,
                            apart);
@@ -161,7 +161,7 @@ DEVICE void sweep_walls(const Contacts& contacts, const Records& records,
 template <class General>
 DEVICE void run_passes(const Contacts& contacts, const Records& records,
                        const Array<u32>& group_starts, const Array<u32>& wall_starts,
-                       const Seam& seam, const Post& post, const Law& law, const Program& program,
+                       const Seam& seam, const SeamBuffers& buffers, const Law& law, const Program& program,
                        const Array<u32>& barrier, const General& general) {
     Phases phases = {barrier, false};
     u32 grains = wall_starts.length - 1;
@@ -180,19 +180,19 @@ DEVICE void run_passes(const Contacts& contacts, const Records& records,
                 if (pass != REFRESH) general.open(now, phases);
             }
             phases.each(seam.shared.length,
-                        [&](u32 at) { post_loans(records, seam, post, seam.shared[at]); });
+                        [&](u32 at) { send_states(records, seam, buffers, seam.shared[at]); });
         }
 #pragma unroll 1
         for (u32 part = 0; part < 4; part++) {
             if (!(program.parts >> part & 1)) continue;
             if (part == 1) {
-                phases.each(seam.borrowed.length,
-                            [&](u32 at) { take_loan(records, post, seam.borrowed[at]); });
-                if (seam.borrowed.length > 0) {
+                phases.each(seam.copies.length,
+                            [&](u32 at) { receive_state(records, buffers, seam.copies[at]); });
+                if (seam.copies.length > 0) {
                     u32 first = group_starts[program.colours],
                         end = group_starts[2 * program.colours];
                     phases.each(end - first, [&](u32 at) {
-                        follow_masses(contacts, records, post, first + at, pass != REFRESH);
+                        follow_masses(contacts, records, buffers, first + at, pass != REFRESH);
                     });
                     if constexpr (GENERAL) general.follow_masses(phases);
                     // A group reads its first constraint before its own barrier.
@@ -202,7 +202,7 @@ DEVICE void run_passes(const Contacts& contacts, const Records& records,
             if (pass == REFRESH) continue;
             if (part == 3) {
                 phases.each(seam.shared.length, [&](u32 at) {
-                    take_changes(records, seam, post, seam.shared[at], law);
+                    add_changes(records, seam, buffers, seam.shared[at], law);
                 });
             }
             u32 last = min((part + 1) * program.colours, group_starts.length - 1);
@@ -212,8 +212,8 @@ DEVICE void run_passes(const Contacts& contacts, const Records& records,
             }
             if constexpr (GENERAL) general.sweep(part, now, phases);
             if (part == 1) {
-                phases.each(seam.borrowed.length,
-                            [&](u32 at) { post_change(records, post, seam.borrowed[at]); });
+                phases.each(seam.copies.length,
+                            [&](u32 at) { send_change(records, buffers, seam.copies[at]); });
             }
             if (part == 3) {
                 if (!GENERAL && grains > 0) phases.next();

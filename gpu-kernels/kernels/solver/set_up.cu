@@ -5,40 +5,40 @@
 #include "materials.cuh"
 
 struct Survey {
-    double overlap, inherited_overlap, impact_rate, swerve;
+    double overlap, inherited_overlap, impact_rate, centripetal;
 };
 
 DEVICE Survey join(const Survey& a, const Survey& b) {
     return {fmax(a.overlap, b.overlap), fmax(a.inherited_overlap, b.inherited_overlap),
-            fmax(a.impact_rate, b.impact_rate), fmax(a.swerve, b.swerve)};
+            fmax(a.impact_rate, b.impact_rate), fmax(a.centripetal, b.centripetal)};
 }
 
-struct Meeting {
+struct PlainContact {
     Ends ends;
     Vec3 normal;
     double gap, true_gap, diameter, parting;
     double friction, restitution;
-    History memory;
+    History history;
 };
 
 // Takes any inherited overlap out of the gap, counts the contact in `survey`, and sets it up.
-DEVICE void set_up_constraint(const Contacts& contacts, u32 at, const Meeting& met, double horizon,
+DEVICE void set_up_constraint(const Contacts& contacts, u32 at, const PlainContact& met, double horizon,
                               Survey& survey) {
-    float inherited = fminf(met.memory.inherited, float(fmax(-met.true_gap, 0.0)));
+    float inherited = fminf(met.history.inherited, float(fmax(-met.true_gap, 0.0)));
     double gap = met.gap + inherited, per_diameter = 1 / met.diameter;
     double impact = gap + met.parting * horizon < 0 ? -met.parting : 0;
     survey = join(survey, {(-met.true_gap - inherited) * per_diameter, inherited * per_diameter,
                            impact * per_diameter, 0});
     contacts.ends[at] = met.ends;
     contacts.planes[at] = {cast<Real>(met.normal), Real(gap)};
-    contacts.impulses[at] = {cast<Real>(met.memory.force), Real(met.friction)};
+    contacts.impulses[at] = {cast<Real>(met.history.force), Real(met.friction)};
     contacts.inherited[at] = inherited;
     if (contacts.bounces.length > 0) {
-        contacts.bounces[at] = {Real(met.restitution), Real(met.parting), met.memory.rebound, 0};
+        contacts.bounces[at] = {Real(met.restitution), Real(met.parting), met.history.rebound, 0};
     }
 }
 
-DEVICE u32 find_memory(const Store& store, u32 slot, u64 partner) {
+DEVICE u32 find_history(const Store& store, u32 slot, u64 partner) {
     Row row = store.rows[slot];
 #pragma unroll 1
     for (u32 held = row.start; held < row.start + row.count; held++) {
@@ -47,18 +47,18 @@ DEVICE u32 find_memory(const Store& store, u32 slot, u64 partner) {
     return NONE;
 }
 
-// Either body may hold the memory.
+// Either body may hold the history.
 DEVICE History recall(const Store& store, u32 slot, u32 other) {
-    u32 held = find_memory(store, slot, store.bodies[other].id);
+    u32 held = find_history(store, slot, store.bodies[other].id);
     if (held != NONE) return store.contacts[held];
-    held = find_memory(store, other, store.bodies[slot].id);
+    held = find_history(store, other, store.bodies[slot].id);
     if (held == NONE) return {};
-    History memory = store.contacts[held];
-    memory.force = Vec3{} - memory.force;
-    return memory;
+    History history = store.contacts[held];
+    history.force = Vec3{} - history.force;
+    return history;
 }
 
-DEVICE Meeting meet(const Store& store, u32 slot, u32 other_slot, const Materials& materials,
+DEVICE PlainContact meet(const Store& store, u32 slot, u32 other_slot, const Materials& materials,
                     double horizon) {
     const Grain &body = store.bodies[slot], &other = store.bodies[other_slot];
     auto [normal, gap, true_gap] = between_spheres(body, other, horizon);
@@ -82,7 +82,7 @@ KERNEL set_up(Store store, Sorted sorted, Pairs pairs, WallContacts wall_contact
     FOR_EACH(pair, pairs.ends.length) {
         Ends ends = pairs.ends[pair];
         u32 other = sorted.slots[ends.partner];
-        Meeting met = meet(store, sorted.slots[ends.holder], other, materials, horizon);
+        PlainContact met = meet(store, sorted.slots[ends.holder], other, materials, horizon);
         // A contact with a ghost acts on a copy of its holder.
         if (other >= store.owned) ends.holder = sorted.slots.length + seam.of_grain[ends.holder];
         met.ends = ends;
@@ -97,23 +97,23 @@ KERNEL set_up(Store store, Sorted sorted, Pairs pairs, WallContacts wall_contact
             const WallContact& contact = wall_contacts.of(grain, index);
             double parting = -dot(contact.normal, body.velocity), diameter = 2 * body.radius;
             Vec3 point = body.position + contact.normal * body.radius;
-            if (contacts.drifts.length > 0) {
-                Drift drift = {};
+            if (contacts.wall_motions.length > 0) {
+                WallMotion motion = {};
                 if (u32 movement = walls.list[contact.wall].movement; movement != NONE) {
-                    Vec3 velocity = walls.strides[movement].rate_at(point, 0);
+                    Vec3 velocity = walls.trajectories[movement].rate_at(point, 0);
                     parting += dot(contact.normal, velocity);
-                    drift.velocity.vector = cast<Real>(velocity);
-                    drift.acceleration.vector =
-                        cast<Real>(walls.strides[movement].rate_at(point, 1));
+                    motion.velocity.vector = cast<Real>(velocity);
+                    motion.acceleration.vector =
+                        cast<Real>(walls.trajectories[movement].rate_at(point, 1));
                 }
-                contacts.drifts[wall_contacts.starts[grain] + index] = drift;
+                contacts.wall_motions[wall_contacts.starts[grain] + index] = motion;
             }
             const Surface& surface =
                 materials.surfaces[materials.pair(body, materials.of_wall[contact.wall])];
-            if (contact.gap + (parting - 0.5 * contact.swerve * horizon) * horizon < 0) {
-                survey.swerve = fmax(survey.swerve, contact.swerve / diameter);
+            if (contact.gap + (parting - 0.5 * contact.centripetal * horizon) * horizon < 0) {
+                survey.centripetal = fmax(survey.centripetal, contact.centripetal / diameter);
             }
-            Meeting met = {{grain, NONE},
+            PlainContact met = {{grain, NONE},
                            contact.normal,
                            contact.gap,
                            contact.distance - body.radius,
@@ -121,7 +121,7 @@ KERNEL set_up(Store store, Sorted sorted, Pairs pairs, WallContacts wall_contact
                            parting,
                            materials.friction(surface, point),
                            surface.restitution,
-                           contact.memory};
+                           contact.history};
             set_up_constraint(contacts, contacts.first_wall() + wall_contacts.starts[grain] + index,
                               met, horizon, survey);
             contacts.earlier[wall_contacts.starts[grain] + index] = {};

@@ -7,7 +7,7 @@ constexpr u32 SWEEP_BLOCKS_PER_SM = sizeof(Real) == 4 ? 2 : 1;
 
 KERNEL __launch_bounds__(SWEEP_BLOCK, SWEEP_BLOCKS_PER_SM)
     sweep(Contacts contacts, Records records, Array<u32> group_starts, Array<u32> wall_starts,
-          Seam seam, Post post, Law law, Program program, Array<u32> barrier) {
-    run_passes(contacts, records, group_starts, wall_starts, seam, post, law, program, barrier,
+          Seam seam, SeamBuffers buffers, Law law, Program program, Array<u32> barrier) {
+    run_passes(contacts, records, group_starts, wall_starts, seam, buffers, law, program, barrier,
                nullptr);
 }

@@ -49,7 +49,7 @@ impl Collider {
 
         let body = |slot: u32| &bodies[slots.partition_point(|&other| other < slot)];
         let (model, anchors) = (&*self.model, &self.anchors);
-        let groups = WallGroup::all(model, &anchors.walls_on, &anchors.strides, horizon);
+        let groups = WallGroup::all(model, &anchors.walls_on, &anchors.trajectories, horizon);
         let chunk = |deferred: &[Deferred]| {
             let (mut finder, mut all, mut counts) = (Finder::default(), Vec::new(), Vec::new());
             let (mut points, mut on_walls) = (Vec::new(), Vec::new());

@@ -10,7 +10,7 @@ use host::Deferred;
 use scree_core::Model;
 use scree_core::contact::ContactPoint;
 use scree_core::mechanism::Tool;
-use scree_core::model::Stride;
+use scree_core::model::Trajectory;
 use solids::Solids;
 use std::sync::Arc;
 
@@ -54,7 +54,7 @@ arguments!(Manifolds);
 /// The walls and the tools as the next search is to find them.
 pub(crate) struct Anchors {
     pub walls_on: Vec<bool>,
-    pub strides: Vec<Stride>,
+    pub trajectories: Vec<Trajectory>,
     pub tools: Vec<Tool>,
 }
 
@@ -71,11 +71,11 @@ pub(crate) struct Collider {
 
 impl Collider {
     pub fn new(device: &Device, model: &Arc<Model>) -> Self {
-        let strides = model.movements.iter().map(|movement| movement.stride(0.0, 0.0)).collect();
+        let trajectories = model.movements.iter().map(|movement| movement.trajectory(0.0, 0.0)).collect();
         Self {
             anchors: Anchors {
                 walls_on: vec![true; model.walls.len()],
-                strides,
+                trajectories,
                 tools: Vec::new(),
             },
             model: model.clone(),

@@ -13,7 +13,7 @@ pub(super) struct Colours {
     /// Three for each grain.
     claims: Array<u64>,
     /// For each grain.
-    palettes: Array<[u64; 2]>, // as Palette
+    palettes: Array<[u64; 2]>, // as Colouring
     /// For each grain, a hash of its id.
     tags: Array<u32>,
     /// Three flags, and the number of colours.

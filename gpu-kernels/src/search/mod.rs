@@ -23,7 +23,7 @@ use ghosts::Ghosts;
 use scan::Scan;
 use scree_core::backend::Search;
 use scree_core::mechanism::Tool;
-use scree_core::model::Stride;
+use scree_core::model::Trajectory;
 use scree_core::{Halo, Model};
 use seam::{Routes, Seam};
 use std::sync::Arc;
@@ -143,10 +143,10 @@ impl Searcher {
         }
     }
 
-    pub fn move_walls(&mut self, device: &Device, strides: &[Stride]) {
-        self.found.walls.set_in_motion(device, strides);
+    pub fn move_walls(&mut self, device: &Device, trajectories: &[Trajectory]) {
+        self.found.walls.set_in_motion(device, trajectories);
         if let Some(collider) = &mut self.collider {
-            collider.anchors.strides = strides.to_vec();
+            collider.anchors.trajectories = trajectories.to_vec();
         }
     }
 

@@ -4,7 +4,7 @@ use crate::device::{Array, Device, arguments};
 use bytemuck::{Pod, Zeroable};
 use scree_core::geometry::{Aabb, WallShape};
 use scree_core::mechanism::Tool;
-use scree_core::model::Stride;
+use scree_core::model::Trajectory;
 use scree_core::{Model, Vec3};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -53,8 +53,8 @@ pub(crate) struct Node {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-#[doc(alias = "Stride")]
-struct DeviceStride {
+#[doc(alias = "Trajectory")]
+struct DeviceTrajectory {
     turn: [f64; 4], // as Quaternion
     shift: Vec3,
     pivot: Vec3,
@@ -110,7 +110,7 @@ pub(crate) struct Walls {
     points: Array<Vec3>,
     dimples: Array<Dimples>,
     /// For each movement.
-    strides: Array<DeviceStride>,
+    trajectories: Array<DeviceTrajectory>,
 }
 
 arguments!(Walls);
@@ -168,23 +168,23 @@ impl Walls {
             nodes: Array::of(device, &nodes),
             points: Array::of(device, &points),
             dimples: Array::of(device, &dimples),
-            strides: Array::default(),
+            trajectories: Array::default(),
         };
-        let still = model.movements.iter().map(|movement| movement.stride(0.0, 0.0));
+        let still = model.movements.iter().map(|movement| movement.trajectory(0.0, 0.0));
         walls.set_in_motion(device, &still.collect::<Vec<_>>());
         walls
     }
 
-    pub fn set_in_motion(&mut self, device: &Device, strides: &[Stride]) {
-        let frame = |&Stride { pose, pivot, linear, angular }| {
+    pub fn set_in_motion(&mut self, device: &Device, trajectories: &[Trajectory]) {
+        let frame = |&Trajectory { pose, pivot, linear, angular }| {
             let (turn, shift) = (pose.rotation, pose.translation.vector);
-            DeviceStride { turn: [turn.w, turn.i, turn.j, turn.k], shift, pivot, linear, angular }
+            DeviceTrajectory { turn: [turn.w, turn.i, turn.j, turn.k], shift, pivot, linear, angular }
         };
-        self.strides.assign(device, &strides.iter().map(frame).collect::<Vec<_>>());
+        self.trajectories.assign(device, &trajectories.iter().map(frame).collect::<Vec<_>>());
     }
 
     pub fn any_moves(&self) -> bool {
-        self.strides.len() > 0
+        self.trajectories.len() > 0
     }
 
     pub fn switch(&mut self, device: &Device, on: &[bool]) {

@@ -23,7 +23,7 @@ use scree_core::mechanism::Rig;
 use scree_core::model::Columns;
 use scree_core::{Halo, Model, Vec3};
 use std::sync::Arc;
-use sweep::{Courier, Post, loan_size};
+use sweep::{Staging, SeamBuffers, state_size};
 
 /// The blocks that sum all the walls' loads, unless there are more walls.
 const LOAD_BLOCKS: usize = 512;
@@ -58,7 +58,7 @@ struct Contacts<T> {
     /// For wall contacts only, the sum of the impulses before the current substep.
     earlier: Array<[T; 4]>,
     /// For wall contacts in a scene with movements: the wall's velocity, acceleration and shift.
-    drifts: Array<[T; 12]>, // as Drift
+    wall_motions: Array<[T; 12]>, // as WallMotion
     /// What is left of an overlap that came with the input, m.
     inherited: Array<f32>,
 }
@@ -97,8 +97,8 @@ pub(crate) struct Solver<T> {
     records: Records<T>,
     contacts: Contacts<T>,
     general: GeneralConstraints<T>,
-    post: Post<T>,
-    courier: Courier,
+    buffers: SeamBuffers<T>,
+    staging: Staging,
     loads: Loads,
     /// Swept since the contacts were set up.
     substeps: u32,
@@ -118,8 +118,8 @@ impl<T: Real> Solver<T> {
             records: Records::default(),
             contacts: Contacts::default(),
             general: GeneralConstraints::default(),
-            post: Post::default(),
-            courier: Courier::default(),
+            buffers: SeamBuffers::default(),
+            staging: Staging::default(),
             loads: Loads::default(),
             substeps: 0,
         }
@@ -158,11 +158,11 @@ impl<T: Real> Solver<T> {
                 &horizon,
             ],
         );
-        let survey = |[overlap, inherited_overlap, impact_rate, swerve]: [f64; 4]| Survey {
+        let survey = |[overlap, inherited_overlap, impact_rate, centripetal]: [f64; 4]| Survey {
             overlap,
             inherited_overlap,
             impact_rate,
-            swerve,
+            centripetal,
             ..Survey::default()
         };
         let counted = Survey { contacts: found.contacts() as u64, ..Survey::default() };
@@ -180,7 +180,7 @@ impl<T: Real> Solver<T> {
     }
 
     fn make_room(&mut self, device: &Device, found: &Found) {
-        let Self { records, contacts, post, .. } = self;
+        let Self { records, contacts, buffers, .. } = self;
         let (constraints, sorted) = (found.contacts(), found.sorted.len());
         records.now.resize(device, sorted + found.seam.shared.len());
         records.shifts.resize(device, records.now.len());
@@ -192,13 +192,13 @@ impl<T: Real> Solver<T> {
         contacts.bounces.resize(device, if self.bouncy { constraints } else { 0 });
         contacts.earlier.resize(device, found.wall_contact_count);
         contacts
-            .drifts
+            .wall_motions
             .resize(device, if found.walls.any_moves() { found.wall_contact_count } else { 0 });
-        post.loans.resize(device, found.routes.boxes * loan_size(self.is_general));
-        post.changes.resize(device, found.routes.boxes);
+        buffers.states.resize(device, found.routes.entries * state_size(self.is_general));
+        buffers.changes.resize(device, found.routes.entries);
         let if_seam = |count| if found.seam.is_empty() { 0 } else { count };
-        post.mobilities.reset(device, if_seam(found.plain.pairs.ends.len()), 0);
-        post.loaded.resize(device, if_seam(records.now.len()));
+        buffers.mobilities.reset(device, if_seam(found.plain.pairs.ends.len()), 0);
+        buffers.loaded.resize(device, if_seam(records.now.len()));
     }
 
     /// Also returns the greatest speed that it has raised one of the store's to, m/s.

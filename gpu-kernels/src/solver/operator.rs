@@ -140,8 +140,8 @@ impl<'a, T: Real> Operator<'a, T> {
             if on_copies {
                 self.solver.refresh_copies(device, self.step, self.halo);
             }
-            let Solver { contacts, records, post, courier, .. } = &mut *self.solver;
-            let (contacts, records, post) = (&*contacts, &*records, &*post);
+            let Solver { contacts, records, buffers, staging, .. } = &mut *self.solver;
+            let (contacts, records, buffers) = (&*contacts, &*records, &*buffers);
             let leg = Tour { first, end, walls, ..plan };
             device.run_together(
                 "tour",
@@ -157,15 +157,15 @@ impl<'a, T: Real> Operator<'a, T> {
                 ],
             );
             if on_copies {
-                device.run("post_all_changes", seam.borrowed.len(), &[records, seam, post]);
-                if !routes.lent.is_empty() {
-                    let boxes = (&post.changes, &routes.borrowed[..], &routes.lent[..]);
-                    courier.swap(device, boxes, 1, || (), self.halo);
+                device.run("send_all_changes", seam.copies.len(), &[records, seam, buffers]);
+                if !routes.sent.is_empty() {
+                    let entries = (&buffers.changes, &routes.received[..], &routes.sent[..]);
+                    staging.swap(device, entries, 1, || (), self.halo);
                 }
                 device.run(
-                    "take_all_changes",
+                    "add_all_changes",
                     seam.shared.len(),
-                    &[records, seam, post, self.step.1],
+                    &[records, seam, buffers, self.step.1],
                 );
             }
         }

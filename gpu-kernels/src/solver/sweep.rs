@@ -46,18 +46,18 @@ struct Program {
     number: u32,
 }
 
-/// The numbers in a loan: velocity, surface spin, shift, perhaps a turn, inverse mass and radius.
-pub(super) fn loan_size(general: bool) -> usize {
+/// The numbers in a state: velocity, surface spin, shift, perhaps a turn, inverse mass and radius.
+pub(super) fn state_size(general: bool) -> usize {
     if general { 14 } else { 11 }
 }
 
 /// What a seam needs; all of it is empty without one.
 #[derive(Default)]
 #[repr(C)]
-pub(super) struct Post<T> {
-    /// A loan for each box.
-    pub loans: Array<T>,
-    /// For each box: of velocity and surface spin, and whether the copy carries a load.
+pub(super) struct SeamBuffers<T> {
+    /// A state for each entry.
+    pub states: Array<T>,
+    /// For each entry: of velocity and surface spin, and whether the copy carries a load.
     pub changes: Array<[T; 7]>, // as Change
     /// For each pair's constraint, the sum of inverse masses that its impulse is stored over, or 0.
     pub mobilities: Array<T>,
@@ -65,30 +65,30 @@ pub(super) struct Post<T> {
     pub loaded: Array<u32>,
 }
 
-arguments!(Program, Post<T>);
+arguments!(Program, SeamBuffers<T>);
 
-/// Carries boxes between this GPU and the halo.
+/// Carries entries between this GPU and the halo.
 #[derive(Default)]
-pub(super) struct Courier {
+pub(super) struct Staging {
     outgoing: Pinned,
     incoming: Pinned,
 }
 
-impl Courier {
-    /// Sends some boxes and receives others, while the work that `meanwhile` launches runs.
-    /// A box is `size` elements.
+impl Staging {
+    /// Sends some entries and receives others, while the work that `meanwhile` launches runs.
+    /// A entry is `size` elements.
     pub fn swap<B>(
         &mut self,
         device: &Device,
-        (boxes, sent, received): (&Array<B>, &[Range<usize>], &[Range<usize>]),
+        (entries, sent, received): (&Array<B>, &[Range<usize>], &[Range<usize>]),
         size: usize,
         meanwhile: impl FnOnce(),
         halo: &mut dyn Halo,
     ) {
         let span =
             |links: &[Range<usize>]| size * links[0].start..size * links[links.len() - 1].end;
-        let bytes = |boxes: &Range<usize>| boxes.len() * size * size_of::<B>();
-        self.outgoing.start_reading(device, boxes, span(sent));
+        let bytes = |entries: &Range<usize>| entries.len() * size * size_of::<B>();
+        self.outgoing.start_reading(device, entries, span(sent));
         meanwhile();
 
         // The neighbours wait for messages of the agreed lengths, whatever has become of this GPU.
@@ -103,7 +103,7 @@ impl Courier {
         let messages: Vec<&[u8]> =
             sent.iter().filter_map(|link| rest.split_off(..bytes(link))).collect();
         halo.start(&messages, &received.iter().map(bytes).collect::<Vec<_>>());
-        self.incoming.write(device, boxes, span(received), halo.finish());
+        self.incoming.write(device, entries, span(received), halo.finish());
     }
 }
 
@@ -179,8 +179,8 @@ impl<T: Real> Solver<T> {
             number: if pass == Pass::Warm { 0 } else { self.substeps.saturating_sub(substeps) },
         };
 
-        let Self { contacts, records, general, post, courier, coupling, is_general, .. } = self;
-        let (contacts, records, general, post) = (&*contacts, &*records, &*general, &*post);
+        let Self { contacts, records, general, buffers, staging, coupling, is_general, .. } = self;
+        let (contacts, records, general, buffers) = (&*contacts, &*records, &*general, &*buffers);
         let launch = |coupling: &Coupling, program: Program| {
             let Coupling { arrays, part_loads, .. } = coupling;
             let of_spheres: [&dyn Argument; _] = [
@@ -189,7 +189,7 @@ impl<T: Real> Solver<T> {
                 &plain.group_starts,
                 &wall_contacts.starts,
                 seam,
-                post,
+                buffers,
                 law,
                 &program,
             ];
@@ -203,7 +203,7 @@ impl<T: Real> Solver<T> {
             device.run_together("sweep_general", items, &[&of_spheres[..], &more].concat());
         };
         let shared = pass != Pass::Refresh && coupling.is_shared(halo.comm());
-        if routes.lent.is_empty() && !shared {
+        if routes.sent.is_empty() && !shared {
             return launch(coupling, whole);
         }
         let closing = if shared { 0 } else { CLOSING };
@@ -216,16 +216,16 @@ impl<T: Real> Solver<T> {
             let number = whole.number + nth / sweeps;
             let one = Program { pass, substeps: 1, sweeps: 1, number, ..whole };
             let part = |parts| launch(coupling, Program { parts, ..one });
-            if routes.lent.is_empty() {
+            if routes.sent.is_empty() {
                 part(whole.parts & !CLOSING);
             } else {
                 part(OPENING);
-                let loans = (&post.loans, &routes.lent[..], &routes.borrowed[..]);
-                courier.swap(device, loans, loan_size(*is_general), || part(EARLY), halo);
+                let states = (&buffers.states, &routes.sent[..], &routes.received[..]);
+                staging.swap(device, states, state_size(*is_general), || part(EARLY), halo);
                 part(SEAM);
                 if pass != Pass::Refresh {
-                    let changes = (&post.changes, &routes.borrowed[..], &routes.lent[..]);
-                    courier.swap(device, changes, 1, || part(LATE), halo);
+                    let changes = (&buffers.changes, &routes.received[..], &routes.sent[..]);
+                    staging.swap(device, changes, 1, || part(LATE), halo);
                     part(SKIN | GATHER | closing);
                 }
             }

@@ -14,7 +14,7 @@ pub use crate::pass::*;
 pub use storage::{Place, Quantity, Storage, Summary};
 
 use crate::mechanism::{Rig, Tool};
-use crate::model::Stride;
+use crate::model::Trajectory;
 use crate::solver::{Report, Row, Task};
 use crate::{Halo, Model, Result};
 
@@ -44,7 +44,7 @@ pub struct Environment {
     /// For each of the model's walls.
     pub walls_on: Vec<bool>,
     /// For each of the model's movements.
-    pub strides: Vec<Stride>,
+    pub trajectories: Vec<Trajectory>,
     /// The surface of what is coupled to the bed.
     pub tools: Vec<Tool>,
     /// Multiplies all friction.
@@ -56,7 +56,7 @@ impl Environment {
     pub fn of(model: &Model) -> Self {
         Self {
             walls_on: vec![true; model.walls.len()],
-            strides: model.movements.iter().map(|movement| movement.stride(0.0, 0.0)).collect(),
+            trajectories: model.movements.iter().map(|movement| movement.trajectory(0.0, 0.0)).collect(),
             tools: Vec::new(),
             friction_scale: 1.0,
         }

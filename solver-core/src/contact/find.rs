@@ -3,7 +3,7 @@
 use super::ContactPoint;
 use crate::geometry::{Aabb, WallShape};
 use crate::mechanism::Tool;
-use crate::model::Stride;
+use crate::model::Trajectory;
 use crate::shape::{Placed, Point, collide, collide_walls};
 use crate::{Grain, Model, Vec3};
 
@@ -79,28 +79,28 @@ impl Finder {
         points.extend(self.found.iter().map(|point| with_arms(point, [&a.position, &b.position])));
     }
 
-    /// For a grain with a shape, against walls that stand still or share one stride. The points
+    /// For a grain with a shape, against walls that stand still or share one trajectory. The points
     /// come with their walls' numbers.
     pub fn walls(
         &mut self,
         model: &Model,
         (body, margin): (&Grain, f64),
-        (walls, stride): (&[(usize, &WallShape)], Option<&Stride>),
+        (walls, trajectory): (&[(usize, &WallShape)], Option<&Trajectory>),
         points: &mut Vec<(usize, ContactPoint)>,
     ) {
         let mut placed = model.placed(body);
-        if let Some(Stride { pose, .. }) = stride {
+        if let Some(Trajectory { pose, .. }) = trajectory {
             placed.position = pose.inverse_transform_point(&placed.position.into()).coords;
             placed.orientation = pose.rotation.inverse() * placed.orientation;
         }
         self.on_walls.clear();
         collide_walls(&placed, walls, margin, &mut self.on_walls);
         for (wall, point) in &mut self.on_walls {
-            if let Some(Stride { pose, .. }) = stride {
+            if let Some(Trajectory { pose, .. }) = trajectory {
                 point.at = pose.transform_point(&point.at.into()).coords;
                 point.normal = pose.rotation * point.normal;
             }
-            let pivot = stride.map_or(Vec3::zeros(), |stride| stride.pivot);
+            let pivot = trajectory.map_or(Vec3::zeros(), |trajectory| trajectory.pivot);
             points.push((*wall, with_arms(point, [&body.position, &pivot])));
         }
     }

@@ -70,8 +70,8 @@ pub struct Pairing<'a> {
     pub diameter: f64,
     /// The most that an impulse at a point can change its speed, 1/kg.
     pub mobility: f64,
-    /// Of a sphere along a hollow wall: see [`crate::geometry::WallPoint::swerve`].
-    pub swerve: f64,
+    /// Of a sphere along a hollow wall: see [`crate::geometry::WallPoint::centripetal`].
+    pub centripetal: f64,
 }
 
 impl Pairing<'_> {
@@ -119,8 +119,8 @@ impl Pairing<'_> {
             };
             point.whirl = (0..2).filter(|&end| !sides[end].round).map(whirl).sum();
             let left = point.seen_gap() + point.parting * horizon;
-            if left < 0.5 * (self.swerve + point.whirl) * horizon * horizon {
-                survey.swerve = survey.swerve.max(self.swerve * per_diameter);
+            if left < 0.5 * (self.centripetal + point.whirl) * horizon * horizon {
+                survey.centripetal = survey.centripetal.max(self.centripetal * per_diameter);
                 survey.whirl = survey.whirl.max(point.whirl * per_diameter);
             }
             if left < 0.0 {

@@ -2,7 +2,7 @@
 
 use super::{ContactPoint, Finder};
 use crate::geometry::WallShape;
-use crate::model::Stride;
+use crate::model::Trajectory;
 use crate::{Grain, Model, Vec3};
 
 /// The walls that are on and share one movement, or have none.
@@ -11,33 +11,33 @@ pub struct WallGroup<'a> {
     model: &'a Model,
     /// The length of the step, s.
     horizon: f64,
-    pub stride: Option<&'a Stride>,
+    pub trajectory: Option<&'a Trajectory>,
     /// With their indices in the model.
     pub walls: Vec<(usize, &'a WallShape)>,
 }
 
 impl<'a> WallGroup<'a> {
     /// Those that stand still, and then those of each movement.
-    pub fn all(model: &'a Model, on: &[bool], strides: &'a [Stride], horizon: f64) -> Vec<Self> {
+    pub fn all(model: &'a Model, on: &[bool], trajectories: &'a [Trajectory], horizon: f64) -> Vec<Self> {
         let group = |movement: Option<usize>| {
             let walls = model.walls.iter().enumerate();
             let walls = walls.filter(|&(index, wall)| on[index] && wall.movement == movement);
             let walls = walls.map(|(index, wall)| (index, &wall.shape)).collect();
-            Self { model, horizon, stride: movement.map(|index| &strides[index]), walls }
+            Self { model, horizon, trajectory: movement.map(|index| &trajectories[index]), walls }
         };
-        [None].into_iter().chain((0..strides.len()).map(Some)).map(group).collect()
+        [None].into_iter().chain((0..trajectories.len()).map(Some)).map(group).collect()
     }
 
     /// Where a point is in the group's frame.
     #[inline]
     pub fn at_rest(&self, point: &Vec3) -> Vec3 {
-        self.stride.map_or(*point, |it| it.pose.inverse_transform_point(&(*point).into()).coords)
+        self.trajectory.map_or(*point, |it| it.pose.inverse_transform_point(&(*point).into()).coords)
     }
 
     /// The farthest that the walls within `radius` of `point` move in the step, m.
     #[inline]
     pub fn travel(&self, point: &Vec3, radius: f64) -> f64 {
-        self.stride.map_or(0.0, |stride| stride.travel(point, radius, self.horizon))
+        self.trajectory.map_or(0.0, |trajectory| trajectory.travel(point, radius, self.horizon))
     }
 
     /// Those that the grain does not pass through.
@@ -58,7 +58,7 @@ impl<'a> WallGroup<'a> {
         let walls: Vec<_> = self.met_by(grain).collect();
         if !walls.is_empty() {
             let margin = reach + self.travel(&grain.position, grain.radius);
-            finder.walls(self.model, (grain, margin), (&walls, self.stride), points);
+            finder.walls(self.model, (grain, margin), (&walls, self.trajectory), points);
         }
     }
 }

@@ -277,7 +277,7 @@ fn visit_dimpled<'a>(
 impl WallPoint<'_> {
     /// How fast a hollow wall gains on the plane for a centre with this velocity, m/s².
     #[inline]
-    pub fn swerve(&self, velocity: &Vec3) -> f64 {
+    pub fn centripetal(&self, velocity: &Vec3) -> f64 {
         self.bend.dot(velocity).powi(2)
     }
 

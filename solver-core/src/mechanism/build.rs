@@ -113,10 +113,10 @@ impl Now<'_> {
         rig.parts = vec![RigPart::default(); self.state.parts.len()];
         for (index, part) in self.mechanism().parts.iter().enumerate() {
             if let (Role::Driven(movement), true) = (part.role, self.state.on.parts[index]) {
-                let stride = &near.strides[movement];
-                let linear = stride.rates_at(&self.state.parts[index].position);
-                let ramp = six(linear[1], stride.angular[1]) * law.substep;
-                rig.parts[index].base = six(linear[0], stride.angular[0]) + 0.5 * ramp;
+                let trajectory = &near.trajectories[movement];
+                let linear = trajectory.rates_at(&self.state.parts[index].position);
+                let ramp = six(linear[1], trajectory.angular[1]) * law.substep;
+                rig.parts[index].base = six(linear[0], trajectory.angular[0]) + 0.5 * ramp;
                 rig.parts[index].ramp = ramp;
             }
         }
@@ -199,8 +199,8 @@ impl Now<'_> {
         let count = if laws.rolling > 0.0 || laws.spinning > 0.0 { 6 } else { 3 };
         let other = if let Partner::Part(part) = partner { Some(*part) } else { None };
         let wall =
-            near.strides.get(self.movement_of(*partner)).map_or([Six::zeros(); 2], |stride| {
-                [0, 1].map(|order| six(stride.linear[order], stride.angular[order]))
+            near.trajectories.get(self.movement_of(*partner)).map_or([Six::zeros(); 2], |trajectory| {
+                [0, 1].map(|order| six(trajectory.linear[order], trajectory.angular[order]))
             });
         for nth in 0..count {
             let wrench = |end: usize| match axes[nth % 3] {

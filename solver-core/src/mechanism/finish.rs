@@ -7,7 +7,7 @@ use super::joint::{Ends, Six, halves, six};
 use super::machine::Now;
 use super::near::Near;
 use super::prediction::{Prediction, Sample};
-use super::state::PartMemory;
+use super::state::PartHistory;
 use super::{
     Control, JointReading, PartMotion, PartReading, PartState, Readings, Rig, State, Wrench,
 };
@@ -158,7 +158,7 @@ impl Now<'_> {
 
     fn keep_contacts(&self, setup: &Setup, rig: &Rig, outcome: &mut Outcome) {
         let (step, law) = (setup.prediction.plan.step, &rig.law);
-        outcome.state.memories.clear();
+        outcome.state.histories.clear();
         for (contact, solved) in setup.contacts.iter().zip(&rig.points) {
             let (point, rows) = (&contact.point, &rig.rows[solved.rows()]);
             let (axes, mut last, mut mean) =
@@ -192,7 +192,7 @@ impl Now<'_> {
                 ..Past::default()
             };
             if past != Past::default() {
-                outcome.state.memories.push(PartMemory {
+                outcome.state.histories.push(PartHistory {
                     pair: contact.pair(),
                     place: point.arms[0],
                     past,

@@ -28,7 +28,7 @@ pub use crate::model::mechanism::{
 };
 pub use crate::state::PartState;
 pub use assembly::assemble;
-pub(crate) use build::Draft;
+pub(crate) use build::Setup;
 pub(crate) use finish::Outcome;
 pub use joint::Six;
 pub(crate) use machine::{Machine, Now};

@@ -1,12 +1,12 @@
 //! What the parts may touch within a step: each other, walls, and as tools the grains.
 
 use super::machine::Now;
-use super::state::PartMemory;
+use super::state::PartHistory;
 use super::{Part, Role, Tool};
 use crate::Vec3;
 use crate::contact::history::SAME_PLACE;
 use crate::contact::{ContactPoint, Pairing, Side};
-use crate::model::{Laws, Stride, Surface};
+use crate::model::{Laws, Trajectory, Surface};
 use crate::pass::{Partner, Search, Survey};
 use crate::shape::{Placed, Point, collide, collide_walls};
 
@@ -34,7 +34,7 @@ pub struct Near {
     /// In the order of their pairs.
     pub(super) contacts: Vec<PartPoint>,
     /// For each movement.
-    pub(super) strides: Vec<Stride>,
+    pub(super) trajectories: Vec<Trajectory>,
 }
 
 impl Near {
@@ -50,7 +50,7 @@ impl Near {
 impl PartPoint {
     pub fn pair(&self) -> [u32; 2] {
         let partner =
-            if let Partner::Part(part) = self.partner { part as u32 } else { PartMemory::WALL };
+            if let Partner::Part(part) = self.partner { part as u32 } else { PartHistory::WALL };
         [self.holder as u32, partner]
     }
 }
@@ -92,7 +92,7 @@ impl Now<'_> {
             let speed = velocity.norm() + spin.norm() * part.lever();
             let reach = match part.role {
                 Role::Fixed => 0.0,
-                Role::Driven(movement) => self.stride(movement, search.horizon).travel(
+                Role::Driven(movement) => self.trajectory(movement, search.horizon).travel(
                     &position,
                     part.lever(),
                     search.horizon,
@@ -120,17 +120,17 @@ impl Now<'_> {
         tools
     }
 
-    fn stride(&self, movement: usize, seconds: f64) -> Stride {
+    fn trajectory(&self, movement: usize, seconds: f64) -> Trajectory {
         let (time, runs) = self.clocks[movement];
-        self.model().movements[movement].stride(time, if runs { seconds } else { 0.0 })
+        self.model().movements[movement].trajectory(time, if runs { seconds } else { 0.0 })
     }
 
     pub fn search(&self, search: &Search, reached: &[f64]) -> Near {
         let (model, parts) = (self.model(), &self.mechanism().parts);
         let tools = self.tools(search, reached);
-        let strides =
-            (0..model.movements.len()).map(|at| self.stride(at, search.horizon)).collect();
-        let mut near = Near { strides, ..Near::default() };
+        let trajectories =
+            (0..model.movements.len()).map(|at| self.trajectory(at, search.horizon)).collect();
+        let mut near = Near { trajectories, ..Near::default() };
         let (mut points, mut walls, mut on_walls) = (Vec::new(), Vec::new(), Vec::new());
         for (nth, tool) in tools.iter().enumerate() {
             let (placed, free) = (tool.placed(), parts[tool.part].is_free());
@@ -167,11 +167,11 @@ impl Now<'_> {
                         walls.push((index, &wall.shape));
                     }
                 }
-                let (stride, mut placed) = (movement.map(|at| near.strides[at]), placed);
+                let (trajectory, mut placed) = (movement.map(|at| near.trajectories[at]), placed);
                 let mut margin = tool.reach;
-                if let Some(stride @ Stride { pose, .. }) = &stride {
+                if let Some(trajectory @ Trajectory { pose, .. }) = &trajectory {
                     margin +=
-                        stride.travel(&tool.position, tool.shape.radius + margin, search.horizon);
+                        trajectory.travel(&tool.position, tool.shape.radius + margin, search.horizon);
                     placed.position = pose.inverse_transform_point(&placed.position.into()).coords;
                     placed.orientation = pose.rotation.inverse() * placed.orientation;
                 }
@@ -179,11 +179,11 @@ impl Now<'_> {
                     collide_walls(&placed, &walls, margin, &mut on_walls);
                 }
                 for (wall, mut point) in on_walls.drain(..) {
-                    if let Some(Stride { pose, .. }) = &stride {
+                    if let Some(Trajectory { pose, .. }) = &trajectory {
                         point.at = pose.transform_point(&point.at.into()).coords;
                         point.normal = pose.rotation * point.normal;
                     }
-                    let pivot = stride.map_or(Vec3::zeros(), |stride| stride.pivot);
+                    let pivot = trajectory.map_or(Vec3::zeros(), |trajectory| trajectory.pivot);
                     let partner = (Partner::Wall(wall), model.walls[wall].material, pivot);
                     near.contacts.push(self.contact(tool, partner, &point));
                 }
@@ -219,15 +219,15 @@ impl Now<'_> {
         PartPoint { holder: tool.part, partner, point, surface, laws, diameter }
     }
 
-    /// Gives each memory of a pair to the nearest of its contacts, so that the load is kept.
+    /// Gives each history of a pair to the nearest of its contacts, so that the load is kept.
     fn recall(&self, contacts: &mut [PartPoint], radius: f64) {
-        let (Some(pair), memories) = (contacts.first().map(PartPoint::pair), &self.state.memories)
+        let (Some(pair), histories) = (contacts.first().map(PartPoint::pair), &self.state.histories)
         else {
             return;
         };
-        let first = memories.partition_point(|memory| memory.pair < pair);
-        for PartMemory { place, past, .. } in
-            memories[first..].iter().take_while(|it| it.pair == pair)
+        let first = histories.partition_point(|history| history.pair < pair);
+        for PartHistory { place, past, .. } in
+            histories[first..].iter().take_while(|it| it.pair == pair)
         {
             let distance = |point: &ContactPoint| (point.arms[0] - place).norm_squared();
             let points = contacts.iter_mut().map(|contact| &mut contact.point);
@@ -259,10 +259,10 @@ impl Now<'_> {
                     tool(part).side()
                 }
                 _ => {
-                    near.strides.get(self.movement_of(partner)).map_or(Side::default(), |stride| {
+                    near.trajectories.get(self.movement_of(partner)).map_or(Side::default(), |trajectory| {
                         Side {
-                            velocity: stride.linear[0],
-                            spin: stride.angular[0],
+                            velocity: trajectory.linear[0],
+                            spin: trajectory.angular[0],
                             round: false,
                             nimble: false,
                         }
@@ -270,7 +270,7 @@ impl Now<'_> {
                 }
             };
             let sides = [tool(holder).side(), other];
-            let pairing = Pairing { sides, laws, diameter, mobility, swerve: 0.0 };
+            let pairing = Pairing { sides, laws, diameter, mobility, centripetal: 0.0 };
             pairing.review(std::slice::from_mut(point), horizon, &mut near.survey);
         }
     }

@@ -19,8 +19,8 @@ pub struct State {
     /// Each one's time, s.
     pub(super) loads: Vec<f64>,
     /// In the order of their pairs.
-    #[serde(with = "words")]
-    pub(super) memories: Vec<PartMemory>,
+    #[serde(with = "words", rename = "memories")]
+    pub(super) histories: Vec<PartHistory>,
     pub(super) on: Switches,
     pub(super) walls: Vec<bool>,
     /// Which movements run.
@@ -58,7 +58,7 @@ pub(super) struct MotorState {
 /// What a point of contact between parts, or with a wall, remembers.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct PartMemory {
+pub(super) struct PartHistory {
     /// A part, and a later one or [`Self::WALL`].
     pub pair: [u32; 2],
     /// From the first one's centre, m.
@@ -66,7 +66,7 @@ pub(super) struct PartMemory {
     pub past: Past,
 }
 
-impl PartMemory {
+impl PartHistory {
     pub const WALL: u32 = u32::MAX;
 }
 
@@ -115,8 +115,8 @@ impl Part {
         let pose = movement.pose(now);
         let position = pose.transform_point(&self.start.position.into()).coords;
         let from = if seconds > MOMENT { now - MOMENT } else { now };
-        let stride = movement.stride(from, if runs { MOMENT } else { 0.0 });
-        let (velocity, spin) = (stride.rates_at(&position)[0], stride.angular[0]);
+        let trajectory = movement.trajectory(from, if runs { MOMENT } else { 0.0 });
+        let (velocity, spin) = (trajectory.rates_at(&position)[0], trajectory.angular[0]);
         Some(PartState {
             position,
             orientation: pose.rotation * self.start.orientation,

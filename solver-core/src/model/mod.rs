@@ -25,7 +25,7 @@ pub use flow::{Feed, Gauge, Inlet, Outlet, Stage, Until};
 pub use fuel::{Burnups, Fuel, Mix, Moment, Phase, Route, Totals};
 pub use laws::{Filter, Laws};
 pub use material::{Material, Materials, Surface};
-pub use movement::{Movement, Pose, Stride};
+pub use movement::{Movement, Pose, Trajectory};
 pub use particles::{BodyList, Kind, ListedBody, Placement, StoredBed};
 pub use settings::{FrictionLaw, Method, Output, Parallel, Precision, SolverSettings};
 pub use signal::{FINEST_TIME, Signal};

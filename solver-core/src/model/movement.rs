@@ -36,7 +36,7 @@ pub struct Movement {
 
 /// A movement during one step, as a parabola in time through its start, middle and end.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Stride {
+pub struct Trajectory {
     /// At the start.
     pub pose: Pose,
     /// Where the axis is then.
@@ -47,7 +47,7 @@ pub struct Stride {
     pub angular: [Vec3; 2],
 }
 
-impl Stride {
+impl Trajectory {
     /// The velocity of the wall at `point`, and its rate of change. That leaves out the
     /// centripetal part: a wall that turns in itself comes no nearer.
     pub fn rates_at(&self, point: &Vec3) -> [Vec3; 2] {
@@ -87,13 +87,13 @@ impl Movement {
     }
 
     /// From `time` on for `seconds`. With 0 seconds the wall stands still.
-    pub fn stride(&self, time: f64, seconds: f64) -> Stride {
+    pub fn trajectory(&self, time: f64, seconds: f64) -> Trajectory {
         let [start, middle, end] = [0.0, 0.5, 1.0].map(|share| self.at(time + share * seconds));
         let per_second = if seconds > 0.0 { seconds.recip() } else { 0.0 };
         let fit = |half: Vec3, whole: Vec3| {
             [(4.0 * half - whole) * per_second, (4.0 * whole - 8.0 * half) * per_second.powi(2)]
         };
-        Stride {
+        Trajectory {
             pose: self.pose(time),
             pivot: self.about + start.0,
             linear: fit(middle.0 - start.0, end.0 - start.0),

@@ -1,7 +1,7 @@
 //! The stages of a step, and the rules for taking it again.
 
 use super::coupled::{Coupled, Limits, Response, SHORTEST_STEP};
-use super::dial::{Dial, Haste, Scales};
+use super::dial::{Dial, SubstepLimits, Scales};
 use super::passes::Passes;
 use super::reduce::{self, not_finite};
 use super::report::StepReport;
@@ -68,16 +68,16 @@ impl Step<'_> {
             (self.scales, Tries { count: 0, longest, finer: 1.0, missed: 0.0, outran: false });
         loop {
             // Search, as far ahead as the step can be long.
-            let outline = self.dial.plan(&scales, tries.longest, left, Haste::NONE);
-            let (search, began) = (scales.search(&outline, tries.count > 0), Instant::now());
+            let ahead = self.dial.plan(&scales, tries.longest, left, SubstepLimits::NONE);
+            let (search, began) = (scales.search(&ahead, tries.count > 0), Instant::now());
             let (contacts, survey) = self.search(backend, &search, tries.outran)?;
             report.search_seconds += began.elapsed().as_secs_f64();
 
             // Plan the substeps for the contacts that were found.
             scales.resolves(survey.springiness)?;
-            tries.longest = outline.step.min(scales.step_for_swerve(&survey));
+            tries.longest = ahead.step.min(scales.step_for_turning(&survey));
             let plan =
-                self.dial.plan(&scales, tries.longest, left, Haste::of(&survey, tries.finer));
+                self.dial.plan(&scales, tries.longest, left, SubstepLimits::of(&survey, tries.finer));
 
             // Sweep them, with what is coupled to the bed.
             let missed_tolerance = (report.unconverged, report.stalled);

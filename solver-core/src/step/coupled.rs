@@ -1,6 +1,6 @@
 //! The seam between the step and whatever is coupled to the bed, and the mechanism behind it.
 
-use crate::mechanism::{Clock, Draft, Machine, Near, Now, Outcome, Readings, Rig, State, Tool};
+use crate::mechanism::{Clock, Setup, Machine, Near, Now, Outcome, Readings, Rig, State, Tool};
 use crate::model::Stage;
 use crate::pass::{Motion, Plan, Search, SubstepLaw, Survey, WallLoad};
 use crate::{Error, Model, Result};
@@ -69,7 +69,7 @@ pub(super) struct CoupledMechanism {
     pub state: State,
     /// These three are of the present try.
     near: Near,
-    draft: Option<Draft>,
+    setup: Option<Setup>,
     outcome: Option<Outcome>,
     /// For each part, the speed that its reach must allow for, m/s.
     reached: Vec<f64>,
@@ -83,7 +83,7 @@ impl CoupledMechanism {
             machine,
             state,
             near: Near::default(),
-            draft: None,
+            setup: None,
             outcome: None,
             reached: Vec::new(),
         }
@@ -124,14 +124,14 @@ impl Coupled for CoupledMechanism {
         plan: &Plan,
         law: &SubstepLaw,
     ) -> Result<Rig> {
-        let (rig, draft) = self.now(clocks).build(&self.near, sharers, (plan, law))?;
-        self.draft = Some(draft);
+        let (rig, setup) = self.now(clocks).build(&self.near, sharers, (plan, law))?;
+        self.setup = Some(setup);
         Ok(rig)
     }
 
     fn respond(&mut self, clocks: &[Clock], rig: &Rig) -> Response {
         self.outcome =
-            self.draft.as_ref().map(|draft| self.now(clocks).finish(&self.near, draft, rig));
+            self.setup.as_ref().map(|setup| self.now(clocks).finish(&self.near, setup, rig));
         self.outcome.as_ref().map_or_else(Response::default, |outcome| Response {
             overshoot: outcome.overshoot,
             fault: outcome.fault.map(|fault| fault.error(&self.model.mechanism, " any further")),

@@ -71,7 +71,7 @@ pub struct Dial {
 
 /// Reasons to take shorter substeps than the stiffness needs.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Haste {
+pub(super) struct SubstepLimits {
     /// See [`Survey::impact_rate`].
     impact_rate: f64,
     /// See [`Survey::springiness`].
@@ -80,7 +80,7 @@ pub(super) struct Haste {
     finer: f64,
 }
 
-impl Haste {
+impl SubstepLimits {
     pub const NONE: Self = Self { impact_rate: 0.0, springiness: 0.0, finer: 1.0 };
 
     pub fn of(survey: &Survey, finer: f64) -> Self {
@@ -208,14 +208,14 @@ impl Scales {
     }
 
     /// The longest step for a body that slides along a hollow wall, s. It goes straight on and cuts
-    /// into the wall by `swerve step² / 2`, which adds up from step to step. That may take half of
+    /// into the wall by `centripetal step² / 2`, which adds up from step to step. That may take half of
     /// the room that is left, or as much as an overlap within the band relaxes in that time.
     /// What the turning of shapes adds is taken out again, and may be half of the target, or less
     /// while the overlap is high.
-    pub fn step_for_swerve(&self, survey: &Survey) -> f64 {
+    pub fn step_for_turning(&self, survey: &Survey) -> f64 {
         let [low, high] = BAND.map(|share| share * self.target);
-        let relaxed = 2.0 * self.resolved * self.damping() * low / survey.swerve;
-        let swerving = relaxed.max(((high - survey.overlap) / survey.swerve).sqrt());
+        let relaxed = 2.0 * self.resolved * self.damping() * low / survey.centripetal;
+        let swerving = relaxed.max(((high - survey.overlap) / survey.centripetal).sqrt());
         let room = (1.5 * self.target - survey.overlap).clamp(0.25 * self.target, self.target);
         swerving.min((room / survey.whirl).sqrt())
     }
@@ -245,22 +245,22 @@ impl Dial {
     }
 
     /// Seconds.
-    fn longest_substep(&self, scales: &Scales, haste: Haste) -> f64 {
+    fn longest_substep(&self, scales: &Scales, limits: SubstepLimits) -> f64 {
         let grown = if self.is_cold() { f64::INFINITY } else { GROWTH * self.last_substep };
         let resolved =
             if scales.rigid { grown } else { (scales.resolved / self.stiffness).sqrt().min(grown) };
-        let resolved = resolved.min((SPRUNG / haste.springiness).sqrt());
+        let resolved = resolved.min((SPRUNG / limits.springiness).sqrt());
         match scales.given_substep {
             Some(substep) => substep.min(resolved),
             None if scales.rigid => resolved,
-            None => resolved.min(IMPACT * scales.target / haste.impact_rate) / haste.finer,
+            None => resolved.min(IMPACT * scales.target / limits.impact_rate) / limits.finer,
         }
     }
 
     /// A step of at most `longest` seconds, on the way to an end `left` seconds away.
-    pub(super) fn plan(&self, scales: &Scales, longest: f64, left: f64, haste: Haste) -> Plan {
+    pub(super) fn plan(&self, scales: &Scales, longest: f64, left: f64, limits: SubstepLimits) -> Plan {
         const HAIR: f64 = 1.0 + 1e-6;
-        let substep = self.longest_substep(scales, haste);
+        let substep = self.longest_substep(scales, limits);
         let longest = longest.min(scales.given_substeps.map_or(MOST_SUBSTEPS, f64::from) * substep);
         let fixed_count = scales.given_substeps.filter(|_| scales.given_substep.is_none());
         let step = if left <= longest * HAIR {

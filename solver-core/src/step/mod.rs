@@ -21,7 +21,7 @@ use crate::solver::Row;
 use crate::{Backend, Halo, Model, Result};
 use advance::Step;
 use coupled::{Coupled, CoupledMechanism};
-use dial::{Haste, Scales};
+use dial::{SubstepLimits, Scales};
 use std::sync::Arc;
 use walls::Walls;
 
@@ -151,7 +151,7 @@ impl Stepper {
     pub fn plan(&self) -> Plan {
         let given = self.model.solver.step;
         let longest = given.unwrap_or(self.scales.longest_step(0.0, false));
-        self.dial.plan(&self.scales, longest, given.unwrap_or(f64::INFINITY), Haste::NONE)
+        self.dial.plan(&self.scales, longest, given.unwrap_or(f64::INFINITY), SubstepLimits::NONE)
     }
 
     fn stages<'a>(&'a mut self, halo: &'a mut dyn Halo) -> Step<'a> {
@@ -188,7 +188,7 @@ impl Stepper {
         let top_speed = reduce::motion(backend.storage().summary(), halo.comm())?.top_speed;
         let limits = self.stages(halo).limits(top_speed, backend)?;
         let left = self.model.solver.step.unwrap_or(f64::INFINITY).min(limits.to_corner);
-        let plan = self.dial.plan(&self.scales, limits.longest, left, Haste::NONE);
+        let plan = self.dial.plan(&self.scales, limits.longest, left, SubstepLimits::NONE);
         let (search, law) =
             (self.scales.search(&plan, false), self.dial.law(&self.scales, plan.substep()));
         let rows = self.stages(halo).search(backend, &search, false)?.0.rows(&law, halo);

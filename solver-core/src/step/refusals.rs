@@ -2,7 +2,7 @@
 
 use super::dial::Scales;
 use super::passes::rigid_task;
-use crate::grain::Builds;
+use crate::grain::Inertias;
 use crate::model::{FrictionLaw, Method};
 use crate::{Error, Model, Result, Vec3};
 
@@ -33,10 +33,10 @@ pub fn check(model: &Model, ranks: usize) -> Result<()> {
 /// The greatest [`crate::backend::Survey::springiness`] that is sure to come if a grain touches
 /// a wall. Pairs of grains may never meet, so they are judged when they do.
 fn wall_springiness(model: &Model) -> f64 {
-    let (builds, mut greatest) = (Builds::of(model), 0.0f64);
+    let (inertias, mut greatest) = (Inertias::of(model), 0.0f64);
     for (index, kind) in (0..).zip(&model.kinds) {
         let Some(radius) = kind.radius else { continue };
-        let mobility = builds.mobility(&kind.body(0, index, Vec3::zeros(), radius));
+        let mobility = inertias.mobility(&kind.body(0, index, Vec3::zeros(), radius));
         let stiffnesses = model
             .walls
             .iter()

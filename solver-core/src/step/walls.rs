@@ -38,10 +38,10 @@ impl Walls {
         Limits { longest, to_corner }
     }
 
-    /// Works out the strides of the next `seconds`, and refuses a formula that has no value in them.
+    /// Works out the trajectories of the next `seconds`, and refuses a formula that has no value in them.
     pub fn look_ahead(&mut self, movements: &[Movement], seconds: f64) -> Result<()> {
-        let strides = &mut self.environment.strides;
-        for ((movement, &(time, runs)), stride) in movements.iter().zip(&self.clocks).zip(strides) {
+        let trajectories = &mut self.environment.trajectories;
+        for ((movement, &(time, runs)), trajectory) in movements.iter().zip(&self.clocks).zip(trajectories) {
             let times =
                 [0.0, 0.5, 1.0].map(|share| time + if runs { share * seconds } else { 0.0 });
             if !movement
@@ -54,7 +54,7 @@ impl Walls {
                     "a formula of motion `{name}` has no finite value near t = {time:.6}"
                 )));
             }
-            *stride = movement.stride(time, if runs { seconds } else { 0.0 });
+            *trajectory = movement.trajectory(time, if runs { seconds } else { 0.0 });
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use crate::simd::Real;
 use crate::solver::records::{Record, Records, Shift, Table};
 use scree_core::backend::{Pass, WallLoad};
 use scree_core::mechanism::{PartMotion, Rig};
-use scree_core::model::Stride;
+use scree_core::model::Trajectory;
 use scree_core::{Comm, Vec3};
 
 /// An impulse and its moment about an anchor's pivot.
@@ -16,15 +16,15 @@ type Wrench = [f64; 6];
 pub(in crate::solver) struct Anchors<T> {
     /// The walls and then the parts, with a radius of 1 m. Empty without general contacts.
     pub records: Records<T>,
-    pub ledger: Ledger,
+    pub loads: AnchorLoads,
 }
 
 /// What is only touched between passes.
 #[derive(Debug, Default)]
-pub(in crate::solver) struct Ledger {
+pub(in crate::solver) struct AnchorLoads {
     pub rig: Rig,
     /// For each wall.
-    strides: Vec<Option<Stride>>,
+    trajectories: Vec<Option<Trajectory>>,
     /// For each anchor, this rank's load in the current substep.
     loads: Vec<Wrench>,
     /// The same as it was after the pass before.
@@ -38,12 +38,12 @@ pub(in crate::solver) struct Ledger {
 impl<T: Real> Anchors<T> {
     pub fn set_up(&mut self, narrow: &NarrowPhase) {
         let walls = narrow.model.walls.iter().filter(|_| narrow.is_general());
-        let strides: Vec<_> = walls.map(|wall| Some(narrow.strides[wall.movement?])).collect();
+        let trajectories: Vec<_> = walls.map(|wall| Some(narrow.trajectories[wall.movement?])).collect();
         let count =
-            strides.len() + narrow.tools.iter().map(|tool| tool.part + 1).max().unwrap_or(0);
+            trajectories.len() + narrow.tools.iter().map(|tool| tool.part + 1).max().unwrap_or(0);
         let none = vec![[0.0; 6]; count];
         let (loads, last, earlier) = (none.clone(), none.clone(), none);
-        self.ledger = Ledger { rig: Rig::default(), strides, loads, last, earlier, substeps: 0 };
+        self.loads = AnchorLoads { rig: Rig::default(), trajectories, loads, last, earlier, substeps: 0 };
         self.records.resize(count, true);
         // SAFETY: the records are borrowed whole.
         (0..count).for_each(|anchor| unsafe {
@@ -55,16 +55,16 @@ impl<T: Real> Anchors<T> {
     pub fn mobilities(&self) -> Vec<Option<nalgebra::Matrix6<f64>>> {
         let of = |anchor: usize| {
             let mobility =
-                self.ledger.rig.split_mobility(anchor.checked_sub(self.ledger.strides.len())?);
+                self.loads.rig.split_mobility(anchor.checked_sub(self.loads.trajectories.len())?);
             (mobility.trace() > 0.0).then_some(mobility)
         };
-        (0..self.ledger.loads.len()).map(of).collect()
+        (0..self.loads.loads.len()).map(of).collect()
     }
 
     /// Makes the parts' records what the last pass left of the parts.
     pub fn refresh(&mut self) {
         // SAFETY: the records are borrowed whole.
-        unsafe { self.ledger.place_parts(self.records.table()) };
+        unsafe { self.loads.place_parts(self.records.table()) };
     }
 }
 
@@ -81,7 +81,7 @@ unsafe fn place<T: Real>(table: Table<T>, anchor: usize, motion: &PartMotion) {
     }
 }
 
-impl Ledger {
+impl AnchorLoads {
     /// Moves the anchors on as `pass` does the grains.
     ///
     /// # Safety
@@ -94,8 +94,8 @@ impl Ledger {
             sums.zip(self.loads.as_flattened()).for_each(|(sum, load)| *sum += load);
         }
         let time = f64::from(self.substeps) * substep;
-        for (wall, stride) in self.strides.iter().enumerate() {
-            let Some(Stride { linear, angular, .. }) = stride else { continue };
+        for (wall, trajectory) in self.trajectories.iter().enumerate() {
+            let Some(Trajectory { linear, angular, .. }) = trajectory else { continue };
             let rate = |[rate, gain]: &[Vec3; 2]| rate + gain * (time + 0.5 * substep);
             let way = |[rate, gain]: &[Vec3; 2]| (rate + gain * (0.5 * time)) * time;
             let (velocity, spin, shift, turn) =
@@ -113,7 +113,7 @@ impl Ledger {
     /// As for [`Self::open`].
     unsafe fn place_parts<T: Real>(&self, table: Table<T>) {
         if self.rig.feels_grains() {
-            for (part, anchor) in (self.strides.len()..self.loads.len()).enumerate() {
+            for (part, anchor) in (self.trajectories.len()..self.loads.len()).enumerate() {
                 // SAFETY: the caller vouches for it.
                 unsafe { place(table, anchor, &self.rig.motion(part)) };
             }
@@ -131,7 +131,7 @@ impl Ledger {
     pub fn close(&mut self, pass: Pass, comm: &dyn Comm) {
         if self.rig.feels_grains() {
             // What the pass before left has been used, so its list takes the changes.
-            let walls = self.strides.len();
+            let walls = self.trajectories.len();
             let pairs = self.last.as_flattened_mut().iter_mut().zip(self.loads.as_flattened());
             pairs.for_each(|(last, load)| *last = load - *last);
             self.last.resize(walls + self.rig.parts(), [0.0; 6]);
@@ -144,12 +144,12 @@ impl Ledger {
 
     /// On each wall, averaged over a step of `seconds`. None without general contacts.
     pub fn wall_loads(&self, seconds: f64) -> impl Iterator<Item = WallLoad> {
-        self.strides.iter().zip(&self.loads).zip(&self.earlier).map(
-            move |((stride, last), earlier)| {
+        self.trajectories.iter().zip(&self.loads).zip(&self.earlier).map(
+            move |((trajectory, last), earlier)| {
                 let mean = |first: usize| {
                     Vec3::from_fn(|axis, _| (last[first + axis] + earlier[first + axis]) / seconds)
                 };
-                let pivot = stride.map_or(Vec3::zeros(), |stride| stride.pivot);
+                let pivot = trajectory.map_or(Vec3::zeros(), |trajectory| trajectory.pivot);
                 WallLoad { force: mean(0), torque: mean(3) + pivot.cross(&mean(0)) }
             },
         )

@@ -63,7 +63,7 @@ type Impacts<T> = Wide<Impact<T>, T, 4>;
 #[repr(C, align(64))]
 struct Pairs<T> {
     ends: Ends,
-    /// For each end, [`scree_core::grain::Build::turning`] in world axes: xx, yy, zz, yz, zx, xy.
+    /// For each end, [`scree_core::grain::Inertia::turning`] in world axes: xx, yy, zz, yz, zx, xy.
     turning: [[Lanes<T>; 6]; 2],
     /// For each end, the unit mass over its mass, as the points were last weighed.
     shares: [Lanes<T>; 2],

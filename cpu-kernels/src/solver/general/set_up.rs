@@ -4,7 +4,8 @@ use super::sides::vector;
 use super::{GeneralConstraints, Pairs, PointLaws, Points, Vectors, Wide};
 use crate::collision::{End, Found, Manifold, Manifolds, NarrowPhase, Pair};
 use crate::simd::{LANES, Real};
-use crate::solver::batch::{FAR, Palette};
+use crate::solver::batch::FAR;
+use crate::solver::colouring::Colouring;
 use crate::solver::records::{END_SCALE, Record};
 use crate::tiling::TILE;
 use nalgebra::{Matrix6, Vector6};
@@ -56,7 +57,7 @@ impl<T: Real> GeneralConstraints<T> {
     #[inline(always)]
     pub fn set_up(
         &mut self,
-        (narrow, palette): (&NarrowPhase, &mut Palette),
+        (narrow, colouring): (&NarrowPhase, &mut Colouring),
         (members, found, first_tile): (&mut [[u32; 2]], &mut [Found], usize),
         (used, first_record): (&mut [u32], usize),
         ends: impl Fn(usize, &Pair) -> [u32; 2],
@@ -77,20 +78,20 @@ impl<T: Real> GeneralConstraints<T> {
                 points.iter().filter(|point| point.past.force != Vec3::zeros()).count() as u32,
             ))
         });
-        palette.ends.clear();
-        palette.ends.extend(
+        colouring.ends.clear();
+        colouring.ends.extend(
             members
                 .iter()
                 .map(|member| manifold(found, member))
                 .map(|(slot, pair, _)| ends(slot, &pair)),
         );
-        let batches = palette.order_by_colour(used, first_record);
+        let batches = colouring.order_by_colour(used, first_record);
 
         self.pairs.clear();
         self.pairs.resize(batches, Pairs::padding());
         let (mut points, mut anchors) = (0, 0);
         for ((member, &constraint), grains) in
-            members.iter().zip(&palette.constraints).zip(&palette.ends)
+            members.iter().zip(&colouring.constraints).zip(&colouring.ends)
         {
             let ((_, pair, count), pairs) =
                 (manifold(found, member), &mut self.pairs[constraint as usize / LANES]);
@@ -128,7 +129,7 @@ impl<T: Real> GeneralConstraints<T> {
         self.yielding = false;
         self.crushes = laws.iter().any(|laws| laws.crushing.is_finite());
 
-        for (member, &constraint) in members.iter().zip(&palette.constraints) {
+        for (member, &constraint) in members.iter().zip(&colouring.constraints) {
             let ((slot, ..), (tile, index)) = (manifold(found, member), place(member));
             let found = &mut found[tile].manifolds;
             let manifold = &mut found.list[index];
@@ -160,7 +161,7 @@ impl<T: Real> GeneralConstraints<T> {
                 _ => None,
             };
             let turning =
-                known.copied().unwrap_or_else(|| narrow.store.builds.packed_turning(body));
+                known.copied().unwrap_or_else(|| narrow.store.inertias.packed_turning(body));
             pairs.turning[end]
                 .iter_mut()
                 .zip(turning)

@@ -213,8 +213,8 @@ impl<T: Real> BoundGroup<'_, T> {
     /// The same with the motion of the batch's walls.
     pub fn gather_with_walls(&self, batch: usize, into: &mut Relative<T>) {
         self.gather(batch, into);
-        if let Some(drift) = self.group.drifts.get(batch) {
-            drift.add_to(into);
+        if let Some(motion) = self.group.wall_motions.get(batch) {
+            motion.add_to(into);
         }
     }
 

@@ -2,8 +2,8 @@
 #pragma once
 #include "../vector.cuh"
 
-struct Stride {
-    HOST_FIELDS(Stride);
+struct Trajectory {
+    HOST_FIELDS(Trajectory);
 
     // Where a point is in the frame in which the wall stands still.
     DEVICE Vec3 at_rest(Vec3 point) const { return turn.undo(point - shift); }

@@ -5,7 +5,7 @@ use scree_core::Vec3;
 use scree_core::backend::Pass;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Drift<T> {
+pub(super) struct WallMotion<T> {
     /// The mean over the current substep. Until the warm start, that at the start of the step.
     velocity: [Lanes<T>; 3],
     acceleration: [Lanes<T>; 3],
@@ -13,7 +13,7 @@ pub(super) struct Drift<T> {
     shift: [Lanes<T>; 3],
 }
 
-impl<T: Real> Drift<T> {
+impl<T: Real> WallMotion<T> {
     pub fn set(&mut self, lane: usize, [velocity, acceleration]: [Vec3; 2]) {
         for axis in 0..3 {
             self.velocity[axis][lane] = T::of(velocity[axis]);
