@@ -147,7 +147,8 @@ impl<T: Real> Step<'_, T> {
 
     pub(super) fn move_bodies(&mut self) {
         let (substep, simd) = (self.law.substep, self.simd);
-        let (solver, gravity, inertias) = (&*self.solver, &self.model.gravity, &self.store.inertias);
+        let (solver, gravity, inertias) =
+            (&*self.solver, &self.model.gravity, &self.store.inertias);
         let seconds = substep * f64::from(solver.substeps());
         let tiles = self.store.bodies.par_chunks_mut(TILE).zip(&mut self.store.summaries);
         tiles.with_max_len(1).enumerate().for_each(|(tile, (bodies, summary))| {

@@ -240,8 +240,10 @@ impl Store {
 impl Storage for Store {
     fn load(&mut self, snapshot: Snapshot) -> Result<()> {
         snapshot.check()?;
-        *self =
-            Self { names: snapshot.names.clone(), ..Self::new(self.gravity, self.inertias.clone()) };
+        *self = Self {
+            names: snapshot.names.clone(),
+            ..Self::new(self.gravity, self.inertias.clone())
+        };
         let (arranged, mut holes) = match snapshot.layout.as_slice() {
             [LAYOUT, sorted, tidy_work, wasted_work, holes @ ..] => {
                 (self.sorted, self.tidy_work, self.wasted_work) =

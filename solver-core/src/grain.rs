@@ -79,7 +79,8 @@ impl Inertias {
             moments.sort_by(f64::total_cmp);
             Inertia { tensor, turning, leverage: 1.0 + moments[1].recip() }
         };
-        let all: Vec<_> = model.kinds.iter().map(|kind| kind.shape.as_deref().map(inertia)).collect();
+        let all: Vec<_> =
+            model.kinds.iter().map(|kind| kind.shape.as_deref().map(inertia)).collect();
         Self(if all.iter().any(Option::is_some) { all } else { Vec::new() })
     }
 

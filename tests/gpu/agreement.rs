@@ -177,11 +177,11 @@ fn contacts_and_their_survey_are_the_cpus() {
         let pairs = assert_same_contacts(both.each_ref().map(|one| one.list().unwrap()), 0.01999);
         assert!(pairs.len() > 2000);
         assert!((0..4).all(|wall| pairs.iter().any(|pair| pair.1 == Partner::Wall(wall))));
-        assert!(cpu.overlap > 0.0 && cpu.impact_rate > 0.0 && cpu.swerve > 0.0);
+        assert!(cpu.overlap > 0.0 && cpu.impact_rate > 0.0 && cpu.centripetal > 0.0);
         for (cpu, gpu) in [
             (cpu.overlap, gpu.overlap),
             (cpu.impact_rate, gpu.impact_rate),
-            (cpu.swerve, gpu.swerve),
+            (cpu.centripetal, gpu.centripetal),
         ] {
             assert_near(gpu, cpu, 1e-9 * cpu);
         }
@@ -203,9 +203,9 @@ fn contacts_with_dimples_and_moving_walls_are_the_cpus() {
         ];
         let (model, world) = (model_of(VESSEL, &keys), World::alone());
         let bed = poured(&model, &world, 0.25);
-        let stride = model.movements[0].stride(bed.totals().time, 0.004);
+        let trajectory = model.movements[0].trajectory(bed.totals().time, 0.004);
         let mut both = loaded(&model, &bed.save().unwrap().1);
-        let environment = Environment { strides: vec![stride], ..Environment::of(&model) };
+        let environment = Environment { trajectories: vec![trajectory], ..Environment::of(&model) };
         let both = both.each_mut().map(|one| find(one.as_mut(), &environment, 0.01));
         let [cpu, gpu] = both.each_ref().map(|one| one.survey());
         let contacts = both.each_ref().map(|one| one.list().unwrap());
@@ -216,7 +216,7 @@ fn contacts_with_dimples_and_moving_walls_are_the_cpus() {
         let pairs = assert_same_contacts(contacts, 0.00999);
         assert!(pairs.iter().any(|pair| pair.1 == Partner::Wall(2)));
         assert_near(gpu.impact_rate, cpu.impact_rate, 1e-9 * cpu.impact_rate);
-        assert_near(gpu.swerve, cpu.swerve, 1e-9 * cpu.swerve);
+        assert_near(gpu.centripetal, cpu.centripetal, 1e-9 * cpu.centripetal);
         let [_, gpu] = both;
         step(gpu, &LAW, 2, 1);
     });

@@ -103,14 +103,14 @@ fn strewn(model: &Model, count: u64) -> Vec<Grain> {
 }
 
 fn with_tools(model: &Model) -> Environment {
-    let strides = vec![model.movements[0].stride(0.2, 0.004)];
+    let trajectories = vec![model.movements[0].trajectory(0.2, 0.004)];
     let tool = |(part, it): (usize, &Part)| {
         let PartState { position, orientation, velocity, spin } = it.start;
         let (shape, material, filter) = (it.shape.clone().unwrap(), it.material, it.filter);
         Tool { part, shape, material, filter, position, orientation, velocity, spin, reach: 0.001 }
     };
     let tools: Vec<_> = model.mechanism.parts.iter().enumerate().map(tool).collect();
-    Environment { tools, strides, ..Environment::of(model) }
+    Environment { tools, trajectories, ..Environment::of(model) }
 }
 
 #[test]
@@ -149,7 +149,7 @@ fn the_points_of_every_pair_of_shapes_are_the_cpus() {
         }
         let (kinds, anchors) = (model.kinds.len(), model.walls.len() + model.mechanism.parts.len());
         assert_eq!(met.len(), kinds * (kinds + anchors) - 2, "all but dice with dice and the lens");
-        let [cpu, gpu] = surveys.map(|it| [it.overlap, it.impact_rate, it.swerve, it.whirl]);
+        let [cpu, gpu] = surveys.map(|it| [it.overlap, it.impact_rate, it.centripetal, it.whirl]);
         cpu.iter().zip(gpu).for_each(|(&cpu, gpu)| assert_near(gpu, cpu, 1e-4 * cpu));
     });
 }
@@ -187,7 +187,7 @@ fn lone_contacts_end_three_steps_as_on_the_cpu() {
         let mut bodies = strewn(&model, 3000);
         let [mut cpu, _] = loaded(&model, &model.columns.snapshot_of(&bodies));
         let moving = |from: f64, seconds: f64| Environment {
-            strides: vec![model.movements[0].stride(from, seconds)],
+            trajectories: vec![model.movements[0].trajectory(from, seconds)],
             ..Environment::of(&model)
         };
         let kept =

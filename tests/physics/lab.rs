@@ -147,8 +147,10 @@ impl Run {
         let checkpoints = checkpoint::list(&Folder::new(&self.case.path(OUT)).unwrap()).unwrap();
         let ranks = number(&self.summary["ranks"]) as usize;
         let parts = (0..ranks).map(|rank| checkpoints[0].read_part(rank).unwrap());
-        let mut forces: Vec<_> =
-            parts.flat_map(|part| part.contacts.items).map(|history| history.force.norm()).collect();
+        let mut forces: Vec<_> = parts
+            .flat_map(|part| part.contacts.items)
+            .map(|history| history.force.norm())
+            .collect();
         forces.sort_by(f64::total_cmp);
         forces
     }

@@ -112,7 +112,13 @@ impl Bed {
 
     /// Fills `found` with the pieces of wall within `range` of a point, nearest first.
     pub fn walls_near<'a>(&'a self, point: &Vec3, range: f64, found: &mut Vec<WallPoint<'a>>) {
-        wall_points(self.walls.iter().map(|wall| &wall.shape).enumerate(), point, range, 0.0, found);
+        wall_points(
+            self.walls.iter().map(|wall| &wall.shape).enumerate(),
+            point,
+            range,
+            0.0,
+            found,
+        );
     }
 }
 

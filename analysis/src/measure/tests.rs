@@ -20,7 +20,10 @@ fn assert_near(found: f64, expected: f64, tolerance: f64) {
 
 /// Spheres of diameter 1.
 fn points(centers: impl IntoIterator<Item = Vec3>) -> Vec<Point> {
-    (0..).zip(centers).map(|(id, at)| Point::from(&Grain::sphere(id, 0, at, 0.5, 1.0))).collect()
+    (0..)
+        .zip(centers)
+        .map(|(id, at)| Point::of(&Grain::sphere(id, 0, at, 0.5, 1.0), &[0.0; 5]))
+        .collect()
 }
 
 fn open_space() -> Domain {

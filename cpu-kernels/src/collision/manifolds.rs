@@ -153,7 +153,8 @@ impl Search<'_> {
         if *model.materials.laws(material, model.walls[wall].material) == Laws::NONE {
             return true;
         }
-        let pivot = model.walls[wall].movement.map_or(Vec3::zeros(), |index| trajectories[index].pivot);
+        let pivot =
+            model.walls[wall].movement.map_or(Vec3::zeros(), |index| trajectories[index].pivot);
         self.on_walls.push((wall, ContactPoint::of_sphere(body, normal, [gap, true_gap], &pivot)));
         self.centripetals.push(centripetal);
         false
@@ -181,7 +182,9 @@ impl Search<'_> {
         for points in on_walls.chunk_by(|a, b| a.0 == b.0) {
             let (wall, first) = (&model.walls[points[0].0], self.found.points.len());
             self.found.points.extend(points.iter().map(|(_, point)| point));
-            let rates = wall.movement.map(|index| (trajectories[index].linear, trajectories[index].angular));
+            let rates = wall
+                .movement
+                .map(|index| (trajectories[index].linear, trajectories[index].angular));
             let ([velocity, _], [spin, _]) = rates.unwrap_or_default();
             // The step already limits how far a wall turns.
             let side = Side { velocity, spin, round: true, nimble: false };

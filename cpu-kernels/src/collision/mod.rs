@@ -12,5 +12,5 @@ pub(super) use broad_phase::Collision;
 pub(super) use clusters::list_bits;
 pub(super) use ghosts::Ghosts;
 pub(super) use manifolds::{Manifold, Manifolds};
-pub(super) use narrow_phase::{PlainContact, NarrowPhase};
+pub(super) use narrow_phase::{NarrowPhase, PlainContact};
 pub(super) use pairs::{End, Found, Pair};

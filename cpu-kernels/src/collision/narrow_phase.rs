@@ -9,7 +9,7 @@ use crate::tiling::TILE;
 use scree_core::backend::{Contact, Partner, Survey};
 use scree_core::contact::{direction, spheres};
 use scree_core::mechanism::Tool;
-use scree_core::model::{Trajectory, Surface};
+use scree_core::model::{Surface, Trajectory};
 use scree_core::state::{History, Other, PartnerKey, PointHistory};
 use scree_core::{Grain, Model, Vec3};
 
@@ -72,8 +72,13 @@ impl NarrowPhase<'_> {
             let WallContact { wall, normal, gap, history, centripetal, .. } = walls[index];
             other_material = self.model.walls[wall].material;
             let surface = self.model.materials.pair(material(body), other_material);
-            found =
-                PlainContact { normal, gap, parting: -normal.dot(&body.velocity), surface, history };
+            found = PlainContact {
+                normal,
+                gap,
+                parting: -normal.dot(&body.velocity),
+                surface,
+                history,
+            };
             if let Some([velocity, _]) = self.wall_rates(slot, &walls[index]) {
                 found.parting += normal.dot(&velocity);
             }
@@ -124,8 +129,10 @@ impl NarrowPhase<'_> {
     /// The velocity and acceleration of a wall that moves, where the body in `slot` meets it.
     #[inline]
     pub fn wall_rates(&self, slot: usize, contact: &WallContact) -> Option<[Vec3; 2]> {
-        let (trajectory, body) =
-            (&self.trajectories[self.model.walls[contact.wall].movement?], &self.store.bodies[slot]);
+        let (trajectory, body) = (
+            &self.trajectories[self.model.walls[contact.wall].movement?],
+            &self.store.bodies[slot],
+        );
         Some(trajectory.rates_at(&(body.position + contact.normal * body.radius)))
     }
 

@@ -95,14 +95,16 @@ impl<'a> WallSearch<'a> {
             let (mut relative, mut own) = (body.velocity, body.velocity);
             if let Some(trajectory) = group.trajectory {
                 relative -= trajectory.rates_at(&body.position)[0];
-                [relative, own] =
-                    [relative, own].map(|it| trajectory.pose.rotation.inverse_transform_vector(&it));
+                [relative, own] = [relative, own]
+                    .map(|it| trajectory.pose.rotation.inverse_transform_vector(&it));
             }
             self.found.extend(self.points.iter().map(|point| {
                 let (normal, distance) = point.aimed(&center, radius, &(relative * self.horizon));
                 WallContact {
                     wall: point.wall,
-                    normal: group.trajectory.map_or(-normal, |trajectory| trajectory.pose.rotation * -normal),
+                    normal: group
+                        .trajectory
+                        .map_or(-normal, |trajectory| trajectory.pose.rotation * -normal),
                     gap: distance - radius,
                     true_gap: point.distance - radius,
                     // A body that a turning drum carries round has a centripetal acceleration too.

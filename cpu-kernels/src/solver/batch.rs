@@ -1,9 +1,9 @@
 //! Constraints in batches whose lanes share no grain.
 
 use super::colouring::Colouring;
-use super::wall_motion::WallMotion;
 use super::gather::EndList;
 use super::records::{MOBILITY, Records};
+use super::wall_motion::WallMotion;
 use crate::collision::PlainContact;
 use crate::simd::{END_SCALE, LANES, Lanes, Real};
 use crate::tiling::make_room;

@@ -2,7 +2,6 @@
 
 mod batch;
 mod colouring;
-mod wall_motion;
 mod gather;
 mod general;
 mod geometry;
@@ -19,6 +18,7 @@ mod split;
 mod standby;
 mod team;
 mod tracking;
+mod wall_motion;
 
 pub(super) use law::Law;
 pub(super) use operator::Operator;

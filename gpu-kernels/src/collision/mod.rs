@@ -71,7 +71,8 @@ pub(crate) struct Collider {
 
 impl Collider {
     pub fn new(device: &Device, model: &Arc<Model>) -> Self {
-        let trajectories = model.movements.iter().map(|movement| movement.trajectory(0.0, 0.0)).collect();
+        let trajectories =
+            model.movements.iter().map(|movement| movement.trajectory(0.0, 0.0)).collect();
         Self {
             anchors: Anchors {
                 walls_on: vec![true; model.walls.len()],

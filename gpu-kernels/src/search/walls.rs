@@ -178,7 +178,13 @@ impl Walls {
     pub fn set_in_motion(&mut self, device: &Device, trajectories: &[Trajectory]) {
         let frame = |&Trajectory { pose, pivot, linear, angular }| {
             let (turn, shift) = (pose.rotation, pose.translation.vector);
-            DeviceTrajectory { turn: [turn.w, turn.i, turn.j, turn.k], shift, pivot, linear, angular }
+            DeviceTrajectory {
+                turn: [turn.w, turn.i, turn.j, turn.k],
+                shift,
+                pivot,
+                linear,
+                angular,
+            }
         };
         self.trajectories.assign(device, &trajectories.iter().map(frame).collect::<Vec<_>>());
     }

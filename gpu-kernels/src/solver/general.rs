@@ -85,7 +85,8 @@ impl<T: Real> Solver<T> {
         );
         self.coupling.sort_general(device, model, (found, general));
         let survey =
-            |[overlap, inherited_overlap, impact_rate, centripetal, whirl, springiness]: [f64; 6]| {
+            |[overlap, inherited_overlap, impact_rate, centripetal, whirl, springiness]: [f64;
+                 6]| {
                 Survey {
                     contacts: 0,
                     overlap,

@@ -23,7 +23,7 @@ use scree_core::mechanism::Rig;
 use scree_core::model::Columns;
 use scree_core::{Halo, Model, Vec3};
 use std::sync::Arc;
-use sweep::{Staging, SeamBuffers, state_size};
+use sweep::{SeamBuffers, Staging, state_size};
 
 /// The blocks that sum all the walls' loads, unless there are more walls.
 const LOAD_BLOCKS: usize = 512;

@@ -56,7 +56,11 @@ impl Environment {
     pub fn of(model: &Model) -> Self {
         Self {
             walls_on: vec![true; model.walls.len()],
-            trajectories: model.movements.iter().map(|movement| movement.trajectory(0.0, 0.0)).collect(),
+            trajectories: model
+                .movements
+                .iter()
+                .map(|movement| movement.trajectory(0.0, 0.0))
+                .collect(),
             tools: Vec::new(),
             friction_scale: 1.0,
         }

@@ -5,8 +5,8 @@
 //! those of one substep. They, the forces and the masses may all be over any one unit of mass.
 
 use super::scalar::{Scalar, Triple, dot, plus, times};
-use crate::pass::SubstepLaw;
 use crate::model::Laws;
+use crate::pass::SubstepLaw;
 use bytemuck::{Pod, Zeroable};
 
 /// A contact that pushes with this share of its crushing limit is yielding.

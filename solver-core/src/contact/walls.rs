@@ -18,7 +18,12 @@ pub struct WallGroup<'a> {
 
 impl<'a> WallGroup<'a> {
     /// Those that stand still, and then those of each movement.
-    pub fn all(model: &'a Model, on: &[bool], trajectories: &'a [Trajectory], horizon: f64) -> Vec<Self> {
+    pub fn all(
+        model: &'a Model,
+        on: &[bool],
+        trajectories: &'a [Trajectory],
+        horizon: f64,
+    ) -> Vec<Self> {
         let group = |movement: Option<usize>| {
             let walls = model.walls.iter().enumerate();
             let walls = walls.filter(|&(index, wall)| on[index] && wall.movement == movement);
@@ -31,7 +36,8 @@ impl<'a> WallGroup<'a> {
     /// Where a point is in the group's frame.
     #[inline]
     pub fn at_rest(&self, point: &Vec3) -> Vec3 {
-        self.trajectory.map_or(*point, |it| it.pose.inverse_transform_point(&(*point).into()).coords)
+        self.trajectory
+            .map_or(*point, |it| it.pose.inverse_transform_point(&(*point).into()).coords)
     }
 
     /// The farthest that the walls within `radius` of `point` move in the step, m.

@@ -198,10 +198,12 @@ impl Now<'_> {
         let (substep, axes, first) = (rig.law.substep, triad(&point.normal), rig.rows.len());
         let count = if laws.rolling > 0.0 || laws.spinning > 0.0 { 6 } else { 3 };
         let other = if let Partner::Part(part) = partner { Some(*part) } else { None };
-        let wall =
-            near.trajectories.get(self.movement_of(*partner)).map_or([Six::zeros(); 2], |trajectory| {
+        let wall = near.trajectories.get(self.movement_of(*partner)).map_or(
+            [Six::zeros(); 2],
+            |trajectory| {
                 [0, 1].map(|order| six(trajectory.linear[order], trajectory.angular[order]))
-            });
+            },
+        );
         for nth in 0..count {
             let wrench = |end: usize| match axes[nth % 3] {
                 axis if nth < 3 => six(axis, point.arms[end].cross(&axis)),

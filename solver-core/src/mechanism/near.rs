@@ -6,7 +6,7 @@ use super::{Part, Role, Tool};
 use crate::Vec3;
 use crate::contact::history::SAME_PLACE;
 use crate::contact::{ContactPoint, Pairing, Side};
-use crate::model::{Laws, Trajectory, Surface};
+use crate::model::{Laws, Surface, Trajectory};
 use crate::pass::{Partner, Search, Survey};
 use crate::shape::{Placed, Point, collide, collide_walls};
 
@@ -170,8 +170,11 @@ impl Now<'_> {
                 let (trajectory, mut placed) = (movement.map(|at| near.trajectories[at]), placed);
                 let mut margin = tool.reach;
                 if let Some(trajectory @ Trajectory { pose, .. }) = &trajectory {
-                    margin +=
-                        trajectory.travel(&tool.position, tool.shape.radius + margin, search.horizon);
+                    margin += trajectory.travel(
+                        &tool.position,
+                        tool.shape.radius + margin,
+                        search.horizon,
+                    );
                     placed.position = pose.inverse_transform_point(&placed.position.into()).coords;
                     placed.orientation = pose.rotation.inverse() * placed.orientation;
                 }
@@ -221,7 +224,8 @@ impl Now<'_> {
 
     /// Gives each history of a pair to the nearest of its contacts, so that the load is kept.
     fn recall(&self, contacts: &mut [PartPoint], radius: f64) {
-        let (Some(pair), histories) = (contacts.first().map(PartPoint::pair), &self.state.histories)
+        let (Some(pair), histories) =
+            (contacts.first().map(PartPoint::pair), &self.state.histories)
         else {
             return;
         };
@@ -258,16 +262,15 @@ impl Now<'_> {
                     mobility += self.machine.mobilities[part];
                     tool(part).side()
                 }
-                _ => {
-                    near.trajectories.get(self.movement_of(partner)).map_or(Side::default(), |trajectory| {
-                        Side {
-                            velocity: trajectory.linear[0],
-                            spin: trajectory.angular[0],
-                            round: false,
-                            nimble: false,
-                        }
-                    })
-                }
+                _ => near.trajectories.get(self.movement_of(partner)).map_or(
+                    Side::default(),
+                    |trajectory| Side {
+                        velocity: trajectory.linear[0],
+                        spin: trajectory.angular[0],
+                        round: false,
+                        nimble: false,
+                    },
+                ),
             };
             let sides = [tool(holder).side(), other];
             let pairing = Pairing { sides, laws, diameter, mobility, centripetal: 0.0 };

@@ -5,8 +5,8 @@
 use super::joint::{Six, halves};
 use super::rows::{Bound, RigPoint, Row, Span};
 use crate::Vec3;
-use crate::pass::{Pass, Trial};
 use crate::contact::law::Substep;
+use crate::pass::{Pass, Trial};
 use bytemuck::{Pod, Zeroable};
 use nalgebra::Matrix6;
 

@@ -1,7 +1,7 @@
 //! The stages of a step, and the rules for taking it again.
 
 use super::coupled::{Coupled, Limits, Response, SHORTEST_STEP};
-use super::dial::{Dial, SubstepLimits, Scales};
+use super::dial::{Dial, Scales, SubstepLimits};
 use super::passes::Passes;
 use super::reduce::{self, not_finite};
 use super::report::StepReport;
@@ -76,8 +76,12 @@ impl Step<'_> {
             // Plan the substeps for the contacts that were found.
             scales.resolves(survey.springiness)?;
             tries.longest = ahead.step.min(scales.step_for_turning(&survey));
-            let plan =
-                self.dial.plan(&scales, tries.longest, left, SubstepLimits::of(&survey, tries.finer));
+            let plan = self.dial.plan(
+                &scales,
+                tries.longest,
+                left,
+                SubstepLimits::of(&survey, tries.finer),
+            );
 
             // Sweep them, with what is coupled to the bed.
             let missed_tolerance = (report.unconverged, report.stalled);

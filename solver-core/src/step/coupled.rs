@@ -1,6 +1,6 @@
 //! The seam between the step and whatever is coupled to the bed, and the mechanism behind it.
 
-use crate::mechanism::{Clock, Setup, Machine, Near, Now, Outcome, Readings, Rig, State, Tool};
+use crate::mechanism::{Clock, Machine, Near, Now, Outcome, Readings, Rig, Setup, State, Tool};
 use crate::model::Stage;
 use crate::pass::{Motion, Plan, Search, SubstepLaw, Survey, WallLoad};
 use crate::{Error, Model, Result};

@@ -258,7 +258,13 @@ impl Dial {
     }
 
     /// A step of at most `longest` seconds, on the way to an end `left` seconds away.
-    pub(super) fn plan(&self, scales: &Scales, longest: f64, left: f64, limits: SubstepLimits) -> Plan {
+    pub(super) fn plan(
+        &self,
+        scales: &Scales,
+        longest: f64,
+        left: f64,
+        limits: SubstepLimits,
+    ) -> Plan {
         const HAIR: f64 = 1.0 + 1e-6;
         let substep = self.longest_substep(scales, limits);
         let longest = longest.min(scales.given_substeps.map_or(MOST_SUBSTEPS, f64::from) * substep);

@@ -21,7 +21,7 @@ use crate::solver::Row;
 use crate::{Backend, Halo, Model, Result};
 use advance::Step;
 use coupled::{Coupled, CoupledMechanism};
-use dial::{SubstepLimits, Scales};
+use dial::{Scales, SubstepLimits};
 use std::sync::Arc;
 use walls::Walls;
 

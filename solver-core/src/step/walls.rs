@@ -41,7 +41,9 @@ impl Walls {
     /// Works out the trajectories of the next `seconds`, and refuses a formula that has no value in them.
     pub fn look_ahead(&mut self, movements: &[Movement], seconds: f64) -> Result<()> {
         let trajectories = &mut self.environment.trajectories;
-        for ((movement, &(time, runs)), trajectory) in movements.iter().zip(&self.clocks).zip(trajectories) {
+        for ((movement, &(time, runs)), trajectory) in
+            movements.iter().zip(&self.clocks).zip(trajectories)
+        {
             let times =
                 [0.0, 0.5, 1.0].map(|share| time + if runs { share * seconds } else { 0.0 });
             if !movement

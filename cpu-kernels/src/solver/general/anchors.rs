@@ -38,12 +38,14 @@ pub(in crate::solver) struct AnchorLoads {
 impl<T: Real> Anchors<T> {
     pub fn set_up(&mut self, narrow: &NarrowPhase) {
         let walls = narrow.model.walls.iter().filter(|_| narrow.is_general());
-        let trajectories: Vec<_> = walls.map(|wall| Some(narrow.trajectories[wall.movement?])).collect();
+        let trajectories: Vec<_> =
+            walls.map(|wall| Some(narrow.trajectories[wall.movement?])).collect();
         let count =
             trajectories.len() + narrow.tools.iter().map(|tool| tool.part + 1).max().unwrap_or(0);
         let none = vec![[0.0; 6]; count];
         let (loads, last, earlier) = (none.clone(), none.clone(), none);
-        self.loads = AnchorLoads { rig: Rig::default(), trajectories, loads, last, earlier, substeps: 0 };
+        self.loads =
+            AnchorLoads { rig: Rig::default(), trajectories, loads, last, earlier, substeps: 0 };
         self.records.resize(count, true);
         // SAFETY: the records are borrowed whole.
         (0..count).for_each(|anchor| unsafe {
