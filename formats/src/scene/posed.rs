@@ -72,7 +72,7 @@ pub fn wall_triangles(shape: &WallShape, near: &Aabb) -> Vec<[Vec3; 3]> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use scree_core::geometry::touches;
+    use scree_core::geometry::wall_points;
     use scree_core::model::Movement;
 
     #[test]
