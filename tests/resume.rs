@@ -59,7 +59,7 @@ fn a_finished_run_stays_finished_until_it_gets_another_stage() {
     let short = ["--set", "stages.refuel.duration=0.1"];
     let case = Case::new(REFUELLING);
     assert_eq!(case.run(&short)["status"], "finished");
-    let finished = case.record();
+    let (finished, last) = (case.record(), case.bodies());
     case.run(&[&short[..], &["--resume"]].concat());
     case.record().assert_same(&finished);
 
@@ -67,7 +67,13 @@ fn a_finished_run_stays_finished_until_it_gets_another_stage() {
     assert_near(number(&case.run(&[&longer[..], &["--resume"]].concat())["time"]), 0.4, 1e-12);
     let unbroken = Case::new(REFUELLING);
     unbroken.run(&longer);
-    case.record().assert_same(&unbroken.record());
+    assert_eq!(case.summary()["state_hash"], unbroken.summary()["state_hash"]);
+    assert!(case.series() == unbroken.series() && case.events() == unbroken.events());
+    // It keeps the frame with which it had finished.
+    let mut times = unbroken.frame_times();
+    times.insert(5, 0.2 + 0.1);
+    assert_eq!(case.frame_times(), times);
+    assert!(case.frame(5) == last);
 }
 
 #[test]

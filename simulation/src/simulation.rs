@@ -96,7 +96,10 @@ impl Simulation {
             placed.into_iter().skip(first.bodies.len()).map(|body| Entry::new(body, &firsts)),
         );
         let mut state = Own { flow: Flow::new(&model), ..Own::default() };
-        state.totals.bodies = count(comm, &first.bodies);
+        state.totals = state.flow.first_totals(count(comm, &first.bodies));
+        for values in first.columns.chunks_mut(firsts.len()) {
+            Columns::age(values, 0.0, -state.totals.day);
+        }
         let snapshot = distribute(&model, comm, &mut state, first)?;
         comm.agree(listed::refuse_heaps(&model, &snapshot.bodies))?;
         let mut halo = install(&model, world, &mut *backend, &state, snapshot)?;
@@ -105,13 +108,13 @@ impl Simulation {
         if let Some(contact) = worst.filter(|_| state.input_overlap > listed::DEEPEST_OVERLAP) {
             return Err(listed::refuse(&model, &contact));
         }
-        warnings.extend(arrays::load_burnups(
-            &mut state.flow,
-            &model,
-            comm,
-            backend.storage_mut(),
-        )?);
-        Ok(Self { model, world: world.clone(), backend, halo, stepper, state, warnings })
+        Self { model, world: world.clone(), backend, halo, stepper, state, warnings }.with_burnups()
+    }
+
+    fn with_burnups(mut self) -> Result<Self> {
+        let (flow, storage) = (&mut self.state.flow, self.backend.storage_mut());
+        self.warnings.extend(arrays::load_burnups(flow, &self.model, self.world.comm(), storage)?);
+        Ok(self)
     }
 
     /// Goes on from a checkpoint, whose bodies `read` gives in `parts` parts.
@@ -154,13 +157,8 @@ impl Simulation {
         if let Some(stage) = model.stages.get(begun.saturating_sub(1)) {
             stepper.switch_walls(&stage.walls);
         }
-        let warnings = Vec::from_iter(arrays::load_burnups(
-            &mut state.flow,
-            &model,
-            comm,
-            backend.storage_mut(),
-        )?);
-        Ok(Self { model, world: world.clone(), backend, halo, stepper, state, warnings })
+        let (world, warnings) = (world.clone(), Vec::new());
+        Self { model, world, backend, halo, stepper, state, warnings }.with_burnups()
     }
 
     /// With each rank's bodies from [`Self::backend`], all that a resume needs.
@@ -281,13 +279,13 @@ impl Simulation {
         self.world.comm().agree(self.backend.storage().select(Place::Inside(Aabb::EVERYWHERE)))
     }
 
-    /// For each of those in context, its values in the model's columns.
+    /// For each of those in turn, its values in the model's columns.
     pub fn columns(&self) -> Result<Vec<f64>> {
         let all = Quantity::Columns(0..self.model.columns.0.len());
         self.world.comm().agree(arrays::read_mine(self.backend.storage(), &all, &self.state.totals))
     }
 
-    /// The ids of all ranks' grains, rising, and for each in context its numbers.
+    /// The ids of all ranks' grains, rising, and for each in turn its numbers.
     pub fn read(&self, quantity: &Quantity) -> Result<(Vec<u64>, Vec<f64>)> {
         arrays::read(self.backend.storage(), quantity, &self.state.totals, self.world.comm())
     }

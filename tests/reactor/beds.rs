@@ -80,3 +80,65 @@ fn a_new_scene_takes_a_stored_bed_with_its_forces_and_histories() {
     #[cfg(feature = "mpi")]
     check(&case.on_ranks(2));
 }
+
+/// Pebbles 0 and 1 rest, 2 and 3 are sent to an inlet that is off, and 4 is discarded.
+const UNLOADING: &str = "
+fuel = { pebbles_per_day = 2, exposure = 10 }
+fields.heat = 7
+particles.a = { material = 'm', radius = 0.03, positions = [[0, 0, 0.03], [1, 0, 0.03]] }
+particles.b = { material = 'm', radius = 0.05, positions = [[0, 0, 5], [1, 0, 5.5]] }
+particles.c = { material = 'm', radius = 0.03, positions = [[0, 0, 6]] }
+outlets.out = { above = 4, routes = [{ kind = 'b', to = 'top' }] }
+inlets.top.region = { shape = 'box', min = [2, 0, 1], max = [3, 1, 2] }
+stages = [{ duration = 0.05, without = ['top'] }]
+";
+
+const RELOADING: &str = "
+bed.from = 'first'
+fuel = { pebbles_per_day = 4, exposure = 10 }
+fields = { cold = 1, heat = 2 }
+particles.new = { material = 'm', radius = 0.03, positions = [[0, 0, 6]] }
+particles.b.material = 'm'
+particles.a = { material = 'm', radius = 0.03 }
+outlets.out.above = 4
+inlets.feed = { region = { shape = 'box', min = [4, 0, 1], max = [5, 1, 2] }, mix = 'a', count = 1 }
+inlets.top.region = { shape = 'box', min = [2, 0, 1], max = [3, 1, 2] }
+stages = [{ duration = 0.05 }]
+";
+
+#[test]
+fn ids_days_and_waiting_pebbles_carry_over_to_a_new_scene() {
+    let (first, second) =
+        (case(&format!("{FLOOR}{UNLOADING}")), case(&format!("{FLOOR}{RELOADING}")));
+    assert_eq!(first.run(&[])["day"], 1.5);
+    std::fs::rename(first.path(OUT), second.path("first")).unwrap();
+    let check = |case: &Case| {
+        let start = case.run(&["--force", "--max-steps", "0"]);
+        assert_eq!(["day", "bodies", "waiting"].map(|key| number(&start[key])), [1.5, 3.0, 2.0]);
+        assert_eq!(case.bodies().numbers("id"), [0.0, 1.0, 5.0]);
+        assert_eq!(case.run(&["--resume"])["day"], 1.75);
+        let bodies = case.bodies();
+        assert_eq!(bodies.numbers("id"), [0.0, 1.0, 2.0, 3.0, 6.0]);
+        assert_eq!(bodies.numbers("days"), [1.75, 1.75, 1.5, 1.5, 0.0]);
+        assert_eq!(bodies.numbers("exposure"), [17.5, 17.5, 15.0, 15.0, 0.0]);
+        assert_eq!(bodies.numbers("passes"), [0.0, 0.0, 1.0, 1.0, 0.0]);
+        assert_eq!(bodies.numbers("heat"), [7.0, 7.0, 7.0, 7.0, 2.0]);
+        assert_eq!((bodies.row(2).text("kind"), bodies.row(2).number("radius")), ("b", 0.05));
+    };
+    check(&second);
+    let exit = second.scree(&[
+        "check",
+        SCENE,
+        "--set",
+        "inlets={}",
+        "--set",
+        "particles.b.count=0",
+        "--set",
+        "particles.b.radius=0.05",
+        "--set",
+        "particles.b.region={ shape = 'box', min = [0, 0, 0], max = [1, 1, 1] }",
+    ]);
+    exit.expect(0).says(&["2 particles were waiting at inlet `top`, and are left behind"]);
+    #[cfg(feature = "mpi")]
+    check(&second.on_ranks(2));
+}

@@ -9,9 +9,9 @@ use crate::text::quoted;
 use scree_core::model::{Columns, Kind, StoredBed};
 use scree_core::record::Totals;
 use scree_core::shape::Shape;
-use scree_core::state::{Entry, Other, PointHistory};
-use scree_core::{Grain, Result, Snapshot};
-use serde::{Deserialize, Serialize};
+use scree_core::state::{Entry, Other, PointHistory, QueuedGrain};
+use scree_core::{Grain, Result, Snapshot, Vec3};
+use serde::Deserialize;
 use std::path::Path;
 use xxhash_rust::xxh3::Xxh3;
 
@@ -21,11 +21,23 @@ struct Content {
     state: State,
 }
 
-#[derive(Debug, Deserialize, Serialize)]
+#[derive(Debug, Deserialize)]
 struct State {
     totals: Totals,
+    flow: Flow,
     #[serde(flatten)]
     rest: serde_json::Value,
+}
+
+#[derive(Debug, Deserialize)]
+struct Flow {
+    next_id: u64,
+    queues: Vec<Queue>,
+}
+
+#[derive(Debug, Deserialize)]
+struct Queue {
+    returned: Vec<QueuedGrain>,
 }
 
 #[derive(Debug)]
@@ -41,6 +53,10 @@ pub(super) struct Bed {
     kinds: Vec<Option<(u32, Kind)>>,
     /// For each of that run's parts, the index of this scene's of the same name.
     parts: Vec<Option<usize>>,
+    /// For each of this scene's inlets, the grains that wait there, with that run's kinds.
+    pub queues: Vec<Vec<QueuedGrain>>,
+    /// Those of their columns.
+    columns: Columns,
 }
 
 impl Bed {
@@ -61,7 +77,7 @@ impl Bed {
         let newest = checkpoint::list(&folder)?.into_iter().next();
         let checkpoint = newest.ok_or_else(|| unfit("has no checkpoint"))?;
         let damaged = || unfit("has a damaged checkpoint, until `scree run --resume` mends it");
-        let head = checkpoint.read_head::<Content>()?.ok_or_else(damaged)?;
+        let mut head = checkpoint.read_head::<Content>()?.ok_or_else(damaged)?;
         let mut digest = Xxh3::new();
         for (index, part) in head.parts.iter().enumerate() {
             if !checkpoint.part_is_sound(index, part.checksum)? {
@@ -74,16 +90,39 @@ impl Bed {
             "from",
             std::path::absolute(&path).unwrap_or(path.clone()).display().to_string(),
         );
-        if let waiting @ 1.. = head.content.state.totals.waiting {
-            let path = path.display();
-            tracing::warn!("{path}: {waiting} particles were waiting at inlets, and are not taken");
-        }
         let results = Results::open(&folder)?;
         let (kind_names, scene) = (results.names().kinds.clone(), results.scene().into());
         let own = root.named("bodies")?;
         let namesake = |name: &String| own.iter().position(|(own, _)| own == name);
         let parts = results.names().parts.iter().map(namesake).collect();
-        Ok(Some(Self { folder, checkpoint, head, kind_names, scene, kinds: Vec::new(), parts }))
+        let inlets = root.named("inlets")?;
+        let mut queues = vec![Vec::new(); inlets.len()];
+        for (name, old) in results.names().inlets.iter().zip(&mut head.content.state.flow.queues) {
+            let namesake = inlets.iter().position(|(own, _)| own == name);
+            match (namesake.or((inlets.len() == 1).then_some(0)), old.returned.len()) {
+                (Some(inlet), _) => queues[inlet].append(&mut old.returned),
+                (None, 0) => {}
+                (None, count) => tracing::warn!(
+                    "{}: {count} particles were waiting at inlet {}, and are left behind; give this \
+                     scene an inlet of that name to keep them",
+                    path.display(),
+                    quoted(name)
+                ),
+            }
+        }
+        let added = results.names().fields.iter().map(String::as_str).chain(Columns::FORCE);
+        let (columns, kinds) = (Columns::default().and(&added.collect::<Vec<_>>()), Vec::new());
+        Ok(Some(Self {
+            folder,
+            checkpoint,
+            head,
+            kind_names,
+            scene,
+            kinds,
+            parts,
+            queues,
+            columns,
+        }))
     }
 
     /// Whether the bodies of one of its kinds had this shape, at any size.
@@ -132,7 +171,33 @@ impl StoredBed for Bed {
     }
 
     fn state(&self) -> String {
-        serde_json::json!(self.head.content.state).to_string()
+        self.head.content.state.rest.to_string()
+    }
+
+    fn next_id(&self) -> u64 {
+        self.head.content.state.flow.next_id
+    }
+
+    fn day(&self) -> f64 {
+        self.head.content.state.totals.day
+    }
+
+    fn waiting(&self, inlet: usize) -> Snapshot {
+        let mut all = Snapshot { names: self.columns.names(), ..Snapshot::default() };
+        for grain in &self.queues[inlet] {
+            let (Some(id), Some(Some((index, kind)))) =
+                (grain.id, self.kinds.get(grain.kind as usize))
+            else {
+                continue;
+            };
+            let new = kind.body(id, *index, Vec3::zeros(), grain.radius);
+            let body = Grain { passes: grain.passes, orientation: grain.orientation, ..new };
+            // It lacks the force's columns unless a program has applied one.
+            let mut columns = grain.columns.clone();
+            columns.resize(all.names.len(), 0.0);
+            all.push(Entry::new(body, &columns));
+        }
+        all
     }
 
     fn visit(&self, each: &mut dyn FnMut(Snapshot)) -> Result<()> {

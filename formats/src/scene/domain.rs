@@ -112,7 +112,7 @@ fn check_contents(model: &Model, domain: &Domain) -> Result<()> {
                     );
                 }
             }
-            Placement::Stored { extent, .. } if !holds(bounds, *extent) => {
+            Placement::Stored { extent, .. } if !extent.is_empty() && !holds(bounds, *extent) => {
                 return outside(
                     &kind.origin,
                     format!("the stored bed of {} reaches", quoted(&kind.name)),

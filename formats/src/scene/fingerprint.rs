@@ -21,9 +21,9 @@ const LONGEST_VALUE: usize = 80;
 type Keys = BTreeMap<String, String>;
 
 #[derive(Default, Serialize, Deserialize)]
-struct Fingerprint {
+pub(super) struct Fingerprint {
     fixed: Keys,
-    stages: Vec<Keys>,
+    pub stages: Vec<Keys>,
 }
 
 /// From a resolved scene that has its files' contents in place of their paths.
@@ -57,17 +57,21 @@ fn flatten(key: String, value: &toml::Value, keys: &mut Keys) {
     });
 }
 
+pub(super) fn parse(text: &str) -> Result<Fingerprint> {
+    serde_json::from_str(text).map_err(|cause| {
+        Error::BadInput(format!(
+            "cannot resume: the checkpoint's record of its scene is unreadable ({cause}); start \
+             afresh with --force"
+        ))
+    })
+}
+
 pub(super) fn check(stored: &str, current: &str, stages_begun: usize) -> Result<()> {
     const SHOWN: usize = 6;
     let binding = |text| {
-        let print: Fingerprint = serde_json::from_str(text).map_err(|cause| {
-            Error::BadInput(format!(
-                "cannot resume: the checkpoint's record of its scene is unreadable ({cause}); \
-                 start afresh with --force"
-            ))
-        })?;
+        let print = parse(text)?;
         let begun = print.stages.into_iter().take(stages_begun).flatten();
-        Ok(print.fixed.into_iter().chain(begun).collect::<Keys>())
+        Ok::<_, Error>(print.fixed.into_iter().chain(begun).collect::<Keys>())
     };
     let (old, new) = (binding(stored)?, binding(current)?);
     let keys = old.keys().chain(new.keys().filter(|key| !old.contains_key(*key)));

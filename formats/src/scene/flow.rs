@@ -87,12 +87,14 @@ pub(super) fn outlets(
     root.named("outlets")?.into_iter().map(outlet).collect()
 }
 
-/// Refuses kinds and inlets that no body would ever come from, and a scene without bodies.
+/// Refuses kinds and inlets that no body would ever come from, and a scene without bodies. With a
+/// stored bed, an inlet may be there only for the bodies that were waiting.
 pub(super) fn check_sources(
     root: &Fields,
     kinds: &Kinds,
     inlets: &[Inlet],
     outlets: &[Outlet],
+    has_bed: bool,
 ) -> Result<()> {
     let mut routes = outlets.iter().flat_map(|outlet| &outlet.routes);
     let fed =
@@ -114,7 +116,7 @@ pub(super) fn check_sources(
     for (index, (_, fields)) in root.named("inlets")?.iter().enumerate() {
         if outlets.iter().flat_map(Outlet::destinations).any(|to| to == index) {
             regions::check_width(fields, &inlets[index].region, kinds.extremes.smallest_radius)?;
-        } else if inlets[index].feed.is_none() {
+        } else if inlets[index].feed.is_none() && !has_bed {
             return Err(fields
                 .item
                 .error("has no supply; give it a `mix`, or name it in an outlet's `to`"));

@@ -26,6 +26,11 @@ impl Ids {
         self.end += count;
     }
 
+    /// Counts on from no lower than `id`.
+    pub(super) fn skip_to(&mut self, id: u64) {
+        self.end = self.end.max(id);
+    }
+
     /// Uses an id from a file, and tells whether it was free.
     pub(super) fn claim(&mut self, id: u64) -> bool {
         let (word, bit) = (self.given.entry(id / 64).or_default(), 1 << (id % 64));

@@ -11,9 +11,9 @@ use super::materials;
 use super::regions::{self, Regions};
 use crate::limits::MOST_BODIES;
 use crate::text::quoted;
-use scree_core::Result;
 use scree_core::geometry::Aabb;
-use scree_core::model::{Kind, Materials, Placement};
+use scree_core::model::{Kind, Materials, Placement, StoredBed};
+use scree_core::{Result, Vec3};
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -123,18 +123,26 @@ impl Kinds {
     fn stored(&mut self, root: &Fields, bed: &Bed) -> Result<BTreeMap<String, Stored>> {
         let mut tallies = vec![(0, Aabb::EMPTY, 0, [f64::INFINITY, 0.0]); bed.kind_names.len()];
         let mut sound = true;
-        let mut count_in = |body: &scree_core::Grain| {
-            let Some((count, extent, id_end, radii)) = tallies.get_mut(body.kind as usize) else {
+        let mut count_in = |id: u64, kind: u32, radius: f64, place: Option<Vec3>| {
+            let Some((count, extent, id_end, radii)) = tallies.get_mut(kind as usize) else {
                 return sound = false;
             };
             *count += 1;
-            *extent = extent.union(&Aabb::around([body.position]));
-            *id_end = u64::max(*id_end, body.id + 1);
-            *radii = [body.radius.min(radii[0]), body.radius.max(radii[1])];
-            self.extremes.fastest = self.extremes.fastest.max(body.surface_speed());
-            sound &= self.ids.claim(body.id);
+            *extent = extent.union(&Aabb::around(place));
+            *id_end = u64::max(*id_end, id + 1);
+            *radii = [radius.min(radii[0]), radius.max(radii[1])];
+            sound &= self.ids.claim(id);
         };
-        bed.visit_stored(|some| some.bodies.iter().for_each(&mut count_in))?;
+        bed.visit_stored(|some| {
+            for body in some.bodies {
+                count_in(body.id, body.kind, body.radius, Some(body.position));
+                self.extremes.fastest = self.extremes.fastest.max(body.surface_speed());
+            }
+        })?;
+        for grain in bed.queues.iter().flatten() {
+            count_in(grain.id.unwrap_or_default(), grain.kind, grain.radius, None);
+        }
+        self.ids.skip_to(bed.next_id());
         if !sound {
             return Err(root
                 .need("bed", "")?

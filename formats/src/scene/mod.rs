@@ -93,6 +93,11 @@ impl Scene {
     pub fn check_resume(&self, stored_fingerprint: &str, stages_begun: usize) -> Result<()> {
         fingerprint::check(stored_fingerprint, &self.fingerprint, stages_begun)
     }
+
+    /// How many stages the scene with this fingerprint has.
+    pub fn stages_in(fingerprint: &str) -> Result<usize> {
+        Ok(fingerprint::parse(fingerprint)?.stages.len())
+    }
 }
 
 /// The model of tables that a program has made. It has one stage, which does not end.
@@ -160,7 +165,7 @@ fn read_model(root: &Fields, folder: &Path) -> Result<Model> {
     let fuel = fuel::read(root, folder)?;
     let inlets = flow::inlets(root, &regions, &mut kinds, &fuel)?;
     let outlets = flow::outlets(root, &regions, &mut kinds, &inlets, &fuel)?;
-    flow::check_sources(root, &kinds, &inlets, &outlets)?;
+    flow::check_sources(root, &kinds, &inlets, &outlets, bed.is_some())?;
     let mechanism = joints::read(root, parts::read(root, &materials, folder)?)?;
     kinds.extremes.include_width(parts::thickness(&mechanism, kinds.extremes.largest_radius > 0.0));
     let mut model = Model {

@@ -69,6 +69,12 @@ impl Surroundings {
         number_at(&self.scene, path.iter().copied())
     }
 
+    /// That of a kind's material, kg/m³.
+    pub fn density(&self, kind: &str) -> Option<f64> {
+        let material = self.scene.get("particles")?.get(kind)?.get("material")?.as_str()?;
+        self.number(&["materials", material, "density"])
+    }
+
     /// Whether the scene has anything under a key of its top level.
     pub fn has(&self, key: &str) -> bool {
         self.scene.contains_key(key)

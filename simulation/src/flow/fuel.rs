@@ -9,9 +9,9 @@ use scree_core::{Result, Vec3};
 
 /// Moves the calendar on to the grains that have been removed, and exposes all that are in the
 /// storage for the days that have passed. Collective.
-pub fn pass_days(context: &mut StepContext, totals: &mut Totals) -> Result<()> {
+pub fn pass_days(context: &mut StepContext, first_day: f64, totals: &mut Totals) -> Result<()> {
     let fuel = &context.model.fuel;
-    let today = fuel.pebbles_per_day.map_or(0.0, |daily| totals.removed as f64 / daily);
+    let today = first_day + fuel.pebbles_per_day.map_or(0.0, |daily| totals.removed as f64 / daily);
     let days = today - std::mem::replace(&mut totals.day, today);
     let Some(rate) = fuel.exposure.as_ref().filter(|_| days > 0.0) else { return Ok(()) };
     let mut expose = || {

@@ -11,53 +11,16 @@ use scree_core::backend::Place;
 use scree_core::geometry::Aabb;
 use scree_core::model::{Columns, Inlet};
 use scree_core::record::Totals;
-use scree_core::state::Entry;
+use scree_core::state::{Entry, QueuedGrain};
 use scree_core::{Grain, Model, Result, Snapshot, Vec3};
-use serde::{Deserialize, Deserializer, Serialize};
-use std::collections::VecDeque;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, VecDeque};
 
 /// The most places that one inlet tries after one step.
 const MOST_TRIES: usize = 1 << 18;
 
 /// The places that it tries for each body, if the inlet is large enough to make that worthwhile.
 const TRIES_EACH: usize = 16;
-
-/// A body that is due to enter.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct QueuedGrain {
-    /// A fresh body gets its id when it enters.
-    id: Option<u64>,
-    kind: u32,
-    passes: u32,
-    radius: f64,
-    mass: f64,
-    orientation: [f64; 4],
-    #[serde(alias = "history", deserialize_with = "stored_columns")]
-    columns: Vec<f64>,
-}
-
-/// A checkpoint of format 1 has the standard columns by name.
-fn stored_columns<'a, D: Deserializer<'a>>(stored: D) -> std::result::Result<Vec<f64>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged)]
-    enum Stored {
-        List(Vec<f64>),
-        Named { residence: f64, exposure: f64, wear: f64, days: f32, burnup: f32 },
-    }
-    Ok(match Stored::deserialize(stored)? {
-        Stored::List(values) => values,
-        Stored::Named { residence, exposure, wear, days, burnup } => {
-            vec![residence, exposure, wear, days.into(), burnup.into()]
-        }
-    })
-}
-
-impl QueuedGrain {
-    fn new(id: Option<u64>, entry: Entry) -> Self {
-        let Grain { kind, passes, radius, mass, orientation, .. } = entry.body;
-        Self { id, kind, passes, radius, mass, orientation, columns: entry.columns.to_vec() }
-    }
-}
 
 /// The state of one inlet.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -112,11 +75,8 @@ impl Queue {
 
     /// A warning, when bodies have waited for a while, and again for each tenfold backlog.
     pub fn backlog_warning(&mut self, model: &Model, inlet: &Inlet, time: f64) -> Option<String> {
-        // A feed without a rate is meant to keep its inlet full.
-        let meant = inlet.rate.is_none() && self.returned.is_empty() && !self.blocked;
         let patience = 2.0 * crate::scales::grain_time(model);
-        if meant || self.crowded_for < patience || self.overdue <= self.reported.saturating_mul(10)
-        {
+        if self.crowded_for < patience || self.overdue <= self.reported.saturating_mul(10) {
             return None;
         }
         self.reported = self.overdue;
@@ -157,16 +117,15 @@ impl Queue {
             let tries = (due.saturating_mul(TRIES_EACH as u64) as usize)
                 .min((0.25 * places.product()) as usize)
                 .clamp(2 * TRIES_EACH, MOST_TRIES);
-            let batch = self.next_batch(model, inlet, now, (due as usize).min(tries / 4));
+            let mut batch = self.next_batch(model, inlet, now, (due as usize).min(tries / 4));
             let seed = random::branch(model.seed, [1, index as u64, now.steps]);
             let found = find_room(context, inlet, &bounds, &batch, tries, seed)?;
-            for (grain, _) in batch.iter().zip(&found).rev().filter(|(_, at)| at.is_none()) {
+            for grain in batch.drain(found.len()..).rev() {
                 let queue = if grain.id.is_some() { &mut self.returned } else { &mut self.fresh };
-                queue.push_front(grain.clone());
+                queue.push_front(grain);
             }
             let mut orientations = random::stream(seed, [1, 0, 0]);
             for (grain, position) in batch.into_iter().zip(found) {
-                let Some(position) = position else { continue };
                 let QueuedGrain { id, kind, passes, radius, mass, mut orientation, mut columns } =
                     grain;
                 if model.kinds[kind as usize].shape.is_some() {
@@ -195,7 +154,10 @@ impl Queue {
         }
         self.overdue = due - entered.bodies.len() as u64;
         self.blocked = due > 0 && entered.bodies.is_empty();
-        self.crowded_for = if self.overdue > 0 { self.crowded_for + context.duration } else { 0.0 };
+        // A feed without a rate is meant to keep its inlet full.
+        let meant = inlet.rate.is_none() && self.returned.is_empty() && !self.blocked;
+        let crowded = self.overdue > 0 && !meant;
+        self.crowded_for = if crowded { self.crowded_for + context.duration } else { 0.0 };
         Ok(entered)
     }
 
@@ -219,8 +181,11 @@ impl Queue {
     }
 }
 
-/// A place for each of `batch` that can have one. All ranks draw the same places and each strikes
-/// out those that its own bodies take up, so no body crosses the network.
+/// Places for `batch` up to the first grain that finds none. If others could overtake it, small
+/// grains would take all the room in a crowded inlet, and change the mix.
+///
+/// All ranks draw the same places and each strikes out those that its own bodies take up, so no
+/// body crosses the network.
 fn find_room(
     context: &StepContext,
     inlet: &Inlet,
@@ -228,20 +193,22 @@ fn find_room(
     batch: &[QueuedGrain],
     tries: usize,
     seed: u64,
-) -> Result<Vec<Option<Vec3>>> {
+) -> Result<Vec<Vec3>> {
     let (model, domain) = (context.model, &context.model.domain);
     let mut stream = random::stream(seed, [0; 3]);
     let obstacles =
         Obstacles { model, stage: context.stage, poses: context.poses, parts: context.parts };
     let mut places = Vec::new();
-    for (owner, grain) in batch.iter().enumerate().cycle().take(tries) {
+    // The first holds up all the others, so it gets more tries.
+    let first = batch.iter().take(1).cycle().take(2 * TRIES_EACH);
+    for grain in batch.iter().cycle().take(tries).chain(first) {
         let centers = bounds.grown(-grain.radius);
         let share = Vec3::from_fn(|_, _| stream.random());
         let center = centers.min + centers.size().component_mul(&share);
         let sphere = Sphere { center, radius: grain.radius };
         let filter = &model.kinds[grain.kind as usize].filter;
         if obstacles.spare(&sphere, filter, &inlet.region) && !bounds.is_empty() {
-            places.push((owner, Sphere { center: periodic::wrap(domain, center), ..sphere }));
+            places.push((filter, Sphere { center: periodic::wrap(domain, center), ..sphere }));
         }
     }
     let shifts = periodic::shifts(domain);
@@ -268,14 +235,22 @@ fn find_room(
         context.comm.agree(near)?;
     }
 
-    let mut found = vec![None; batch.len()];
+    let is_free = |index: usize| taken[index / 64] >> (index % 64) & 1 == 0;
+    // Positive numbers are in the order of their bits.
+    let mut free: BTreeMap<_, _> = (places.into_iter().enumerate())
+        .filter(|(index, _)| is_free(*index))
+        .map(|(index, (filter, place))| ((place.radius.to_bits(), index), (filter, place.center)))
+        .collect();
     let mut newcomers = SphereGrid::default();
-    for (index, (owner, sphere)) in places.into_iter().enumerate() {
-        let free = taken[index / 64] >> (index % 64) & 1 == 0;
-        if free && found[owner].is_none() && !collides(&newcomers, &sphere) {
-            found[owner] = Some(sphere.center);
-            newcomers.add(sphere);
-        }
-    }
-    Ok(found)
+    // Each takes the narrowest place that is wide enough, whichever grain it was drawn for.
+    let place = |&QueuedGrain { kind, radius, .. }: &QueuedGrain| {
+        let own = &model.kinds[kind as usize].filter;
+        let sphere = free
+            .extract_if((radius.to_bits(), 0).., |_, (filter, _)| *filter == own)
+            .map(|(_, (_, center))| Sphere { center, radius })
+            .find(|sphere| !collides(&newcomers, sphere))?;
+        newcomers.add(sphere);
+        Some(sphere.center)
+    };
+    Ok(batch.iter().map_while(place).collect())
 }

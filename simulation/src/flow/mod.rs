@@ -31,6 +31,9 @@ pub struct Flow {
     /// For each outlet and each of its routes.
     replacements: Vec<Vec<MixCounter>>,
     next_id: u64,
+    /// The reactor day on which the run began.
+    #[serde(default)]
+    first_day: f64,
     /// The digest of the burnups that were loaded last.
     pub burnups: Option<u64>,
 }
@@ -69,15 +72,30 @@ impl Outcome {
 }
 
 impl Flow {
+    /// At the start of a run, which goes on with the ids, the day and the queues of a stored bed.
     pub fn new(model: &Model) -> Self {
         let counters = |outlet: &Outlet| vec![MixCounter::default(); outlet.routes.len()];
-        Self {
+        let mut flow = Self {
             meters: vec![Meter::default(); model.outlets.len()],
             queues: vec![Queue::default(); model.inlets.len()],
             replacements: model.outlets.iter().map(counters).collect(),
-            burnups: None,
             next_id: model.kinds.iter().map(|kind| kind.id_end()).max().unwrap_or(0),
+            ..Self::default()
+        };
+        let Some(bed) = &model.bed else { return flow };
+        (flow.next_id, flow.first_day) = (flow.next_id.max(bed.next_id()), bed.day());
+        for (inlet, queue) in flow.queues.iter_mut().enumerate() {
+            let mut waiting = bed.waiting(inlet);
+            model.columns.impose_on(&mut waiting);
+            waiting.iter().for_each(|entry| queue.receive(entry));
         }
+        flow
+    }
+
+    /// Those of a run that starts with so many bodies.
+    pub fn first_totals(&self, bodies: u64) -> Totals {
+        let waiting = self.waiting().count() as u64;
+        Totals { bodies, waiting, day: self.first_day, ..Totals::default() }
     }
 
     /// Whether this could be the state of that model's inlets and outlets.
@@ -133,7 +151,7 @@ impl Flow {
         let exits = outlet::exits(context, &mut self.meters)?;
         (outcome.draining, outcome.removed) = (exits.draining, exits.taken.len() as u64);
         totals.removed += outcome.removed;
-        fuel::pass_days(context, totals)?;
+        fuel::pass_days(context, self.first_day, totals)?;
         let gone: Vec<Grain> =
             exits.taken.iter().map(|(_, body)| body).chain(&exits.escaped).copied().collect();
         let columns = take_out(context, &gone)?;

@@ -119,6 +119,42 @@ fn a_crowded_inlet_across_a_periodic_face_overlaps_nothing_and_reports_its_backl
     assert!(warnings.len() <= 4, "{warnings:?}");
 }
 
+/// The radii of what enters an inlet that is asked for many times what it can pass, in order.
+fn crowded_feed(particles: &str, mix: &str) -> Vec<f64> {
+    let mut simulation = start(&format!(
+        "{particles}
+        inlets.top.region = {{ shape = 'cylinder', radius = 0.04, z = [0, 0.03] }}
+        inlets.top.velocity = [0, 0, -2]
+        inlets.top.mix = {mix}
+        inlets.top.rate = 2e5
+        stages = [{{ duration = 0.2 }}]"
+    ))
+    .unwrap();
+    run(&mut simulation);
+    let (totals, mut bodies) = (simulation.totals(), simulation.bodies().unwrap());
+    assert!(totals.inserted > 500 && totals.waiting > 2 * totals.inserted, "{totals:?}");
+    bodies.sort_by_key(|body| body.id);
+    bodies.iter().map(|body| body.radius).collect()
+}
+
+#[test]
+fn a_crowded_inlet_keeps_its_mix() {
+    let kinds = "particles.a = { material = 'm', radius = 0.002 }
+        particles.b = { material = 'm', radius = 0.009 }";
+    for five in crowded_feed(kinds, "{ a = 4, b = 1 }").chunks_exact(5) {
+        assert_eq!(five.iter().filter(|&&radius| radius == 0.009).count(), 1);
+    }
+}
+
+#[test]
+fn a_crowded_inlet_keeps_its_grading() {
+    let sieve = "{ distribution = 'sieve', passing = [[0.004, 0], [0.008, 50], [0.016, 100]] }";
+    let radii =
+        crowded_feed(&format!("particles.a = {{ material = 'm', diameter = {sieve} }}"), "'a'");
+    let mass = |under: f64| radii.iter().filter(|r| **r < under).map(|r| r.powi(3)).sum::<f64>();
+    assert!((mass(0.004) / mass(1.0) - 0.5).abs() < 0.02, "{}", mass(0.004) / mass(1.0));
+}
+
 #[test]
 fn an_escape_is_counted_logged_and_warned_of() {
     let domain = "domain = { min = [-1, -1, 0], max = [1, 1, 2] }";

@@ -43,8 +43,10 @@ impl Output {
         world: &World,
     ) -> Result<Self> {
         let output = Self::after(checkpoint.catalog.clone(), folder, lock, scene, world)?;
-        let checkpoint_step = Some(checkpoint.state.totals().steps);
-        Ok(Self { frame_due: false, checkpoint_step, ..output })
+        let Totals { steps, stage, .. } = checkpoint.state.totals();
+        // The frame of a mere stop is dropped, but that of a finished run is a result.
+        let frame_due = stage >= Scene::stages_in(&checkpoint.fingerprint)?;
+        Ok(Self { frame_due, checkpoint_step: Some(steps), ..output })
     }
 
     fn after(

@@ -104,8 +104,8 @@ impl Session {
         self.unless_failed(|this| {
             this.read_clock();
             if let Some(output) = &mut this.output {
-                // A frame that was not due comes after the checkpoint. A resumed run therefore
-                // drops it, and has the frames of an unbroken one.
+                // A frame that was not due comes after the checkpoint, so that a run that is
+                // stopped and resumed has the frames of an unbroken one.
                 output.add_due_frame(&this.simulation)?;
                 output.checkpoint(&this.simulation, &this.statistics)?;
                 output.recorder.add_frame(&this.simulation)?;

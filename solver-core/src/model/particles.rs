@@ -82,7 +82,8 @@ pub enum Placement {
         id_end: u64,
         list: Arc<dyn BodyList>,
     },
-    /// In [`crate::Model::bed`]. The fields are as for a list.
+    /// In [`crate::Model::bed`]. The fields are as for a list, but that `extent` leaves out those
+    /// that wait at inlets.
     Stored { count: u64, extent: Aabb, id_end: u64 },
     /// Kinds that fill equal regions are mixed at random.
     Fill { count: u64, region: Region },
@@ -100,11 +101,17 @@ pub trait BodyList: Debug + Send + Sync {
 pub trait StoredBed: Debug + Send + Sync {
     /// That run's folder.
     fn folder(&self) -> &std::path::Path;
-    /// The state in its checkpoint's head, as JSON.
+    /// The stepper's state in its checkpoint's head, as JSON.
     fn state(&self) -> String;
     /// Hands over its grains a few at a time, with this model's kinds and masses, their true
     /// residence, and the columns that they had.
     fn visit(&self, each: &mut dyn FnMut(Snapshot)) -> Result<()>;
+    /// Likewise those that wait at one of this model's inlets, in their order.
+    fn waiting(&self, inlet: usize) -> Snapshot;
+    /// The id above all that it has used.
+    fn next_id(&self) -> u64;
+    /// The reactor day that it has reached.
+    fn day(&self) -> f64;
 }
 
 /// One row of a [`BodyList`], in SI units, with its final id.

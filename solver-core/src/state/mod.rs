@@ -3,9 +3,11 @@
 mod grain;
 mod history;
 mod part;
+mod queued;
 mod snapshot;
 
 pub use grain::{Grain, ID_LIMIT};
 pub use history::{History, Other, PartnerKey, Past, PointHistory};
 pub use part::PartState;
+pub use queued::QueuedGrain;
 pub use snapshot::{Entry, Ragged, Snapshot};
