@@ -170,6 +170,8 @@ pub enum Format {
     Moose,
     /// A LAMMPS dump, which OVITO opens
     Lammps,
+    /// A data file for LAMMPS's read_data, with each id greater by 1
+    LammpsData,
     /// Grains, parts and walls in their real shapes, as a VTKHDF file
     Paraview,
 }

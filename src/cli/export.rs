@@ -38,6 +38,7 @@ pub fn write(arguments: &ExportArguments) -> Result<()> {
             None => file(&|sink| hxf::frame(&spheres()?, frame, scale, sink)),
         },
         Format::Lammps => file(&|sink| dump::lammps(&spheres()?, frames.clone(), scale, sink)),
+        Format::LammpsData => file(&|sink| dump::lammps_data(&spheres()?, frame, scale, sink)),
         Format::KugelpyChannels => file(&|sink| continuum::kugelpy(&run()?, channels, scale, sink)),
         Format::Griffin => file(&|sink| continuum::griffin(&run()?, channels, scale, sink)),
         Format::Moose => file(&|sink| continuum::moose(&run()?, frame, scale, sink)),

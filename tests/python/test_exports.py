@@ -212,6 +212,26 @@ def test_a_dump_of_all_frames_starts_a_new_scene_from_its_last(core, tmp_path):
         assert_array_equal(again[name], bed[name])
 
 
+@pytest.mark.parametrize(("units", "density"), [("m", 1750), ("cm", 1.75)])
+def test_a_data_file_counts_its_ids_from_one_and_reads_back(core, tmp_path, units, density):
+    text = export(core, "lammps-data", "--units", units).stdout
+    atoms = np.loadtxt(text.split("Atoms # sphere")[1].split("Velocities")[0].splitlines())
+    assert_array_equal(atoms[:, 3], density)
+    (tmp_path / "bed.data").write_text(text, "utf-8")
+    scene = """
+        format = 1
+        materials.graphite = { density = 1750, friction = 0.3 }
+        particles.one = { material = "graphite", file = "bed.data", only = "1" }
+        particles.two = { material = "graphite", file = "bed.data", only = "2" }
+        stages = [{ duration = 1e-4 }]
+    """
+    with Results(simulate(tmp_path, scene)) as results:
+        again, bed = results.frame(0), last_frame(core)
+    assert_array_equal(again["id"], bed["id"] + 1)
+    for name in ["kind", "position", "velocity", "spin", "radius"]:
+        np.testing.assert_allclose(again[name], bed[name], rtol=1e-14)
+
+
 def test_each_frame_of_a_dump_is_the_stored_one(core):
     # Frames of 700 share blocks of rows, and some lie across two.
     dumps = export(core, "lammps", "--frame", "all").stdout.split("ITEM: TIMESTEP")[1:]

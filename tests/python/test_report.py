@@ -288,7 +288,9 @@ def test_bad_options_are_refused(core, tmp_path):
     assert (core / "summary.json").read_bytes() == before and not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("name", ["bed.csv", "bed.json", "bed-tables/run-stages.csv", "report.html"])
+@pytest.mark.parametrize(
+    "name", ["bed.csv", "bed.json", "bed-tables/run-stages.csv", "report.html"]
+)
 def test_a_file_that_was_not_named_is_not_replaced(tmp_path, name):
     out = simulate(tmp_path, BALL)
     options = [] if name == "report.html" else ["--output", out / "bed.html"]

@@ -1,4 +1,4 @@
-//! States just as they were stored: LAMMPS dumps, and contacts.
+//! States just as they were stored: LAMMPS dumps and data files, and contacts.
 
 use crate::bed::center;
 use crate::measure::contacts::{Contacts, Partner};
@@ -14,20 +14,13 @@ pub fn lammps(run: &Run, frames: Range<usize>, scale: f64, sink: &mut Sink) -> R
     let domain = &run.scene.domain;
     for frame in frames {
         let points = run.results.frame(frame)?;
-        let largest = points.iter().map(|point| point.radius).reduce(f64::max);
-        // The default domain is kilometres wide, and a viewer would zoom out to show it.
-        let around = match largest {
-            Some(radius) => Aabb::around(points.iter().map(center)).grown(radius),
-            None => Aabb::around([Vec3::zeros()]).grown(1.0),
-        };
         let (step, count) = (run.frames()[frame].step, points.len());
         let faces = domain.periodic.map(|periodic| if periodic { "pp" } else { "ff" }).join(" ");
         sink.line(format_args!(
             "ITEM: TIMESTEP\n{step}\nITEM: NUMBER OF ATOMS\n{count}\nITEM: BOX BOUNDS {faces}"
         ))?;
-        for axis in 0..3 {
-            let Aabb { min, max } = if domain.periodic[axis] { domain.bounds } else { around };
-            sink.line(format_args!("{} {}", min[axis] * scale, max[axis] * scale))?;
+        for [low, high] in cell(run, &points) {
+            sink.line(format_args!("{} {}", low * scale, high * scale))?;
         }
         sink.line("ITEM: ATOMS id type x y z vx vy vz omegax omegay omegaz radius passes")?;
         for Point { id, kind, position, velocity, spin, radius, passes, .. } in points {
@@ -40,6 +33,47 @@ pub fn lammps(run: &Run, frames: Range<usize>, scale: f64, sink: &mut Sink) -> R
         }
     }
     Ok(())
+}
+
+/// For `read_data` with `atom_style sphere`. LAMMPS has no id 0, so its ids are ours plus 1.
+pub fn lammps_data(run: &Run, frame: usize, scale: f64, sink: &mut Sink) -> Result<()> {
+    let (points, kinds) = (run.results.frame(frame)?, &run.names().kinds);
+    let (units, per_kilogram) = if scale == 1.0 { ("si", 1.0) } else { ("cgs", 1000.0) };
+    let density = |kind: &String| {
+        let lacking = || Error::Failed(format!("the stored scene has no density for `{kind}`"));
+        Ok(run.scene.density(kind).ok_or_else(lacking)? * per_kilogram / scale.powi(3))
+    };
+    let densities: Vec<f64> = kinds.iter().map(density).collect::<Result<_>>()?;
+    sink.line(format_args!("From Scree, with each id greater by 1, units = {units}\n"))?;
+    sink.line(format_args!("{} atoms\n{} atom types\n", points.len(), kinds.len()))?;
+    for ([low, high], axis) in cell(run, &points).into_iter().zip(["x", "y", "z"]) {
+        sink.line(format_args!("{} {} {axis}lo {axis}hi", low * scale, high * scale))?;
+    }
+    sink.line("\nAtoms # sphere\n")?;
+    for Point { id, kind, position, radius, .. } in &points {
+        let ([x, y, z], diameter) = (position.map(|x| x * scale), 2.0 * radius * scale);
+        let (id, density, kind) = (id + 1, densities[*kind as usize], kind + 1);
+        sink.line(format_args!("{id} {kind} {diameter:?} {density:?} {x:?} {y:?} {z:?}"))?;
+    }
+    sink.line("\nVelocities\n")?;
+    points.iter().try_for_each(|Point { id, velocity, spin: [wx, wy, wz], .. }| {
+        let [vx, vy, vz] = velocity.map(|x| x * scale);
+        sink.line(format_args!("{} {vx:?} {vy:?} {vz:?} {wx:?} {wy:?} {wz:?}", id + 1))
+    })
+}
+
+/// The ends of a box around the points on each axis, or of the period. The default domain is
+/// kilometres wide, and a viewer would zoom out to show it.
+fn cell(run: &Run, points: &[Point]) -> [[f64; 2]; 3] {
+    let around = match points.iter().map(|point| point.radius).reduce(f64::max) {
+        Some(radius) => Aabb::around(points.iter().map(center)).grown(radius),
+        None => Aabb::around([Vec3::zeros()]).grown(1.0),
+    };
+    let domain = &run.scene.domain;
+    [0, 1, 2].map(|axis| {
+        let Aabb { min, max } = if domain.periodic[axis] { domain.bounds } else { around };
+        [min[axis], max[axis]]
+    })
 }
 
 pub fn contacts(run: &Run, frame: Option<usize>, scale: f64, sink: &mut Sink) -> Result<()> {
