@@ -1,9 +1,6 @@
 //! A result folder: where things are in it, and who may write there.
 
-use crate::checkpoint;
-use crate::durable::{self, cannot, draft_path};
-use crate::results::segment_files;
-use crate::summary::Summary;
+use crate::durable::{self, cannot};
 use scree_core::{Error, Result};
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -65,25 +62,6 @@ impl Folder {
         self.0.join(".lock")
     }
 
-    pub fn holds_results(&self) -> Result<bool> {
-        Ok(self.index().exists()
-            || self.summary().exists()
-            || !segment_files(self)?.is_empty()
-            || !checkpoint::list(self)?.is_empty())
-    }
-
-    /// Whether the folder has no checkpoint, though its run may have reached one.
-    pub fn has_lost_checkpoints(&self) -> Result<bool> {
-        if !checkpoint::list(self)?.is_empty() {
-            return Ok(false);
-        }
-        if self.summary().exists() {
-            return Ok(!Summary::read(self).is_ok_and(|summary| summary.checkpoint_step.is_none()));
-        }
-        // Only the first frame is written before the summary.
-        Ok(segment_files(self)?.len() > 1)
-    }
-
     /// Whether `file`, a canonical path, is among those that a run writes.
     pub(crate) fn owns(&self, file: &Path) -> bool {
         self.0.canonicalize().map(Self).is_ok_and(|real| {
@@ -129,16 +107,6 @@ impl Folder {
     pub fn in_use(&self) -> bool {
         File::open(self.lock_file())
             .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
-    }
-
-    /// Removes an earlier run's files, and no others.
-    pub fn clear(&self, _: &Lock) -> Result<()> {
-        // In this order, being killed never leaves a file that refers to a missing one.
-        checkpoint::retain(self, |_| false)?;
-        let (index, summary) = (self.index(), self.summary());
-        let files = [draft_path(&index), draft_path(&summary), index];
-        let mut files = files.into_iter().chain(segment_files(self)?).chain([summary]);
-        files.try_for_each(|path| durable::remove(&path))
     }
 
     /// Stores the scene that the run now follows.

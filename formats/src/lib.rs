@@ -3,6 +3,7 @@
 mod cells;
 pub mod checkpoint;
 mod durable;
+mod earlier_run;
 pub mod export;
 pub mod fclib;
 mod folder;

@@ -12,7 +12,7 @@ PRESSURES, FRICTIONS = (16_900, 71_400), (0.1, 0.3, 0.5)
 WIDTHS = (0.03, 0.05)
 LOADS, SLIPS = (80, 130), (-0.3, 0.15, 0.6)
 #: The sweep of slips covers the same ground this many times faster than the thesis does.
-HASTE = 4
+SPEED_UP = 4
 #: The thesis's seconds for a simulated second, by pressure, plate or load.
 THESIS = {16_900: 23_200, 71_400: 80_600, 0.05: 27_900, 80: 279_000}
 
@@ -72,10 +72,14 @@ def check_wheel(bench: Bench) -> None:
     bed, found = stored_bed(bench, "wheel-bed", scene), {}
     for load in LOADS:
         loaded = (*bed, f"loads.normal.force.2={-load}")
-        hasty = (*loaded, f"motors.spin.speed={0.3 * HASTE}", f"stages.roll.duration={8 / HASTE}")
+        faster = (
+            *loaded,
+            f"motors.spin.speed={0.3 * SPEED_UP}",
+            f"stages.roll.duration={8 / SPEED_UP}",
+        )
         for slip in SLIPS:
-            tow = f"motors.tow.speed={(1 - slip) * 0.3 * HASTE * 0.13}"
-            folder = bench.run(f"wheel-{load}-{slip}", scene, *hasty, tow)
+            tow = f"motors.tow.speed={(1 - slip) * 0.3 * SPEED_UP * 0.13}"
+            folder = bench.run(f"wheel-{load}-{slip}", scene, *faster, tow)
             found[load, slip] = plotted(bench, folder, "means")
             cost(bench, folder)
     cost(bench, bench.run("wheel", scene, *bed, "stages.roll.duration=2"), THESIS[80])

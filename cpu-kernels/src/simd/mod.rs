@@ -5,15 +5,32 @@
 //! between grains' records and lanes, is also written with intrinsics. Every set gives the same bits.
 
 mod layout;
-mod real;
 #[cfg(target_arch = "x86_64")]
 pub(super) mod x86;
 
 pub(super) use layout::{END_SCALE, Ends, Kick, LANES, Lanes, Relative, even_share};
-pub(super) use real::Real;
 pub(super) use scree_core::contact::scalar::Scalar;
 
+#[cfg(not(target_arch = "x86_64"))]
+use std::marker::Sized as Transposed;
 use std::sync::OnceLock;
+#[cfg(target_arch = "x86_64")]
+use x86::Transposed;
+
+/// `f32` or `f64`.
+pub(crate) trait Real: Scalar + Transposed {
+    /// A bit for each lane in which `low < high`.
+    #[inline(always)]
+    fn less(low: &Lanes<Self>, high: &Lanes<Self>, simd: Simd) -> u32 {
+        match (bytemuck::try_cast_ref(low), bytemuck::try_cast_ref(high)) {
+            (Ok(low), Ok(high)) => simd.less(low, high),
+            _ => (0..LANES).fold(0, |bits, lane| bits | u32::from(low[lane] < high[lane]) << lane),
+        }
+    }
+}
+
+impl Real for f32 {}
+impl Real for f64 {}
 
 /// An instruction set that this processor has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! Growing arrays in device memory.
 
+use super::context::{Context, STREAM};
 use super::sys;
-use super::{Device, STREAM};
 use bytemuck::Pod;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
@@ -31,7 +31,7 @@ impl<T> Array<T> {
     }
 
     /// What the elements then hold is undefined.
-    pub fn resize(&mut self, device: &Device, length: usize) {
+    pub fn resize(&mut self, device: &Context, length: usize) {
         if length > LONGEST {
             return device.fail(
                 "too many bodies or contacts for one GPU; spread the run over more with mpirun"
@@ -51,7 +51,7 @@ impl<T> Array<T> {
     }
 
     /// Keeps the elements that it has, as far as they fit.
-    pub fn extend_to(&mut self, device: &Device, length: usize) {
+    pub fn extend_to(&mut self, device: &Context, length: usize) {
         if length <= self.capacity as usize {
             self.length = length as u32;
             return;
@@ -63,19 +63,19 @@ impl<T> Array<T> {
     }
 
     /// Makes it `length` elements whose every byte is `byte`.
-    pub fn reset(&mut self, device: &Device, length: usize, byte: u8) {
+    pub fn reset(&mut self, device: &Context, length: usize, byte: u8) {
         self.resize(device, length);
         self.fill(device, 0..length, byte);
     }
 
-    pub fn fill(&mut self, device: &Device, range: Range<usize>, byte: u8) {
+    pub fn fill(&mut self, device: &Context, range: Range<usize>, byte: u8) {
         self.transfer(device, range, |address, bytes| {
             // SAFETY: the range is within the array.
             unsafe { sys::cuMemsetD8Async(address, byte, bytes, STREAM) }
         });
     }
 
-    pub fn copy_from(&mut self, device: &Device, other: &Self) {
+    pub fn copy_from(&mut self, device: &Context, other: &Self) {
         self.transfer(device, 0..other.len(), |address, bytes| {
             // SAFETY: the range is within both arrays.
             unsafe { sys::cuMemcpyDtoDAsync_v2(address, other.address, bytes, STREAM) }
@@ -85,7 +85,7 @@ impl<T> Array<T> {
     /// Calls `copy` with the address and bytes of a range, if it has any and all is well.
     pub(super) fn transfer(
         &self,
-        device: &Device,
+        device: &Context,
         range: Range<usize>,
         copy: impl FnOnce(sys::CUdeviceptr, usize) -> sys::CUresult,
     ) {
@@ -99,24 +99,24 @@ impl<T> Array<T> {
 }
 
 impl<T: Pod> Array<T> {
-    pub fn of(device: &Device, values: &[T]) -> Self {
+    pub fn of(device: &Context, values: &[T]) -> Self {
         let mut array = Self::default();
         array.assign(device, values);
         array
     }
 
-    pub fn assign(&mut self, device: &Device, values: &[T]) {
+    pub fn assign(&mut self, device: &Context, values: &[T]) {
         self.resize(device, values.len());
         self.write(device, 0, values);
     }
 
-    pub fn append(&mut self, device: &Device, values: &[T]) {
+    pub fn append(&mut self, device: &Context, values: &[T]) {
         let first = self.len();
         self.extend_to(device, first + values.len());
         self.write(device, first, values);
     }
 
-    pub fn write(&mut self, device: &Device, first: usize, values: &[T]) {
+    pub fn write(&mut self, device: &Context, first: usize, values: &[T]) {
         self.transfer(device, first..first + values.len(), |address, bytes| {
             // SAFETY: both ranges are whole, and the call is done with the host's when it returns.
             unsafe { sys::cuMemcpyHtoD_v2(address, values.as_ptr().cast(), bytes) }
@@ -124,7 +124,7 @@ impl<T: Pod> Array<T> {
     }
 
     /// Waits for the work so far.
-    pub fn read(&self, device: &Device, range: Range<usize>) -> Vec<T> {
+    pub fn read(&self, device: &Context, range: Range<usize>) -> Vec<T> {
         let mut values = vec![T::zeroed(); range.len()];
         self.transfer(device, range, |address, bytes| {
             // SAFETY: both ranges are whole, and the copy is complete when the call returns.
@@ -133,11 +133,11 @@ impl<T: Pod> Array<T> {
         values
     }
 
-    pub fn to_vec(&self, device: &Device) -> Vec<T> {
+    pub fn to_vec(&self, device: &Context) -> Vec<T> {
         self.read(device, 0..self.len())
     }
 
-    pub fn last(&self, device: &Device) -> T {
+    pub fn last(&self, device: &Context) -> T {
         self.read(device, self.len().saturating_sub(1)..self.len()).pop().unwrap_or(T::zeroed())
     }
 }
@@ -152,13 +152,13 @@ impl Array<u8> {
 
 impl Array<u32> {
     /// Makes it an empty list, for a kernel to `pick` up to `most` indices into.
-    pub fn begin_picking(&mut self, device: &Device, most: usize) {
+    pub fn begin_picking(&mut self, device: &Context, most: usize) {
         self.resize(device, 1 + most);
         self.fill(device, 0..1, 0);
     }
 
     /// Those that it picked, in order.
-    pub fn picks(&self, device: &Device) -> Vec<u32> {
+    pub fn picks(&self, device: &Context) -> Vec<u32> {
         let count = self.read(device, 0..1)[0] as usize;
         let mut picks = self.read(device, 1..1 + count);
         picks.sort_unstable();

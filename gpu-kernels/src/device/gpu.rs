@@ -1,7 +1,6 @@
 //! Finding the driver and its GPUs, and saying what is wrong when there is none to use.
 
-use super::reason;
-use super::sys::{self, CUdevice_attribute::*, CUresult};
+use super::sys::{self, CUdevice_attribute::*, CUresult, reason};
 use scree_core::Error;
 use std::ffi::CStr;
 
@@ -50,11 +49,6 @@ impl Gpu {
     /// Whether this is the tests' imitation of a GPU.
     pub fn is_stand_in(&self) -> bool {
         self.name == "Scree stand-in"
-    }
-
-    /// The memory that is left once this process has a context on it, bytes.
-    pub fn free_memory(&self) -> scree_core::Result<u64> {
-        super::Device::open(self, &[])?.free_memory()
     }
 
     fn at(ordinal: i32) -> Result<Result<Self, String>, CUresult> {

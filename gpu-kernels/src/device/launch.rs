@@ -1,20 +1,17 @@
 //! Launching kernels. The driver takes any bytes as arguments, so each launch checks its own
 //! against the PTX.
 
+use super::context::STREAM;
+use super::grid::{BLOCK, Grid, Kernel, WARP};
 use super::ptx::{self, Parameter};
 use super::sys;
-use super::{Array, Device, STREAM};
+use super::{Array, Device};
 use bytemuck::Pod;
 use std::ffi::{CString, c_void};
 use std::ptr::null_mut;
 
-/// `BLOCK` in the kernels.
-pub(crate) const BLOCK: usize = 256;
-
 /// `SWEEP_BLOCK` in the kernels.
 const COOPERATIVE_BLOCK: usize = 512;
-
-const WARP: usize = 32;
 
 const LOADING: &str = "loading the kernels";
 
@@ -46,35 +43,6 @@ macro_rules! arguments {
     };
 }
 pub(crate) use arguments;
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Grid {
-    pub blocks: usize,
-    pub threads: usize,
-}
-
-impl Grid {
-    /// A thread for each item.
-    pub fn over(items: usize) -> Self {
-        Self::in_blocks_of(BLOCK, items)
-    }
-
-    fn in_blocks_of(most: usize, items: usize) -> Self {
-        let threads = items.next_power_of_two().clamp(WARP, most);
-        Self { blocks: items.div_ceil(threads), threads }
-    }
-
-    fn at_most(self, blocks: usize) -> Self {
-        Self { blocks: self.blocks.min(blocks), ..self }
-    }
-}
-
-pub(super) struct Kernel {
-    function: sys::CUfunction,
-    parameters: Vec<Parameter>,
-    /// The largest cooperative launch: as many blocks as the GPU holds at once.
-    resident: Grid,
-}
 
 impl Device {
     /// `text` ends in a zero byte.

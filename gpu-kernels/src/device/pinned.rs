@@ -1,7 +1,8 @@
 //! Page-locked host memory, through which messages pass while kernels run.
 
+use super::context::STREAM;
 use super::sys;
-use super::{Array, Device, STREAM};
+use super::{Array, Device};
 use std::ffi::c_void;
 use std::ops::Range;
 use std::ptr::null_mut;

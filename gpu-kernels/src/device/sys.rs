@@ -9,7 +9,8 @@ pub(super) use cudarc::driver::sys::{
     CUfunction_attribute, CUmodule, CUresult, CUstream, CUuuid,
 };
 use libloading::Library;
-use std::ffi::{c_char, c_void};
+use std::ffi::{CStr, c_char, c_void};
+use std::ptr::null;
 use std::sync::LazyLock;
 
 /// None if the machine has no driver.
@@ -85,4 +86,15 @@ calls! {
         threads_x: u32, threads_y: u32, threads_z: u32, shared: u32, stream: CUstream,
         arguments: *mut *mut c_void
     );
+}
+
+/// In the driver's own words.
+pub(super) fn reason(error: CUresult) -> String {
+    let mut text = null();
+    // SAFETY: the place is a live one.
+    if unsafe { cuGetErrorString(error, &mut text) } != CUresult::CUDA_SUCCESS || text.is_null() {
+        return format!("CUDA error {}: {error:?}", error as u32);
+    }
+    // SAFETY: the driver's texts end in a zero, and are never freed.
+    format!("CUDA error {}: {}", error as u32, unsafe { CStr::from_ptr(text) }.to_string_lossy())
 }

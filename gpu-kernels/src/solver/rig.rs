@@ -54,7 +54,7 @@ pub(crate) struct Coupling {
     pub(super) mobilities: Array<[[f64; 6]; 6]>,
     /// For each anchored constraint, its anchor and the number of its points.
     anchored: Array<[u32; 2]>,
-    /// See [`scree_core::Backend::count_tool_contacts`]. They are counted as on the CPU.
+    /// See [`scree_core::backend::Contacts::count_on_parts`]. They are counted as on the CPU.
     pub counts: Vec<u64>,
     /// As it was last read back.
     rig: Rig,

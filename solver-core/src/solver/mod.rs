@@ -30,8 +30,9 @@ pub use problem::{Problem, Solution};
 pub use reduction::{Irreducible, reduce};
 pub use rows::{Row, WALL};
 
-use crate::model::Method;
-use crate::{Error, Result};
+use crate::model::{FrictionLaw, Method};
+use crate::{Error, Result, Vec3};
+use assembled::Assembled;
 use monitor::Best;
 
 /// How to solve a problem, and when to stop.
@@ -54,6 +55,44 @@ pub fn iterate<P: ConeProblem>(problem: &mut P, x: &mut P::Vector, task: &Task) 
         None => first_order(problem, &mut best, task)?,
     };
     Ok(best.finish(status, x))
+}
+
+impl Problem {
+    /// By any method, from the impulses `start`, or from none if that is empty.
+    pub fn solve(
+        &self,
+        start: &[Vec3],
+        (law, criterion): (FrictionLaw, Criterion),
+        task: &Task,
+    ) -> Result<Solution> {
+        let problem = &mut Assembled::new(self, law, criterion);
+        let mut x = problem.zeros();
+        x.iter_mut()
+            .zip(start)
+            .zip(&problem.scales)
+            .for_each(|((x, p), s)| *x = p.component_mul(s));
+        let (mut best, mut methods) = (Best::starting_at(problem, &x, task.limits), Vec::new());
+        let status = match (best.monitor.status(), task.method) {
+            (Some(status), _) => status,
+            (None, None) => direct::combined(problem, &mut best, &mut methods)?,
+            (None, Some(method)) => {
+                methods.push(method);
+                match method.is_direct() {
+                    true => direct::solve(problem, &mut best, method, task.krylov)?,
+                    false => first_order(problem, &mut best, task)?,
+                }
+            }
+        };
+        let mut report = best.finish(status, &mut x);
+        let u = problem.velocity_of(&x);
+        report.residual = problem.residual(&x, &u);
+        Ok(Solution {
+            impulses: x.iter().zip(&problem.scales).map(|(x, s)| x.component_div(s)).collect(),
+            velocities: u.iter().zip(&problem.scales).map(|(u, s)| u.component_mul(s)).collect(),
+            report,
+            methods,
+        })
+    }
 }
 
 fn first_order<P: ConeProblem>(
