@@ -7,7 +7,6 @@ use serde_json::Value;
 use std::f64::consts::PI;
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 const STORED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/format-1");
 
@@ -16,10 +15,7 @@ const BRICK: f64 = 9.81 * 1750.0 * 0.1 * 0.08 * 0.06;
 const BALL: f64 = 9.81 * 2000.0 * 4.0 / 3.0 * PI * 0.03 * 0.03 * 0.03;
 
 fn copy() -> Case {
-    let (case, mut cp) = (Case::new(""), Command::new("cp"));
-    let all = Path::new(STORED).join(".");
-    assert!(cp.arg("-R").arg(all).arg(case.path("")).status().unwrap().success());
-    case
+    Case::copy_of("format-1")
 }
 
 /// `found` may have more columns. Numbers may differ by `tolerance`.

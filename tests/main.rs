@@ -3,6 +3,7 @@
 mod api;
 mod bad_input;
 mod bodies;
+mod checkpoint_2;
 mod columns;
 mod commands;
 pub mod common;

@@ -33,6 +33,14 @@ impl Case {
         case
     }
 
+    /// With the files of a folder under `tests/`.
+    pub fn copy_of(folder: &str) -> Self {
+        let (case, mut cp) = (Self::new(""), Command::new("cp"));
+        let all = format!("{}/tests/{folder}/.", env!("CARGO_MANIFEST_DIR"));
+        assert!(cp.arg("-R").arg(all).arg(case.path("")).status().unwrap().success());
+        case
+    }
+
     /// Puts later `run` and `check` commands under `mpirun`.
     pub fn on_ranks(mut self, ranks: usize) -> Self {
         self.ranks = Some(ranks);

@@ -2,7 +2,7 @@
 //! against the PTX.
 
 use super::context::STREAM;
-use super::grid::{BLOCK, Grid, Kernel, WARP};
+use super::grid::{Grid, Kernel, WARP};
 use super::ptx::{self, Parameter};
 use super::sys;
 use super::{Array, Device};
