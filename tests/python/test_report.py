@@ -255,7 +255,8 @@ def test_a_moving_wall_is_in_its_place_after_a_gap_or_left_out(tmp_path, without
     early = list((out / "frames").iterdir())
     simulate(tmp_path, scene, "--resume")
     for segment in early:
-        segment.unlink()
+        # The resume has replaced the one with the frame of the stop.
+        segment.unlink(missing_ok=True)
     serpent = ["export", out, "--output", "-", "--format", "serpent"]
     if without:
         assert "how long a wall has moved" in command(*serpent, status=1).stderr
