@@ -94,7 +94,7 @@ class Host:
                 each = Type(view, each.size, each.alignment)
                 whole = each if element == rust else Type(f"Array<{view}>", 16, 8)
             if flattened:
-                yield from self.members(self.used_by(struct, rust), offset)
+                yield from self.members(self.used_by(struct, rust.removesuffix("<T>")), offset)
             else:
                 yield name, whole, offset, each
 

@@ -8,8 +8,9 @@ use super::store::{is_present, summarise};
 use super::tiling::{CLUSTERS, TILE};
 use rayon::prelude::*;
 use scree_core::Vec3;
-use scree_core::backend::WallLoad;
+use scree_core::backend::{Plan, WallLoad};
 use scree_core::contact::ContactPoint;
+use scree_core::contact::impact::rebound_of;
 use scree_core::state::{History, Past, PointHistory};
 use std::cell::Cell;
 
@@ -78,7 +79,8 @@ impl<T: Real> Step<'_, T> {
 
     /// Keeps the contacts that carry a force, and returns the mean loads on the walls.
     pub(super) fn keep_forces(&mut self) -> Vec<WallLoad> {
-        let (law, simd) = (&self.law, self.simd);
+        let (law, lane_law, simd) = (&self.law, &self.lane_law(), self.simd);
+        let bouncy = self.model.materials.liveliest() > 0.0;
         let mut rows = std::mem::take(&mut self.store.rows);
         let (narrow, solver) = (self.narrow_phase(), &*self.solver);
         let seconds = law.substep * f64::from(solver.substeps());
@@ -110,19 +112,25 @@ impl<T: Real> Step<'_, T> {
                             if let End::Wall(index) = pair.partner() {
                                 load_wall(pair, index);
                             }
-                            let (force, rebound) = outcomes.force_and_rebound(pair);
+                            let (force, mut rebound) = (outcomes.force(pair), 0.0);
+                            let owed = if bouncy { outcomes.owed(pair, lane_law) } else { 0.0 };
+                            if owed != 0.0 {
+                                let slot = tile * TILE + usize::from(pair.holder);
+                                rebound = rebound_of(owed * narrow.mobility(slot, pair));
+                            }
                             let mut inherited = pair.inherited;
                             if inherited > 0.0 {
                                 inherited = law.release.left_of(inherited.into(), seconds) as f32;
                             }
                             let partner = narrow.partner_name(pair, &found.walls);
-                            let keep = (force.abs().sum() > 0.0) | (inherited > 0.0);
+                            let keep =
+                                (force.abs().sum() > 0.0) | (inherited > 0.0) | (owed != 0.0);
                             (History { partner, force, rebound, inherited }, keep)
                         },
                         #[inline(always)]
                         |manifold| {
                             let points = found.manifolds.points[manifold.points.clone()].iter();
-                            points.zip(solver.pasts(tile, manifold, law.substep)).map(
+                            points.zip(solver.pasts(tile, manifold, lane_law)).map(
                                 |(point, past)| {
                                     let inherited =
                                         law.release.left_of(point.past.inherited.into(), seconds)
@@ -164,6 +172,7 @@ impl<T: Real> Step<'_, T> {
                                     body,
                                     &(solver.turn_of(slot, substep) / body.radius),
                                     &spin,
+                                    &Plan { step: seconds, substeps: solver.substeps() },
                                 );
                                 (body.position, body.velocity) = (body.position + shift, velocity);
                             } else {

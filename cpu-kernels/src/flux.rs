@@ -19,6 +19,7 @@ struct Share {
 
 impl<T: Real> Step<'_, T> {
     pub(super) fn sum_flux(&mut self, flux: &Flux, halo: &mut dyn Halo) {
+        let law = self.lane_law();
         let (store, ghosts, solver, substep) =
             (&*self.store, &self.collision.ghosts, &*self.solver, self.law.substep);
         let (seconds, width) = (substep * f64::from(solver.substeps()), store.names.len());
@@ -49,7 +50,7 @@ impl<T: Real> Step<'_, T> {
                 add(&manifold.pair, solver.wear_rate(tile, manifold, substep), &|| {
                     let points = found.manifolds.points[manifold.points.clone()].iter();
                     points
-                        .zip(solver.pasts(tile, manifold, substep))
+                        .zip(solver.pasts(tile, manifold, &law))
                         .map(|(point, past)| past.force.dot(&point.normal))
                         .sum()
                 });

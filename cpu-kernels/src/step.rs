@@ -90,7 +90,7 @@ impl<T: Real> Step<'_, T> {
         })
     }
 
-    fn lane_law(&self) -> Law<T> {
+    pub fn lane_law(&self) -> Law<T> {
         Law::new(&self.law, self.model.solver.friction_law, &self.model.gravity)
     }
 

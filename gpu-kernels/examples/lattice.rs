@@ -3,7 +3,7 @@
 //!
 //! Usage: `lattice SPHERES [SUBSTEPS]`
 
-use scree_core::backend::{Environment, Release, Search, SubstepLaw};
+use scree_core::backend::{Environment, Search, SubstepLaw};
 use scree_core::halo::NoNeighbours;
 use scree_core::{Grain, Vec3};
 use scree_formats::scene::Scene;
@@ -45,7 +45,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         slop: 0.0,
         fastest_push: 0.5,
         slowest_bounce: 0.02,
-        release: Release::default(),
+        ..SubstepLaw::default()
     };
     let halo = &mut NoNeighbours;
     let environment = Environment::of(&model);

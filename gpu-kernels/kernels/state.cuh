@@ -7,6 +7,16 @@ HOST_STRUCT(History);
 HOST_STRUCT(Past);
 HOST_STRUCT(PointHistory);
 
+// The energy over a unit mass that a history's rebound stands for, and the reverse.
+DEVICE double energy_of(float rebound) { return 0.5 * rebound * fabsf(rebound); }
+DEVICE float rebound_of(double energy) { return float(copysign(sqrt(2 * fabs(energy)), energy)); }
+
+// The rebound with the energy of both.
+DEVICE float merged(float a, float b) {
+    float sum = a * fabsf(a) + b * fabsf(b);
+    return copysignf(sqrtf(fabsf(sum)), sum);
+}
+
 struct alignas(8) Row {
     HOST_FIELDS(Row);
 };

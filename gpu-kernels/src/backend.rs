@@ -82,7 +82,7 @@ impl<T: Real> Backend for Cuda<T> {
         searcher.place_tools(device, &environment.tools, model.walls.len());
         searcher.search(device, (store, &summary, picker.get_mut()), search, halo);
         solver.prepare(environment.friction_scale, names);
-        let survey = solver.set_up(device, store, &searcher.found, search.horizon);
+        let survey = solver.set_up(device, store, searcher, search.horizon);
         grains.checked(())?;
         Ok(Box::new(Step { searcher, solver, grains, survey, law: SubstepLaw::default() }))
     }

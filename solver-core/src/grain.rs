@@ -1,5 +1,6 @@
 //! What a grain's shape makes of its size, its inertia and its turning.
 
+use crate::pass::Plan;
 use crate::shape::{BALL, Placed, Shape};
 use crate::{Grain, Model, Vec3};
 use nalgebra::{Matrix3, Quaternion, UnitQuaternion};
@@ -129,14 +130,32 @@ impl Inertia {
         0.5 * body.mass * body.radius * body.radius * spin.dot(&(self.tensor * spin))
     }
 
-    /// Turns a body at the end of a step whose substeps, with the inertia held as it was at the
-    /// start, came to `turn` and `spin`. Its angular momentum is kept exactly, and the turn is
-    /// that of the implicit midpoint rule, so a free body's energy does not drift.
+    /// The angular acceleration of a free grain with this spin, both in its own axes.
     #[inline]
-    pub fn tumble(&self, body: &mut Grain, turn: &Vec3, spin: &Vec3) {
+    fn gyration(&self, spin: &Vec3) -> Vec3 {
+        self.turning * (self.tensor * spin).cross(spin)
+    }
+
+    /// The same in world axes, for a grain as it is. The substeps give it that.
+    #[inline]
+    pub fn gyration_of(&self, grain: &Grain) -> Vec3 {
+        grain.attitude() * self.gyration(&grain.attitude().inverse_transform_vector(&grain.spin))
+    }
+
+    /// Turns a grain at the end of a step whose substeps, with the inertia held as it was at the
+    /// start, came to `turn` and `spin`. The turn is that of the implicit midpoint rule, so a free
+    /// grain keeps its angular momentum and its energy. Any other gains the work done on it.
+    #[inline]
+    pub fn tumble(&self, body: &mut Grain, turn: &Vec3, spin: &Vec3, plan: &Plan) {
         const MOST_ROUNDS: usize = 12;
-        let start = body.attitude();
-        let [mut turn, spin] = [turn, spin].map(|world| start.inverse_transform_vector(world));
+        let (start, step) = (body.attitude(), plan.step);
+        let [first, turn, spin] =
+            [&body.spin, turn, spin].map(|world| start.inverse_transform_vector(world));
+        let gyration = self.gyration(&first);
+        let spin = spin - gyration * (step - 0.5 * plan.substep());
+        let mut turn = turn - gyration * (0.5 * step * step);
+        let twice_energy = spin.dot(&(self.tensor * spin))
+            + 2.0 * gyration.dot(&(self.tensor * (spin * step - turn)));
         // Cayley's map turns by twice the arctangent of half its argument, which this undoes.
         turn *= 1.0 + turn.norm_squared() * (1.0 / 12.0 + turn.norm_squared() / 120.0);
         let (swept, momentum) = (self.tensor * turn, self.tensor * spin);
@@ -152,7 +171,10 @@ impl Inertia {
         }
         let step = UnitQuaternion::new_normalize(Quaternion::from_parts(2.0, turn));
         let end = UnitQuaternion::new_normalize((start * step).into_inner());
-        body.spin = end * (self.turning * step.inverse_transform_vector(&momentum));
+        let momentum = step.inverse_transform_vector(&momentum);
+        let spin = self.turning * momentum;
+        let ratio = twice_energy / spin.dot(&momentum).max(f64::MIN_POSITIVE);
+        body.spin = end * spin * ratio.clamp(0.8, 1.25).sqrt();
         body.orientation = [end.w, end.i, end.j, end.k];
     }
 }

@@ -107,7 +107,7 @@ pub struct Survey {
     pub impact_rate: f64,
     /// The greatest `(bend · velocity)²` of such a contact with a hollow wall, 1/s².
     pub centripetal: f64,
-    /// The greatest [`crate::contact::ContactPoint::whirl`] of such a contact, 1/s².
+    /// About the most that the turning of shapes accelerates the gap of such a contact, 1/s².
     pub whirl: f64,
     /// The greatest stiffness of a compliant contact over its effective mass, 1/s².
     pub springiness: f64,
@@ -175,6 +175,12 @@ pub struct SubstepLaw {
     pub fastest_push: f64,
     /// Slower impacts do not rebound, m/s.
     pub slowest_bounce: f64,
+    /// A sweep that changes a point's speed by more than this has met an impact, m/s.
+    pub jolt: f64,
+    /// The share of what a rebound has left over that a substep pays.
+    pub repaid: f64,
+    /// That of the step before, s. It is 0 if there was none, or nothing rebounds.
+    pub last_substep: f64,
     pub release: Release,
 }
 

@@ -264,6 +264,9 @@ pub const LAW: SubstepLaw = SubstepLaw {
     slop: 0.0,
     fastest_push: 0.5,
     slowest_bounce: 0.02,
+    jolt: 0.02,
+    repaid: 1.0,
+    last_substep: 1e-4,
     release: Release { rate: 1.0, floor: 1e-4, fastest: 1.0 },
 };
 

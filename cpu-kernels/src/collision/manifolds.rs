@@ -7,10 +7,12 @@ use crate::simd::LANES;
 use crate::store::is_present;
 use crate::tiling::{CLUSTERS, TILE};
 use scree_core::backend::{Contact, Partner, Survey};
+use scree_core::contact::follow::Counterpart;
 use scree_core::contact::history::{SAME_PLACE, recall};
 use scree_core::contact::{ContactPoint, Finder, Pairing, Side};
 use scree_core::mechanism::Tool;
 use scree_core::model::{Laws, Surface};
+use scree_core::shape::Placed;
 use scree_core::state::{self, PartnerKey};
 use scree_core::{Grain, Vec3};
 use std::ops::Range;
@@ -258,6 +260,37 @@ impl NarrowPhase<'_> {
             End::Wall(anchor) => Partner::Part(anchor - self.model.walls.len()),
             _ => Partner::Grain(self.other(&manifold.pair).id),
         }
+    }
+
+    /// Its surface and its motion. `solid` is room for a shape.
+    #[inline]
+    pub fn counterpart<'a>(
+        &'a self,
+        manifold: &Manifold,
+        solid: &'a mut Option<Placed<'a>>,
+    ) -> (Counterpart<'a>, Side) {
+        let (placed, velocity, spin) = match self.partner(manifold) {
+            Partner::Wall(wall) => {
+                let wall = &self.model.walls[wall];
+                let path = wall.movement.map(|movement| &self.trajectories[movement]);
+                let (velocity, spin) =
+                    path.map(|it| (it.linear[0], it.angular[0])).unwrap_or_default();
+                return (
+                    Counterpart::Wall(&wall.shape, path),
+                    Side { velocity, spin, ..Side::default() },
+                );
+            }
+            Partner::Part(part) => {
+                let tool = &self.tools[self.tools.partition_point(|tool| tool.part < part)];
+                (tool.placed(), tool.velocity, tool.spin)
+            }
+            Partner::Grain(_) => {
+                let other = self.other(&manifold.pair);
+                (self.model.placed(other), other.velocity, other.spin)
+            }
+        };
+        let side = Side { velocity, spin, round: placed.shape.is_ball(), nimble: false };
+        (Counterpart::Solid(solid.insert(placed)), side)
     }
 
     /// What a history calls it.

@@ -79,8 +79,8 @@ impl NarrowPhase<'_> {
                 surface,
                 history,
             };
-            if let Some([velocity, _]) = self.wall_rates(slot, &walls[index]) {
-                found.parting += normal.dot(&velocity);
+            if let Some(trajectory) = self.trajectory(&walls[index]) {
+                found.parting += normal.dot(&trajectory.rates_at(&body.position)[0]);
             }
             (true_gap, diameter) = (walls[index].true_gap, 2.0 * body.radius);
             if gap + (found.parting - 0.5 * centripetal * self.horizon) * self.horizon < 0.0 {
@@ -126,14 +126,17 @@ impl NarrowPhase<'_> {
         found
     }
 
-    /// The velocity and acceleration of a wall that moves, where the body in `slot` meets it.
+    /// Of a wall that moves.
     #[inline]
-    pub fn wall_rates(&self, slot: usize, contact: &WallContact) -> Option<[Vec3; 2]> {
-        let (trajectory, body) = (
-            &self.trajectories[self.model.walls[contact.wall].movement?],
-            &self.store.bodies[slot],
-        );
-        Some(trajectory.rates_at(&(body.position + contact.normal * body.radius)))
+    pub fn trajectory(&self, contact: &WallContact) -> Option<&Trajectory> {
+        Some(&self.trajectories[self.model.walls[contact.wall].movement?])
+    }
+
+    /// One over the reduced mass of the pair that a slot holds.
+    pub fn mobility(&self, slot: usize, pair: &Pair) -> f64 {
+        let on_wall = matches!(pair.partner(), End::Wall(_));
+        self.store.bodies[slot].mass.recip()
+            + if on_wall { 0.0 } else { self.other(pair).mass.recip() }
     }
 
     /// The pair as it stands.

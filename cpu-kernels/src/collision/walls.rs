@@ -92,11 +92,10 @@ impl<'a> WallSearch<'a> {
             let (center, radius) = (group.at_rest(&body.position), body.radius);
             let reach = reach + group.travel(&body.position, radius);
             wall_points(group.met_by(body), &center, radius, reach, &mut self.points);
-            let (mut relative, mut own) = (body.velocity, body.velocity);
+            let mut relative = body.velocity;
             if let Some(trajectory) = group.trajectory {
                 relative -= trajectory.rates_at(&body.position)[0];
-                [relative, own] = [relative, own]
-                    .map(|it| trajectory.pose.rotation.inverse_transform_vector(&it));
+                relative = trajectory.pose.rotation.inverse_transform_vector(&relative);
             }
             self.found.extend(self.points.iter().map(|point| {
                 let (normal, distance) = point.aimed(&center, radius, &(relative * self.horizon));
@@ -107,8 +106,7 @@ impl<'a> WallSearch<'a> {
                         .map_or(-normal, |trajectory| trajectory.pose.rotation * -normal),
                     gap: distance - radius,
                     true_gap: point.distance - radius,
-                    // A body that a turning drum carries round has a centripetal acceleration too.
-                    centripetal: point.centripetal(&relative).max(point.centripetal(&own)),
+                    centripetal: point.centripetal(&relative),
                     history: History::default(),
                 }
             }));
@@ -126,9 +124,7 @@ impl<'a> WallSearch<'a> {
                 if history.rebound > 0.0 {
                     nearest.normal = normal.normalize();
                 }
-                nearest.history.force += history.force;
-                nearest.history.rebound = nearest.history.rebound.max(history.rebound);
-                nearest.history.inherited = nearest.history.inherited.max(history.inherited);
+                nearest.history.merge(history);
             }
         }
         first..self.found.len()

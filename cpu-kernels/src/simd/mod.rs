@@ -5,11 +5,13 @@
 //! between grains' records and lanes, is also written with intrinsics. Every set gives the same bits.
 
 mod layout;
+mod wide;
 #[cfg(target_arch = "x86_64")]
 pub(super) mod x86;
 
 pub(super) use layout::{END_SCALE, Ends, Kick, LANES, Lanes, Relative, even_share};
 pub(super) use scree_core::contact::scalar::Scalar;
+pub(crate) use wide::Wide;
 
 #[cfg(not(target_arch = "x86_64"))]
 use std::marker::Sized as Transposed;

@@ -1,13 +1,16 @@
 //! Constraints in batches whose lanes share no grain.
 
+use super::bounce::{Bounce, Rebounds};
 use super::colouring::Colouring;
 use super::gather::EndList;
+use super::law::Law;
 use super::records::{MOBILITY, Records};
 use super::wall_motion::WallMotion;
 use crate::collision::PlainContact;
 use crate::simd::{END_SCALE, LANES, Lanes, Real};
 use crate::tiling::make_room;
 use scree_core::Vec3;
+use scree_core::contact::follow::MovingWall;
 
 /// The most batches that are gathered, solved and scattered together, so that the waits of one
 /// overlap with the work of the others.
@@ -26,19 +29,6 @@ pub(super) struct Batch<T> {
     pub friction: Lanes<T>,
     /// On the partner, over the effective mass, in world axes. Until the warm start, per second.
     pub impulse: [Lanes<T>; 3],
-}
-
-/// What a batch needs besides in a scene with restitution. A gap has slowed a grain by the time
-/// that it closes, so the speed of impact is read from the substep before.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(C, align(64))]
-pub(super) struct Bounce<T> {
-    pub restitution: Lanes<T>,
-    /// The gap one substep ago. Until the warm start, the speed of separation.
-    pub last_gap: Lanes<T>,
-    /// The rebound for the next substep, should the contact close in this one.
-    pub armed: Lanes<T>,
-    pub rebound: Lanes<T>,
 }
 
 /// Constraints that one thread sweeps in order.
@@ -172,22 +162,44 @@ impl<T: Real> Group<T> {
         batch.gap[lane] = T::of(contact.gap);
         batch.friction[lane] = T::of(contact.surface.friction);
         if let Some(bounce) = self.bounces.get_mut(constraint / LANES) {
-            bounce.restitution[lane] = T::of(contact.surface.restitution);
-            bounce.last_gap[lane] = T::of(contact.parting);
-            bounce.armed[lane] = T::of(contact.history.rebound.into());
+            bounce.fill(lane, T::of(contact.surface.restitution), T::of(contact.parting), T::ZERO);
         }
     }
 
-    /// Gives a constraint's wall a velocity and an acceleration.
-    pub fn set_wall_motion(&mut self, constraint: usize, rates: [Vec3; 2]) {
-        self.wall_motions.resize(self.batches.len(), WallMotion::default());
-        self.wall_motions[constraint / LANES].set(constraint % LANES, rates);
+    /// Gives a constraint the energy that its impact has still to give back, J.
+    pub fn owe(&mut self, constraint: usize, energy: f64, records: &Records<T>) {
+        let owed = T::of(energy * self.mobility(constraint, records));
+        if let Some(bounce) = self.bounces.get_mut(constraint / LANES) {
+            bounce.change(constraint % LANES, |impact| impact.owed = owed);
+        }
     }
 
-    /// For a batch, the speeds of separation that impacts have earned.
+    /// The same after the last substep.
     #[inline(always)]
-    pub fn rebounds(&self, batch: usize) -> Lanes<T> {
-        self.bounces.get(batch).map_or([T::ZERO; LANES], |bounce| bounce.rebound)
+    pub fn owed(&self, constraint: usize, records: &Records<T>, law: &Law<T>) -> f64 {
+        let (at, lane) = (constraint / LANES, constraint % LANES);
+        let (batch, mut impact) = (&self.batches[at], self.bounces[at].impacts.get(lane));
+        let normal = in_lane(&batch.normal, constraint);
+        let push = T::of(normal.dot(&in_lane(&batch.impulse, constraint)));
+        if !impact.is_open(push) {
+            return 0.0;
+        }
+        let ([a, b], velocity) = (self.records_at(constraint), |at| records.motion_of(at, 0.0)[1]);
+        let wall = self.wall_motions.get(at).map_or(Vec3::zeros(), |wall| wall.velocity(lane));
+        let speed = normal.dot(&(if a == b { wall } else { velocity(b) } - velocity(a)));
+        impact.settle(T::of(speed), push, T::ONE, &law.general);
+        impact.owed.wide() / self.mobility(constraint, records)
+    }
+
+    pub fn move_wall(&mut self, constraint: usize, wall: MovingWall<T>) {
+        self.wall_motions.resize(self.batches.len(), WallMotion::default());
+        self.wall_motions[constraint / LANES].0.set(constraint % LANES, wall);
+    }
+
+    /// For a batch, what impacts demand of the current substep.
+    #[inline(always)]
+    pub fn rebounds(&self, batch: usize) -> Rebounds<T> {
+        self.bounces.get(batch).map(Bounce::rebounds).unwrap_or_default()
     }
 
     /// One over the effective mass.
@@ -204,19 +216,9 @@ impl<T: Real> Group<T> {
     }
 
     #[inline(always)]
-    pub fn force_and_rebound(
-        &self,
-        constraint: usize,
-        records: &Records<T>,
-        substep: f64,
-    ) -> (Vec3, f32) {
+    pub fn force(&self, constraint: usize, records: &Records<T>, substep: f64) -> Vec3 {
         let impulse = in_lane(&self.batches[constraint / LANES].impulse, constraint);
-        let armed = self
-            .bounces
-            .get(constraint / LANES)
-            .map(|bounce| bounce.armed[constraint % LANES].wide());
-        let force = impulse * (self.mobility(constraint, records) * substep).recip();
-        (force, armed.unwrap_or(0.0) as f32)
+        impulse * (self.mobility(constraint, records) * substep).recip()
     }
 
     /// Over all substeps, for a wall contact, N s.

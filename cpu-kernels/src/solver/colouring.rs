@@ -1,5 +1,6 @@
 //! Greedy colouring: contacts of one colour share no grain.
 
+use crate::collision::Found;
 use crate::simd::LANES;
 
 /// One thread's working lists for colouring.
@@ -60,4 +61,13 @@ impl Colouring {
         }
         taken as usize / LANES
     }
+}
+
+/// The tiles and the records that one group may reach.
+pub(super) struct Span<'a> {
+    pub found: &'a mut [Found],
+    pub first_tile: usize,
+    /// For each record, the colours that it has in the group being arranged.
+    pub used: &'a mut [u32],
+    pub first_record: usize,
 }

@@ -1,8 +1,10 @@
 //! The passes over a group's batches. All of it is inlined into [`Simd::run`].
 
-use super::batch::{Batch, Bounce, Group, RUN};
+use super::batch::{Batch, Group, RUN};
+use super::bounce::Rebounds;
 use super::law::{Answer, ContactState, Law, TURNING, Triple, dot, each_axis};
 use super::records::{RADIUS, Records, Window};
+use super::wall_motion::Planes;
 use crate::simd::{Kick, LANES, Lanes, Real, Relative, Scalar, Simd, prefetch};
 use scree_core::backend::{Pass, Trial};
 
@@ -39,7 +41,12 @@ impl<T: Real> Answers<T> {
 
 impl<T: Real> Batch<T> {
     #[inline(always)]
-    pub fn state(&self, relative: &Relative<T>, lane: usize, rebound: T) -> ContactState<T> {
+    pub fn state(
+        &self,
+        relative: &Relative<T>,
+        lane: usize,
+        rebounds: &Rebounds<T>,
+    ) -> ContactState<T> {
         let normal = across(&self.normal, lane);
         ContactState {
             normal,
@@ -48,8 +55,20 @@ impl<T: Real> Batch<T> {
             velocity: across(&relative.velocity, lane),
             spin: across(&relative.spin, lane),
             impulse: across(&self.impulse, lane),
-            rebound,
+            rebound: rebounds.speed[lane],
+            least: rebounds.least[lane],
         }
+    }
+
+    /// The gaps before the current substep, and the normal impulses.
+    #[inline(always)]
+    fn gaps_and_pushes(&self, relative: &Relative<T>) -> [Lanes<T>; 2] {
+        let [mut gaps, mut pushes] = [[T::ZERO; LANES]; 2];
+        for lane in 0..LANES {
+            let state = self.state(relative, lane, &Rebounds::default());
+            (gaps[lane], pushes[lane]) = (state.gap, dot(state.normal, state.impulse, T::ZERO));
+        }
+        [gaps, pushes]
     }
 
     /// Answers with last step's force for one substep, none of which has been applied yet.
@@ -66,12 +85,12 @@ impl<T: Real> Batch<T> {
     fn solve<const CONVEX: bool, const BOUNCE: bool>(
         &self,
         relative: &Relative<T>,
-        rebounds: &Lanes<T>,
+        rebounds: &Rebounds<T>,
         answers: &mut Answers<T>,
         law: &Law<T>,
     ) {
-        for (lane, &rebound) in rebounds.iter().enumerate() {
-            let answer = law.solve::<CONVEX, BOUNCE>(&self.state(relative, lane, rebound));
+        for lane in 0..LANES {
+            let answer = law.solve::<CONVEX, BOUNCE>(&self.state(relative, lane, rebounds));
             answers.set(lane, answer);
         }
     }
@@ -104,13 +123,13 @@ impl<T: Real> Batch<T> {
     fn measure<const CONVEX: bool>(
         &self,
         relative: &Relative<T>,
-        rebounds: &Lanes<T>,
+        rebounds: &Rebounds<T>,
         [misfit, effort]: [&mut Lanes<T>; 2],
         law: &Law<T>,
     ) -> Lanes<T> {
         let mut gaps = [T::ZERO; LANES];
         for lane in 0..LANES {
-            let state = self.state(relative, lane, rebounds[lane]);
+            let state = self.state(relative, lane, rebounds);
             let new = law.solve::<CONVEX, true>(&state).impulse(state.normal);
             let change = each_axis(
                 #[inline(always)]
@@ -121,42 +140,6 @@ impl<T: Real> Batch<T> {
             gaps[lane] = dot(state.normal, state.velocity, T::ZERO).fma(law.substep, state.gap);
         }
         gaps
-    }
-}
-
-impl<T: Real> Bounce<T> {
-    /// At the warm start, with the gaps at the start of the step.
-    #[inline(always)]
-    pub fn begin(&mut self, gaps: &Lanes<T>, law: &Law<T>) {
-        for (last, &gap) in self.last_gap.iter_mut().zip(gaps) {
-            *last = last.fma(-law.substep, gap);
-        }
-    }
-
-    /// Newton's law of impact: a contact that was free two substeps ago and closed in the last
-    /// one now parts at its restitution times the speed at which it approached.
-    #[inline(always)]
-    pub fn follow(&mut self, lane: usize, gap: T, closed: bool, law: &Law<T>) {
-        let approach = (self.last_gap[lane] - gap) * law.per_substep;
-        let strikes = !closed & (approach > law.slowest_bounce);
-        self.rebound[lane] = if closed { self.armed[lane] } else { T::ZERO };
-        self.armed[lane] = if strikes { self.restitution[lane] * approach } else { T::ZERO };
-        self.last_gap[lane] = gap;
-    }
-
-    #[inline(always)]
-    fn prepare(&mut self, batch: &Batch<T>, relative: &Relative<T>, pass: Pass, law: &Law<T>) {
-        match pass {
-            Pass::Warm => self.begin(&batch.gap, law),
-            Pass::First | Pass::Next => {
-                for lane in 0..LANES {
-                    let state = batch.state(relative, lane, T::ZERO);
-                    let closed = dot(state.normal, state.impulse, T::ZERO) > T::ZERO;
-                    self.follow(lane, state.gap, closed, law);
-                }
-            }
-            Pass::Again => {}
-        }
     }
 }
 
@@ -179,9 +162,6 @@ impl<T: Real> Group<T> {
                 pairs.for_each(|(sum, &impulse)| *sum += impulse);
             }
         }
-        if WALL {
-            self.wall_motions.iter_mut().for_each(|motion| motion.prepare(pass, law.substep));
-        }
         let mut relatives = [Relative::default(); RUN];
         let mut answers = [Answers::default(); RUN];
         let (law, even, mut first) = (*law, records.even, 0);
@@ -193,15 +173,25 @@ impl<T: Real> Group<T> {
             for (batch, relative) in run.clone().zip(&mut relatives) {
                 records.gather::<WALL>(batch, relative);
             }
-            if WALL && let Some(wall_motions) = self.wall_motions.get(run.clone()) {
-                wall_motions
-                    .iter()
-                    .zip(&mut relatives)
-                    .for_each(|(motion, relative)| motion.add_to(relative));
+            if WALL && let Some(motions) = self.wall_motions.get_mut(run.clone()) {
+                let all = run.clone().zip(motions).zip(&mut *batches).zip(&mut relatives);
+                for (((at, motion), Batch { normal, gap, impulse, .. }), relative) in all {
+                    if pass == Pass::Warm {
+                        motion.lead(normal, law.substep);
+                    } else if pass == Pass::Next {
+                        let kick =
+                            motion.follow(Planes { normal, gap, impulse }, relative, law.substep);
+                        records.scatter::<WALL, true>(at, &kick);
+                    }
+                    motion.add_to(relative);
+                }
             }
             let bounces = self.bounces.get_mut(run.clone()).unwrap_or_default();
             for ((bounce, batch), relative) in bounces.iter_mut().zip(&*batches).zip(&relatives) {
-                bounce.prepare(batch, relative, pass, &law);
+                if pass != Pass::Again {
+                    let [gaps, pushes] = batch.gaps_and_pushes(relative);
+                    bounce.prepare(&gaps, &pushes, pass, &law.general);
+                }
             }
             let upcoming = later.as_ptr();
             let all = batches.iter_mut().zip(&relatives).zip(&mut answers).enumerate();
@@ -209,11 +199,11 @@ impl<T: Real> Group<T> {
                 for (index, ((batch, relative), answers)) in all {
                     prefetch(upcoming.wrapping_add(index));
                     records.prefetch(run.end + index);
-                    batch.solve::<false, false>(relative, &[T::ZERO; LANES], answers, &law);
+                    batch.solve::<false, false>(relative, &Rebounds::default(), answers, &law);
                 }
             } else {
                 for (index, ((batch, relative), answers)) in all {
-                    let rebounds = bounces.get(index).map_or([T::ZERO; LANES], |b| b.rebound);
+                    let rebounds = bounces.get(index).map(|it| it.rebounds()).unwrap_or_default();
                     match (pass, law.convex) {
                         (Pass::Warm, _) => batch.warm(answers, &law),
                         (_, false) => {

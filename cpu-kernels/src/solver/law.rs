@@ -23,7 +23,6 @@ pub(crate) struct Law<T> {
     pub(super) per_substep: T,
     /// What gravity adds to a velocity in a substep.
     pub(super) fall: Triple<T>,
-    pub(super) slowest_bounce: T,
     pub(super) convex: bool,
     pub(super) keep: T,
     pub(super) per_keep: T,
@@ -47,6 +46,8 @@ pub(super) struct ContactState<T> {
     pub impulse: Triple<T>,
     /// The separation speed that an impact has earned, or zero.
     pub rebound: T,
+    /// See [`scree_core::contact::impact::Impact::least`].
+    pub least: T,
 }
 
 #[inline(always)]
@@ -60,7 +61,6 @@ impl<T: Real> Law<T> {
             substep: T::of(law.substep),
             per_substep: T::of(law.substep.recip()),
             fall: each_axis(|axis| T::of(gravity[axis] * law.substep)),
-            slowest_bounce: T::of(law.slowest_bounce),
             convex: friction == FrictionLaw::Convex,
             keep: T::of(law.keep),
             per_keep: T::of(law.keep.recip()),
@@ -102,12 +102,17 @@ impl<T: Real> Law<T> {
         &self,
         state: &ContactState<T>,
     ) -> Answer<T> {
-        let ContactState { normal: n, gap, friction, velocity, spin: w, impulse, rebound } = *state;
+        let ContactState { normal: n, gap, friction, velocity, spin: w, impulse, rebound, least } =
+            *state;
         let (parting, pressing) = (dot(n, velocity, T::ZERO), dot(n, impulse, T::ZERO));
 
         let (bias, rigid) = self.bias::<BOUNCE>(gap, rebound);
         let wanted = pressing - parting - bias;
-        let mut normal = (wanted * if rigid { T::ONE } else { self.keep }).at_least(T::ZERO);
+        let mut normal = (wanted * if rigid { T::ONE } else { self.keep }).at_least(if BOUNCE {
+            least
+        } else {
+            T::ZERO
+        });
 
         // The impulse that would stop the slip, velocity - spin x normal, less its normal part.
         let share = T::of(-1.0 / SLIDING);
@@ -126,7 +131,8 @@ impl<T: Real> Law<T> {
             let weight = lift.fma(friction, if rigid { T::ONE } else { self.per_keep });
             normal = normal.at_least(lift.fma(size, wanted) / weight);
         }
-        Answer { normal, grip, scale: (friction * normal / size).at_most(T::ONE) }
+        let pressure = if BOUNCE { normal.at_least(T::ZERO) } else { normal };
+        Answer { normal, grip, scale: (friction * pressure / size).at_most(T::ONE) }
     }
 }
 

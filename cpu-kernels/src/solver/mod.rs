@@ -1,6 +1,7 @@
 //! Projected Gauss-Seidel over coloured batches of contacts.
 
 mod batch;
+mod bounce;
 mod colouring;
 mod gather;
 mod general;
@@ -68,7 +69,7 @@ impl<T: Real> Solver<T> {
         self.substeps = 0;
         self.anchors.set_up(narrow);
         self.records.start(&narrow.store.bodies, narrow.is_general());
-        self.records.immerse(narrow.store, narrow.model);
+        self.records.accelerate(narrow.store, narrow.model);
         self.tree = Dissection::new(found.len(), narrow.store.sorted_tiles());
         self.seam.share(&mut self.records, narrow.is_general(), narrow.ghosts, found, halo);
         let survey =
@@ -263,11 +264,11 @@ impl<T: Real> Solver<T> {
         &self,
         tile: usize,
         manifold: &Manifold,
-        substep: f64,
+        law: &Law<T>,
     ) -> impl Iterator<Item = Past> + use<'_, T> {
-        let (general, constraint) =
-            (self.general(tile, &manifold.pair).0, manifold.pair.constraint as usize);
-        (0..manifold.points.len()).map(move |point| general.past(constraint, point, substep))
+        let ((general, records), law) = (self.general(tile, &manifold.pair), law.general);
+        let constraint = manifold.pair.constraint as usize;
+        (0..manifold.points.len()).map(move |point| general.past(constraint, point, records, &law))
     }
 
     /// Its normal force times its speed of slip, W.
@@ -302,11 +303,18 @@ pub(super) struct Outcomes<'a, T> {
 }
 
 impl<T: Real> Outcomes<'_, T> {
-    /// On the partner in the last substep, N, and the rebound that is due, m/s.
+    /// On the partner in the last substep, N.
     #[inline(always)]
-    pub fn force_and_rebound(&self, pair: &Pair) -> (Vec3, f32) {
+    pub fn force(&self, pair: &Pair) -> Vec3 {
         let (group, records) = self.groups[usize::from(pair.bucket)];
-        group.force_and_rebound(pair.constraint as usize, records, self.substep)
+        group.force(pair.constraint as usize, records, self.substep)
+    }
+
+    /// The energy that an impact has still to give back, J.
+    #[inline(always)]
+    pub fn owed(&self, pair: &Pair, law: &Law<T>) -> f64 {
+        let (group, records) = self.groups[usize::from(pair.bucket)];
+        group.owed(pair.constraint as usize, records, law)
     }
 
     /// On a wall, over all substeps, N s.

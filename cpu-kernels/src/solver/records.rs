@@ -37,6 +37,8 @@ pub(super) struct Records<T> {
     pub turn: Vec<Shift<T>>,
     /// The acceleration that the coolant adds to gravity; empty without one.
     pub lift: Vec<[T; 3]>,
+    /// That of the surface spin in free flight; empty without shapes.
+    pub gyration: Vec<[T; 3]>,
     /// Whether all have the same mass.
     pub even: bool,
 }
@@ -89,7 +91,14 @@ impl<T: Real> Records<T> {
         self.even = all.map(start).reduce(|| true, |a, b| a & b);
     }
 
-    pub fn immerse(&mut self, store: &crate::store::Store, model: &Model) {
+    /// Finds the accelerations that grains have besides gravity.
+    pub fn accelerate(&mut self, store: &crate::store::Store, model: &Model) {
+        let gyration = |grain: &Grain| {
+            let rate = store.inertias.get(grain).map(|it| it.gyration_of(grain) * grain.radius);
+            <[f64; 3]>::from(rate.unwrap_or_default()).map(T::of)
+        };
+        let shaped = if store.inertias.is_empty() { &[] } else { &store.bodies[..] };
+        shaped.par_iter().with_min_len(TILE).map(gyration).collect_into_vec(&mut self.gyration);
         let forces = store.forces();
         if model.coolant.is_none() && forces.is_none() {
             return self.lift.clear();
@@ -133,8 +142,8 @@ impl<T: Real> Records<T> {
     }
 
     pub fn window(&mut self) -> Window<'_, T> {
-        let Self { now, before, shift, turn, lift, even } = self;
-        Window { first: 0, now, before, shift, turn, lift, even: *even }
+        let Self { now, before, shift, turn, lift, gyration, even } = self;
+        Window { first: 0, now, before, shift, turn, lift, gyration, even: *even }
     }
 
     pub fn table(&mut self) -> Table<T> {
@@ -176,6 +185,7 @@ pub(super) struct Window<'a, T> {
     pub turn: &'a mut [Shift<T>],
     /// Of all records.
     pub lift: &'a [[T; 3]],
+    pub gyration: &'a [[T; 3]],
     pub even: bool,
 }
 
@@ -193,7 +203,7 @@ impl<T: Real> Window<'_, T> {
     /// The first `count` records, and the rest.
     #[inline(always)]
     pub fn split_at(&mut self, count: usize) -> (Window<'_, T>, Window<'_, T>) {
-        let Self { first, lift, even, .. } = *self;
+        let Self { first, lift, gyration, even, .. } = *self;
         let (now, before) = (self.now.split_at_mut(count), self.before.split_at_mut(count));
         let shift = self.shift.split_at_mut(count);
         let turn = self.turn.split_at_mut(count.min(self.turn.len()));
@@ -204,6 +214,7 @@ impl<T: Real> Window<'_, T> {
             shift,
             turn,
             lift,
+            gyration,
             even,
         };
         (
@@ -222,12 +233,21 @@ impl<T: Real> Window<'_, T> {
     /// Does to the records what `pass` needs before its contacts.
     #[inline(always)]
     pub fn prepare(&mut self, pass: Pass, law: &Law<T>) {
-        let Window { first, now, before, shift, turn, lift, .. } = self.reborrow();
+        let Window { first, now, before, shift, turn, lift, gyration, .. } = self.reborrow();
         match pass {
             Pass::Warm => {
-                let mut lifts = lift.iter().skip(first);
+                let [mut lifts, mut gyrations] = [lift, gyration].map(|all| all.iter().skip(first));
                 for (now, before) in now.iter_mut().zip(before) {
+                    if law.general.last_share > T::ZERO {
+                        let [x, y, z, ..] = &mut now.0;
+                        [*x, *y, *z] = law.general.lagged([*x, *y, *z], law.fall);
+                    }
                     *before = *now;
+                    // A spin is that of the step's start, and so gains half as much at first.
+                    for (axis, &rate) in (4..).zip(gyrations.next().into_iter().flatten()) {
+                        now.0[axis] += T::of(0.5) * law.substep * rate;
+                        before.0[axis] = now.0[axis] - law.substep * rate;
+                    }
                     (0..3).for_each(|axis| now.0[axis] += law.fall[axis]);
                     if let Some(lift) = lifts.next() {
                         (0..3).for_each(|axis| now.0[axis] += lift[axis] * law.substep);

@@ -1,16 +1,19 @@
 //! Sorting the pairs into the groups of the dissection's nodes.
 
 use super::batch::Kind;
+use super::colouring::Span;
 use super::groups::{Groups, Phase};
 use super::records::Records;
 use super::seam::Seam;
-use super::spheres::{PairList, Span};
+use super::spheres::PairList;
 use super::tracking::TrackedPair;
 use crate::collision::{End, Found, NarrowPhase, Pair};
 use crate::simd::{Real, Simd, prefetch};
 use crate::tiling::{Dissection, TILE, make_room};
 use rayon::prelude::*;
 use scree_core::backend::Survey;
+use scree_core::contact::follow::MovingWall;
+use scree_core::contact::impact::energy_of;
 use std::sync::Mutex;
 
 /// Which group a pair of a given tile is in.
@@ -214,15 +217,7 @@ impl<T: Real> SetUp<'_, T> {
         let general = if walls { &mut groups.anchored } else { &mut groups.general };
         self.simd.run(
             #[inline(always)]
-            |_| {
-                let members = (&mut listed[..], &mut *span.found, first_tile);
-                general.set_up(
-                    (self.narrow, &mut list.colouring),
-                    members,
-                    (span.used, first_record),
-                    &ends,
-                )
-            },
+            |_| general.set_up(self.narrow, &mut list.colouring, &mut listed, span, &ends),
         );
         self.simd.run(
             #[inline(always)]
@@ -268,9 +263,20 @@ impl<T: Real> SetUp<'_, T> {
                     let contact = narrow.meet(slot, pair, walls, &mut survey);
                     pair.inherited = contact.history.inherited;
                     group.fill(pair.constraint as usize, &contact, self.records);
+                    if contact.history.rebound != 0.0 {
+                        let owed = energy_of(contact.history.rebound) / narrow.mobility(slot, pair);
+                        group.owe(pair.constraint as usize, owed, self.records);
+                    }
                     if let End::Wall(wall) = pair.partner() {
-                        if let Some(rates) = narrow.wall_rates(slot, &walls[wall]) {
-                            group.set_wall_motion(pair.constraint as usize, rates);
+                        if let Some(path) = narrow.trajectory(&walls[wall]) {
+                            let shape = &narrow.model.walls[walls[wall].wall].shape;
+                            let wall = MovingWall::new(
+                                shape,
+                                path,
+                                &narrow.store.bodies[slot],
+                                &contact.normal,
+                            );
+                            group.move_wall(pair.constraint as usize, wall);
                         }
                     } else if pair.inherited == 0.0 {
                         groups.standby.tracked.extend(TrackedPair::of(narrow, slot, pair));

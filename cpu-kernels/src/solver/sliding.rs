@@ -22,7 +22,7 @@ impl<T: Real> Outcomes<'_, T> {
         let (group, at) = (self.groups[usize::from(pair.bucket)].0, pair.constraint as usize);
         let normal =
             Vec3::from_fn(|axis, _| group.batches[at / LANES].normal[axis][at % LANES].wide());
-        self.force_and_rebound(pair).0.dot(&normal)
+        self.force(pair).dot(&normal)
     }
 
     /// Normal force times speed of slip in the last substep, W, if the contact slides.

@@ -1,26 +1,18 @@
 //! Setting up the pairs of this rank's spheres, which is most of the work between sweeps.
 
 use super::batch::Kind;
-use super::colouring::Colouring;
+use super::colouring::{Colouring, Span};
 use super::geometry::PairGeometry;
 use super::groups::Groups;
 use super::law::each_axis;
 use super::records::Records;
 use super::standby::{CHECKS, WaitingPair, is_safe};
 use super::tracking::TrackedPair;
-use crate::collision::{Found, NarrowPhase, list_bits};
+use crate::collision::{NarrowPhase, list_bits};
 use crate::simd::{END_SCALE, LANES, Real, Simd};
 use crate::tiling::TILE;
 use scree_core::backend::Survey;
-
-/// The tiles and the records that one group may reach.
-pub(super) struct Span<'a> {
-    pub found: &'a mut [Found],
-    pub first_tile: usize,
-    /// For each record, the colours that it has in the group being arranged.
-    pub used: &'a mut [u32],
-    pub first_record: usize,
-}
+use scree_core::contact::impact::energy_of;
 
 /// One thread's working lists for a group.
 #[derive(Default)]
@@ -64,7 +56,7 @@ impl<T: Real> PairList<T> {
                 // A rebound that is due is not lost, whatever the gap.
                 for (lane, &[a, b, _]) in pairs.iter().enumerate() {
                     let due = apart >> lane & 1 == 1
-                        && narrow.recall_slots(a as usize, b as usize).rebound > 0.0;
+                        && narrow.recall_slots(a as usize, b as usize).rebound != 0.0;
                     apart &= !(u32::from(due) << lane);
                 }
             }
@@ -139,9 +131,12 @@ impl<T: Real> PairList<T> {
             }
             (batch.gap[lane], batch.friction[lane]) = (chunk.gap[from], friction);
             if let Some(bounce) = group.bounces.get_mut(constraint as usize / LANES) {
-                (bounce.restitution[lane], bounce.last_gap[lane]) =
-                    (restitution, chunk.parting[from]);
-                bounce.armed[lane] = T::of(history.rebound.into());
+                bounce.fill(
+                    lane,
+                    restitution,
+                    chunk.parting[from],
+                    T::of(energy_of(history.rebound)),
+                );
             }
             if history.inherited > 0.0 {
                 (chunk.overlap[from], chunk.impact_rate[from]) = (T::ZERO, T::ZERO);

@@ -74,8 +74,16 @@ impl SplitContacts {
         for (constraint, before) in &mut self.constraints {
             let now = group.mobility(*constraint, copies);
             if now != *before {
-                for part in &mut group.batches[*constraint / LANES].impulse {
-                    part[*constraint % LANES] = part[*constraint % LANES] * T::of(now / *before);
+                let (at, lane, ratio) =
+                    (*constraint / LANES, *constraint % LANES, T::of(now / *before));
+                group.batches[at]
+                    .impulse
+                    .iter_mut()
+                    .for_each(|part| part[lane] = part[lane] * ratio);
+                if let Some(bounce) = group.bounces.get_mut(at) {
+                    bounce.change(lane, |it| {
+                        (it.owed, it.least) = (it.owed * ratio, it.least * ratio)
+                    });
                 }
                 *before = now;
             }

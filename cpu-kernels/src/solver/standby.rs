@@ -224,7 +224,7 @@ impl<T: Real> Standby<T> {
         let constraint = group.add_late([holder, partner]);
         group.batches[constraint / LANES].friction[constraint % LANES] = friction;
         if let Some(bounce) = group.bounces.get_mut(constraint / LANES) {
-            bounce.restitution[constraint % LANES] = restitution;
+            bounce.fill(constraint % LANES, restitution, T::ZERO, T::ZERO);
         }
         let (holder, constraint) = (holder as u32, constraint as u32);
         self.admitted.push(AdmittedPair { holder, pair, constraint });

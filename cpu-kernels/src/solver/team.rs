@@ -48,6 +48,7 @@ struct SharedRecords<'a, T> {
     shift: *mut [Shift<T>],
     turn: *mut [Shift<T>],
     lift: &'a [[T; 3]],
+    gyration: &'a [[T; 3]],
     even: bool,
 }
 
@@ -70,7 +71,16 @@ impl<T> SharedRecords<'_, T> {
         // them to itself.
         let (now, before, shift, turn) =
             unsafe { (&mut *now, &mut *before, &mut *shift, &mut *turn) };
-        Window { first: slots.start, now, before, shift, turn, lift: self.lift, even: self.even }
+        Window {
+            first: slots.start,
+            now,
+            before,
+            shift,
+            turn,
+            lift: self.lift,
+            gyration: self.gyration,
+            even: self.even,
+        }
     }
 }
 
@@ -106,11 +116,11 @@ impl<T> Leader<'_, T> {
 /// records of its tiles.
 pub(super) fn run<T: Real>(
     tree: &Dissection,
-    Window { now, before, shift, turn, lift, even, .. }: Window<T>,
+    Window { now, before, shift, turn, lift, gyration, even, .. }: Window<T>,
     work: impl Fn(Job, usize, Window<T>) + Sync,
     lead: impl FnOnce(&mut Leader<T>),
 ) {
-    let records = &SharedRecords { now, before, shift, turn, lift, even };
+    let records = &SharedRecords { now, before, shift, turn, lift, gyration, even };
     let work = &|job, node: usize| {
         let tiles = &tree.nodes[node].tiles;
         // SAFETY: only nodes above and under this one have any of its tiles. It runs after all

@@ -44,8 +44,8 @@ impl<T: Real> TrackedPair<T> {
         let [a, b] = [a - records.first, b - records.first];
         let (batch, bounce) = (&mut group.batches[at], group.bounces.get_mut(at));
         // A blow that has begun is ended along the same line.
-        let pushes = || batch.impulse.iter().any(|part| part[lane] != T::ZERO);
-        if bounce.as_ref().is_some_and(|bounce| bounce.armed[lane] > T::ZERO && pushes()) {
+        let pushes = batch.impulse.iter().any(|part| part[lane] != T::ZERO);
+        if pushes && bounce.as_ref().is_some_and(|it| it.impacts.get(lane).is_open(T::ONE)) {
             return;
         }
         let [own, other] = [&records.before[a].0, &records.before[b].0];
@@ -76,7 +76,7 @@ impl<T: Real> TrackedPair<T> {
             let opened = if is_new {
                 dot(normal, velocity, T::ZERO) * law.substep
             } else {
-                old_gap - bounce.last_gap[lane]
+                dot(turn, velocity, T::ZERO).fma(law.substep, old_gap - bounce.last_gap[lane])
             };
             bounce.last_gap[lane] = gap - opened;
         }

@@ -55,6 +55,9 @@ fn a_still_chain_overlaps_by_its_load_over_the_stiffness() {
         slop: 0.0,
         fastest_push: 1.0,
         slowest_bounce: 1.0,
+        jolt: 1.0,
+        repaid: 1.0,
+        last_substep: 0.0,
         release,
     };
     let search = Search { horizon: 5e-3, margin: 1e-3, longest: RADIUS, again: false, knock: 1.0 };

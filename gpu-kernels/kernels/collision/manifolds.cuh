@@ -12,7 +12,7 @@ struct Point {
     DEVICE Point flipped() const { return {-normal, at + normal * gap, gap}; }
 
     DEVICE ContactPoint with_arms(Vec3 holder, Vec3 partner, u32 wall) const {
-        return {normal, {at - holder, at + normal * gap - partner}, gap, gap, 0, 0, {}, wall, 0};
+        return {normal, {at - holder, at + normal * gap - partner}, gap, gap, 0, {}, wall, 0};
     }
 };
 
@@ -76,6 +76,7 @@ DEVICE u64 name_of(const Store& store, const Sorted& sorted, const Array<Tool>& 
 
 // Adds a point's history to a row, unless it has nothing to remember.
 DEVICE void remember(const Store& store, Row& row, u64 partner, Vec3 place, const Past& past) {
-    if (!is_zero(past.force) || !is_zero(past.torque) || past.inherited > 0 || past.set > 0)
+    if (!is_zero(past.force) || !is_zero(past.torque) || past.inherited > 0 || past.set > 0 ||
+        past.rebound != 0)
         store.points[row.first_point + row.points++] = {partner, place, past};
 }

@@ -5,6 +5,7 @@
 // bodies' radii. A wall or a part is an anchor: it is only read, and what the grains do to it is
 // summed apart.
 #pragma once
+#include "follow.cuh"
 #include "law.cuh"
 
 struct GeneralConstraint {
@@ -18,20 +19,16 @@ struct GeneralConstraint {
     Real yielding;
 };
 
-struct alignas(16) PointConstraint {
-    // With the gap at the start of the step.
-    Real4 normal;
-    // With the mass along the normal, and the least across it.
-    Real4 arms[2];
-    // The relative velocity that a unit impulse along the normal gives, and the nudge.
-    Real4 response;
-    // On the partner, and the set. Until it is weighed, it is per second.
-    Real4 impulse;
+// How a constraint's bodies had moved when its points last followed. Until it is weighed, the rates
+// of that.
+struct Followed {
+    Displacement moved;
+    // For each end, 0 if a turn leaves its surface in place, and otherwise 1.
+    Real turns[2];
 };
 
 // With forces over the unit mass.
 using PairLaws = PairLawsOf<Real>;
-using Impact = ImpactOf<Real>;
 
 // Mass times radius squared over the inertia, in world axes.
 struct Turning {
@@ -54,7 +51,6 @@ struct Side {
     DEVICE Real3 velocity(Real3 arm) const {
         return cross(now.angular.vector, arm, now.linear.vector);
     }
-    DEVICE Real3 displacement(Real3 arm) const { return cross(turn.vector, arm, shift.vector); }
     DEVICE Real per_radius() const { return 1 / now.angular.extra; }
 };
 
@@ -66,6 +62,12 @@ struct GeneralConstraints {
 
 DEVICE Side side_of(const Records& records, u32 record) {
     return {records.now[record], records.shifts[record], records.turns[record]};
+}
+
+// A point's normal impulse without cohesion. `laws` may be null.
+DEVICE Real push_of(const PointConstraint& point, const PairLaws* laws, const Law& law) {
+    Real pressing = dot(point.normal.vector, point.impulse.vector, 0);
+    return laws ? laws->push(pressing, point.normal.extra + point.impulse.extra, law) : pressing;
 }
 
 // A constraint with its two bodies.
@@ -82,23 +84,17 @@ struct Gathered {
                            : side_of(records, constraint.ends.partner);
     }
 
-    // Before the current substep, without any set.
-    DEVICE Real gap(const PointConstraint& point) const {
-        Real3 moved =
-            partner.displacement(point.arms[1].vector) - holder.displacement(point.arms[0].vector);
-        return dot(point.normal.vector, moved, point.normal.extra);
-    }
     DEVICE Real3 slip(const PointConstraint& point) const {
         return partner.velocity(point.arms[1].vector) - holder.velocity(point.arms[0].vector);
     }
     DEVICE PointState<Real> state(const GeneralConstraints& general, u32 at) const {
         const PointConstraint& point = general.points[at];
-        Real rebound = general.impacts.length > 0 ? general.impacts[at].rebound : 0;
+        bool bouncy = general.impacts.length > 0;
         return {point.normal.vector,
                 slip(point),
-                gap(point) + point.impulse.extra,
-                rebound,
-                point.response.extra,
+                point.normal.extra + point.impulse.extra,
+                bouncy ? general.impacts[at].rebound : 0,
+                bouncy ? general.impacts[at].least : 0,
                 constraint.friction,
                 point.impulse.vector,
                 point.response.vector,

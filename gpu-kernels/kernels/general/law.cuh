@@ -21,30 +21,19 @@ struct PairLawsOf {
     }
 
     template <class L>
+    DEVICE T push(T pressing, T gap, const L& law) const {
+        T pulling = pull(gap, law);
+        return fabs(pressing + pulling) > T(1e-3) * pulling ? pressing + pulling : 0;
+    }
+
+    // Returns whether an impact's account is void.
+    template <class L>
     DEVICE bool end_substep(T& set, T gap, T pressing, const L& law) const {
         if (stiffness > 0)
             set = fmax(set, -gap - crushing / stiffness);
         else if (yields(pressing, law))
             set = fmax(set, -gap);
-        return pressing > T(-0.999) * pull(gap + set, law);
-    }
-};
-
-template <class T>
-struct ImpactOf {
-    T restitution, last_gap, armed, rebound;
-
-    template <class L>
-    DEVICE void begin(T gap, const L& law) {
-        last_gap = fma(last_gap, -law.substep, gap);
-    }
-
-    template <class L>
-    DEVICE void follow(T gap, bool closed, const L& law) {
-        T approach = (last_gap - gap) * law.per_substep;
-        rebound = closed ? armed : 0;
-        armed = !closed && approach > law.slowest_bounce ? restitution * approach : 0;
-        last_gap = gap;
+        return stiffness > 0 || yields(pressing, law);
     }
 };
 
@@ -59,7 +48,7 @@ DEVICE Triple<T> on_disc(Triple<T> wanted, Triple<T> normal, T limit) {
 template <class T>
 struct PointState {
     Triple<T> normal, velocity;
-    T gap, rebound, nudge, friction;
+    T gap, rebound, least, friction;
     Triple<T> impulse, response;
     T normal_mass, sliding_mass;
 
@@ -75,11 +64,13 @@ struct PointState {
             push = fma(-mass, parting + (rebound > 0 ? -rebound : gap * law.per_substep), old);
         } else {
             T recovery = fmax(fmin(gap + law.slop, T(0)) * law.recovery_rate, -law.fastest_push);
-            push = fma(-mass, parting + recovery - nudge, old) * law.keep;
+            push = fma(-mass, parting + recovery, old) * law.keep;
         }
-        push = fmax(laws ? fmin(push, laws->crushing * law.substep) : push, T(0));
+        push = fmax(laws ? fmin(push, laws->crushing * law.substep) : push, least);
         Triple<T> wanted = axpy(axpy(response, push - old, velocity), -sliding_mass, impulse);
-        return axpy(normal, push - pull, on_disc(wanted, normal, friction * push));
+        T pressing = push - pull;
+        push = fmax(push, T(0));
+        return axpy(normal, pressing, on_disc(wanted, normal, friction * push));
     }
 
     template <class L>

@@ -30,7 +30,7 @@ KERNEL measure_general(GeneralConstraints general, Records records, Law law,
                     (held.solve(push, *laws) - held.torque) * (per_mass * pair.holder.per_radius());
             }
             const PointConstraint& point = general.points[at];
-            Real depth = state.overlap(push, point.normal.extra + point.impulse.extra, laws, law);
+            Real depth = state.overlap(push, point.response.extra + point.impulse.extra, laws, law);
             trial = join(trial, {depth * pair.constraint.per_diameter,
                                  dot(twist, twist, dot(change, change, 0)), dot(old, old, 0)});
         }
@@ -72,9 +72,22 @@ KERNEL __launch_bounds__(GENERAL_BLOCK)
     }
 }
 
+// What a point's impact has still to give back after the last substep.
+DEVICE float rebound_at(const GeneralConstraints& general, const Records& records, u32 index, u32 at,
+                        const Law& law) {
+    const PairLaws* laws = general.laws.length > 0 ? &general.laws[index] : nullptr;
+    const PointConstraint& point = general.points[at];
+    Impact impact = general.impacts[at];
+    Real speed = dot(point.normal.vector, Gathered(general, records, index).slip(point), 0), set = 0;
+    impact.settle(speed, push_of(point, laws, law), point.arms[0].extra, law);
+    Real pressing = dot(point.normal.vector, point.impulse.vector, 0);
+    return laws && laws->end_substep(set, Real(0), pressing, law) ? 0 : rebound_of(impact.owed);
+}
+
 // Adds to the rows that `commit` has begun.
 KERNEL remember_general(Store store, Sorted sorted, Manifolds manifolds, Pairs pairs,
-                        Array<Tool> tools, GeneralConstraints general, Ending end) {
+                        Array<Tool> tools, GeneralConstraints general, Records records, Law law,
+                        Ending end) {
     FOR_EACH(grain, sorted.slots.length) {
         if (sorted.slots[grain] >= store.owned) continue;
         Row row = store.rows[sorted.slots[grain]];
@@ -82,7 +95,6 @@ KERNEL remember_general(Store store, Sorted sorted, Manifolds manifolds, Pairs p
         for (u32 index = manifolds.starts[grain]; index < manifolds.starts[grain + 1]; index++) {
             Manifold met = manifolds.list[index];
             if (met.count == 0) continue;
-            // The general constraints with one grain's walls have the same unit.
             u32 constraint = met.is_pair()
                                  ? pairs.constraints[manifolds.pairs_before[index]]
                                  : general.first_anchored() + manifolds.anchored_before[index];
@@ -90,6 +102,8 @@ KERNEL remember_general(Store store, Sorted sorted, Manifolds manifolds, Pairs p
 #pragma unroll 1
             for (u32 nth = 0, at = manifolds.points_before[index]; nth < met.count; nth++, at++) {
                 const ContactPoint& point = manifolds.point(met, nth);
+                // A grain's walls have a constraint each, all with the same unit.
+                constraint += at == general.list[constraint].first + general.list[constraint].count;
                 Real4 held = general.points[at].impulse;
                 Past past = {cast<double>(held.vector) * scale,
                              {},
@@ -99,7 +113,7 @@ KERNEL remember_general(Store store, Sorted sorted, Manifolds manifolds, Pairs p
                              0};
                 if (general.torques.length > 0)
                     past.torque = cast<double>(general.torques[at].vector) * scale;
-                if (general.impacts.length > 0) past.rebound = float(general.impacts[at].armed);
+                if (general.impacts.length > 0) past.rebound = rebound_at(general, records, constraint, at, law);
                 remember(store, row, name_of(store, sorted, tools, met), point.arms[0], past);
             }
         }
@@ -107,9 +121,26 @@ KERNEL remember_general(Store store, Sorted sorted, Manifolds manifolds, Pairs p
     }
 }
 
-// Moves the grains that have shapes, and turns them as `Inertia::tumble` does on the host: the
-// angular momentum is kept exactly, and the turn is that of the implicit midpoint rule.
-KERNEL tumble(Store store, Sorted sorted, Records records, double substep) {
+// The angular acceleration of a free grain with this spin, both in its own axes.
+DEVICE Vec3 gyration_of(const Inertia& inertia, Vec3 spin) {
+    return inertia.turning * cross(inertia.tensor * spin, spin);
+}
+
+// Follows the warm start. A spin is that of the step's start, and so gains half as much at first.
+KERNEL add_gyration(Store store, Sorted sorted, Records records, Law law) {
+    FOR_EACH(slot, store.owned) {
+        const Grain& body = store.bodies[slot];
+        if (!store.inertia_of(body)) continue;
+        Vec3 rate = gyration_of(*store.inertia_of(body), body.orientation.undo(body.spin));
+        Real3 half = cast<Real>(body.orientation.apply(rate) * body.radius) * (law.substep / 2);
+        Real3 &now = records.now[sorted.of_slot[slot]].angular.vector,
+              &before = records.before[sorted.of_slot[slot]].angular.vector;
+        now = now + half, before = before - half;
+    }
+}
+
+// Moves the grains that have shapes, and turns them as `Inertia::tumble` does on the host.
+KERNEL tumble(Store store, Sorted sorted, Records records, double substep, double step) {
     FOR_EACH(slot, store.owned) {
         Grain& body = store.bodies[slot];
         const Inertia* inertia = store.inertia_of(body);
@@ -118,6 +149,10 @@ KERNEL tumble(Store store, Sorted sorted, Records records, double substep) {
         Vec3 turn = body.orientation.undo(turn_of(records, grain, substep) / body.radius);
         Vec3 spin =
             body.orientation.undo(cast<double>(records.now[grain].angular.vector) / body.radius);
+        Vec3 gyration = gyration_of(*inertia, body.orientation.undo(body.spin));
+        spin = spin - gyration * (step - 0.5 * substep), turn = turn - gyration * (0.5 * step * step);
+        double twice_energy = dot(spin, inertia->tensor * spin) +
+                              2 * dot(gyration, inertia->tensor * (spin * step - turn));
         // Cayley's map turns by twice the arctangent of half its argument, which this undoes.
         turn = turn * (1 + squared(turn) * (1.0 / 12 + squared(turn) / 120));
         Vec3 swept = inertia->tensor * turn;
@@ -129,7 +164,10 @@ KERNEL tumble(Store store, Sorted sorted, Records records, double substep) {
             if (squared(turn - last) <= 1e-13 * squared(turn) + 1e-22) break;
         }
         body.orientation = (body.orientation * by()).normalized();
-        body.spin = body.orientation.apply(inertia->turning * by().undo(inertia->tensor * spin));
+        Vec3 momentum = by().undo(inertia->tensor * spin);
+        spin = inertia->turning * momentum;
+        double ratio = twice_energy / fmax(dot(spin, momentum), 0x1p-1022);
+        body.spin = body.orientation.apply(spin) * sqrt(fmin(fmax(ratio, 0.8), 1.25));
         body.position = body.position + travel_of(records, grain, substep);
         body.velocity = cast<double>(records.now[grain].linear.vector);
     }

@@ -52,8 +52,16 @@ struct Rig {
 
     // The same impulses then act again, which gives the same change of the speeds.
     DEVICE void end_substep(u32 number) const {
-        FOR_EACH_HERE(index, 0, points.length)
-        points[index].gap += substep * speed_of(rows[points[index].row], number);
+        FOR_EACH_HERE(index, 0, points.length) {
+            RigPoint& point = points[index];
+            const RigRow& row = rows[point.row];
+            double speed = speed_of(row, number), mass = 1 / row.mobility;
+            point.impact.settle(speed, point.laws.push(row.impulse, point.gap + point.set, *this), mass,
+                                *this);
+            point.gap += substep * speed;
+            if (point.laws.end_substep(point.set, point.gap, row.impulse, *this)) point.impact.owed = 0;
+            point.impact.plan(mass, point.points, *this);
+        }
         FOR_EACH_HERE(index, 0, bounds.length)
         bounds[index].value += substep * speed_of(rows[u32(bounds[index].row)], number);
         __syncthreads();
@@ -71,21 +79,17 @@ struct Rig {
     DEVICE void open(u32 pass, u32 number) const {
         if (pass == WARM && threadIdx.x == 0) {
             for (u32 index = 0; index < speeds.length; index++)
-                speeds[index] = coordinates[index].gain;
+                speeds[index] = coordinates[index].before + coordinates[index].gain;
 #pragma unroll 1
             for (u32 index = 0; index < rows.length; index++)
                 kick(rows[index], rows[index].impulse);
         }
         if (pass == NEXT) end_substep(number - 1);
-        FOR_EACH_HERE(index, 0, pass == AGAIN ? 0 : points.length) {
+        FOR_EACH_HERE(index, 0, pass == FIRST ? points.length : 0) {
             RigPoint& point = points[index];
-            double pressing = rows[point.row].impulse;
-            if (pass == WARM)
-                point.impact.begin(point.gap, *this);
-            else
-                point.impact.follow(point.gap,
-                                    point.laws.end_substep(point.set, point.gap, pressing, *this),
-                                    *this);
+            const RigRow& row = rows[point.row];
+            point.impact.begin(point.laws.push(row.impulse, point.gap + point.set, *this),
+                               1 / row.mobility, point.points, *this);
         }
         __syncthreads();
     }
@@ -133,7 +137,7 @@ struct Rig {
                                          speed,
                                          point.gap + point.set,
                                          point.impact.rebound,
-                                         point.nudge,
+                                         point.impact.least,
                                          point.friction,
                                          old,
                                          response,

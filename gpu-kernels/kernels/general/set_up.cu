@@ -8,9 +8,6 @@
 // A point takes over a history only from within this share of its body's radius.
 constexpr double SAME_PLACE = 0.77;
 
-// See `ContactPoint::nudge` on the host.
-constexpr double UNNUDGED = 0.3;
-
 // Gives each history that a body has of `partner` to the nearest point within `range`. The body is
 // the holder for `end` 0, and for 1 the partner. Returns whether it had any.
 DEVICE bool recall(const Store& store, u32 slot, u32 end, u64 partner, double range,
@@ -33,7 +30,7 @@ DEVICE bool recall(const Store& store, u32 slot, u32 end, u64 partner, double ra
         Past& past = manifolds.point(met, nearest).past;
         past.force = past.force + old.past.force * sign;
         past.torque = past.torque + old.past.torque * sign;
-        past.rebound = fmaxf(past.rebound, old.past.rebound);
+        past.rebound = merged(past.rebound, old.past.rebound);
         past.inherited = fmaxf(past.inherited, old.past.inherited);
         past.set = fmaxf(past.set, old.past.set);
     }
@@ -97,19 +94,18 @@ DEVICE void review(ContactPoint& point, const PairSide& holder, const PairSide& 
     }
     survey.overlap = fmax(survey.overlap, overlap / diameter);
 
-    // Arms and normals are kept through the step, and really turn.
     // A knock spins a grain up within the step, but not an anchor.
-    auto whirl = [&](const PairSide& side, Vec3 swing, Vec3 arm) {
+    auto whirl_of = [&](const PairSide& side, Vec3 swing, Vec3 arm) {
         bool knocked = side.per_mass > 0 && point.parting < 0;
         double turning = norm(side.spin) * (norm(swing) + norm(slip));
         return side.round ? 0
                           : fmax(turning, knocked ? norm(slip) * -point.parting / norm(arm) : 0);
     };
-    point.whirl = whirl(holder, own, point.arms[0]) + whirl(partner, other, point.arms[1]);
+    double whirl = whirl_of(holder, own, point.arms[0]) + whirl_of(partner, other, point.arms[1]);
     double left = point.gap + past.inherited + past.set + point.parting * horizon;
-    if (left < 0.5 * (centripetal + point.whirl) * horizon * horizon) {
+    if (left < 0.5 * (centripetal + whirl) * horizon * horizon) {
         survey.centripetal = fmax(survey.centripetal, centripetal / diameter);
-        survey.whirl = fmax(survey.whirl, point.whirl / diameter);
+        survey.whirl = fmax(survey.whirl, whirl / diameter);
     }
     if (left < 0) survey.impact_rate = fmax(survey.impact_rate, -point.parting / diameter);
 }
@@ -130,6 +126,13 @@ DEVICE void set_up_constraint(const GeneralConstraints& general, u32 index, Ends
         Real(1 / per_unit),
         Real(1 / fmin(holder.thickness, partner.thickness)),
         0};
+    // Only a wall is endlessly thick.
+    Real own = !holder.round, other = !partner.round || partner.thickness == infinity();
+    general.followed[index] = {{cast<Real>(partner.velocity - holder.velocity),
+                                {cast<Real>(holder.spin * (own / holder.per_radius)),
+                                 cast<Real>(partner.spin * (other / partner.per_radius))},
+                                {Real(holder.per_radius), Real(partner.per_radius)}},
+                               {own, other}};
     if (general.laws.length == 0) return;
     const Laws& laws = materials.laws[pair];
     general.laws[index] = {Real(laws.rolling * materials.friction_scale),
@@ -142,22 +145,18 @@ DEVICE void set_up_constraint(const GeneralConstraints& general, u32 index, Ends
 }
 
 DEVICE void set_up_point(const GeneralConstraints& general, u32 at, const ContactPoint& point,
-                         const PairSide& holder, const PairSide& partner, double restitution,
-                         double max_overlap) {
+                         const PairSide& holder, const PairSide& partner, double restitution) {
     double per_unit = holder.per_mass + partner.per_mass;
     const Past& past = point.past;
-    double allowance = max_overlap * fmin(holder.thickness, partner.thickness);
-    double excess = -(point.gap + past.inherited + past.set) - UNNUDGED * allowance;
-    double nudge = excess > 0 ? fmin(excess, allowance) * sqrt(point.whirl / allowance) : 0;
     general.points[at] = {
         {cast<Real>(point.normal), Real(point.gap + past.inherited)},
         {{cast<Real>(point.arms[0] * holder.per_radius), 0},
          {cast<Real>(point.arms[1] * partner.per_radius), 0}},
-        {{}, Real(nudge)},
+        {{}, Real(point.gap + past.inherited)},
         {cast<Real>(past.force * per_unit), general.laws.length > 0 ? past.set : 0}};
     if (general.torques.length > 0) general.torques[at] = {cast<Real>(past.torque * per_unit), 0};
     if (general.impacts.length > 0)
-        general.impacts[at] = {Real(restitution), Real(point.parting), past.rebound, 0};
+        general.impacts[at] = {Real(restitution), 0, 0, Real(energy_of(past.rebound))};
 }
 
 KERNEL set_up_general(Store store, Sorted sorted, Manifolds manifolds, Pairs pairs, Walls walls,
@@ -217,7 +216,7 @@ KERNEL set_up_general(Store store, Sorted sorted, Manifolds manifolds, Pairs pai
                 ContactPoint& point = manifolds.point(met, at);
                 review(point, holder, partner, materials.laws[pair], met.centripetal, horizon, survey);
                 set_up_point(general, first_point + at, point, holder, partner,
-                             materials.surfaces[pair].restitution, materials.max_overlap);
+                             materials.surfaces[pair].restitution);
             }
         }
     }
@@ -273,20 +272,27 @@ DEVICE PointMobility mobility_at(const Mobility& mobility, const PointConstraint
             form({{}, axes.z}, {{}, axes.z})};
 }
 
-// Before the warm start: finds the masses, and makes impulses of the forces. The general
-// constraints on a seam are weighed when their copies come. `mobilities` are those of the last
-// anchors, if parts are near.
+// Before the warm start: takes the points to the middle of the first substep, finds the masses, and
+// makes impulses of the forces. The general constraints on a seam are weighed when their copies
+// come. `mobilities` are those of the last anchors, if parts are near.
 KERNEL weigh_general(GeneralConstraints general, Records records, Array<Mobility> mobilities,
                      Law law) {
     FOR_EACH(index, general.list.length) {
         GeneralConstraint constraint = general.list[index];
+        Displacement& moved = general.followed[index].moved;
+        Real half = law.substep / 2;
+        Displacement lead = {moved.shift * half,
+                             {moved.turns[0] * half, moved.turns[1] * half},
+                             {moved.per_radius[0], moved.per_radius[1]}};
+        moved.shift = moved.turns[0] = moved.turns[1] = {};
 #pragma unroll 1
         for (u32 at = constraint.first; at < constraint.first + constraint.count; at++) {
             PointConstraint& point = general.points[at];
             point.impulse.vector = point.impulse.vector * law.substep;
             if (general.torques.length > 0)
                 general.torques[at].vector = general.torques[at].vector * law.substep;
-            if (general.impacts.length > 0) general.impacts[at].begin(point.normal.extra, law);
+            general.curvatures[at].follow(point, lead);
+            if (general.impacts.length > 0) general.impacts[at].speed = lead.opening(point) / half;
         }
         if (constraint.ends.holder >= records.before.length) continue;
         Gathered pair(general, records, index);

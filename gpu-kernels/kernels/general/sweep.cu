@@ -8,13 +8,43 @@
 // In an impact, a constraint's points are solved again up to this many times.
 constexpr u32 MOST_REPEATS = 6;
 
-// Ends a substep for the set and for restitution, or begins the first.
-DEVICE void follow(const GeneralConstraints& general, const Gathered& pair, const PairLaws* laws,
-                   u32 at, const Law& law) {
-    PointConstraint& point = general.points[at];
-    Real gap = pair.gap(point), pressing = dot(point.normal.vector, point.impulse.vector, 0);
-    bool closed = laws ? laws->end_substep(point.impulse.extra, gap, pressing, law) : pressing > 0;
-    if (general.impacts.length > 0) general.impacts[at].follow(gap, closed, law);
+// Ends a substep for a constraint's points, and has them follow its bodies.
+DEVICE void follow(const GeneralConstraints& general, Gathered& pair, const PairLaws* laws, u32 index,
+                   const Law& law) {
+    Followed& last = general.followed[index];
+    Displacement now = {pair.partner.shift.vector - pair.holder.shift.vector,
+                        {pair.holder.turn.vector * last.turns[0], pair.partner.turn.vector * last.turns[1]},
+                        {last.moved.per_radius[0], last.moved.per_radius[1]}};
+    Displacement by = {now.shift - last.moved.shift,
+                       {now.turns[0] - last.moved.turns[0], now.turns[1] - last.moved.turns[1]},
+                       {now.per_radius[0], now.per_radius[1]}};
+    last.moved = now;
+    const GeneralConstraint& constraint = pair.constraint;
+    Real3 own = {}, other = {};
+#pragma unroll 1
+    for (u32 at = constraint.first; at < constraint.first + constraint.count; at++) {
+        PointConstraint point = general.points[at];
+        Impact* impact = general.impacts.length > 0 ? &general.impacts[at] : nullptr;
+        Real opening = by.opening(point), mass = point.arms[0].extra;
+        if (impact) impact->settle(opening * law.per_substep, push_of(point, laws, law), mass, law);
+        point.normal.extra += opening;
+        Real pressing = dot(point.normal.vector, point.impulse.vector, 0);
+        if (laws && laws->end_substep(point.impulse.extra, point.normal.extra, pressing, law) && impact)
+            impact->owed = 0;
+        Real3 from = point.arms[0].vector, to = point.arms[1].vector;
+        general.curvatures[at].follow(point, by);
+        own = cross(point.arms[0].vector - from, point.impulse.vector, own);
+        other = cross(point.arms[1].vector - to, point.impulse.vector, other);
+        general.points[at] = point;
+        if (!impact) continue;
+        impact->speed = by.opening(point) * law.per_substep;
+        impact->plan(mass, constraint.count, law);
+    }
+    // The warm start has given the grains their impulses again, but at the old points.
+    Real3 &holder = pair.holder.now.angular.vector, &partner = pair.partner.now.angular.vector;
+    holder = axpy(general.turnings[constraint.ends.holder] * own, -constraint.shares[0], holder);
+    if (!pair.anchored)
+        partner = axpy(general.turnings[constraint.ends.partner] * other, constraint.shares[1], partner);
 }
 
 // Gives the partner an impulse at a point and an angular one, and the holder the opposite.
@@ -50,7 +80,7 @@ DEVICE Real relax(const GeneralConstraints& general, Gathered& pair, const PairL
         general.torques[at].vector = torque;
         push(general, pair, point, {}, warm ? torque : torque - twist.torque);
     }
-    Real notable = law.slowest_bounce * point.arms[0].extra;
+    Real notable = law.jolt * point.arms[0].extra;
     violent |= !warm && dot(change, change, 0) > notable * notable;
     return pushing;
 }
@@ -62,14 +92,16 @@ DEVICE void sweep_constraint(const GeneralConstraints& general, const Records& r
     Gathered pair(general, records, index);
     const PairLaws* laws = general.laws.length > 0 ? &general.laws[index] : nullptr;
     u32 first = pair.constraint.first, count = pair.constraint.count;
-    bool crushes = laws && laws->crushing < infinity();
-    if ((now.pass == FIRST || now.pass == NEXT) && (crushes || general.impacts.length > 0)) {
+    bool bouncy = general.impacts.length > 0;
+    if (now.pass == NEXT) follow(general, pair, laws, index, law);
 #pragma unroll 1
-        for (u32 at = 0; at < count; at++) follow(general, pair, laws, first + at, law);
+    for (u32 at = first; now.pass == FIRST && bouncy && at < first + count; at++) {
+        const PointConstraint& point = general.points[at];
+        general.impacts[at].begin(push_of(point, laws, law), point.arms[0].extra, count, law);
     }
     bool violent = true;
 #pragma unroll 1
-    for (u32 left = count > 1 && pair.constraint.yielding == 0 ? 1 + MOST_REPEATS : 1;
+    for (u32 left = (count > 1 || bouncy) && pair.constraint.yielding == 0 ? 1 + MOST_REPEATS : 1;
          violent && left > 0; left--) {
         violent = false;
 #pragma unroll 1

@@ -130,16 +130,14 @@ struct WallGroup {
     template <class At>
     DEVICE u32 list(const Walls& walls, WallFilter wanted, const Grain& body, double radius,
                     double horizon, At at, u32 first) const {
-        Vec3 own = body.velocity, relative = own;
+        Vec3 relative = body.velocity;
         if (movement != NONE) {
             const Trajectory& trajectory = walls.trajectories[movement];
-            relative = trajectory.turn.undo(own - trajectory.rate_at(body.position, 0));
-            own = trajectory.turn.undo(own);
+            relative = trajectory.turn.undo(relative - trajectory.rate_at(body.position, 0));
         }
         u32 end = first;
         visit(walls, wanted, [&](u32 wall, const Piece& piece) {
-            // A body that a turning drum carries round has a centripetal acceleration too.
-            double centripetal = fmax(fabs(dot(piece.bend, relative)), fabs(dot(piece.bend, own)));
+            double centripetal = dot(piece.bend, relative);
             at(end) = {piece.ray.normal,
                        piece.ray.distance,
                        0,

@@ -34,7 +34,7 @@ DEVICE void recall_wall(const History& history, const WallContacts& wall_contact
     if (history.rebound > 0) wall_contacts.of(grain, nearest).normal = direction(normal).normal;
     History& sum = wall_contacts.of(grain, nearest).history;
     sum.force = sum.force + history.force;
-    sum.rebound = fmaxf(sum.rebound, history.rebound);
+    sum.rebound = merged(sum.rebound, history.rebound);
     sum.inherited = fmaxf(sum.inherited, history.inherited);
 }
 

@@ -17,32 +17,40 @@ DEVICE void advance(Grain& body, Vec3 shift, Vec3 velocity, Vec3 spin, double se
 }
 
 KERNEL commit(Store store, Sorted sorted, Pairs pairs, WallContacts wall_contacts,
-              Array<u32> points, Contacts contacts, Records records, Ending end, Loads loads) {
+              Array<u32> points, Contacts contacts, Records records, Law law, Ending end,
+              Loads loads) {
     FOR_EACH(grain, sorted.slots.length) {
         u32 slot = sorted.slots[grain];
         if (slot >= store.owned) continue;
         Row row = new_row(pairs, wall_contacts, points, grain);
-        auto remember = [&](u32 constraint, u64 partner) {
+        // `mobility` is the true one, which a seam's copies may not have.
+        auto remember = [&](u32 constraint, u64 partner, double mobility) {
             double mass = 1 / mobility_of(contacts, records, constraint);
             Vec3 force = cast<double>(contacts.impulses[constraint].vector) * (mass / end.substep);
             float left = end.left_of(contacts.inherited[constraint]);
-            float rebound =
-                contacts.bounces.length > 0 ? float(contacts.bounces[constraint].armed) : 0;
-            if (!is_zero(force) || left > 0) {
+            float rebound = 0;
+            if (contacts.bounces.length > 0) {
+                ContactState state = state_of(contacts, records, constraint);
+                Impact impact = contacts.bounces[constraint].impact;
+                impact.settle(dot(state.normal, state.velocity, 0),
+                              dot(state.normal, state.impulse, 0), 1, law);
+                rebound = rebound_of(impact.owed * mass * mobility);
+            }
+            if (!is_zero(force) || left > 0 || rebound != 0) {
                 store.contacts[row.start + row.count++] = {partner, force, rebound, left};
             }
         };
+        Grain& body = store.bodies[slot];
         for (u32 pair = pairs.starts[grain]; pair < pairs.starts[grain + 1]; pair++) {
-            remember(pairs.constraints[pair],
-                     store.bodies[sorted.slots[pairs.ends[pair].partner]].id);
+            const Grain& other = store.bodies[sorted.slots[pairs.ends[pair].partner]];
+            remember(pairs.constraints[pair], other.id, 1 / body.mass + 1 / other.mass);
         }
 
-        Grain& body = store.bodies[slot];
         Vec3 shift = travel_of(records, grain, end.substep);
         for (u32 index = 0; index < wall_contacts.count(grain); index++) {
             const WallContact& contact = wall_contacts.of(grain, index);
             u32 at = wall_contacts.starts[grain] + index, constraint = contacts.first_wall() + at;
-            remember(constraint, wall_partner(contact.normal));
+            remember(constraint, wall_partner(contact.normal), 1 / body.mass);
             Vec3 whole = cast<double>(contacts.earlier[at].vector) +
                          cast<double>(contacts.impulses[constraint].vector);
             Vec3 force = whole / (mobility_of(contacts, records, constraint) * end.seconds);

@@ -1,14 +1,8 @@
 // The solver's arrays, and the contact law: cpu-kernels' solver/law.rs.
 #pragma once
 #include "../state.cuh"
-
-using Real3 = Triple<Real>;
-
-// A vector and one more number, moved by 16-byte loads and stores.
-struct alignas(16) Real4 {
-    Real3 vector;
-    Real extra;
-};
+#include "impact.cuh"
+#include "moving_wall.cuh"
 
 // Velocity with inverse mass, and surface spin with radius: one sector in single precision.
 struct alignas(32) Record {
@@ -17,17 +11,13 @@ struct alignas(32) Record {
 
 HOST_STRUCT(Records);
 
-struct alignas(16) Bounce {
-    Real restitution, last_gap, armed, rebound;
-};
+using Impact = ImpactOf<Real>;
 
-// A moving wall where a body meets it.
-struct WallMotion {
-    // The mean over the current substep. Until the warm start, that at the start of the step.
-    Real4 velocity;
-    Real4 acceleration;
-    // Before the current substep.
-    Real4 shift;
+struct Bounce {
+    // Over the effective mass. Until the warm start, its energy is in J.
+    Impact impact;
+    // The gap one substep ago. Until the warm start, the speed of separation.
+    Real last_gap;
 };
 
 struct Contacts {
@@ -66,22 +56,6 @@ constexpr Real SLIDING = 1 + TURNING;
 // Keeps a length off zero.
 constexpr Real TINY = sizeof(Real) == 4 ? 0x1p-126 : 0x1p-1022;
 
-template <class T>
-DEVICE T dot(Triple<T> a, Triple<T> b, typename Triple<T>::Scalar start) {
-    return fma(a.z, b.z, fma(a.y, b.y, fma(a.x, b.x, start)));
-}
-
-template <class T>
-DEVICE Triple<T> axpy(Triple<T> a, typename Triple<T>::Scalar factor, Triple<T> b) {
-    return {fma(a.x, factor, b.x), fma(a.y, factor, b.y), fma(a.z, factor, b.z)};
-}
-
-// `start` plus the cross product.
-DEVICE Real3 cross(Real3 a, Real3 b, Real3 start) {
-    return {fma(a.y, b.z, fma(-a.z, b.y, start.x)), fma(a.z, b.x, fma(-a.x, b.z, start.y)),
-            fma(a.x, b.y, fma(-a.y, b.x, start.z))};
-}
-
 // One contact at the moment it is solved. Impulses are over the effective mass, as speeds.
 struct ContactState {
     Real3 normal, velocity, spin, impulse;
@@ -106,9 +80,7 @@ DEVICE ContactState state_of(const Contacts& contacts, const Records& records, u
         partner = records.now[ends.partner];
         shift = shift + records.shifts[ends.partner].vector;
     } else if (contacts.wall_motions.length > 0) {
-        const WallMotion& motion = contacts.wall_motions[constraint - contacts.first_wall()];
-        partner.linear = motion.velocity;
-        shift = shift + motion.shift.vector;
+        partner.linear.vector = contacts.wall_motions[constraint - contacts.first_wall()].velocity();
     }
     return ContactState(contacts.planes[constraint], contacts.impulses[constraint],
                         records.now[ends.holder], partner, shift);
@@ -128,12 +100,12 @@ DEVICE Real bias_of(const Law& law, Real gap, Real rebound) {
 
 // The new impulse. Coulomb's law clamps the normal part and then the tangential part to its
 // disc. The convex relaxation (Anitescu 2006) projects both onto the cone at once.
-DEVICE Real3 solve(const Law& law, const ContactState& state, Real rebound) {
+DEVICE Real3 solve(const Law& law, const ContactState& state, Real rebound, Real least) {
     Real3 n = state.normal;
     Real parting = dot(n, state.velocity, 0), pressing = dot(n, state.impulse, 0);
     bool rigid = state.gap > 0 || rebound > 0;
     Real wanted = pressing - parting - bias_of(law, state.gap, rebound);
-    Real normal = fmax(rigid ? wanted : wanted * law.keep, Real(0));
+    Real normal = fmax(rigid ? wanted : wanted * law.keep, least);
 
     // The impulse that would stop the slip, velocity - spin x normal, less its normal part.
     constexpr Real SHARE = -1 / SLIDING;
@@ -145,25 +117,11 @@ DEVICE Real3 solve(const Law& law, const ContactState& state, Real rebound) {
         Real weight = fma(lift, state.friction, rigid ? Real(1) : law.per_keep);
         normal = fmax(normal, fma(lift, size, wanted) / weight);
     }
-    return axpy(n, normal, grip * fmin(state.friction * normal / size, Real(1)));
+    return axpy(n, normal, grip * fmin(state.friction * fmax(normal, Real(0)) / size, Real(1)));
 }
 
-// At the warm start, when `last_gap` holds the speed of separation.
-DEVICE void begin_bounce(Bounce& bounce, Real gap, const Law& law) {
-    bounce.last_gap = fma(bounce.last_gap, -law.substep, gap);
-}
-
-// Newton's law of impact: a contact that was free two substeps ago and closed in the last one now
-// parts at its restitution times the speed at which it approached.
-DEVICE void follow_bounce(Bounce& bounce, Real gap, bool closed, const Law& law) {
-    Real approach = (bounce.last_gap - gap) * law.per_substep;
-    bounce.rebound = closed ? bounce.armed : 0;
-    bounce.armed = !closed && approach > law.slowest_bounce ? bounce.restitution * approach : 0;
-    bounce.last_gap = gap;
-}
-
-// The normal part of a push times the speed of slip, if the contact slides: solver-core's
-// cpu/solver/sliding.rs.
+// The normal part of a push times the speed of slip, if the contact slides: cpu-kernels'
+// solver/sliding.rs.
 DEVICE double rubbing_of(Vec3 push, Vec3 normal, Vec3 slip, double friction) {
     constexpr double MOBILISED = 0.999;
     double pressing = dot(push, normal), limit = MOBILISED * friction * pressing;

@@ -16,8 +16,8 @@ DEVICE Trial measure_contact(const Contacts& contacts, const Records& records, u
     Real radius = records.now[ends.holder].angular.extra;
     if (ends.partner != NONE) radius = fmin(radius, records.now[ends.partner].angular.extra);
     ContactState state = state_of(contacts, records, constraint);
-    Real rebound = contacts.bounces.length > 0 ? contacts.bounces[constraint].rebound : 0;
-    Real3 change = solve(law, state, rebound) - state.impulse;
+    Impact impact = contacts.bounces.length > 0 ? contacts.bounces[constraint].impact : Impact{};
+    Real3 change = solve(law, state, impact.rebound, impact.least) - state.impulse;
     Real gap = fma(dot(state.normal, state.velocity, 0), law.substep, state.gap);
     return {-0.5 * gap / radius, 0, dot(change, change, 0), dot(state.impulse, state.impulse, 0),
             0};

@@ -82,11 +82,6 @@ KERNEL make_frames(Contacts contacts, Records records, double substep, Array<Fra
     }
 }
 
-KERNEL read_impulses(Contacts contacts, Array<Frame> frames, Array<Vec3> x) {
-    FOR_EACH(constraint, frames.length)
-    x[constraint] = frames[constraint].scaled(contacts.impulses[constraint].vector);
-}
-
 KERNEL store_impulses(Contacts contacts, Array<Frame> frames, Array<Vec3> x) {
     FOR_EACH(constraint, frames.length) {
         const Frame& frame = frames[constraint];
@@ -99,7 +94,7 @@ KERNEL store_impulses(Contacts contacts, Array<Frame> frames, Array<Vec3> x) {
 KERNEL note_free(Contacts contacts, Records records, Law law, Array<Frame> frames) {
     FOR_EACH(constraint, frames.length) {
         ContactState state = state_of(contacts, records, constraint);
-        Real rebound = contacts.bounces.length > 0 ? contacts.bounces[constraint].rebound : 0;
+        Real rebound = contacts.bounces.length > 0 ? contacts.bounces[constraint].impact.rebound : 0;
         Frame& frame = frames[constraint];
         frame.free = frame.slip(state);
         frame.free.x += bias_of(law, state.gap, rebound) / sqrt(frame.mobility);

@@ -48,6 +48,10 @@ struct Phases {
 DEVICE void begin_substep(const Records& records, u32 grain, const Law& law, u32 pass) {
     Record now = records.now[grain], next = now;
     if (pass == WARM) {
+        // See `Substep::lagged` on the host.
+        Real along = dot(now.linear.vector, law.fall, 0), slow = 4 * law.slowest_bounce;
+        if (law.last_share > 0 && along * along > slow * slow * dot(law.fall, law.fall, 0))
+            now.linear.vector = axpy(law.fall, (law.last_share - 1) / 2, now.linear.vector);
         next.linear.vector = now.linear.vector + law.fall;
     } else {
         Record before = records.before[grain];
@@ -63,15 +67,22 @@ DEVICE void begin_substep(const Records& records, u32 grain, const Law& law, u32
     records.now[grain] = next;
 }
 
-// Returns the speed at which the contact is to part, or zero.
-DEVICE Real rebound_of(Bounce& stored, const ContactState& state, const Law& law, u32 pass) {
-    Bounce bounce = stored;
-    if (pass == WARM)
-        begin_bounce(bounce, state.gap, law);
-    else if (pass != AGAIN)
-        follow_bounce(bounce, state.gap, dot(state.normal, state.impulse, 0) > 0, law);
-    stored = bounce;
-    return bounce.rebound;
+// Readies a contact's impact for the pass.
+DEVICE void prepare(Bounce& bounce, const ContactState& state, Real mobility, const Law& law,
+                    u32 pass) {
+    Real speed = (state.gap - bounce.last_gap) * law.per_substep,
+         push = dot(state.normal, state.impulse, 0);
+    if (pass == WARM) {
+        bounce.last_gap = fma(bounce.last_gap, -law.substep, state.gap);
+        bounce.impact.owed *= mobility;
+    } else if (pass != AGAIN) {
+        bounce.last_gap = state.gap;
+        if (pass == NEXT)
+            bounce.impact.settle(speed, push, 1, law);
+        else
+            bounce.impact.speed = speed, bounce.impact.push = push * law.last_share;
+        bounce.impact.plan(1, 1, law);
+    }
 }
 
 // Solves one contact and kicks its two records. Returns whether they changed: most open contacts
@@ -79,11 +90,14 @@ DEVICE Real rebound_of(Bounce& stored, const ContactState& state, const Law& law
 DEVICE bool relax(const Contacts& contacts, u32 constraint, const ContactState& state,
                   const Law& law, u32 pass, Record& holder, Record& partner) {
     Real mobility = holder.linear.extra + partner.linear.extra;
-    Real rebound = contacts.bounces.length > 0
-                       ? rebound_of(contacts.bounces[constraint], state, law, pass)
-                       : 0;
+    Real rebound = 0, least = 0;
+    if (contacts.bounces.length > 0) {
+        Bounce& bounce = contacts.bounces[constraint];
+        prepare(bounce, state, mobility, law, pass);
+        rebound = bounce.impact.rebound, least = bounce.impact.least;
+    }
     Real3 impulse =
-        pass == WARM ? state.impulse * mobility * law.substep : solve(law, state, rebound);
+        pass == WARM ? state.impulse * mobility * law.substep : solve(law, state, rebound, least);
     Real3 change = pass == WARM ? impulse : impulse - state.impulse;
     if (pass != WARM && is_zero(change)) return false;
 
@@ -122,13 +136,19 @@ DEVICE void sweep_group(const Contacts& contacts, const Records& records, u32 be
     }
 }
 
-// Moves a wall on as the pass does the bodies.
-DEVICE void move_wall(WallMotion& motion, const Law& law, u32 pass) {
-    if (pass != WARM && pass != NEXT) return;
-    Real3 velocity = motion.velocity.vector;
-    if (pass == NEXT) motion.shift = {axpy(velocity, law.substep, motion.shift.vector), 0};
+// Takes a wall's plane to the middle of the substep that begins. The warm start has given the
+// sphere its impulse again, but at the old point.
+DEVICE void move_wall(MovingWall& wall, Real4& plane, Real3 impulse, Real3 shift, Record& sphere,
+                      const Law& law, u32 pass) {
+    Real3 old = plane.vector;
     Real seconds = pass == WARM ? law.substep / 2 : law.substep;
-    motion.velocity = {axpy(motion.acceleration.vector, seconds, velocity), 0};
+    if (pass == NEXT) plane.extra = dot(old, wall.velocity() * law.substep, plane.extra);
+    plane.vector = wall.follow(old, pass == WARM ? wall.moved * seconds : shift - wall.moved, seconds);
+    wall.moved = shift;
+    if (pass == WARM) return;
+    Real3 turn = plane.vector - old;
+    plane.extra = dot(turn, shift, plane.extra);
+    sphere.angular.vector = axpy(cross(impulse, turn, {}), TURNING, sphere.angular.vector);
 }
 
 // One thread takes all the wall contacts of a body, so they need no colours.
@@ -141,15 +161,14 @@ DEVICE void sweep_walls(const Contacts& contacts, const Records& records,
     for (u32 index = begin; index < end; index++) {
         u32 constraint = contacts.first_wall() + index;
         Record wall = {};
-        Real3 apart = -shift.vector;
         if (contacts.wall_motions.length > 0) {
-            WallMotion& motion = contacts.wall_motions[index];
-            move_wall(motion, law, pass);
-            wall.linear.vector = motion.velocity.vector;
-            apart = apart + motion.shift.vector;
+            if (pass == WARM || pass == NEXT)
+                move_wall(contacts.wall_motions[index], contacts.planes[constraint],
+                          contacts.impulses[constraint].vector, shift.vector, holder, law, pass);
+            wall.linear.vector = contacts.wall_motions[index].velocity();
         }
         ContactState state(contacts.planes[constraint], contacts.impulses[constraint], holder, wall,
-                           apart);
+                           -shift.vector);
         if (pass == NEXT)
             contacts.earlier[index] = {contacts.earlier[index].vector + state.impulse, 0};
         relax(contacts, constraint, state, law, pass, holder, wall);

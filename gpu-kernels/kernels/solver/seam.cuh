@@ -60,7 +60,13 @@ DEVICE void follow_masses(const Contacts& contacts, const Records& records, cons
     Real now = records.now[ends.holder].linear.extra + records.now[ends.partner].linear.extra;
     Real before = buffers.mobilities[constraint];
     Real3& impulse = contacts.impulses[constraint].vector;
-    if (before != 0 && now != before) impulse = impulse * (now / before);
+    if (before != 0 && now != before) {
+        impulse = impulse * (now / before);
+        if (contacts.bounces.length > 0) {
+            Impact& impact = contacts.bounces[constraint].impact;
+            impact.owed *= now / before, impact.least *= now / before;
+        }
+    }
     if (before != 0 || sweeping) buffers.mobilities[constraint] = now;
     if (!is_zero(impulse)) note_load(buffers, ends);
 }

@@ -17,7 +17,7 @@ struct PlainContact {
     Ends ends;
     Vec3 normal;
     double gap, true_gap, diameter, parting;
-    double friction, restitution;
+    double friction, restitution, mobility;
     History history;
 };
 
@@ -34,7 +34,8 @@ DEVICE void set_up_constraint(const Contacts& contacts, u32 at, const PlainConta
     contacts.impulses[at] = {cast<Real>(met.history.force), Real(met.friction)};
     contacts.inherited[at] = inherited;
     if (contacts.bounces.length > 0) {
-        contacts.bounces[at] = {Real(met.restitution), Real(met.parting), met.history.rebound, 0};
+        Real owed = Real(energy_of(met.history.rebound) / met.mobility);
+        contacts.bounces[at] = {{Real(met.restitution), 0, 0, owed}, Real(met.parting)};
     }
 }
 
@@ -72,6 +73,7 @@ DEVICE PlainContact meet(const Store& store, u32 slot, u32 other_slot, const Mat
             dot(normal, other.velocity - body.velocity),
             materials.friction(surface, body.position + normal * body.radius),
             surface.restitution,
+            1 / body.mass + 1 / other.mass,
             recall(store, slot, other_slot)};
 }
 
@@ -98,15 +100,10 @@ KERNEL set_up(Store store, Sorted sorted, Pairs pairs, WallContacts wall_contact
             double parting = -dot(contact.normal, body.velocity), diameter = 2 * body.radius;
             Vec3 point = body.position + contact.normal * body.radius;
             if (contacts.wall_motions.length > 0) {
-                WallMotion motion = {};
-                if (u32 movement = walls.list[contact.wall].movement; movement != NONE) {
-                    Vec3 velocity = walls.trajectories[movement].rate_at(point, 0);
-                    parting += dot(contact.normal, velocity);
-                    motion.velocity.vector = cast<Real>(velocity);
-                    motion.acceleration.vector =
-                        cast<Real>(walls.trajectories[movement].rate_at(point, 1));
-                }
-                contacts.wall_motions[wall_contacts.starts[grain] + index] = motion;
+                if (u32 movement = walls.list[contact.wall].movement; movement != NONE)
+                    parting += dot(contact.normal, walls.trajectories[movement].rate_at(point, 0));
+                contacts.wall_motions[wall_contacts.starts[grain] + index] =
+                    MovingWall::of(walls, contact.wall, body, contact.normal);
             }
             const Surface& surface =
                 materials.surfaces[materials.pair(body, materials.of_wall[contact.wall])];
@@ -121,6 +118,7 @@ KERNEL set_up(Store store, Sorted sorted, Pairs pairs, WallContacts wall_contact
                            parting,
                            materials.friction(surface, point),
                            surface.restitution,
+                           1 / body.mass,
                            contact.history};
             set_up_constraint(contacts, contacts.first_wall() + wall_contacts.starts[grain] + index,
                               met, horizon, survey);

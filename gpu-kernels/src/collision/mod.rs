@@ -11,7 +11,7 @@ use scree_core::Model;
 use scree_core::contact::ContactPoint;
 use scree_core::mechanism::Tool;
 use scree_core::model::Trajectory;
-use solids::Solids;
+pub(crate) use solids::Solids;
 use std::sync::Arc;
 
 /// Marks the index of a tool as the second of a manifold.
@@ -61,7 +61,7 @@ pub(crate) struct Anchors {
 pub(crate) struct Collider {
     pub anchors: Anchors,
     model: Arc<Model>,
-    solids: Solids,
+    pub solids: Solids,
     /// These four carry manifolds to the host and back.
     picked: Array<u32>,
     indices: Array<u32>,

@@ -62,7 +62,7 @@ struct Hulls {
 }
 
 #[repr(C)]
-pub(super) struct Solids {
+pub(crate) struct Solids {
     /// The kinds', and then the parts'.
     list: Array<Solid>,
     members: Array<Member>,

@@ -115,7 +115,7 @@ pub(crate) struct Searcher {
     /// The greatest of the store's speeds, m/s.
     pub top_speed: f64,
     /// None in a scene of plain spheres.
-    collider: Option<Collider>,
+    pub collider: Option<Collider>,
     cells: Cells,
     colours: Colours,
     scan: Scan,

@@ -2,6 +2,7 @@
 
 use super::law::{Law, Real};
 use super::{Ending, Solver};
+use crate::collision::Solids;
 use crate::device::{Array, Device, arguments};
 use crate::search::Found;
 use crate::store::Store;
@@ -20,15 +21,17 @@ struct GeneralConstraint<T> {
 #[repr(C)]
 pub(super) struct GeneralConstraints<T> {
     list: Array<GeneralConstraint<T>>,
-    /// For each point.
+    followed: Array<[T; 13]>, // as Followed
+    /// These two are for each point.
     points: Array<[T; 20]>, // as PointConstraint
+    curvatures: Array<[T; 13]>, // as Curvatures
     /// For each constraint. Empty in a scene without laws.
     laws: Array<[T; 7]>, // as PairLaws
     /// For each point, the angular impulse and the mass in rolling. Likewise.
     torques: Array<[T; 4]>,
     spinning_masses: Array<T>,
     /// For each point. Empty in a scene without restitution.
-    impacts: Array<[T; 4]>, // as Impact
+    impacts: Array<[T; 6]>, // as Impact
     /// For each record.
     turnings: Array<[T; 6]>, // as Turning
     /// For each wall and then each part: a record, a shift and a turn.
@@ -45,7 +48,9 @@ impl<T: Real> Solver<T> {
     pub(super) fn set_up_general(
         &mut self,
         device: &Device,
-        (store, found): (&Store, &Found),
+        store: &Store,
+        found: &Found,
+        solids: &Solids,
         horizon: f64,
     ) -> Survey {
         let Self { model, general, records, .. } = self;
@@ -53,7 +58,9 @@ impl<T: Real> Solver<T> {
         let count = touching.pairs.ends.len() + found.anchored;
         let has_laws = usize::from(!model.materials.all_laws().is_empty());
         general.list.resize(device, count);
+        general.followed.resize(device, count);
         general.points.resize(device, *points);
+        general.curvatures.resize(device, *points);
         general.laws.resize(device, has_laws * count);
         general.torques.resize(device, has_laws * points);
         general.spinning_masses.resize(device, has_laws * points);
@@ -82,6 +89,11 @@ impl<T: Real> Solver<T> {
                 general,
                 &horizon,
             ],
+        );
+        device.run(
+            "find_curvatures",
+            manifolds.len(),
+            &[store, sorted, manifolds, walls, solids, tools, general],
         );
         self.coupling.sort_general(device, model, (found, general));
         let survey =
@@ -128,7 +140,9 @@ impl<T: Real> Solver<T> {
     pub(super) fn commit_general(
         &self,
         device: &Device,
-        (store, found): (&Store, &Found),
+        store: &Store,
+        found: &Found,
+        law: &Law<T>,
         ending: &Ending,
     ) {
         let (Self { general, records, loads, .. }, Ending { substep, seconds, .. }) =
@@ -137,9 +151,9 @@ impl<T: Real> Solver<T> {
         device.run(
             "remember_general",
             sorted.len(),
-            &[store, sorted, manifolds, &touching.pairs, tools, general, ending],
+            &[store, sorted, manifolds, &touching.pairs, tools, general, records, law, ending],
         );
-        device.run("tumble", store.owned(), &[store, sorted, records, substep]);
+        device.run("tumble", store.owned(), &[store, sorted, records, substep, seconds]);
         device.run("load_anchors", found.anchored, &[general, walls, seconds, loads]);
     }
 }

@@ -12,13 +12,14 @@ pub(crate) use law::{Law, Real};
 pub(crate) use operator::Operator;
 
 use crate::device::{Array, Device, Grid, arguments};
-use crate::search::Found;
+use crate::search::{Found, Searcher};
 use crate::store::Store;
 use extras::{Coolant, FluxSums};
 use general::GeneralConstraints;
 use materials::Materials;
 use rig::Coupling;
 use scree_core::backend::{Release, SubstepLaw, Survey, Trial, WallLoad};
+use scree_core::contact::follow::MovingWall;
 use scree_core::mechanism::Rig;
 use scree_core::model::Columns;
 use scree_core::{Halo, Model, Vec3};
@@ -54,11 +55,11 @@ struct Contacts<T> {
     /// coefficient. Until the warm start, the force takes the impulse's place.
     impulses: Array<[T; 4]>,
     /// Empty in a scene without restitution.
-    bounces: Array<[T; 4]>, // as Bounce
+    bounces: Array<[T; 7]>, // as Bounce
     /// For wall contacts only, the sum of the impulses before the current substep.
     earlier: Array<[T; 4]>,
-    /// For wall contacts in a scene with movements: the wall's velocity, acceleration and shift.
-    wall_motions: Array<[T; 12]>, // as WallMotion
+    /// For wall contacts in a scene with movements.
+    wall_motions: Array<MovingWall<T>>,
     /// What is left of an overlap that came with the input, m.
     inherited: Array<f32>,
 }
@@ -136,9 +137,10 @@ impl<T: Real> Solver<T> {
         &mut self,
         device: &Device,
         store: &Store,
-        found: &Found,
+        searcher: &Searcher,
         horizon: f64,
     ) -> Survey {
+        let found = &searcher.found;
         self.substeps = 0;
         self.make_room(device, found);
         let Found { sorted, plain, wall_contacts, walls, seam, .. } = found;
@@ -167,11 +169,8 @@ impl<T: Real> Solver<T> {
         };
         let counted = Survey { contacts: found.contacts() as u64, ..Survey::default() };
         let plain = parts.into_iter().map(survey).fold(counted, Survey::and);
-        if self.is_general {
-            plain.and(self.set_up_general(device, (store, found), horizon))
-        } else {
-            plain
-        }
+        let Some(collider) = &searcher.collider else { return plain };
+        plain.and(self.set_up_general(device, store, found, &collider.solids, horizon))
     }
 
     /// See [`scree_core::backend::Substeps::rig`].
@@ -241,6 +240,7 @@ impl<T: Real> Solver<T> {
         let (substep, seconds) = (law.substep, law.substep * f64::from(self.substeps));
         let ending =
             Ending { substep, seconds, release_rate, release_floor, fastest_release: fastest };
+        let law = Law::new(law, &self.model);
         store.renew_histories(device, found.contacts(), found.points);
         self.loads.of_contact.resize(device, loaded);
         self.loads.walls.resize(device, loaded);
@@ -255,12 +255,13 @@ impl<T: Real> Solver<T> {
                 &manifolds.points_of_grain,
                 &self.contacts,
                 &self.records,
+                &law,
                 &ending,
                 &self.loads,
             ],
         );
         if self.is_general {
-            self.commit_general(device, (store, found), &ending);
+            self.commit_general(device, store, found, &law, &ending);
         }
         store.drop_ghosts(device);
 

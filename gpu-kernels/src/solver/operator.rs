@@ -77,7 +77,12 @@ impl<'a, T: Real> Operator<'a, T> {
 
         // Only a sweep can begin a substep. `r` is found by taking its impulses back.
         self.solver.sweep(device, store, self.step, 1, 1, self.halo);
-        self.each_constraint("read_impulses", &[&self.solver.contacts, &self.frames.0, &applied.0]);
+        // It has also turned the normals of moving walls.
+        let Solver { contacts, records, .. } = &*self.solver;
+        self.each_constraint(
+            "make_frames",
+            &[contacts, records, &0.0f64, &self.frames.0, &applied.0],
+        );
         self.push(&applied, -1.0);
         self.solver.refresh_copies(device, self.step, self.halo);
         let Solver { contacts, records, .. } = &*self.solver;

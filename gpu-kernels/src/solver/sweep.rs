@@ -108,7 +108,7 @@ impl Staging {
 }
 
 impl<T: Real> Solver<T> {
-    /// See [`scree_core::Backend::sweep`].
+    /// See [`scree_core::backend::Substeps::sweep`].
     pub fn sweep(
         &mut self,
         device: &Device,
@@ -127,6 +127,13 @@ impl<T: Real> Solver<T> {
                     self.weigh_general(device, law);
                 }
                 self.run(device, (found, law), (Pass::Warm, 1, 1), halo);
+                if self.model.kinds.iter().any(|kind| kind.shape.is_some()) {
+                    device.run(
+                        "add_gyration",
+                        store.owned(),
+                        &[store, &found.sorted, &self.records, law],
+                    );
+                }
                 if let Some(coolant) = &self.coolant {
                     let Self { records, .. } = &*self;
                     device.run(

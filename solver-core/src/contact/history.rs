@@ -30,11 +30,7 @@ pub fn recall(
             }
         }
         if let Some(nearest) = nearest {
-            nearest.force += past.force * sign;
-            nearest.torque += past.torque * sign;
-            nearest.rebound = nearest.rebound.max(past.rebound);
-            nearest.inherited = nearest.inherited.max(past.inherited);
-            nearest.set = nearest.set.max(past.set);
+            nearest.merge(past, sign);
         }
     }
     true

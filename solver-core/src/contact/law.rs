@@ -4,27 +4,14 @@
 //! All of it is inlined and free of branches, so that a loop over lanes is vectorised. Impulses are
 //! those of one substep. They, the forces and the masses may all be over any one unit of mass.
 
-use super::scalar::{Scalar, Triple, dot, plus, times};
+use super::impact::Impact;
+use super::scalar::{Scalar, Triple, dot, numbers, plus, times};
+pub use super::substep::Substep;
 use crate::model::Laws;
-use crate::pass::SubstepLaw;
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 
 /// A contact that pushes with this share of its crushing limit is yielding.
 pub const YIELDING: f64 = 0.999;
-
-/// A [`SubstepLaw`] in the sweep's precision.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(C)]
-pub struct Substep<T> {
-    pub substep: T,
-    pub per_substep: T,
-    pub slowest_bounce: T,
-    pub keep: T,
-    pub per_keep: T,
-    pub recovery_rate: T,
-    pub slop: T,
-    pub fastest_push: T,
-}
 
 /// A pair's [`Laws`] in the sweep's precision.
 #[derive(Clone, Copy, Debug, Default, Zeroable)]
@@ -40,24 +27,7 @@ pub struct PairLaws<T> {
     pub crushing: T,
 }
 
-/// What restitution needs of a point. A gap has slowed a body by the time that it closes, so the
-/// speed of impact is read from the substep before.
-#[derive(Clone, Copy, Debug, Default, Zeroable)]
-#[repr(C)]
-pub struct Impact<T> {
-    pub restitution: T,
-    /// The gap one substep ago. Until [`Self::begin`], the speed of separation.
-    pub last_gap: T,
-    /// The rebound for the next substep, should the contact close in this one.
-    pub armed: T,
-    /// The speed at which it must part in this one, or 0.
-    pub rebound: T,
-}
-
-// SAFETY: it is `repr(C)` and all its fields are `T`, so it has no padding.
-unsafe impl<T: Pod> Pod for PairLaws<T> {}
-// SAFETY: likewise.
-unsafe impl<T: Pod> Pod for Impact<T> {}
+numbers!(PairLaws);
 
 /// A point at the moment that it is solved. Its velocity is the partner's less the holder's.
 #[derive(Clone, Copy)]
@@ -68,8 +38,8 @@ pub struct PointState<T> {
     pub gap: T,
     /// See [`Impact::rebound`].
     pub rebound: T,
-    /// See [`super::ContactPoint::nudge`].
-    pub nudge: T,
+    /// See [`Impact::least`].
+    pub least: T,
     pub friction: T,
     /// On the partner, as it stands.
     pub impulse: Triple<T>,
@@ -89,21 +59,6 @@ pub struct TwistState<T> {
     pub torque: Triple<T>,
     pub rolling_mass: T,
     pub spinning_mass: T,
-}
-
-impl<T: Scalar> Substep<T> {
-    pub fn new(law: &SubstepLaw) -> Self {
-        Self {
-            substep: T::of(law.substep),
-            per_substep: T::of(law.substep.recip()),
-            slowest_bounce: T::of(law.slowest_bounce),
-            keep: T::of(law.keep),
-            per_keep: T::of(law.keep.recip()),
-            recovery_rate: T::of(law.recovery / law.substep),
-            slop: T::of(law.slop),
-            fastest_push: T::of(law.fastest_push),
-        }
-    }
 }
 
 impl<T: Scalar> PairLaws<T> {
@@ -134,39 +89,29 @@ impl<T: Scalar> PairLaws<T> {
         pressing >= T::of(YIELDING).fma(self.crushing, -self.cohesion) * law.substep
     }
 
+    /// What is left of a normal impulse without the cohesion across `gap`.
+    #[inline(always)]
+    pub fn push(&self, pressing: T, gap: T, law: &Substep<T>) -> T {
+        let pull = self.pull(gap, law);
+        let push = pressing + pull;
+        if push.at_least(-push) > T::of(1e-3) * pull { push } else { T::ZERO }
+    }
+
     /// Brings the set up to date after a substep that ended at `gap`, without the set, and with
-    /// this normal impulse. Returns whether the surfaces then pushed on each other.
+    /// this normal impulse. What a yielding contact has taken, it keeps.
     #[inline(always)]
-    pub fn end_substep(&self, set: &mut T, gap: T, pressing: T, law: &Substep<T>) -> bool {
-        let rigid = if self.yields(pressing, law) { -gap } else { *set };
-        let elastic = -gap - self.crushing / self.stiffness;
+    pub fn end_substep(
+        &self,
+        set: &mut T,
+        impact: &mut Impact<T>,
+        [gap, pressing]: [T; 2],
+        law: &Substep<T>,
+    ) {
+        let yields = self.yields(pressing, law);
+        let (rigid, elastic) =
+            (if yields { -gap } else { *set }, -gap - self.crushing / self.stiffness);
         *set = set.at_least(if self.stiffness > T::ZERO { elastic } else { rigid });
-        pressing > T::of(-0.999) * self.pull(gap + *set, law)
-    }
-}
-
-impl<T: Scalar> Impact<T> {
-    #[inline]
-    pub fn new(restitution: f64, point: &super::ContactPoint) -> Self {
-        let (last_gap, armed) = (T::of(point.parting), T::of(point.past.rebound.into()));
-        Self { restitution: T::of(restitution), last_gap, armed, rebound: T::ZERO }
-    }
-
-    /// At the warm start, with the gap at the start of the step.
-    #[inline(always)]
-    pub fn begin(&mut self, gap: T, law: &Substep<T>) {
-        self.last_gap = self.last_gap.fma(-law.substep, gap);
-    }
-
-    /// Newton's law of impact: a contact that was free two substeps ago and closed in the last
-    /// one now parts at its restitution times the speed at which it approached.
-    #[inline(always)]
-    pub fn follow(&mut self, gap: T, closed: bool, law: &Substep<T>) {
-        let approach = (self.last_gap - gap) * law.per_substep;
-        let strikes = !closed & (approach > law.slowest_bounce);
-        self.rebound = if closed { self.armed } else { T::ZERO };
-        self.armed = if strikes { self.restitution * approach } else { T::ZERO };
-        self.last_gap = gap;
+        impact.owed = if yields | (self.stiffness > T::ZERO) { T::ZERO } else { impact.owed };
     }
 }
 
@@ -192,7 +137,7 @@ impl<T: Scalar> PointState<T> {
         let mut push = if (gap > T::ZERO) | (rebound > T::ZERO) {
             (-mass).fma(parting + bias, old)
         } else {
-            (-mass).fma(parting + recovery - self.nudge, old) * law.keep
+            (-mass).fma(parting + recovery, old) * law.keep
         };
         if LAWS {
             // The spring is explicit, and so keeps its energy. The dashpot is implicit.
@@ -204,9 +149,10 @@ impl<T: Scalar> PointState<T> {
             push = if spring > T::ZERO { elastic } else { push };
             push = push.at_most(laws.crushing * law.substep);
         }
-        push = push.at_least(T::ZERO);
+        push = push.at_least(self.least);
         let wanted = plus(impulse, -self.sliding_mass, plus(velocity, push - old, self.response));
-        (plus(on_disc(wanted, normal, self.friction * push), push - pull, normal), push)
+        let pressure = push.at_least(T::ZERO);
+        (plus(on_disc(wanted, normal, self.friction * pressure), push - pull, normal), pressure)
     }
 
     /// The overlap at the end of the substep that a stiffer contact would lessen, m: at most twice

@@ -4,9 +4,12 @@
 //! those the history of the last step's, and survey them. `docs/method.md` has the laws.
 
 mod find;
+pub mod follow;
 pub mod history;
+pub mod impact;
 pub mod law;
 pub mod scalar;
+mod substep;
 mod walls;
 
 pub use find::{Finder, SLIGHT_TURN, direction, spheres};
@@ -18,9 +21,6 @@ use crate::{Grain, Vec3};
 use bytemuck::{Pod, Zeroable};
 use history::Past;
 use law::YIELDING;
-
-/// See [`ContactPoint::nudge`]: this share of the target overlap is left to the spring.
-pub const UNNUDGED: f64 = 0.3;
 
 /// One point of a pair's manifold, in world axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
@@ -36,9 +36,6 @@ pub struct ContactPoint {
     pub true_gap: f64,
     /// The speed of separation, m/s, once surveyed.
     pub parting: f64,
-    /// Once surveyed, about the most that the turning of the two accelerates the gap by, m/s². Arms
-    /// and normals are kept through a step, which so misses it.
-    pub whirl: f64,
     pub past: Past,
 }
 
@@ -117,11 +114,11 @@ impl Pairing<'_> {
                     turning
                 }
             };
-            point.whirl = (0..2).filter(|&end| !sides[end].round).map(whirl).sum();
+            let whirl: f64 = (0..2).filter(|&end| !sides[end].round).map(whirl).sum();
             let left = point.seen_gap() + point.parting * horizon;
-            if left < 0.5 * (self.centripetal + point.whirl) * horizon * horizon {
+            if left < 0.5 * (self.centripetal + whirl) * horizon * horizon {
                 survey.centripetal = survey.centripetal.max(self.centripetal * per_diameter);
-                survey.whirl = survey.whirl.max(point.whirl * per_diameter);
+                survey.whirl = survey.whirl.max(whirl * per_diameter);
             }
             if left < 0.0 {
                 survey.impact_rate = survey.impact_rate.max(-point.parting * per_diameter);
@@ -135,15 +132,6 @@ impl ContactPoint {
     pub fn of_sphere(body: &Grain, normal: Vec3, [gap, true_gap]: [f64; 2], pivot: &Vec3) -> Self {
         let arm = normal * body.radius;
         Self { normal, arms: [arm, body.position + arm - pivot], gap, true_gap, ..Self::default() }
-    }
-
-    /// The speed at which an overlapping point is pushed apart besides, m/s, where `allowance` is
-    /// the target overlap, m. It takes out what the whirl has put in as fast as that comes, which
-    /// the contact's spring is far too slow for. It is a few percent of the speed of turning.
-    #[inline]
-    pub fn nudge(&self, allowance: f64) -> f64 {
-        let excess = -self.seen_gap() - UNNUDGED * allowance;
-        if excess > 0.0 { excess.min(allowance) * (self.whirl / allowance).sqrt() } else { 0.0 }
     }
 
     /// As the law sees it, m.

@@ -73,6 +73,15 @@ macro_rules! scalar {
 scalar!(f32);
 scalar!(f64);
 
+/// Makes structs plain data. Each must be `repr(C)`, with only `T` and arrays of it in its fields.
+macro_rules! numbers {
+    ($($name:ident),*) => {$(
+        // SAFETY: such a struct has no padding.
+        unsafe impl<T: bytemuck::Pod> bytemuck::Pod for $name<T> {}
+    )*};
+}
+pub(super) use numbers;
+
 pub type Triple<T> = [T; 3];
 
 /// `start + a · b`.

@@ -1,6 +1,7 @@
 //! Springs, brakes, limits and motors of limited strength, as bounds of the [`Rig`].
 
-use super::build::{BoundSource, FORBIDDEN, Setup, finite};
+use super::additions::FORBIDDEN;
+use super::build::{BoundSource, Setup, finite};
 use super::joint::{halves, six};
 use super::machine::Now;
 use super::rows::HUGE;

@@ -4,17 +4,10 @@ use super::joint::{Six, moved, six};
 use super::machine::Now;
 use super::near::{Near, PartPoint};
 use super::prediction::Prediction;
-use super::{Control, Coordinate, Rig, RigPart, RigPoint, Role, Row, Span};
-use crate::contact::law::{Impact, PairLaws, Substep};
-use crate::contact::scalar::greater;
-use crate::pass::{Partner, Plan, Release, SubstepLaw};
+use super::{Control, Coordinate, Rig, RigPart, Role, Span};
+use crate::contact::law::Substep;
+use crate::pass::{Plan, Release, SubstepLaw};
 use crate::{Origin, Result, Vec3};
-
-/// The joints forbid a motion whose mobility is under this share of what it would be without them.
-pub(super) const FORBIDDEN: f64 = 1e-14;
-
-/// Or, at a contact, of that along its surface.
-const ROLLS_ONLY: f64 = 1e-9;
 
 /// What is needed, besides the rig, to finish a step.
 pub struct Setup {
@@ -53,20 +46,14 @@ pub(super) fn finite<const N: usize>(
     }
 }
 
-/// The normal and two tangents.
-pub(super) fn triad(normal: &Vec3) -> [Vec3; 3] {
-    let across =
-        normal.cross(&if normal.x.abs() < 0.6 { Vec3::x() } else { Vec3::y() }).normalize();
-    [*normal, across, normal.cross(&across)]
-}
-
 impl Now<'_> {
     /// `sharers` has each part's number of contacts with grains, over all ranks.
     pub fn build(
         &self,
         near: &Near,
         sharers: &[u64],
-        (plan, law): (&Plan, &SubstepLaw),
+        plan: &Plan,
+        law: &SubstepLaw,
     ) -> Result<(Rig, Setup)> {
         let (mechanism, state) = (self.mechanism(), self.state);
         // A short step after a long one would turn that one's drift into a high speed.
@@ -91,9 +78,16 @@ impl Now<'_> {
         setup.contacts.reserve(near.contacts.len());
         rig.rows.reserve(3 * near.contacts.len());
         rig.points.reserve(near.contacts.len());
-        setup
-            .contacts
-            .extend(near.contacts.iter().filter(|contact| self.add_point(&mut rig, contact, near)));
+        for manifold in
+            near.contacts.chunk_by(|a, b| (a.holder, a.partner) == (b.holder, b.partner))
+        {
+            let first = rig.points.len();
+            for contact in manifold {
+                setup.contacts.extend(self.add_point(&mut rig, contact, near, &setup.prediction));
+            }
+            let points = (rig.points.len() - first) as f64;
+            rig.points[first..].iter_mut().for_each(|point| point.points = points);
+        }
         self.add_bounds(&mut rig, &mut setup)?;
         Ok((rig, setup))
     }
@@ -115,7 +109,8 @@ impl Now<'_> {
             if let (Role::Driven(movement), true) = (part.role, self.state.on.parts[index]) {
                 let trajectory = &near.trajectories[movement];
                 let linear = trajectory.rates_at(&self.state.parts[index].position);
-                let ramp = six(linear[1], trajectory.angular[1]) * law.substep;
+                let centripetal = trajectory.angular[0].cross(&(linear[0] - trajectory.linear[0]));
+                let ramp = six(linear[1] + centripetal, trajectory.angular[1]) * law.substep;
                 rig.parts[index].base = six(linear[0], trajectory.angular[0]) + 0.5 * ramp;
                 rig.parts[index].ramp = ramp;
             }
@@ -158,6 +153,21 @@ impl Now<'_> {
             let weight = six(self.model().gravity * mechanism.parts[node.part].mass, Vec3::zeros());
             setup.applied[node.part] = weight;
             rig.apply(node.part, &weight, [1.0, 0.0], &plan);
+            let RigPart { span, stride, .. } = rig.parts[node.part];
+            if (span.count, stride) == (6, 1) {
+                let (velocity, fall) = (state.parts[node.part].velocity, self.model().gravity);
+                let lagged =
+                    Vec3::from(rig.law.lagged(velocity.into(), (fall * plan.substep()).into()));
+                let impulse =
+                    six((lagged - velocity) * mechanism.parts[node.part].mass, Vec3::zeros());
+                for (at, share) in rig
+                    .columns_of(node.part)
+                    .map(|(at, it)| (at, it.dot(&impulse)))
+                    .collect::<Vec<_>>()
+                {
+                    rig.coordinates[at].before = share;
+                }
+            }
         }
         for (index, load) in
             mechanism.loads.iter().enumerate().filter(|(at, _)| state.on.loads[*at])
@@ -190,118 +200,5 @@ impl Now<'_> {
             }
         }
         Ok(())
-    }
-
-    /// Returns false, and adds nothing, if the joints allow no motion along the normal.
-    fn add_point(&self, rig: &mut Rig, contact: &PartPoint, near: &Near) -> bool {
-        let PartPoint { holder, partner, point, surface, laws, diameter } = contact;
-        let (substep, axes, first) = (rig.law.substep, triad(&point.normal), rig.rows.len());
-        let count = if laws.rolling > 0.0 || laws.spinning > 0.0 { 6 } else { 3 };
-        let other = if let Partner::Part(part) = partner { Some(*part) } else { None };
-        let wall = near.trajectories.get(self.movement_of(*partner)).map_or(
-            [Six::zeros(); 2],
-            |trajectory| {
-                [0, 1].map(|order| six(trajectory.linear[order], trajectory.angular[order]))
-            },
-        );
-        for nth in 0..count {
-            let wrench = |end: usize| match axes[nth % 3] {
-                axis if nth < 3 => six(axis, point.arms[end].cross(&axis)),
-                axis => six(Vec3::zeros(), axis),
-            };
-            let [rate, gain] = wall.map(|twist| twist.dot(&wrench(1)));
-            let force =
-                axes[nth % 3].dot(if nth < 3 { &point.past.force } else { &point.past.torque });
-            let terms = [Some((*holder, -wrench(0))), other.map(|part| (part, wrench(1)))];
-            rig.add_row(&terms, [rate + 0.5 * substep * gain, substep * gain], force);
-        }
-        let loose =
-            self.machine.mobilities[*holder] + other.map_or(0.0, |at| self.machine.mobilities[at]);
-        let sliding = rig.share_mobility(first + 1);
-        if rig.rows[first].mobility <= (FORBIDDEN * loose).max(ROLLS_ONLY * sliding) {
-            rig.weights.truncate(rig.rows[first].weights as usize);
-            rig.rows.truncate(first);
-            return false;
-        }
-        if count > 3 {
-            rig.share_mobility(first + 4);
-        }
-        // Friction along a motion that the joints forbid still takes a definite force.
-        let least = 1e-6 * rig.rows[first].mobility;
-        for (nth, row) in rig.rows[first..].iter_mut().enumerate() {
-            row.mobility = row.mobility.max(if nth < 3 { least } else { least / diameter.powi(2) });
-        }
-        let gap = point.gap + f64::from(point.past.inherited);
-        rig.points.push(RigPoint {
-            row: first as u32,
-            count: count as u32,
-            gap,
-            first_gap: gap,
-            set: point.past.set.into(),
-            diameter: *diameter,
-            friction: surface.friction,
-            nudge: point.nudge(self.model().solver.max_overlap * diameter),
-            coupling: [1, 2].map(|nth| rig.coupling(first, first + nth)),
-            laws: PairLaws::new(laws, 1.0, 1.0),
-            impact: Impact::new(surface.restitution, point),
-        });
-        true
-    }
-}
-
-impl Rig {
-    /// Adds a wrench on a part, times a factor with this mean and rate of change.
-    fn apply(&mut self, part: usize, wrench: &Six, [mean, rate]: [f64; 2], plan: &Plan) {
-        let (RigPart { span, column, stride, .. }, substep) = (self.parts[part], self.law.substep);
-        let first = mean - 0.5 * rate * (plan.step - substep);
-        for (nth, coordinate) in self.coordinates[span.range()].iter_mut().enumerate() {
-            let share = substep * self.columns[column as usize + nth * stride as usize].dot(wrench);
-            coordinate.gain += share * first;
-            coordinate.ramp += share * rate * substep;
-        }
-    }
-
-    /// `terms` are what a unit impulse does to parts, and `rates` what other motion adds.
-    pub(super) fn add_row(
-        &mut self,
-        terms: &[Option<(usize, Six)>; 2],
-        [rate, ramp]: [f64; 2],
-        force: f64,
-    ) {
-        let first = self.weights.len();
-        let impulse = force * self.law.substep;
-        let mut row = Row { weights: first as u64, rate, ramp, impulse, ..Row::default() };
-        for (part, wrench) in terms.iter().flatten() {
-            let RigPart { base, ramp, span, column, stride, .. } = &self.parts[*part];
-            row.rate += base.dot(wrench);
-            row.ramp += ramp.dot(wrench);
-            let each = (0..span.count)
-                .map(|nth| self.columns[(column + nth * stride) as usize].dot(wrench));
-            if row.spans[0] == *span {
-                self.weights[first..]
-                    .iter_mut()
-                    .zip(each)
-                    .for_each(|(weight, more)| *weight += more);
-            } else {
-                row.spans[usize::from(row.spans[0].count > 0)] = *span;
-                self.weights.extend(each);
-            }
-        }
-        row.mobility = self.weights[first..].iter().map(|weight| weight * weight).sum();
-        self.rows.push(row);
-    }
-
-    /// What a unit impulse along a row adds to the speed along a later one of the same parts.
-    fn coupling(&self, row: usize, later: usize) -> f64 {
-        let [from, to, other] = [row, row + 1, later].map(|at| self.rows[at].weights as usize);
-        self.weights[from..to].iter().zip(&self.weights[other..]).map(|(a, b)| a * b).sum()
-    }
-
-    /// Gives two rows the greatest mobility of any direction between them, and returns it.
-    fn share_mobility(&mut self, first: usize) -> f64 {
-        let [a, b] = [first, first + 1].map(|at| self.rows[at].mobility);
-        let greatest = greater([a, b, self.coupling(first, first + 1)]);
-        self.rows[first..first + 2].iter_mut().for_each(|row| row.mobility = greatest);
-        greatest
     }
 }

@@ -1,11 +1,12 @@
 //! From the substeps of a step to the state after it.
 
-use super::build::{BoundSource, Setup, triad};
+use super::build::{BoundSource, Setup};
 use super::fault::Fault;
 use super::flight::turned;
 use super::joint::{Ends, Six, halves, six};
 use super::machine::Now;
 use super::near::Near;
+use super::points::triad;
 use super::prediction::{Prediction, Sample};
 use super::state::PartHistory;
 use super::{
@@ -13,6 +14,7 @@ use super::{
 };
 use crate::Vec3;
 use crate::contact::history::Past;
+use crate::contact::impact::rebound_of;
 use crate::pass::{Partner, WallLoad};
 
 /// What a step has come to, if it is kept.
@@ -183,10 +185,12 @@ impl Now<'_> {
                 Partner::Grain(_) => {}
             }
 
+            let (mut ended, substep) = (*solved, f64::from(rig.substep));
+            ended.end_substep(&rows[0], rows[0].speed(substep, &rig.weights, &rig.speeds), law);
             let past = Past {
                 force: last[0],
                 torque: last[1],
-                rebound: solved.impact.armed as f32,
+                rebound: rebound_of(ended.impact.owed * self.mobility(contact)),
                 inherited: setup.release.left_of(f64::from(point.past.inherited), step) as f32,
                 set: solved.set as f32,
                 ..Past::default()

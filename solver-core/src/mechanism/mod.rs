@@ -4,6 +4,7 @@
 //! allow (`reduction`), and sweeps contacts and bounds in those (`rig`). `docs/mechanisms.md` has
 //! the method.
 
+mod additions;
 mod assembly;
 mod bounds;
 mod build;
@@ -15,6 +16,7 @@ mod joint;
 mod layout;
 mod machine;
 mod near;
+mod points;
 mod prediction;
 mod reactions;
 mod readings;

@@ -4,7 +4,7 @@ use super::machine::Now;
 use super::state::PartHistory;
 use super::{Part, Role, Tool};
 use crate::Vec3;
-use crate::contact::history::SAME_PLACE;
+use crate::contact::history::{Past, SAME_PLACE};
 use crate::contact::{ContactPoint, Pairing, Side};
 use crate::model::{Laws, Surface, Trajectory};
 use crate::pass::{Partner, Search, Survey};
@@ -38,6 +38,11 @@ pub struct Near {
 }
 
 impl Near {
+    /// That of a part that is on and has a shape.
+    pub(super) fn tool(&self, part: usize) -> &Tool {
+        &self.tools[self.tools.partition_point(|tool| tool.part < part)]
+    }
+
     /// The worst overlap, whatever its cause, over the lesser thickness.
     pub fn deepest(&self) -> f64 {
         self.contacts
@@ -63,7 +68,7 @@ impl Part {
 }
 
 impl Tool {
-    fn placed(&self) -> Placed<'_> {
+    pub fn placed(&self) -> Placed<'_> {
         Placed {
             shape: &self.shape,
             scale: 1.0,
@@ -239,11 +244,9 @@ impl Now<'_> {
             if let Some(ContactPoint { past: kept, .. }) =
                 nearest.filter(|it| distance(it) < (SAME_PLACE * radius).powi(2))
             {
-                kept.force += past.force;
-                kept.torque += past.torque;
-                kept.rebound = kept.rebound.max(past.rebound);
-                kept.inherited = kept.inherited.max(past.inherited);
-                kept.set = kept.set.max(past.set);
+                // Format 1 has a rebound also where no impact has begun.
+                let rebound = if past.force == Vec3::zeros() { 0.0 } else { past.rebound };
+                kept.merge(&Past { rebound, ..*past }, 1.0);
             }
         }
     }

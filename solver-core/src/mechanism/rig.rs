@@ -117,20 +117,18 @@ impl Rig {
                 self.speeds
                     .iter_mut()
                     .zip(&self.coordinates)
-                    .for_each(|(speed, it)| *speed = it.gain);
+                    .for_each(|(speed, it)| *speed = it.before + it.gain);
                 for row in &self.rows {
                     row.kick(row.impulse, &self.weights, &mut self.speeds);
                 }
             }
-            Pass::First => {}
-            Pass::Next => self.end_substep(),
-            Pass::Again => return,
-        }
-        for point in &mut self.points {
-            match pass {
-                Pass::Warm => point.impact.begin(point.gap, &self.law),
-                _ => point.follow(self.rows[point.row as usize].impulse, &self.law),
+            Pass::First => {
+                self.points
+                    .iter_mut()
+                    .for_each(|it| it.begin(&self.rows[it.row as usize], &self.law));
             }
+            Pass::Next => self.end_substep(),
+            Pass::Again => {}
         }
     }
 
@@ -139,7 +137,11 @@ impl Rig {
         let Self { law, rows, weights, speeds, .. } = self;
         let substep = f64::from(self.substep);
         for point in &mut self.points {
-            point.gap += law.substep * rows[point.row as usize].speed(substep, weights, speeds);
+            let row = &rows[point.row as usize];
+            point.end_substep(row, row.speed(substep, weights, speeds), law);
+            if point.impact.restitution > 0.0 {
+                point.impact.plan(row.mobility.recip(), point.points, law);
+            }
         }
         for bound in &mut self.bounds {
             bound.value += law.substep * rows[bound.row as usize].speed(substep, weights, speeds);

@@ -1,6 +1,7 @@
 //! The rows of a [`super::Rig`], and its contact points and bounds.
 
-use crate::contact::law::{Impact, PairLaws, PointState, Substep, TwistState};
+use crate::contact::impact::Impact;
+use crate::contact::law::{PairLaws, PointState, Substep, TwistState};
 use bytemuck::{Pod, Zeroable};
 use std::ops::Range;
 
@@ -53,8 +54,8 @@ pub struct RigPoint {
     /// What its overlap is measured against, m.
     pub diameter: f64,
     pub friction: f64,
-    /// See [`crate::contact::ContactPoint::nudge`].
-    pub nudge: f64,
+    /// How many its manifold has.
+    pub points: f64,
     /// What a unit impulse along the normal adds to the speeds along the two tangents.
     pub coupling: [f64; 2],
     pub laws: PairLaws<f64>, // as RigLaws
@@ -121,11 +122,20 @@ impl RigPoint {
         self.row as usize..(self.row + self.count) as usize
     }
 
-    /// Begins a substep. `pressing` is the normal impulse of the one before.
+    /// Begins the first substep. `normal` is its first row.
     #[inline]
-    pub fn follow(&mut self, pressing: f64, law: &Substep<f64>) {
-        let closed = self.laws.end_substep(&mut self.set, self.gap, pressing, law);
-        self.impact.follow(self.gap, closed, law);
+    pub fn begin(&mut self, normal: &Row, law: &Substep<f64>) {
+        let push = self.laws.push(normal.impulse, self.gap + self.set, law);
+        self.impact.begin(push, normal.mobility.recip(), self.points, law);
+    }
+
+    /// Ends a substep in which it had this speed along the normal.
+    #[inline]
+    pub fn end_substep(&mut self, normal: &Row, speed: f64, law: &Substep<f64>) {
+        let push = self.laws.push(normal.impulse, self.gap + self.set, law);
+        self.impact.settle(speed, push, normal.mobility.recip(), law);
+        self.gap += law.substep * speed;
+        self.laws.end_substep(&mut self.set, &mut self.impact, [self.gap, normal.impulse], law);
     }
 
     /// In the axes of its `rows`, along which it has this velocity.
@@ -136,7 +146,7 @@ impl RigPoint {
             velocity,
             gap: self.gap + self.set,
             rebound: self.impact.rebound,
-            nudge: self.nudge,
+            least: self.impact.least,
             friction: self.friction,
             impulse: [rows[0].impulse, rows[1].impulse, rows[2].impulse],
             response: [rows[0].mobility, self.coupling[0], self.coupling[1]],

@@ -37,6 +37,9 @@ use crate::{Origin, Vec3};
 use mechanism::Mechanism;
 use std::sync::Arc;
 
+/// Earth's gravity, m/s².
+pub const EARTH: f64 = 9.81;
+
 /// Everything that a run is told. Items refer to each other by index.
 #[derive(Clone, Debug)]
 pub struct Model {
@@ -73,13 +76,14 @@ impl Model {
         2.0 * (self.largest_radius + self.smallest_radius)
     }
 
-    /// The acceleration that sets the scene's time scales, m/s²: the strongest that any body can
-    /// have in free flight, or Earth's gravity without any.
+    /// The strongest acceleration that any body can have in free flight, m/s².
+    pub fn strongest_pull(&self) -> f64 {
+        self.coolant.as_ref().map_or(self.gravity.norm(), |coolant| coolant.strongest)
+    }
+
+    /// The one that sets the scene's time scales: that, or Earth's gravity without any.
     pub fn reference_gravity(&self) -> f64 {
-        match self.coolant.as_ref().map_or(self.gravity.norm(), |coolant| coolant.strongest) {
-            0.0 => 9.81,
-            strength => strength,
-        }
+        Some(self.strongest_pull()).filter(|&pull| pull > 0.0).unwrap_or(EARTH)
     }
 
     /// The acceleration in free flight at `point` of a body as dense as the bed, m/s².

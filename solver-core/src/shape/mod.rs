@@ -1,6 +1,7 @@
 //! The shapes of bodies that are not spheres, and where two of them meet.
 
 mod collision;
+mod curvature;
 mod form;
 mod hull;
 mod mass;

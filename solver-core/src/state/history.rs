@@ -12,7 +12,8 @@ pub struct History {
     pub partner: PartnerKey,
     /// On the partner, in world axes, N. A force, unlike an impulse, outlives a change of substep.
     pub force: Vec3,
-    /// The separation speed that an impact in the last substep has earned, m/s.
+    /// The energy that an impact has still to give back, as a speed of the pair's reduced mass, m/s.
+    /// Negative if it has given too much.
     pub rebound: f32,
     /// What is left of an overlap that the input had, m.
     pub inherited: f32,
@@ -50,8 +51,35 @@ impl Past {
     #[inline]
     pub fn matters(&self) -> bool {
         let loaded = self.force != Vec3::zeros() || self.torque != Vec3::zeros();
-        loaded || self.inherited > 0.0 || self.set > 0.0
+        loaded || self.inherited > 0.0 || self.set > 0.0 || self.rebound != 0.0
     }
+
+    /// Takes over another point's, whose loads count times `sign`.
+    #[inline]
+    pub fn merge(&mut self, other: &Self, sign: f64) {
+        self.force += other.force * sign;
+        self.torque += other.torque * sign;
+        self.rebound = merged(self.rebound, other.rebound);
+        self.inherited = self.inherited.max(other.inherited);
+        self.set = self.set.max(other.set);
+    }
+}
+
+impl History {
+    /// Takes over another contact's.
+    #[inline]
+    pub fn merge(&mut self, other: &Self) {
+        self.force += other.force;
+        self.rebound = merged(self.rebound, other.rebound);
+        self.inherited = self.inherited.max(other.inherited);
+    }
+}
+
+/// The rebound with the energy of both.
+#[inline]
+fn merged(a: f32, b: f32) -> f32 {
+    let sum = a * a.abs() + b * b.abs();
+    sum.abs().sqrt().copysign(sum)
 }
 
 /// Whom a history is with.

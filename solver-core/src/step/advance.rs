@@ -1,7 +1,7 @@
 //! The stages of a step, and the rules for taking it again.
 
 use super::coupled::{Coupled, Limits, Response, SHORTEST_STEP};
-use super::dial::{Dial, Scales, SubstepLimits};
+use super::dial::{Dial, Scales, Stir, SubstepLimits};
 use super::passes::Passes;
 use super::reduce::{self, not_finite};
 use super::report::StepReport;
@@ -93,6 +93,12 @@ impl Step<'_> {
             if self.accepts(&done, &mut tries)? {
                 self.commit(substeps, &done, report)?;
                 self.dial.follow(&scales, &plan, trial.overlap.max(tries.missed), &report.motion);
+                let (rms_speed, spin) = (report.motion.rms_speed(), self.walls.fastest_spin());
+                self.dial.feel(
+                    &scales,
+                    &plan,
+                    &Stir { impact_rate: survey.impact_rate, rms_speed, spin },
+                );
                 return Ok(plan.step);
             }
             (report.unconverged, report.stalled) = missed_tolerance;

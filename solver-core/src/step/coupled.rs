@@ -124,7 +124,7 @@ impl Coupled for CoupledMechanism {
         plan: &Plan,
         law: &SubstepLaw,
     ) -> Result<Rig> {
-        let (rig, setup) = self.now(clocks).build(&self.near, sharers, (plan, law))?;
+        let (rig, setup) = self.now(clocks).build(&self.near, sharers, plan, law)?;
         self.setup = Some(setup);
         Ok(rig)
     }

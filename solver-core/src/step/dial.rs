@@ -5,6 +5,7 @@
 //! a while without changing the material. `docs/method.md` has the reasoning.
 
 use crate::backend::{Motion, Plan, Release, Search, SubstepLaw, Survey};
+use crate::model::{EARTH, Method};
 use crate::{Error, Model, Result};
 
 /// The most stiffness, times the substep squared, that one sweep resolves with damping to spare.
@@ -58,6 +59,19 @@ const MOST_SUBSTEPS: f64 = 256.0;
 /// With less than 2, a step of the user's length could never go from two substeps to one.
 const GROWTH: f64 = 2.0;
 
+/// Impacts at a speed `v` count as a gravity of this times `v²` over the diameter.
+const AGITATION: f64 = 0.1;
+
+/// In a fall time, what they and turning walls have added to gravity fades by this many factors of e.
+const CALMING: f64 = 0.5;
+
+/// Under Earth's gravity, a stiffness that would hold more layers than this tells of another load.
+const MOST_LAYERS: f64 = 200.0;
+
+pub fn tune(name: &str, default: f64) -> f64 {
+    std::env::var(name).ok().map_or(default, |it| it.parse().unwrap())
+}
+
 /// The dial's part of a checkpoint. The same on every rank.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Dial {
@@ -67,6 +81,9 @@ pub struct Dial {
     peak: f64,
     /// Seconds; 0 before the first.
     last_substep: f64,
+    /// The gravity that impacts and turning walls have lately amounted to, if it is the greater, m/s².
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    agitation: Option<f64>,
 }
 
 /// Reasons to take shorter substeps than the stiffness needs.
@@ -88,6 +105,16 @@ impl SubstepLimits {
     }
 }
 
+/// How much a step has stirred the bodies.
+pub(super) struct Stir {
+    /// See [`Survey::impact_rate`].
+    pub impact_rate: f64,
+    /// m/s.
+    pub rms_speed: f64,
+    /// The fastest of any wall, rad/s.
+    pub spin: f64,
+}
+
 /// What the dial's numbers are measured in, so that none is tuned to a size of grain.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Scales {
@@ -95,8 +122,12 @@ pub(super) struct Scales {
     pub target: f64,
     /// The smallest, m.
     diameter: f64,
-    /// m/s².
+    /// What the time scales are taken from, m/s²: see [`Dial::felt`].
     gravity: f64,
+    /// The same of the scene at rest.
+    still_gravity: f64,
+    /// The true one, which may be 0.
+    pull: f64,
     liveliest: f64,
     /// See [`RESOLVED`].
     resolved: f64,
@@ -105,6 +136,8 @@ pub(super) struct Scales {
     /// See [`FAR_TRAVEL`].
     far_travel: f64,
     rigid: bool,
+    /// Whether the solver can hold an impulse above a least value.
+    repays: bool,
     /// The user's step, or step over substeps: a substep is never longer.
     given_substep: Option<f64>,
     given_substeps: Option<u32>,
@@ -120,6 +153,9 @@ impl Scales {
             target: solver.max_overlap,
             diameter: 2.0 * model.smallest_radius,
             gravity: model.reference_gravity(),
+            still_gravity: model.reference_gravity(),
+            pull: model.strongest_pull(),
+            repays: !rigid || solver.method == Method::Pgs && solver.relaxation == 1.0,
             liveliest: model.materials.liveliest(),
             range: model
                 .materials
@@ -154,7 +190,7 @@ impl Scales {
             Some(substep) if substep > needed => format!(
                 "`solver.step` and `solver.substeps` make them {substep:.2e} s. Shorten them or leave them out"
             ),
-            None if springiness > STIFFNESS_RANGE * self.softest() => {
+            None if springiness > self.stiffest() => {
                 "a run would take for ever. Leave `stiffness` out for contact as stiff as `max_overlap` needs".into()
             }
             _ => return Ok(()),
@@ -174,8 +210,13 @@ impl Scales {
         (self.diameter / self.gravity).sqrt()
     }
 
-    fn softest(&self) -> f64 {
-        SAG * FEWEST_LAYERS * self.gravity / self.allowance()
+    /// The least stiffness under a gravity.
+    fn softest(&self, gravity: f64) -> f64 {
+        SAG * FEWEST_LAYERS * gravity / self.allowance()
+    }
+
+    fn stiffest(&self) -> f64 {
+        STIFFNESS_RANGE * self.softest(self.gravity.max(EARTH))
     }
 
     /// The rate at which a contact's force relaxes, 1/s. It damps best near a bed's lowest
@@ -217,7 +258,7 @@ impl Scales {
         let relaxed = 2.0 * self.resolved * self.damping() * low / survey.centripetal;
         let swerving = relaxed.max(((high - survey.overlap) / survey.centripetal).sqrt());
         let room = (1.5 * self.target - survey.overlap).clamp(0.25 * self.target, self.target);
-        swerving.min((room / survey.whirl).sqrt())
+        swerving.min((tune("WHIRL", 1.0) * room / survey.whirl).sqrt())
     }
 }
 
@@ -234,8 +275,34 @@ impl Dial {
     /// Keeps the stiffness within what `max_overlap` allows, which may be new on a resume.
     pub(super) fn fit(&mut self, scales: &Scales) {
         if scales.given_substep.is_none() {
-            self.stiffness =
-                self.stiffness.clamp(scales.softest(), STIFFNESS_RANGE * scales.softest());
+            let softest = scales.softest(scales.still_gravity);
+            self.stiffness = self.stiffness.clamp(softest, scales.stiffest());
+        }
+    }
+
+    /// The scales of a still scene, with the gravity that its speeds and loads now amount to.
+    pub(super) fn felt(&self, scales: &Scales) -> Scales {
+        let load = self.stiffness * scales.allowance() / (SAG * MOST_LAYERS);
+        let gravity = self.agitation.unwrap_or(0.0).max(load.min(EARTH));
+        Scales { gravity: gravity.max(scales.still_gravity), ..*scales }
+    }
+
+    /// Notes the impacts of a step that was kept.
+    pub(super) fn feel(&mut self, scales: &Scales, plan: &Plan, stir: &Stir) {
+        // One fast pebble that drops on a still bed does not change its pace.
+        let speed = (stir.impact_rate * scales.diameter).min(2.0 * stir.rms_speed);
+        let now = (tune("AGITATION", AGITATION) * speed * speed / scales.diameter)
+            .max(stir.spin * stir.rms_speed);
+        let fading = (-CALMING * plan.step / scales.fall_time()).exp();
+        let agitation = now.max(self.agitation.unwrap_or(0.0) * fading);
+        self.agitation = Some(agitation).filter(|&it| it > scales.still_gravity);
+    }
+
+    /// That of the substeps. Agitation raises it only for as long as it lasts.
+    fn stiffness(&self, scales: &Scales) -> f64 {
+        match scales.given_substep {
+            Some(_) => self.stiffness,
+            None => self.stiffness.max(scales.softest(scales.gravity)),
         }
     }
 
@@ -247,8 +314,11 @@ impl Dial {
     /// Seconds.
     fn longest_substep(&self, scales: &Scales, limits: SubstepLimits) -> f64 {
         let grown = if self.is_cold() { f64::INFINITY } else { GROWTH * self.last_substep };
-        let resolved =
-            if scales.rigid { grown } else { (scales.resolved / self.stiffness).sqrt().min(grown) };
+        let resolved = if scales.rigid {
+            grown
+        } else {
+            (scales.resolved / self.stiffness(scales)).sqrt().min(grown)
+        };
         let resolved = resolved.min((SPRUNG / limits.springiness).sqrt());
         match scales.given_substep {
             Some(substep) => substep.min(resolved),
@@ -289,15 +359,20 @@ impl Dial {
             (1.0, 0.2, 0.1 * allowance)
         } else {
             let loss = (scales.damping() * substep).min(0.05);
-            (1.0 - loss, self.stiffness * substep * substep * loss / (1.0 - loss), 0.0)
+            (1.0 - loss, self.stiffness(scales) * substep * substep * loss / (1.0 - loss), 0.0)
         };
+        let slow =
+            |gravity: f64| (0.02 * (gravity * scales.diameter).sqrt()).max(2.0 * gravity * substep);
         SubstepLaw {
             substep,
             keep,
             recovery,
             slop,
             fastest_push: 0.5 * speed,
-            slowest_bounce: (0.02 * speed).max(2.0 * scales.gravity * substep),
+            slowest_bounce: slow(scales.pull),
+            jolt: slow(scales.gravity),
+            repaid: if scales.repays { tune("REPAID", 1.0) } else { 0.0 },
+            last_substep: if scales.liveliest > 0.0 { self.last_substep } else { 0.0 },
             release: Release {
                 rate: 0.15 / scales.fall_time(),
                 floor: allowance,
@@ -344,10 +419,10 @@ impl Dial {
 
     /// Returns whether the stiffness rose.
     fn scale(&mut self, scales: &Scales, factor: f64) -> bool {
-        let before = self.stiffness;
-        self.stiffness *= factor;
+        let before = self.stiffness(scales);
+        self.stiffness = factor * if factor > 1.0 { before } else { self.stiffness };
         self.fit(scales);
-        self.peak *= before / self.stiffness;
+        self.peak *= before / self.stiffness(scales);
         self.stiffness > before
     }
 }

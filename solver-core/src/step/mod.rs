@@ -83,7 +83,7 @@ impl Stepper {
     /// Goes on from a checkpoint, with this model's solver settings and its first stage's walls.
     pub fn resume(model: Arc<Model>, mut dial: Dial, drive: Drive) -> Self {
         let (scales, mut environment) = (Scales::of(&model), Environment::of(&model));
-        dial.fit(&scales);
+        dial.fit(&dial.felt(&scales));
         if let Some(stage) = model.stages.first() {
             environment.walls_on.clone_from(&stage.walls);
         }
@@ -149,15 +149,15 @@ impl Stepper {
 
     /// What the next step would be if nothing moved fast.
     pub fn plan(&self) -> Plan {
-        let given = self.model.solver.step;
-        let longest = given.unwrap_or(self.scales.longest_step(0.0, false));
-        self.dial.plan(&self.scales, longest, given.unwrap_or(f64::INFINITY), SubstepLimits::NONE)
+        let (given, scales) = (self.model.solver.step, self.dial.felt(&self.scales));
+        let longest = given.unwrap_or(scales.longest_step(0.0, false));
+        self.dial.plan(&scales, longest, given.unwrap_or(f64::INFINITY), SubstepLimits::NONE)
     }
 
     fn stages<'a>(&'a mut self, halo: &'a mut dyn Halo) -> Step<'a> {
         let Self { model, scales, dial, walls, mechanism } = self;
         let coupled = (!model.mechanism.is_empty()).then_some(mechanism as _);
-        Step { model, scales: *scales, dial, walls, coupled, halo }
+        Step { model, scales: dial.felt(scales), dial, walls, coupled, halo }
     }
 
     /// This rank's contacts as the grains stand, narrow gaps included.
@@ -188,9 +188,9 @@ impl Stepper {
         let top_speed = reduce::motion(backend.storage().summary(), halo.comm())?.top_speed;
         let limits = self.stages(halo).limits(top_speed, backend)?;
         let left = self.model.solver.step.unwrap_or(f64::INFINITY).min(limits.to_corner);
-        let plan = self.dial.plan(&self.scales, limits.longest, left, SubstepLimits::NONE);
-        let (search, law) =
-            (self.scales.search(&plan, false), self.dial.law(&self.scales, plan.substep()));
+        let scales = self.dial.felt(&self.scales);
+        let plan = self.dial.plan(&scales, limits.longest, left, SubstepLimits::NONE);
+        let (search, law) = (scales.search(&plan, false), self.dial.law(&scales, plan.substep()));
         let rows = self.stages(halo).search(backend, &search, false)?.0.rows(&law, halo);
         Ok((halo.comm().agree(rows)?, plan.substep()))
     }

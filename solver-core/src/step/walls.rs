@@ -61,6 +61,11 @@ impl Walls {
         Ok(())
     }
 
+    /// As of the last search, rad/s.
+    pub fn fastest_spin(&self) -> f64 {
+        self.environment.trajectories.iter().map(|it| it.angular[0].norm()).fold(0.0, f64::max)
+    }
+
     pub fn tick(&mut self, seconds: f64) {
         self.clocks.iter_mut().filter(|(_, runs)| *runs).for_each(|(time, _)| *time += seconds);
     }

@@ -1,178 +1,21 @@
 //! The passes over general contacts. All of it is inlined into [`Simd::run`].
 
-use super::sides::{Change, Side, get, put};
-use super::{GeneralConstraints, Impacts, Laws, Pairs, PointLaws, Points, Vectors};
+use super::bodies::Bodies;
+use super::follow::Travel;
+use super::sides::{get, put};
+use super::{GeneralConstraints, Impacts, Laws, PointLaws};
 use crate::simd::{LANES, Lanes, Real, Simd};
 use crate::solver::law::Law;
 use crate::solver::records::{Record, Table};
 use scree_core::backend::{Pass, Trial};
-use scree_core::contact::law::{Impact, PairLaws, PointState, Substep, TwistState};
-use scree_core::contact::scalar::{Triple, cross, dot, minus, plus, plus_cross, times};
+use scree_core::contact::impact::Impact;
+use scree_core::contact::law::PairLaws;
+use scree_core::contact::scalar::{dot, minus, plus, plus_cross, times};
 use std::ops::Range;
 
 /// In an impact, a pair's points are solved again up to this many times. One sweep leaves a flat
 /// face that lands squarely with a spin, which the warm start would then double.
 const MOST_REPEATS: usize = 6;
-
-/// The bodies of a batch, and what its points have done to them.
-#[derive(Default)]
-struct Bodies<T> {
-    sides: [Side<T>; 2],
-    changes: [Change<T>; 2],
-    per_radius: [Lanes<T>; 2],
-}
-
-impl<T: Real> Bodies<T> {
-    /// # Safety
-    /// The pairs were set up for these tables, and no other thread writes their records.
-    #[inline(always)]
-    unsafe fn gather<const LAWS: bool>(
-        &mut self,
-        pairs: &Pairs<T>,
-        tables: [Table<T>; 2],
-        simd: Simd,
-    ) {
-        for (end, side) in self.sides.iter_mut().enumerate() {
-            // SAFETY: the caller vouches for the ends.
-            unsafe { side.gather(tables[end], &pairs.ends[end], simd) };
-            for lane in 0..if LAWS { LANES } else { 0 } {
-                self.per_radius[end][lane] = side.per_radius(lane);
-            }
-        }
-    }
-
-    /// Before the current substep, without any set.
-    #[inline(always)]
-    fn gap(&self, points: &Points<T>, lane: usize) -> T {
-        let from = self.sides[0].displacement(lane, get(&points.arms[0], lane));
-        let to = self.sides[1].displacement(lane, get(&points.arms[1], lane));
-        dot(get(&points.normal, lane), minus(to, from), points.gap[lane])
-    }
-
-    /// As it is without a set or a rebound.
-    #[inline(always)]
-    fn state(&self, pairs: &Pairs<T>, points: &Points<T>, lane: usize) -> PointState<T> {
-        let from = self.sides[0].velocity(lane, get(&points.arms[0], lane));
-        PointState {
-            normal: get(&points.normal, lane),
-            velocity: minus(self.sides[1].velocity(lane, get(&points.arms[1], lane)), from),
-            gap: self.gap(points, lane),
-            rebound: T::ZERO,
-            nudge: points.nudge[lane],
-            friction: pairs.friction[lane],
-            impulse: get(&points.impulse, lane),
-            response: get(&points.response, lane),
-            normal_mass: points.normal_mass[lane],
-            sliding_mass: points.sliding_mass[lane],
-        }
-    }
-
-    #[inline(always)]
-    fn twist(&self, normal: Triple<T>, extra: &PointLaws<T>, lane: usize) -> TwistState<T> {
-        let [holder, partner] = &self.sides;
-        let from = times(self.per_radius[0][lane], get(&holder.angular, lane));
-        TwistState {
-            normal,
-            spin: minus(times(self.per_radius[1][lane], get(&partner.angular, lane)), from),
-            torque: get(&extra.torque, lane),
-            rolling_mass: extra.rolling_mass[lane],
-            spinning_mass: extra.spinning_mass[lane],
-        }
-    }
-
-    /// Gives the partner an impulse at its points, or an angular one, and the holder the opposite.
-    #[inline(always)]
-    fn push<const ENDS: usize, const ANGULAR: bool>(
-        &mut self,
-        pairs: &Pairs<T>,
-        points: &Points<T>,
-        impulses: &Vectors<T>,
-    ) {
-        for end in 0..ENDS {
-            let (side, change) = (&mut self.sides[end], &mut self.changes[end]);
-            for lane in 0..LANES {
-                let share = if end == 0 { -pairs.shares[0][lane] } else { pairs.shares[1][lane] };
-                let kick = times(share, get(impulses, lane));
-                let moment = match ANGULAR {
-                    true => times(self.per_radius[end][lane], kick),
-                    false => cross(get(&points.arms[end], lane), kick),
-                };
-                let spin = pairs.turned(end, lane, moment);
-                for axis in 0..3 {
-                    side.angular[axis][lane] += spin[axis];
-                    change.angular[axis][lane] += spin[axis];
-                    if !ANGULAR {
-                        side.linear[axis][lane] += kick[axis];
-                        change.linear[axis][lane] += kick[axis];
-                    }
-                }
-            }
-        }
-    }
-
-    /// Solves one point of each pair. Returns whether any changed as in an impact, and whether any
-    /// bears a load.
-    #[inline(always)]
-    fn solve<const ENDS: usize, const LAWS: bool>(
-        &mut self,
-        pairs: &Pairs<T>,
-        laws: &Laws<T>,
-        points: &mut Points<T>,
-        extra: &mut PointLaws<T>,
-        impacts: &Impacts<T>,
-        law: &Substep<T>,
-    ) -> (bool, bool) {
-        let (mut change, mut pushes, mut violent) =
-            ([[T::ZERO; LANES]; 3], [T::ZERO; LANES], false);
-        for lane in 0..LANES {
-            let mut state = self.state(pairs, points, lane);
-            state.rebound = impacts.get(lane).rebound;
-            if LAWS {
-                state.gap += extra.set[lane];
-            }
-            let (new, push) = state.solve::<LAWS>(&laws.get(lane), law);
-            let by = minus(new, get(&points.impulse, lane));
-            let notable = law.slowest_bounce * points.normal_mass[lane];
-            violent |= dot(by, by, T::ZERO) > notable * notable;
-            put(&mut change, lane, by);
-            put(&mut points.impulse, lane, new);
-            pushes[lane] = push;
-        }
-        self.push::<ENDS, false>(pairs, points, &change);
-        if LAWS {
-            for (lane, push) in pushes.into_iter().enumerate() {
-                let new =
-                    self.twist(get(&points.normal, lane), extra, lane).solve(push, &laws.get(lane));
-                put(&mut change, lane, minus(new, get(&extra.torque, lane)));
-                put(&mut extra.torque, lane, new);
-            }
-            self.push::<ENDS, true>(pairs, points, &change);
-        }
-        (violent, pushes.iter().fold(false, |any, &push| any | (push > T::ZERO)))
-    }
-
-    /// Ends a substep for the set and for restitution, or begins the first.
-    #[inline(always)]
-    fn remember<const LAWS: bool>(
-        &self,
-        laws: &Laws<T>,
-        points: &Points<T>,
-        extra: &mut PointLaws<T>,
-        impacts: &mut Impacts<T>,
-        law: &Substep<T>,
-    ) {
-        for lane in 0..LANES {
-            let pressing = dot(get(&points.normal, lane), get(&points.impulse, lane), T::ZERO);
-            let (gap, mut impact) = (self.gap(points, lane), impacts.get(lane));
-            let closed = match LAWS {
-                true => laws.get(lane).end_substep(&mut extra.set[lane], gap, pressing, law),
-                false => pressing > T::ZERO,
-            };
-            impact.follow(gap, closed, law);
-            impacts.set(lane, impact);
-        }
-    }
-}
 
 impl<T: Real> GeneralConstraints<T> {
     /// With `ENDS` 1 the second table is of anchors, and with 2 it is the first again.
@@ -217,12 +60,11 @@ impl<T: Real> GeneralConstraints<T> {
         let (law, mut bodies) = (&{ law.general }, Bodies::default());
         let (no_laws, mut no_extra) = (Laws::all(PairLaws::default()), PointLaws::default());
         let mut calm = Impacts::all(Impact::default());
-        let remembers =
-            matches!(pass, Pass::First | Pass::Next) && (self.crushes || !self.impacts.is_empty());
+        let (bouncy, mut travel) = (!self.impacts.is_empty(), Travel::default());
         self.loads.fill(Record::default());
         for (index, pairs) in self.pairs.iter_mut().enumerate() {
             // SAFETY: the caller vouches for the ends.
-            unsafe { bodies.gather::<LAWS>(pairs, tables, simd) };
+            unsafe { bodies.gather(pairs, tables, simd) };
             bodies.changes = Default::default();
             let laws = if LAWS { &self.pair_laws[index] } else { &no_laws };
             // The copies on a seam come with other masses from time to time.
@@ -233,18 +75,54 @@ impl<T: Real> GeneralConstraints<T> {
                     stale |= share != std::mem::replace(&mut pairs.shares[end][lane], share);
                 }
             }
-            for at in if stale || remembers { pairs.points.clone() } else { 0..0 } {
+            match pass {
+                Pass::Warm => travel.lead(pairs, law),
+                // SAFETY: the caller vouches for the ends.
+                Pass::Next => unsafe { travel.gather(pairs, tables, simd) },
+                Pass::First | Pass::Again => {}
+            }
+            let opens = pass == Pass::Next || (pass == Pass::First && bouncy);
+            for at in if stale || opens { pairs.points.clone() } else { 0..0 } {
                 let points = &mut self.points[at];
                 let extra = if LAWS { &mut self.point_laws[at] } else { &mut no_extra };
                 let impacts = self.impacts.get_mut(at).unwrap_or(&mut calm);
+                if pass == Pass::Next {
+                    travel.end_substep::<LAWS>(
+                        laws,
+                        points,
+                        extra,
+                        bouncy.then_some(&mut *impacts),
+                        law,
+                    );
+                }
+                if matches!(pass, Pass::Warm | Pass::Next) {
+                    travel.follow(points, &bodies.per_radius);
+                }
                 if stale {
                     points.weigh::<ENDS>(pairs);
                 }
                 if stale && LAWS {
                     extra.weigh::<ENDS>(pairs, points, &bodies.sides);
                 }
-                if remembers {
-                    bodies.remember::<LAWS>(laws, points, extra, impacts, law);
+                let (masses, counts) = (&points.normal_mass, &pairs.count);
+                match pass {
+                    _ if !bouncy => {}
+                    Pass::Warm => travel.turn_speeds(points, impacts, T::of(2.0) * law.per_substep),
+                    Pass::First => {
+                        let pushes = points.pushes::<LAWS>(laws, extra, law);
+                        impacts.update(
+                            #[inline(always)]
+                            |lane, it| it.begin(pushes[lane], masses[lane], counts[lane], law),
+                        );
+                    }
+                    Pass::Next => {
+                        travel.turn_speeds(points, impacts, law.per_substep);
+                        impacts.update(
+                            #[inline(always)]
+                            |lane, it| it.plan(masses[lane], counts[lane], law),
+                        );
+                    }
+                    Pass::Again => {}
                 }
                 if pass == Pass::Warm {
                     let impulses = points.impulse.as_flattened_mut().iter_mut();
@@ -255,14 +133,13 @@ impl<T: Real> GeneralConstraints<T> {
                     if LAWS {
                         bodies.push::<ENDS, true>(pairs, points, &extra.torque);
                     }
-                    for lane in 0..LANES {
-                        let mut impact = impacts.get(lane);
-                        impact.begin(points.gap[lane], law);
-                        impacts.set(lane, impact);
-                    }
                 }
             }
-            let repeats = if pairs.points.len() > 1 && !self.yielding { MOST_REPEATS } else { 0 };
+            if pass == Pass::Next {
+                travel.shift_impulses::<ENDS>(pairs, &mut bodies);
+            }
+            let coupled = pairs.points.len() > 1 || bouncy;
+            let repeats = if coupled && !self.yielding { MOST_REPEATS } else { 0 };
             for _ in 0..if pass == Pass::Warm { 0 } else { 1 + repeats } {
                 // There and back, from the last point that bears a load. The points of a face are so
                 // alike that one way round can pump a rocking that never dies down.
@@ -322,7 +199,7 @@ impl<T: Real> GeneralConstraints<T> {
         let [mut misfit, mut effort, mut overlap] = [[T::ZERO; LANES]; 3];
         for (index, pairs) in self.pairs.iter().enumerate() {
             // SAFETY: the caller vouches for the ends.
-            unsafe { bodies.gather::<true>(pairs, tables, simd) };
+            unsafe { bodies.gather(pairs, tables, simd) };
             let laws = self.pair_laws.get(index).unwrap_or(&no_laws);
             for at in pairs.points.clone() {
                 let (points, extra) =
@@ -331,7 +208,7 @@ impl<T: Real> GeneralConstraints<T> {
                 for lane in 0..LANES {
                     let (mut state, laws) = (bodies.state(pairs, points, lane), laws.get(lane));
                     state.gap += extra.set[lane];
-                    state.rebound = impacts.get(lane).rebound;
+                    Impact { rebound: state.rebound, least: state.least, .. } = impacts.get(lane);
                     let (new, push) = state.solve::<true>(&laws, law);
                     let torque = bodies.twist(state.normal, extra, lane).solve(push, &laws);
                     let (old, per_mass) =
@@ -341,7 +218,8 @@ impl<T: Real> GeneralConstraints<T> {
                     let twist = times(per_mass * bodies.per_radius[0][lane], twist);
                     misfit[lane] = dot(twist, twist, dot(change, change, misfit[lane]));
                     effort[lane] = dot(old, old, effort[lane]);
-                    let depth = state.overlap(push, points.gap[lane] + extra.set[lane], &laws, law);
+                    let depth =
+                        state.overlap(push, points.first_gap[lane] + extra.set[lane], &laws, law);
                     overlap[lane] = overlap[lane].at_least(depth * pairs.per_diameter[lane]);
                 }
             }

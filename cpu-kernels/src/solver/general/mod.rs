@@ -6,6 +6,8 @@
 //! record is only read, and what the grains do to it is summed apart.
 
 mod anchors;
+mod bodies;
+mod follow;
 mod kernel;
 mod masses;
 mod outcome;
@@ -15,48 +17,17 @@ mod sides;
 pub(super) use anchors::Anchors;
 
 use super::records::{Ends, Record};
-use crate::simd::{LANES, Lanes, Real};
-use bytemuck::Pod;
-use scree_core::contact::law::{Impact, PairLaws};
-use std::marker::PhantomData;
+use crate::simd::{LANES, Lanes, Real, Wide};
+use scree_core::contact::follow::Curvatures;
+use scree_core::contact::impact::Impact;
+use scree_core::contact::law::PairLaws;
 use std::ops::Range;
 
 type Vectors<T> = [Lanes<T>; 3];
 
-/// A record `R` of `N` numbers for each lane, stored number by number.
-#[derive(Clone, Copy, Debug)]
-#[repr(C, align(64))]
-struct Wide<R, T, const N: usize>([Lanes<T>; N], PhantomData<R>);
-
-impl<R: Pod, T: Real, const N: usize> Wide<R, T, N> {
-    #[inline(always)]
-    fn all(record: R) -> Self {
-        let numbers: &[T] = bytemuck::cast_slice(std::slice::from_ref(&record));
-        Self(std::array::from_fn(|at| [numbers[at]; LANES]), PhantomData)
-    }
-
-    #[inline(always)]
-    fn get(&self, lane: usize) -> R {
-        let mut record = R::zeroed();
-        let numbers: &mut [T] = bytemuck::cast_slice_mut(std::slice::from_mut(&mut record));
-        for at in 0..N {
-            numbers[at] = self.0[at][lane];
-        }
-        record
-    }
-
-    #[inline(always)]
-    fn set(&mut self, lane: usize, record: R) {
-        let numbers: &[T] = bytemuck::cast_slice(std::slice::from_ref(&record));
-        for at in 0..N {
-            self.0[at][lane] = numbers[at];
-        }
-    }
-}
-
 /// With forces over each pair's unit mass.
 type Laws<T> = Wide<PairLaws<T>, T, 7>;
-type Impacts<T> = Wide<Impact<T>, T, 4>;
+type Impacts<T> = Wide<Impact<T>, T, 6>;
 
 /// Pairs that share no grain.
 #[derive(Clone, Debug)]
@@ -72,6 +43,13 @@ struct Pairs<T> {
     unit: Lanes<T>,
     /// One over the lesser thickness, 1/m.
     per_diameter: Lanes<T>,
+    /// The relative shift and each end's turn when the points last followed. Until the warm start,
+    /// the rates of those.
+    moved: [Vectors<T>; 3],
+    /// For each end, 0 if a turn leaves its surface in place, and otherwise 1.
+    turns: [Lanes<T>; 2],
+    /// How many of the points are real.
+    count: Lanes<T>,
     /// Their points.
     points: Range<usize>,
 }
@@ -82,10 +60,10 @@ struct Pairs<T> {
 struct Points<T> {
     normal: Vectors<T>,
     arms: [Vectors<T>; 2],
-    /// At the start of the step.
+    /// Before the current substep, without any set.
     gap: Lanes<T>,
-    /// See [`scree_core::contact::ContactPoint::nudge`].
-    nudge: Lanes<T>,
+    /// The same at the start of the step.
+    first_gap: Lanes<T>,
     /// On the partner. Until the warm start, per second.
     impulse: Vectors<T>,
     /// The relative velocity that a unit impulse along the normal gives. Until the warm start, this
@@ -94,6 +72,7 @@ struct Points<T> {
     normal_mass: Lanes<T>,
     /// The least in any direction across the normal.
     sliding_mass: Lanes<T>,
+    curvatures: Wide<Curvatures<T>, T, 13>,
 }
 
 /// What the laws beyond friction need of each point.
@@ -123,8 +102,6 @@ pub(super) struct GeneralConstraints<T> {
     loads: Vec<Record<T>>,
     /// Whether an anchor yields to the grains, which a lane does not see.
     yielding: bool,
-    /// Whether any law has a crushing limit.
-    crushes: bool,
 }
 
 impl<T: Real> GeneralConstraints<T> {

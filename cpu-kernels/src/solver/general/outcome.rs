@@ -1,17 +1,26 @@
 //! What a manifold has come to, once it has been solved.
 
-use super::GeneralConstraints;
 use super::sides::vector;
+use super::{GeneralConstraints, Points};
 use crate::simd::{LANES, Real};
 use crate::solver::records::Records;
 use crate::solver::sliding::slides;
 use scree_core::Vec3;
 use scree_core::contact::history::Past;
+use scree_core::contact::impact::rebound_of;
+use scree_core::contact::law::Substep;
 
 impl<T: Real> GeneralConstraints<T> {
     /// The history of one point of the pair in a constraint, but for what it inherited.
     #[inline(always)]
-    pub fn past(&self, constraint: usize, point: usize, substep: f64) -> Past {
+    pub fn past(
+        &self,
+        constraint: usize,
+        point: usize,
+        records: [&Records<T>; 2],
+        law: &Substep<T>,
+    ) -> Past {
+        let substep = law.substep.wide();
         let (pairs, lane) = (&self.pairs[constraint / LANES], constraint % LANES);
         let (at, scale) = (pairs.points.start + point, pairs.unit[lane].wide() / substep);
         let mut past =
@@ -21,29 +30,47 @@ impl<T: Real> GeneralConstraints<T> {
             past.set = extra.set[lane].wide() as f32;
         }
         if let Some(impacts) = self.impacts.get(at) {
-            past.rebound = impacts.get(lane).armed.wide() as f32;
+            let (points, mut impact) = (&self.points[at], impacts.get(lane));
+            let laws = self.pair_laws.get(constraint / LANES).map(|laws| laws.get(lane));
+            let (mut set, pressing) = (T::of(past.set.into()), points.pressing(lane));
+            let push = laws.map_or(pressing, |it| it.push(pressing, points.gap[lane] + set, law));
+            if impact.is_open(push) {
+                let speed =
+                    self.slip(constraint, points, records).dot(&vector(&points.normal, lane));
+                impact.settle(T::of(speed), push, points.normal_mass[lane], law);
+                laws.inspect(|it| it.end_substep(&mut set, &mut impact, [T::ZERO, pressing], law));
+                past.rebound = rebound_of(impact.owed.wide());
+            }
         }
         past
     }
 
+    /// The partner's velocity at one of the constraint's points, less the holder's.
+    fn slip(&self, constraint: usize, points: &Points<T>, records: [&Records<T>; 2]) -> Vec3 {
+        let velocity = |end: usize| -> Vec3 {
+            let [_, velocity, spin] = records[end].motion_of(self.records_at(constraint)[end], 0.0);
+            velocity + spin.cross(&vector(&points.arms[end], constraint % LANES))
+        };
+        velocity(1) - velocity(0)
+    }
+
     /// Normal force times speed of slip in the last substep, over the points that slide, W.
     pub fn wear_rate(&self, constraint: usize, records: [&Records<T>; 2], substep: f64) -> f64 {
-        let (pairs, lane, ends) =
-            (&self.pairs[constraint / LANES], constraint % LANES, self.records_at(constraint));
+        let (pairs, lane) = (&self.pairs[constraint / LANES], constraint % LANES);
         let cohesion = self
             .pair_laws
             .get(constraint / LANES)
             .map_or(0.0, |laws| laws.get(lane).cohesion.wide());
-        let rate = |points: &super::Points<T>| {
+        let rate = |points: &Points<T>| {
             let normal = vector(&points.normal, lane);
             let push = vector(&points.impulse, lane) / substep + normal * cohesion;
-            let velocity = |end: usize| -> Vec3 {
-                let [_, velocity, spin] = records[end].motion_of(ends[end], substep);
-                velocity + spin.cross(&vector(&points.arms[end], lane))
-            };
             let rubs = push.cross(&normal) != Vec3::zeros()
                 && slides(&push, &normal, pairs.friction[lane].wide());
-            let speed = if rubs { (velocity(1) - velocity(0)).cross(&normal).norm() } else { 0.0 };
+            let speed = if rubs {
+                self.slip(constraint, points, records).cross(&normal).norm()
+            } else {
+                0.0
+            };
             pairs.unit[lane].wide() * push.dot(&normal) * speed
         };
         self.points[pairs.points.clone()].iter().map(rate).sum()

@@ -1,18 +1,20 @@
 //! From manifolds to the lanes of batches.
 
 use super::sides::vector;
-use super::{GeneralConstraints, Pairs, PointLaws, Points, Vectors, Wide};
+use super::{GeneralConstraints, Pairs, PointLaws, Points, Vectors};
 use crate::collision::{End, Found, Manifold, Manifolds, NarrowPhase, Pair};
-use crate::simd::{LANES, Real};
+use crate::simd::{LANES, Real, Wide};
 use crate::solver::batch::FAR;
-use crate::solver::colouring::Colouring;
+use crate::solver::colouring::{Colouring, Span};
 use crate::solver::records::{END_SCALE, Record};
 use crate::tiling::TILE;
 use nalgebra::{Matrix6, Vector6};
 use scree_core::Vec3;
-use scree_core::contact::ContactPoint;
-use scree_core::contact::law::{Impact, PairLaws};
+use scree_core::contact::follow::Curvatures;
+use scree_core::contact::impact::{Impact, energy_of};
+use scree_core::contact::law::PairLaws;
 use scree_core::contact::scalar::greater;
+use scree_core::contact::{ContactPoint, Side};
 use std::cmp::Reverse;
 
 #[inline(always)]
@@ -30,6 +32,9 @@ impl<T: Real> Pairs<T> {
             friction: zero,
             unit: one,
             per_diameter: zero,
+            moved: [[zero; 3]; 3],
+            turns: [zero; 2],
+            count: one,
             points: 0..0,
         }
     }
@@ -42,26 +47,29 @@ impl<T: Real> Points<T> {
             normal: [zero, zero, [T::ONE; LANES]],
             arms: [[zero; 3]; 2],
             gap: [T::of(FAR); LANES],
-            nudge: zero,
+            first_gap: zero,
             impulse: [zero; 3],
             response: [zero; 3],
             normal_mass: zero,
             sliding_mass: zero,
+            curvatures: Wide::default(),
         }
     }
 }
 
 impl<T: Real> GeneralConstraints<T> {
-    /// Sets up manifolds, each given by its tile and its index there. `found` starts at `first_tile`,
-    /// and `used` at `first_record`. `ends` names the grains' records of the pair that a slot holds.
+    /// Sets up manifolds, each given by its tile and its index there. `ends` names
+    /// the grains' records of the pair that a slot holds.
     #[inline(always)]
     pub fn set_up(
         &mut self,
-        (narrow, colouring): (&NarrowPhase, &mut Colouring),
-        (members, found, first_tile): (&mut [[u32; 2]], &mut [Found], usize),
-        (used, first_record): (&mut [u32], usize),
+        narrow: &NarrowPhase,
+        colouring: &mut Colouring,
+        members: &mut [[u32; 2]],
+        span: &mut Span,
         ends: impl Fn(usize, &Pair) -> [u32; 2],
     ) {
+        let Span { ref mut found, first_tile, ref mut used, first_record } = *span;
         let place = |&[tile, index]: &[u32; 2]| (tile as usize - first_tile, index as usize);
         let manifold = |found: &[Found], member: &[u32; 2]| {
             let (tile, index) = place(member);
@@ -117,17 +125,11 @@ impl<T: Real> GeneralConstraints<T> {
         }
         let (materials, laws) = (&narrow.model.materials, narrow.model.materials.all_laws());
         refill(&mut self.points, points, true, Points::padding());
-        refill(&mut self.pair_laws, batches, !laws.is_empty(), Wide::all(PairLaws::default()));
+        refill(&mut self.pair_laws, batches, !laws.is_empty(), Wide::default());
         refill(&mut self.point_laws, points, !laws.is_empty(), PointLaws::default());
-        refill(
-            &mut self.impacts,
-            points,
-            materials.liveliest() > 0.0,
-            Wide::all(Impact::default()),
-        );
+        refill(&mut self.impacts, points, materials.liveliest() > 0.0, Wide::default());
         refill(&mut self.loads, anchors, true, Record::default());
         self.yielding = false;
-        self.crushes = laws.iter().any(|laws| laws.crushing.is_finite());
 
         for (member, &constraint) in members.iter().zip(&colouring.constraints) {
             let ((slot, ..), (tile, index)) = (manifold(found, member), place(member));
@@ -169,6 +171,16 @@ impl<T: Real> GeneralConstraints<T> {
             per_unit += body.mass.recip();
             per_radius[end] = body.radius.recip();
         }
+        let (grain, mut solid) = (&narrow.store.bodies[slot], None);
+        let holder = narrow.model.placed(grain);
+        let (counterpart, partner) = narrow.counterpart(manifold, &mut solid);
+        put(&mut pairs.moved[0], lane, partner.velocity - grain.velocity);
+        for (end, side) in [Side::of(grain, holder.shape.is_ball()), partner].iter().enumerate() {
+            let turns = f64::from(!side.round);
+            pairs.turns[end][lane] = T::of(turns);
+            put(&mut pairs.moved[1 + end], lane, side.spin * (turns / per_radius[end]));
+        }
+        pairs.count[lane] = T::of(points.len() as f64);
         pairs.unit[lane] = T::of(per_unit.recip());
         pairs.friction[lane] = T::of(manifold.surface.friction);
         pairs.per_diameter[lane] = T::of(manifold.diameter.recip());
@@ -183,15 +195,24 @@ impl<T: Real> GeneralConstraints<T> {
             put(&mut lanes.arms[0], lane, point.arms[0] * per_radius[0]);
             put(&mut lanes.arms[1], lane, point.arms[1] * per_radius[1]);
             put(&mut lanes.impulse, lane, point.past.force * per_unit);
-            lanes.nudge[lane] =
-                T::of(point.nudge(narrow.model.solver.max_overlap * manifold.diameter));
             lanes.gap[lane] = T::of(point.gap + f64::from(point.past.inherited));
+            lanes.first_gap[lane] = lanes.gap[lane];
+            lanes
+                .curvatures
+                .set(lane, Curvatures::new(point, &holder, counterpart, manifold.diameter));
             if let Some(extra) = self.point_laws.get_mut(at) {
                 put(&mut extra.torque, lane, point.past.torque * per_unit);
                 extra.set[lane] = T::of(point.past.set.into());
             }
             if let Some(impacts) = self.impacts.get_mut(at) {
-                impacts.set(lane, Impact::new(manifold.surface.restitution, point));
+                impacts.set(
+                    lane,
+                    Impact::new(
+                        manifold.surface.restitution,
+                        point.parting,
+                        energy_of(point.past.rebound),
+                    ),
+                );
             }
         }
     }

@@ -16,8 +16,6 @@ pub(super) struct Side<T> {
     pub linear: Quads<T>,
     /// Surface spin and radius.
     pub angular: Quads<T>,
-    pub shift: Quads<T>,
-    pub turn: Quads<T>,
 }
 
 #[inline(always)]
@@ -63,8 +61,6 @@ impl<T: Real> Side<T> {
         unsafe {
             gather_quads::<T, 2>(now, ends, &mut self.linear, simd);
             gather_quads::<T, 2>(now.add(4), ends, &mut self.angular, simd);
-            gather_quads::<T, 1>(table.shift.cast(), ends, &mut self.shift, simd);
-            gather_quads::<T, 1>(table.turn.cast(), ends, &mut self.turn, simd);
         }
     }
 
@@ -72,11 +68,6 @@ impl<T: Real> Side<T> {
     #[inline(always)]
     pub fn velocity(&self, lane: usize, arm: Triple<T>) -> Triple<T> {
         plus_cross(get(&self.linear, lane), get(&self.angular, lane), arm)
-    }
-
-    #[inline(always)]
-    pub fn displacement(&self, lane: usize, arm: Triple<T>) -> Triple<T> {
-        plus_cross(get(&self.shift, lane), get(&self.turn, lane), arm)
     }
 
     #[inline(always)]

@@ -49,20 +49,7 @@ impl<'a, T: Real> Operator<'a, T> {
         let (frames, scratch) = (vec![Frame::default(); solver.batches()], solver.records.clone());
         let mut this =
             Self { solver, halo, law, simd, frames, scratch, applied: vec![], start: vec![] };
-        this.solver.walk(
-            &mut this.scratch,
-            &mut this.frames[..],
-            Access::Read,
-            simd,
-            this.halo,
-            &|bound, _, frames| {
-                let mut relative = Relative::default();
-                for (at, (batch, frame)) in bound.group.batches.iter().zip(frames).enumerate() {
-                    bound.gather(at, &mut relative);
-                    *frame = Frame::new(batch, &relative);
-                }
-            },
-        );
+        this.find_frames();
         this.start =
             this.impulses(if this.solver.substeps == 0 { law.substep.wide() } else { 1.0 });
 
@@ -70,6 +57,8 @@ impl<'a, T: Real> Operator<'a, T> {
         // leaves the seam's masses as the frames have them.
         this.solver.sweep(&law.made_rigid(), 1, 1, simd, this.halo);
         this.scratch.clone_from(&this.solver.records);
+        // It has also turned the normals of moving walls.
+        this.find_frames();
         this.applied = this.impulses(1.0);
         let undo = this.applied.iter().map(|x| x.combined(-1.0, 0.0, x)).collect::<Vec<_>>();
         this.push(&undo);
@@ -86,7 +75,7 @@ impl<'a, T: Real> Operator<'a, T> {
                     bound.gather_with_walls(at, &mut relative);
                     let (frame, rebounds) = (&frames[first + at], bound.group.rebounds(at));
                     *free = frame.slips(batch, &relative);
-                    for (lane, rebound) in rebounds.into_iter().enumerate() {
+                    for (lane, rebound) in rebounds.speed.into_iter().enumerate() {
                         free.0[0][lane] += frame.bias(batch, &relative, lane, rebound, &law)[0];
                     }
                 }
@@ -94,6 +83,17 @@ impl<'a, T: Real> Operator<'a, T> {
         );
         this.frames.iter_mut().zip(free).for_each(|(frame, free)| frame.free = free);
         this
+    }
+
+    fn find_frames(&mut self) {
+        let Self { solver, scratch, frames, simd, halo, .. } = self;
+        solver.walk(scratch, &mut frames[..], Access::Read, *simd, *halo, &|bound, _, frames| {
+            let mut relative = Relative::default();
+            for (at, (batch, frame)) in bound.group.batches.iter().zip(frames).enumerate() {
+                bound.gather(at, &mut relative);
+                *frame = Frame::new(batch, &relative);
+            }
+        });
     }
 
     /// Ends it with the impulses that the task's method comes to.

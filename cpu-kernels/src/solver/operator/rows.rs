@@ -55,7 +55,13 @@ impl<T: Real> Operator<'_, T> {
                             axes: [0, 1, 2]
                                 .map(|axis| Vec3::from(frame.axes[axis].get(lane)) * scale[axis]),
                             friction: batch.friction[lane].wide(),
-                            compliance: frame.bias(batch, &relative, lane, rebounds[lane], law)[1],
+                            compliance: frame.bias(
+                                batch,
+                                &relative,
+                                lane,
+                                rebounds.speed[lane],
+                                law,
+                            )[1],
                             free: Vec3::from(frame.free.get(lane)).component_mul(&scale),
                             impulse: Vec3::from(start[first + at].get(lane)).component_div(&scale),
                         };
