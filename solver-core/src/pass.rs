@@ -64,6 +64,11 @@ impl Motion {
         self.translational_energy + self.rotational_energy
     }
 
+    /// Kinetic and potential, J.
+    pub fn energy(&self) -> f64 {
+        self.kinetic_energy() + self.potential_energy
+    }
+
     /// m/s.
     pub fn rms_speed(&self) -> f64 {
         (self.speed_squared / self.bodies.max(1) as f64).sqrt()
@@ -177,8 +182,8 @@ pub struct SubstepLaw {
     pub slowest_bounce: f64,
     /// A sweep that changes a point's speed by more than this has met an impact, m/s.
     pub jolt: f64,
-    /// The share of what a rebound has left over that a substep pays.
-    pub repaid: f64,
+    /// Whether later substeps pay the energy that a rebound has left over.
+    pub repays: bool,
     /// That of the step before, s. It is 0 if there was none, or nothing rebounds.
     pub last_substep: f64,
     pub release: Release,
@@ -238,6 +243,15 @@ impl Trial {
     pub fn residual(&self) -> f64 {
         if self.misfit == 0.0 { 0.0 } else { (self.misfit / self.effort.max(self.misfit)).sqrt() }
     }
+}
+
+/// What has been done on the bodies, J.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Work {
+    /// By walls and driven parts.
+    pub walls: f64,
+    /// By motors and loads.
+    pub motors: f64,
 }
 
 /// What the bodies do to a wall.

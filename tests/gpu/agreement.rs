@@ -265,7 +265,7 @@ pub const LAW: SubstepLaw = SubstepLaw {
     fastest_push: 0.5,
     slowest_bounce: 0.02,
     jolt: 0.02,
-    repaid: 1.0,
+    repays: true,
     last_substep: 1e-4,
     release: Release { rate: 1.0, floor: 1e-4, fastest: 1.0 },
 };

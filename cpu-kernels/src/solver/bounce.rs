@@ -11,7 +11,7 @@ pub(super) struct Bounce<T> {
     /// The gap one substep ago. Until the warm start, the speed of separation.
     pub last_gap: Lanes<T>,
     /// Over the effective mass.
-    pub impacts: Wide<Impact<T>, T, 6>,
+    pub impacts: Wide<Impact<T>, T, 7>,
 }
 
 /// Each lane's [`Impact::rebound`] and [`Impact::least`].
@@ -32,7 +32,7 @@ impl<T: Real> Bounce<T> {
     #[inline(always)]
     pub fn fill(&mut self, lane: usize, restitution: T, parting: T, owed: T) {
         self.last_gap[lane] = parting;
-        self.impacts.set(lane, Impact { restitution, owed, ..Impact::default() });
+        self.impacts.set(lane, Impact::new(restitution, owed));
     }
 
     #[inline(always)]
@@ -68,14 +68,14 @@ impl<T: Real> Bounce<T> {
                 #[inline(always)]
                 |lane, impact| {
                     impact.speed = speeds[lane];
-                    impact.begin(pushes[lane], T::ONE, T::ONE, law);
+                    impact.begin(pushes[lane], T::ONE, law);
                 },
             ),
             Pass::Next if open => self.impacts.update(
                 #[inline(always)]
                 |lane, impact| {
                     impact.settle(speeds[lane], pushes[lane], T::ONE, law);
-                    impact.plan(T::ONE, T::ONE, law);
+                    impact.plan(T::ONE, law);
                 },
             ),
             Pass::Next => self.impacts.update(

@@ -6,6 +6,7 @@
 use crate::simd::Real;
 use scree_core::Vec3;
 use scree_core::backend::SubstepLaw;
+use scree_core::contact::impact::Impact;
 use scree_core::contact::law::Substep;
 pub(super) use scree_core::contact::scalar::{Triple, dot};
 use scree_core::model::FrictionLaw;
@@ -46,7 +47,7 @@ pub(super) struct ContactState<T> {
     pub impulse: Triple<T>,
     /// The separation speed that an impact has earned, or zero.
     pub rebound: T,
-    /// See [`scree_core::contact::impact::Impact::least`].
+    /// See [`Impact::least`].
     pub least: T,
 }
 
@@ -80,19 +81,13 @@ impl<T: Real> Law<T> {
         Self { keep: T::ONE, per_keep: T::ONE, ..*self }
     }
 
-    /// What a gap or a rebound adds to the speed of separation, and whether the contact is then
-    /// rigid whatever the law keeps.
+    /// What a gap adds to the speed of separation, and whether the contact is then rigid whatever
+    /// the law keeps.
     #[inline(always)]
-    pub(super) fn bias<const BOUNCE: bool>(&self, gap: T, rebound: T) -> (T, bool) {
+    pub(super) fn bias(&self, gap: T) -> (T, bool) {
         let push =
             ((gap + self.slop).at_most(T::ZERO) * self.recovery_rate).at_least(-self.fastest_push);
-        let (mut bias, mut rigid) = (gap * self.per_substep, gap > T::ZERO);
-        bias = if rigid { bias } else { push };
-        if BOUNCE {
-            bias = if rebound > T::ZERO { -rebound } else { bias };
-            rigid |= rebound > T::ZERO;
-        }
-        (bias, rigid)
+        (if gap > T::ZERO { gap * self.per_substep } else { push }, gap > T::ZERO)
     }
 
     /// The new impulse. Coulomb's law clamps the normal part and then the tangential part to its
@@ -106,13 +101,11 @@ impl<T: Real> Law<T> {
             *state;
         let (parting, pressing) = (dot(n, velocity, T::ZERO), dot(n, impulse, T::ZERO));
 
-        let (bias, rigid) = self.bias::<BOUNCE>(gap, rebound);
+        let (bias, rigid) = self.bias(gap);
         let wanted = pressing - parting - bias;
-        let mut normal = (wanted * if rigid { T::ONE } else { self.keep }).at_least(if BOUNCE {
-            least
-        } else {
-            T::ZERO
-        });
+        let rebounding = pressing - parting + rebound;
+        let floor = if BOUNCE { Impact::floor(rebound, least, rebounding) } else { T::ZERO };
+        let mut normal = (wanted * if rigid { T::ONE } else { self.keep }).at_least(floor);
 
         // The impulse that would stop the slip, velocity - spin x normal, less its normal part.
         let share = T::of(-1.0 / SLIDING);
@@ -130,6 +123,10 @@ impl<T: Real> Law<T> {
             let lift = T::of(SLIDING) * friction;
             let weight = lift.fma(friction, if rigid { T::ONE } else { self.per_keep });
             normal = normal.at_least(lift.fma(size, wanted) / weight);
+            if BOUNCE {
+                let rebounding = lift.fma(size, rebounding) / lift.fma(friction, T::ONE);
+                normal = normal.at_least(Impact::floor(rebound, least, rebounding));
+            }
         }
         let pressure = if BOUNCE { normal.at_least(T::ZERO) } else { normal };
         Answer { normal, grip, scale: (friction * pressure / size).at_most(T::ONE) }

@@ -44,8 +44,10 @@ impl<T: Real> TrackedPair<T> {
         let [a, b] = [a - records.first, b - records.first];
         let (batch, bounce) = (&mut group.batches[at], group.bounces.get_mut(at));
         // A blow that has begun is ended along the same line.
-        let pushes = batch.impulse.iter().any(|part| part[lane] != T::ZERO);
-        if pushes && bounce.as_ref().is_some_and(|it| it.impacts.get(lane).is_open(T::ONE)) {
+        let [normal, impulse] =
+            [&batch.normal, &batch.impulse].map(|it| each_axis(|axis| it[axis][lane]));
+        let push = dot(normal, impulse, T::ZERO);
+        if push != T::ZERO && bounce.as_ref().is_some_and(|it| it.impacts.get(lane).is_open(push)) {
             return;
         }
         let [own, other] = [&records.before[a].0, &records.before[b].0];

@@ -56,7 +56,7 @@ fn a_still_chain_overlaps_by_its_load_over_the_stiffness() {
         fastest_push: 1.0,
         slowest_bounce: 1.0,
         jolt: 1.0,
-        repaid: 1.0,
+        repays: true,
         last_substep: 0.0,
         release,
     };

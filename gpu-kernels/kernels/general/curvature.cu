@@ -3,7 +3,8 @@
 #include "../collision/solids.cuh"
 #include "general.cuh"
 
-constexpr double SHARP = 1e4, PARALLEL = 0.02, POINTED = 50, ON_FACE = 1e-4, UPRIGHT = 0.1;
+constexpr double SHARP = 1e4, PARALLEL = 0.02, POINTED = 50, RANGE = 0.35;
+constexpr double ON_FACE = 1e-4, UPRIGHT = 0.1;
 
 // Symmetric, in a point's two tangents.
 struct Curvature {
@@ -89,14 +90,14 @@ DEVICE Curvature curvature_of(const Solids& solids, const Posed& posed, Vec3 arm
 }
 
 DEVICE Curvatures combined(Curvature own, Curvature other, Vec3 tangent, bool on_mesh,
-                           double diameter) {
+                           double diameter, double radius) {
     double sharp = SHARP / diameter;
     bool own_sharp = own.trace() > 0.1 * sharp, other_sharp = other.trace() > 0.1 * sharp;
     if (other_sharp && !own_sharp && own.bulges()) other = {};
     if (own_sharp && !other_sharp && other.bulges()) own = {};
     Curvature sum = own.plus(other);
     bool crosses = sum.bulges() && sum.determinant() > PARALLEL * own.trace() * other.trace();
-    if (!(own.bulges() || other.bulges() || crosses)) {
+    if (!(crosses || ((own.bulges() || other.bulges()) && !(own_sharp && other_sharp)))) {
         Curvature line = other.trace() > 0 ? other : own;
         Curvature straight = Curvature{1, 1, 0}.plus(line, -1 / fmax(line.trace(), 0x1p-1022));
         if (on_mesh)
@@ -112,7 +113,7 @@ DEVICE Curvatures combined(Curvature own, Curvature other, Vec3 tangent, bool on
                      a * other.xy + b * other.yy};
     if (!((relative.x + relative.y) * diameter < POINTED)) relative = {};
     return {cast<Real>(tangent), cast<Real>(Vec3{radii.xx, radii.yy, radii.xy}),
-            {Real(a), Real(b), Real(c), Real(d)}, cast<Real>(relative)};
+            {Real(a), Real(b), Real(c), Real(d)}, cast<Real>(relative), Real(RANGE * radius)};
 }
 
 KERNEL find_curvatures(Store store, Sorted sorted, Manifolds manifolds, Walls walls, Solids solids,
@@ -134,21 +135,24 @@ KERNEL find_curvatures(Store store, Sorted sorted, Manifolds manifolds, Walls wa
 #pragma unroll 1
         for (u32 at = 0; at < met.count; at++) {
             const ContactPoint& point = manifolds.point(met, at);
+            Curvatures& found = general.curvatures[manifolds.points_before[index] + at];
+            found = {};
+            if (point.gap != point.true_gap) continue;
             Matrix axes = around(point.normal);
             Curvature own = curvature_of(solids, holder, point.arms[0], axes, SHARP / diameter),
                       other = {};
-            if (point.gap == point.true_gap && met.other != NONE) {
+            if (met.other != NONE) {
                 other = curvature_of(solids, partner, point.arms[1], {axes.x, axes.y, -axes.z},
                                      SHARP / diameter);
-            } else if (point.gap == point.true_gap && own.bulges()) {
+            } else if (own.bulges()) {
                 auto [hoop, size] = hoop_of(walls, point.wall, grain.position + point.arms[0],
                                             point.normal, 0.25 * diameter);
                 other = Curvature::along(dot(axes.x, hoop), dot(axes.y, hoop), size);
                 if (!own.plus(other, 3).bulges()) other = {};
             }
             bool on_mesh = solids.members[holder.solid->members.first].convex.form == TRIANGLES;
-            general.curvatures[manifolds.points_before[index] + at] =
-                combined(own, other, axes.x, on_mesh, diameter);
+            found = combined(own, other, axes.x, on_mesh, diameter,
+                             fmin(grain.radius, partner.scale * partner.solid->radius));
         }
     }
 }

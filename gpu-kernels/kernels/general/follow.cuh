@@ -38,6 +38,7 @@ struct Curvatures {
     Real3 tangent, radii;
     Real share[4];
     Real3 relative;
+    Real range;
 
     DEVICE void follow(PointConstraint& point, const Displacement& by) {
         Real3 s = tangent, t = cross(point.normal.vector, s, {}), moved = by.slip(point);
@@ -58,12 +59,15 @@ struct Curvatures {
         slip = {fma(-gap, tilt.x, slip.x), fma(-gap, tilt.y, slip.y)};
         Real2 other =
             mapped(radii.x, radii.z, radii.z, radii.y, more, mapped(-a, -c, -b, -d, slip, {}));
+        own = {other.x + slip.x, other.y + slip.y};
+        range -= sqrt(fma(own.x, own.x, own.y * own.y));
+        if (!(range > 0)) s = t = {};
         auto travel = [&](u32 end, Real2 over) {
             Real3& arm = point.arms[end].vector;
             arm = axpy(axpy(t, over.y, axpy(s, over.x, cross(by.turns[end], arm, {}))),
                        by.per_radius[end], arm);
         };
-        travel(0, {other.x + slip.x, other.y + slip.y}), travel(1, other);
+        travel(0, own), travel(1, other);
         Real3 normal = unit(axpy(t, tilt.y, axpy(s, tilt.x, point.normal.vector)));
         point.normal.vector = normal, tangent = unit(axpy(normal, -dot(s, normal, 0), s));
     }

@@ -60,13 +60,14 @@ struct PointState {
             T spring = laws->stiffness * law.substep, dashpot = spring * laws->damping;
             push = (dashpot * fma(-mass, parting, old) - spring * gap * mass) / (mass + dashpot);
             if (!(gap < 0)) push = 0;
-        } else if (gap > 0 || rebound > 0) {
-            push = fma(-mass, parting + (rebound > 0 ? -rebound : gap * law.per_substep), old);
+        } else if (gap > 0) {
+            push = fma(-mass, fma(gap, law.per_substep, parting), old);
         } else {
             T recovery = fmax(fmin(gap + law.slop, T(0)) * law.recovery_rate, -law.fastest_push);
             push = fma(-mass, parting + recovery, old) * law.keep;
         }
-        push = fmax(laws ? fmin(push, laws->crushing * law.substep) : push, least);
+        push = fmax(push, floor_of(rebound, least, fma(-mass, parting - rebound, old)));
+        if (laws) push = fmin(push, laws->crushing * law.substep);
         Triple<T> wanted = axpy(axpy(response, push - old, velocity), -sliding_mass, impulse);
         T pressing = push - pull;
         push = fmax(push, T(0));

@@ -60,7 +60,7 @@ struct Rig {
                                 *this);
             point.gap += substep * speed;
             if (point.laws.end_substep(point.set, point.gap, row.impulse, *this)) point.impact.owed = 0;
-            point.impact.plan(mass, point.points, *this);
+            point.impact.plan(mass, *this);
         }
         FOR_EACH_HERE(index, 0, bounds.length)
         bounds[index].value += substep * speed_of(rows[u32(bounds[index].row)], number);
@@ -89,7 +89,7 @@ struct Rig {
             RigPoint& point = points[index];
             const RigRow& row = rows[point.row];
             point.impact.begin(point.laws.push(row.impulse, point.gap + point.set, *this),
-                               1 / row.mobility, point.points, *this);
+                               1 / row.mobility, *this);
         }
         __syncthreads();
     }

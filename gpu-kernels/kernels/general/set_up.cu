@@ -156,7 +156,7 @@ DEVICE void set_up_point(const GeneralConstraints& general, u32 at, const Contac
         {cast<Real>(past.force * per_unit), general.laws.length > 0 ? past.set : 0}};
     if (general.torques.length > 0) general.torques[at] = {cast<Real>(past.torque * per_unit), 0};
     if (general.impacts.length > 0)
-        general.impacts[at] = {Real(restitution), 0, 0, Real(energy_of(past.rebound))};
+        general.impacts[at] = {Real(restitution), 0, 0, 0, Real(energy_of(past.rebound))};
 }
 
 KERNEL set_up_general(Store store, Sorted sorted, Manifolds manifolds, Pairs pairs, Walls walls,
@@ -217,6 +217,11 @@ KERNEL set_up_general(Store store, Sorted sorted, Manifolds manifolds, Pairs pai
                 review(point, holder, partner, materials.laws[pair], met.centripetal, horizon, survey);
                 set_up_point(general, first_point + at, point, holder, partner,
                              materials.surfaces[pair].restitution);
+                double level = LEVEL * fmin(holder.thickness, partner.thickness);
+#pragma unroll 1
+                for (u32 other = first; general.impacts.length > 0 && other < end; other++)
+                    general.impacts[first_point + at].points +=
+                        fabs(manifolds.point(met, other).gap - point.gap) < level;
             }
         }
     }

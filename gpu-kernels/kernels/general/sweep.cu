@@ -38,7 +38,7 @@ DEVICE void follow(const GeneralConstraints& general, Gathered& pair, const Pair
         general.points[at] = point;
         if (!impact) continue;
         impact->speed = by.opening(point) * law.per_substep;
-        impact->plan(mass, constraint.count, law);
+        impact->plan(mass, law);
     }
     // The warm start has given the grains their impulses again, but at the old points.
     Real3 &holder = pair.holder.now.angular.vector, &partner = pair.partner.now.angular.vector;
@@ -97,7 +97,7 @@ DEVICE void sweep_constraint(const GeneralConstraints& general, const Records& r
 #pragma unroll 1
     for (u32 at = first; now.pass == FIRST && bouncy && at < first + count; at++) {
         const PointConstraint& point = general.points[at];
-        general.impacts[at].begin(push_of(point, laws, law), point.arms[0].extra, count, law);
+        general.impacts[at].begin(push_of(point, laws, law), point.arms[0].extra, law);
     }
     bool violent = true;
 #pragma unroll 1

@@ -13,7 +13,7 @@ HOST_STRUCT(Records);
 
 using Impact = ImpactOf<Real>;
 
-struct Bounce {
+struct alignas(16) Bounce {
     // Over the effective mass. Until the warm start, its energy is in J.
     Impact impact;
     // The gap one substep ago. Until the warm start, the speed of separation.
@@ -92,10 +92,10 @@ DEVICE double mobility_of(const Contacts& contacts, const Records& records, u32 
     return records.now[ends.holder].linear.extra + partner;
 }
 
-// What a gap or a rebound adds to the speed of separation.
-DEVICE Real bias_of(const Law& law, Real gap, Real rebound) {
+// What a gap adds to the speed of separation.
+DEVICE Real bias_of(const Law& law, Real gap) {
     Real push = fmax(fmin(gap + law.slop, Real(0)) * law.recovery_rate, -law.fastest_push);
-    return rebound > 0 ? -rebound : gap > 0 ? gap * law.per_substep : push;
+    return gap > 0 ? gap * law.per_substep : push;
 }
 
 // The new impulse. Coulomb's law clamps the normal part and then the tangential part to its
@@ -103,9 +103,9 @@ DEVICE Real bias_of(const Law& law, Real gap, Real rebound) {
 DEVICE Real3 solve(const Law& law, const ContactState& state, Real rebound, Real least) {
     Real3 n = state.normal;
     Real parting = dot(n, state.velocity, 0), pressing = dot(n, state.impulse, 0);
-    bool rigid = state.gap > 0 || rebound > 0;
-    Real wanted = pressing - parting - bias_of(law, state.gap, rebound);
-    Real normal = fmax(rigid ? wanted : wanted * law.keep, least);
+    bool rigid = state.gap > 0;
+    Real wanted = pressing - parting - bias_of(law, state.gap), rebounding = pressing - parting + rebound;
+    Real normal = fmax(rigid ? wanted : wanted * law.keep, floor_of(rebound, least, rebounding));
 
     // The impulse that would stop the slip, velocity - spin x normal, less its normal part.
     constexpr Real SHARE = -1 / SLIDING;
@@ -116,6 +116,8 @@ DEVICE Real3 solve(const Law& law, const ContactState& state, Real rebound, Real
         Real lift = SLIDING * state.friction;
         Real weight = fma(lift, state.friction, rigid ? Real(1) : law.per_keep);
         normal = fmax(normal, fma(lift, size, wanted) / weight);
+        rebounding = fma(lift, size, rebounding) / fma(lift, state.friction, Real(1));
+        normal = fmax(normal, floor_of(rebound, least, rebounding));
     }
     return axpy(n, normal, grip * fmin(state.friction * fmax(normal, Real(0)) / size, Real(1)));
 }

@@ -97,7 +97,8 @@ KERNEL note_free(Contacts contacts, Records records, Law law, Array<Frame> frame
         Real rebound = contacts.bounces.length > 0 ? contacts.bounces[constraint].impact.rebound : 0;
         Frame& frame = frames[constraint];
         frame.free = frame.slip(state);
-        frame.free.x += bias_of(law, state.gap, rebound) / sqrt(frame.mobility);
+        Real bias = bias_of(law, state.gap);
+        frame.free.x += (rebound > 0 ? fmin(bias, -rebound) : bias) / sqrt(frame.mobility);
     }
 }
 

@@ -81,7 +81,7 @@ DEVICE void prepare(Bounce& bounce, const ContactState& state, Real mobility, co
             bounce.impact.settle(speed, push, 1, law);
         else
             bounce.impact.speed = speed, bounce.impact.push = push * law.last_share;
-        bounce.impact.plan(1, 1, law);
+        bounce.impact.plan(1, law);
     }
 }
 
@@ -138,7 +138,7 @@ DEVICE void sweep_group(const Contacts& contacts, const Records& records, u32 be
 
 // Takes a wall's plane to the middle of the substep that begins. The warm start has given the
 // sphere its impulse again, but at the old point.
-DEVICE void move_wall(MovingWall& wall, Real4& plane, Real3 impulse, Real3 shift, Record& sphere,
+DEVICE void move_wall(MovingWall& wall, Real4& plane, const Real3& impulse, Real3 shift, Record& sphere,
                       const Law& law, u32 pass) {
     Real3 old = plane.vector;
     Real seconds = pass == WARM ? law.substep / 2 : law.substep;
@@ -156,17 +156,20 @@ DEVICE void sweep_walls(const Contacts& contacts, const Records& records,
                         const Array<u32>& wall_starts, u32 body, const Law& law, u32 pass) {
     u32 begin = wall_starts[body], end = wall_starts[body + 1];
     if (begin == end) return;
-    Record holder = records.now[body];
     Real4 shift = records.shifts[body];
+    bool moves = contacts.wall_motions.length > 0 && (pass == WARM || pass == NEXT);
+#pragma unroll 1
+    for (u32 index = begin; moves && index < end; index++) {
+        u32 constraint = contacts.first_wall() + index;
+        move_wall(contacts.wall_motions[index], contacts.planes[constraint],
+                  contacts.impulses[constraint].vector, shift.vector, records.now[body], law, pass);
+    }
+    Record holder = records.now[body];
     for (u32 index = begin; index < end; index++) {
         u32 constraint = contacts.first_wall() + index;
         Record wall = {};
-        if (contacts.wall_motions.length > 0) {
-            if (pass == WARM || pass == NEXT)
-                move_wall(contacts.wall_motions[index], contacts.planes[constraint],
-                          contacts.impulses[constraint].vector, shift.vector, holder, law, pass);
+        if (contacts.wall_motions.length > 0)
             wall.linear.vector = contacts.wall_motions[index].velocity();
-        }
         ContactState state(contacts.planes[constraint], contacts.impulses[constraint], holder, wall,
                            -shift.vector);
         if (pass == NEXT)

@@ -35,7 +35,7 @@ DEVICE void set_up_constraint(const Contacts& contacts, u32 at, const PlainConta
     contacts.inherited[at] = inherited;
     if (contacts.bounces.length > 0) {
         Real owed = Real(energy_of(met.history.rebound) / met.mobility);
-        contacts.bounces[at] = {{Real(met.restitution), 0, 0, owed}, Real(met.parting)};
+        contacts.bounces[at] = {{Real(met.restitution), 1, 0, 0, owed}, Real(met.parting)};
     }
 }
 

@@ -24,14 +24,14 @@ pub(super) struct GeneralConstraints<T> {
     followed: Array<[T; 13]>, // as Followed
     /// These two are for each point.
     points: Array<[T; 20]>, // as PointConstraint
-    curvatures: Array<[T; 13]>, // as Curvatures
+    curvatures: Array<[T; 14]>, // as Curvatures
     /// For each constraint. Empty in a scene without laws.
     laws: Array<[T; 7]>, // as PairLaws
     /// For each point, the angular impulse and the mass in rolling. Likewise.
     torques: Array<[T; 4]>,
     spinning_masses: Array<T>,
     /// For each point. Empty in a scene without restitution.
-    impacts: Array<[T; 6]>, // as Impact
+    impacts: Array<[T; 7]>, // as Impact
     /// For each record.
     turnings: Array<[T; 6]>, // as Turning
     /// For each wall and then each part: a record, a shift and a turn.

@@ -55,7 +55,7 @@ struct Contacts<T> {
     /// coefficient. Until the warm start, the force takes the impulse's place.
     impulses: Array<[T; 4]>,
     /// Empty in a scene without restitution.
-    bounces: Array<[T; 7]>, // as Bounce
+    bounces: Array<[T; 8]>, // as Bounce
     /// For wall contacts only, the sum of the impulses before the current substep.
     earlier: Array<[T; 4]>,
     /// For wall contacts in a scene with movements.

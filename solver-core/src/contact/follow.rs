@@ -25,6 +25,10 @@ const PARALLEL: f64 = 0.02;
 /// They are then the rims of two faces, and sliding does not turn their normal.
 const POINTED: f64 = 50.0;
 
+/// A point stays where it is once it has travelled this share of the smaller radius. The crossing
+/// of two edges could otherwise run off their ends, and far from where its masses were found.
+const RANGE: f64 = 0.35;
+
 /// The second of a pair.
 #[derive(Clone, Copy)]
 pub enum Counterpart<'a> {
@@ -44,6 +48,8 @@ pub struct Curvatures<T> {
     pub share: [T; 4],
     /// `K0 S K1`: xx, yy, xy.
     pub relative: [T; 3],
+    /// How much farther the point may travel over the holder, m.
+    pub range: T,
 }
 
 /// How a pair has moved. Turns are times a radius, and arms over it.
@@ -112,12 +118,18 @@ impl<T: Scalar> Curvatures<T> {
     /// holds the whole body, so it can neither let the other in nor give it energy.
     #[inline]
     pub fn new(point: &ContactPoint, holder: &Placed, partner: Counterpart, diameter: f64) -> Self {
-        let ContactPoint { normal, arms, .. } = point;
+        let ContactPoint { normal, arms, gap, true_gap, .. } = point;
+        if gap != true_gap {
+            // It is aimed already. With no tangent the normal stays, and the arms turn with their bodies.
+            return Self::default();
+        }
         let (axes, sharp) = (tangents((*normal).into()).map(Vec3::from), SHARP / diameter);
         let mut own = holder.curvature(&arms[0], normal, &axes, sharp);
+        let mut radius = holder.scale * holder.shape.radius;
+        if let Counterpart::Solid(solid) = partner {
+            radius = radius.min(solid.scale * solid.shape.radius);
+        }
         let mut other = match partner {
-            // An aimed normal is that of a plane between the two.
-            _ if point.gap != point.true_gap => Matrix2::zeros(),
             Counterpart::Solid(solid) => solid.curvature(&arms[1], &-normal, &axes, sharp),
             Counterpart::Wall(wall, trajectory) => {
                 let at = holder.position + arms[0];
@@ -137,9 +149,11 @@ impl<T: Scalar> Curvatures<T> {
             [true, false] if bulges(&other) => own.fill(0.0),
             _ => {}
         }
-        let crossing = PARALLEL * own.trace() * other.trace();
         let sum = own + other;
-        if !(bulges(&own) || bulges(&other) || bulges(&sum) && sum.determinant() > crossing) {
+        let cross = bulges(&sum) && sum.determinant() > PARALLEL * own.trace() * other.trace();
+        // Beside another edge, a cylinder's rim is as good as straight.
+        let curved = (bulges(&own) || bulges(&other)) && !(is_sharp(&own) && is_sharp(&other));
+        if !(cross || curved) {
             // Where both are straight the point must be on a rim, and a mesh does not know its own.
             let line = if other.trace() > 0.0 { other } else { own };
             let straight = Matrix2::identity() - line / line.trace().max(f64::MIN_POSITIVE);
@@ -154,6 +168,7 @@ impl<T: Scalar> Curvatures<T> {
             radii: packed(radii),
             share: [share.m11, share.m12, share.m21, share.m22].map(T::of),
             relative: packed(relative.unwrap_or_default()),
+            range: T::of(RANGE * radius),
         }
     }
 
@@ -184,6 +199,9 @@ impl<T: Scalar> Curvatures<T> {
         let other = mapped([xx, xy, xy, yy], more, mapped([-a, -c, -b, -d], slip, [T::ZERO; 2]));
         let own = [other[0] + slip[0], other[1] + slip[1]];
 
+        self.range = self.range - own[0].fma(own[0], own[1] * own[1]).sqrt();
+        let follows = if self.range > T::ZERO { T::ONE } else { T::ZERO };
+        let (s, t) = (times(follows, s), times(follows, t));
         let normal = unit(plus(plus(normal, tilt[0], s), tilt[1], t));
         self.tangent = unit(plus(s, -dot(s, normal, T::ZERO), normal));
         let arms = [

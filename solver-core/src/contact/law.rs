@@ -133,9 +133,8 @@ impl<T: Scalar> PointState<T> {
         let (parting, old) = (dot(normal, velocity, T::ZERO), dot(normal, impulse, T::ZERO) + pull);
         let recovery =
             ((gap + law.slop).at_most(T::ZERO) * law.recovery_rate).at_least(-law.fastest_push);
-        let bias = if rebound > T::ZERO { -rebound } else { gap * law.per_substep };
-        let mut push = if (gap > T::ZERO) | (rebound > T::ZERO) {
-            (-mass).fma(parting + bias, old)
+        let mut push = if gap > T::ZERO {
+            (-mass).fma(gap.fma(law.per_substep, parting), old)
         } else {
             (-mass).fma(parting + recovery, old) * law.keep
         };
@@ -147,9 +146,12 @@ impl<T: Scalar> PointState<T> {
                 (dashpot * (-mass).fma(parting, old) - spring * gap * mass) / (mass + dashpot);
             let elastic = if gap < T::ZERO { elastic } else { T::ZERO };
             push = if spring > T::ZERO { elastic } else { push };
+        }
+        push =
+            push.at_least(Impact::floor(rebound, self.least, (-mass).fma(parting - rebound, old)));
+        if LAWS {
             push = push.at_most(laws.crushing * law.substep);
         }
-        push = push.at_least(self.least);
         let wanted = plus(impulse, -self.sliding_mass, plus(velocity, push - old, self.response));
         let pressure = push.at_least(T::ZERO);
         (plus(on_disc(wanted, normal, self.friction * pressure), push - pull, normal), pressure)

@@ -16,7 +16,8 @@ pub struct Substep<T> {
     pub slop: T,
     pub fastest_push: T,
     pub jolt: T,
-    pub repaid: T,
+    /// 1 or 0.
+    pub repays: T,
     /// The last substep of the step before, over this one.
     pub last_share: T,
 }
@@ -33,7 +34,7 @@ impl<T: Scalar> Substep<T> {
             slop: T::of(law.slop),
             fastest_push: T::of(law.fastest_push),
             jolt: T::of(law.jolt),
-            repaid: T::of(law.repaid),
+            repays: T::of(law.repays.into()),
             last_share: T::of(law.last_substep / law.substep),
         }
     }

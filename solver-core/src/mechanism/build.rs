@@ -81,12 +81,15 @@ impl Now<'_> {
         for manifold in
             near.contacts.chunk_by(|a, b| (a.holder, a.partner) == (b.holder, b.partner))
         {
-            let first = rig.points.len();
             for contact in manifold {
-                setup.contacts.extend(self.add_point(&mut rig, contact, near, &setup.prediction));
+                setup.contacts.extend(self.add_point(
+                    &mut rig,
+                    contact,
+                    manifold,
+                    near,
+                    &setup.prediction,
+                ));
             }
-            let points = (rig.points.len() - first) as f64;
-            rig.points[first..].iter_mut().for_each(|point| point.points = points);
         }
         self.add_bounds(&mut rig, &mut setup)?;
         Ok((rig, setup))

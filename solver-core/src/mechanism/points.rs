@@ -12,7 +12,7 @@ use super::{Rig, RigPoint};
 use crate::Vec3;
 use crate::contact::ContactPoint;
 use crate::contact::follow::{Counterpart, Curvatures, Displacement, Geometry};
-use crate::contact::impact::{Impact, energy_of};
+use crate::contact::impact::Impact;
 use crate::contact::law::PairLaws;
 use crate::pass::Partner;
 
@@ -95,6 +95,7 @@ impl Now<'_> {
         &self,
         rig: &mut Rig,
         contact: &PartPoint,
+        manifold: &[PartPoint],
         near: &Near,
         prediction: &Prediction,
     ) -> Option<PartPoint> {
@@ -146,13 +147,14 @@ impl Now<'_> {
             set: point.past.set.into(),
             diameter: *diameter,
             friction: surface.friction,
-            points: 1.0,
             coupling: [1, 2].map(|nth| rig.coupling(first, first + nth)),
             laws: PairLaws::new(laws, 1.0, 1.0),
-            impact: Impact::new(
+            impact: Impact::of(
+                &point,
+                manifold.iter().map(|it| &it.point),
                 surface.restitution,
-                point.parting,
-                energy_of(point.past.rebound) / loose,
+                *diameter,
+                loose.recip(),
             ),
         });
         Some(PartPoint { point, ..*contact })

@@ -140,7 +140,7 @@ impl Rig {
             let row = &rows[point.row as usize];
             point.end_substep(row, row.speed(substep, weights, speeds), law);
             if point.impact.restitution > 0.0 {
-                point.impact.plan(row.mobility.recip(), point.points, law);
+                point.impact.plan(row.mobility.recip(), law);
             }
         }
         for bound in &mut self.bounds {

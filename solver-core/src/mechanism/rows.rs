@@ -54,8 +54,6 @@ pub struct RigPoint {
     /// What its overlap is measured against, m.
     pub diameter: f64,
     pub friction: f64,
-    /// How many its manifold has.
-    pub points: f64,
     /// What a unit impulse along the normal adds to the speeds along the two tangents.
     pub coupling: [f64; 2],
     pub laws: PairLaws<f64>, // as RigLaws
@@ -126,7 +124,7 @@ impl RigPoint {
     #[inline]
     pub fn begin(&mut self, normal: &Row, law: &Substep<f64>) {
         let push = self.laws.push(normal.impulse, self.gap + self.set, law);
-        self.impact.begin(push, normal.mobility.recip(), self.points, law);
+        self.impact.begin(push, normal.mobility.recip(), law);
     }
 
     /// Ends a substep in which it had this speed along the normal.

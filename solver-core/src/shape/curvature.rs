@@ -2,7 +2,7 @@
 
 use super::{Form, Piece, Placed};
 use crate::Vec3;
-use nalgebra::{Matrix2, Vector2};
+use nalgebra::Matrix2;
 
 /// A point within this share of a piece's radius of a face is on it.
 const ON_FACE: f64 = 1e-4;
@@ -24,22 +24,64 @@ impl Placed<'_> {
         if self.shape.is_ball() {
             return Matrix2::from_diagonal_element((self.scale * self.shape.radius).recip());
         }
-        let turned = self.orientation.to_rotation_matrix().inverse();
-        let point = turned * arm / self.scale;
-        let local =
-            |piece: &Piece| piece.rotation.inverse_transform_vector(&(point - piece.position));
-        let off = |piece: &Piece| piece.form.height(&local(piece)).abs();
-        let piece = match &self.shape.pieces[..] {
-            [only] => only,
-            all => all
-                .iter()
-                .map(|it| (off(it), it))
-                .min_by(|a, b| a.0.total_cmp(&b.0))
-                .map_or(&all[0], |it| it.1),
+        let point = self.orientation.inverse_transform_vector(arm) / self.scale;
+        let local = |it: &Piece| it.rotation.inverse_transform_vector(&(point - it.position));
+        let mut piece = &self.shape.pieces[0];
+        if self.shape.pieces.len() > 1 {
+            let all = self.shape.pieces.iter().map(|it| (it.form.height(&local(it)).abs(), it));
+            piece = all.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(piece, |it| it.1);
+        }
+        let (point, near, round) =
+            (local(piece), ON_FACE * piece.radius, Matrix2::from_diagonal_element);
+        let inward = |world: &Vec3| {
+            piece
+                .rotation
+                .inverse_transform_vector(&self.orientation.inverse_transform_vector(world))
         };
-        let [normal, s, t] = [normal, &axes[0], &axes[1]]
-            .map(|vector| piece.rotation.inverse_transform_vector(&(turned * vector)));
-        piece.curvature(&local(piece), &normal, [s, t], sharp * self.scale) / self.scale
+        // Of a surface that is straight along a line.
+        let ruled = |line: Vec3, curvature: f64| {
+            let line = self.orientation * (piece.rotation * line);
+            let (x, y) = (-line.dot(&axes[1]), line.dot(&axes[0]));
+            Matrix2::new(x * x, x * y, x * y, y * y) * (curvature / (x * x + y * y).max(1e-200))
+        };
+        // Where this many faces meet.
+        let between = |faces: usize, edge: Vec3| match faces {
+            0 | 1 => round(0.0),
+            2 => ruled(edge, sharp),
+            _ => round(sharp),
+        };
+        match piece.form {
+            Form::Box { half } => {
+                let free = (half - point.abs()).map(|depth| f64::from(depth >= near));
+                between(3 - free.sum() as usize, free)
+            }
+            Form::Hull(ref hull) => {
+                let on = hull.faces.iter().filter(|it| it.normal.dot(&point) > it.offset - near);
+                let (faces, edge) = on.fold((0, Vec3::zeros()), |(count, edge), face| {
+                    (count + 1, if count == 0 { face.normal } else { edge.cross(&face.normal) })
+                });
+                between(faces, edge)
+            }
+            Form::Capsule { radius, half } | Form::Cylinder { radius, half }
+                if point.z.abs() < half - near =>
+            {
+                ruled(Vec3::z(), (radius * self.scale).recip())
+            }
+            Form::Ball { radius } | Form::Capsule { radius, .. } => {
+                round((radius * self.scale).recip())
+            }
+            Form::Ellipsoid { radii } => {
+                let [s, t] = axes.each_ref().map(|axis| inward(axis).component_div(&radii));
+                Matrix2::new(s.dot(&s), s.dot(&t), s.dot(&t), t.dot(&t))
+                    * (inward(normal).component_mul(&radii).norm() / self.scale)
+            }
+            Form::Cylinder { radius, .. } if point.xy().norm() > radius - near => {
+                let lean = inward(normal).xy().dot(&point.xy()) / radius;
+                let hoop = if lean > UPRIGHT { lean / (radius * self.scale) } else { sharp };
+                round(hoop) + ruled(Vec3::z().cross(&point), sharp - hoop)
+            }
+            Form::Cylinder { .. } | Form::Mesh(_) => round(0.0),
+        }
     }
 }
 
@@ -58,58 +100,6 @@ impl Form {
                 heights.fold(f64::MIN, f64::max)
             }
             Self::Mesh(_) => 0.0,
-        }
-    }
-}
-
-impl Piece {
-    /// All in the form's own axes and size.
-    #[inline]
-    fn curvature(
-        &self,
-        point: &Vec3,
-        normal: &Vec3,
-        [s, t]: [Vec3; 2],
-        sharp: f64,
-    ) -> Matrix2<f64> {
-        let (near, round) = (ON_FACE * self.radius, Matrix2::from_diagonal_element);
-        // Of a surface that is straight along a line.
-        let ruled = |line: Vec3, curvature: f64| {
-            let across = Vector2::new(-line.dot(&t), line.dot(&s));
-            across * across.transpose() * (curvature / across.norm_squared().max(1e-200))
-        };
-        let between = |faces: &mut dyn Iterator<Item = Vec3>| match [(); 3].map(|()| faces.next()) {
-            [.., Some(_)] => round(sharp),
-            [Some(a), Some(b), _] => ruled(a.cross(&b), sharp),
-            _ => round(0.0),
-        };
-        match self.form {
-            Form::Capsule { radius, half } if point.z.abs() < half - near => {
-                ruled(Vec3::z(), radius.recip())
-            }
-            Form::Ball { radius } | Form::Capsule { radius, .. } => round(radius.recip()),
-            Form::Ellipsoid { radii } => {
-                let (s, t) = (s.component_div(&radii), t.component_div(&radii));
-                Matrix2::new(s.dot(&s), s.dot(&t), s.dot(&t), t.dot(&t))
-                    * normal.component_mul(&radii).norm()
-            }
-            Form::Cylinder { radius, half } if point.z.abs() < half - near => {
-                ruled(Vec3::z(), radius.recip())
-            }
-            Form::Cylinder { radius, .. } if point.xy().norm() > radius - near => {
-                let lean = normal.xy().dot(&point.xy()) / radius;
-                let hoop = if lean > UPRIGHT { lean / radius } else { sharp };
-                round(hoop) + ruled(Vec3::z().cross(point), sharp - hoop)
-            }
-            Form::Box { half } => {
-                let on = (0..3).filter(|&axis| point[axis].abs() > half[axis] - near);
-                between(&mut on.map(|axis| Vec3::ith(axis, 1.0)))
-            }
-            Form::Hull(ref hull) => {
-                let on = hull.faces.iter().filter(|it| it.normal.dot(point) > it.offset - near);
-                between(&mut on.map(|face| face.normal))
-            }
-            Form::Cylinder { .. } | Form::Mesh(_) => round(0.0),
         }
     }
 }

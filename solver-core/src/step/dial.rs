@@ -257,7 +257,8 @@ impl Scales {
         let [low, high] = BAND.map(|share| share * self.target);
         let relaxed = 2.0 * self.resolved * self.damping() * low / survey.centripetal;
         let swerving = relaxed.max(((high - survey.overlap) / survey.centripetal).sqrt());
-        let room = (1.5 * self.target - survey.overlap).clamp(0.25 * self.target, self.target);
+        let room = (1.5 * self.target - survey.overlap)
+            .clamp(tune("ROOM", 0.05) * self.target, self.target);
         swerving.min((tune("WHIRL", 1.0) * room / survey.whirl).sqrt())
     }
 }
@@ -320,10 +321,12 @@ impl Dial {
             (scales.resolved / self.stiffness(scales)).sqrt().min(grown)
         };
         let resolved = resolved.min((SPRUNG / limits.springiness).sqrt());
+        let impact = IMPACT * scales.target / limits.impact_rate;
         match scales.given_substep {
             Some(substep) => substep.min(resolved),
-            None if scales.rigid => resolved,
-            None => resolved.min(IMPACT * scales.target / limits.impact_rate) / limits.finer,
+            // Impacts in one substep are one, and the livelier they are the more that loses.
+            None if scales.rigid => resolved.min(2.0 * impact / scales.liveliest.powi(2)),
+            None => resolved.min(impact) / limits.finer,
         }
     }
 
@@ -371,7 +374,7 @@ impl Dial {
             fastest_push: 0.5 * speed,
             slowest_bounce: slow(scales.pull),
             jolt: slow(scales.gravity),
-            repaid: if scales.repays { tune("REPAID", 1.0) } else { 0.0 },
+            repays: scales.repays,
             last_substep: if scales.liveliest > 0.0 { self.last_substep } else { 0.0 },
             release: Release {
                 rate: 0.15 / scales.fall_time(),

@@ -104,7 +104,7 @@ impl<T: Real> GeneralConstraints<T> {
                 if stale && LAWS {
                     extra.weigh::<ENDS>(pairs, points, &bodies.sides);
                 }
-                let (masses, counts) = (&points.normal_mass, &pairs.count);
+                let masses = &points.normal_mass;
                 match pass {
                     _ if !bouncy => {}
                     Pass::Warm => travel.turn_speeds(points, impacts, T::of(2.0) * law.per_substep),
@@ -112,14 +112,14 @@ impl<T: Real> GeneralConstraints<T> {
                         let pushes = points.pushes::<LAWS>(laws, extra, law);
                         impacts.update(
                             #[inline(always)]
-                            |lane, it| it.begin(pushes[lane], masses[lane], counts[lane], law),
+                            |lane, it| it.begin(pushes[lane], masses[lane], law),
                         );
                     }
                     Pass::Next => {
                         travel.turn_speeds(points, impacts, law.per_substep);
                         impacts.update(
                             #[inline(always)]
-                            |lane, it| it.plan(masses[lane], counts[lane], law),
+                            |lane, it| it.plan(masses[lane], law),
                         );
                     }
                     Pass::Again => {}

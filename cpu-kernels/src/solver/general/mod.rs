@@ -27,7 +27,7 @@ type Vectors<T> = [Lanes<T>; 3];
 
 /// With forces over each pair's unit mass.
 type Laws<T> = Wide<PairLaws<T>, T, 7>;
-type Impacts<T> = Wide<Impact<T>, T, 6>;
+type Impacts<T> = Wide<Impact<T>, T, 7>;
 
 /// Pairs that share no grain.
 #[derive(Clone, Debug)]
@@ -48,8 +48,6 @@ struct Pairs<T> {
     moved: [Vectors<T>; 3],
     /// For each end, 0 if a turn leaves its surface in place, and otherwise 1.
     turns: [Lanes<T>; 2],
-    /// How many of the points are real.
-    count: Lanes<T>,
     /// Their points.
     points: Range<usize>,
 }
@@ -72,7 +70,7 @@ struct Points<T> {
     normal_mass: Lanes<T>,
     /// The least in any direction across the normal.
     sliding_mass: Lanes<T>,
-    curvatures: Wide<Curvatures<T>, T, 13>,
+    curvatures: Wide<Curvatures<T>, T, 14>,
 }
 
 /// What the laws beyond friction need of each point.

@@ -11,7 +11,7 @@ use crate::tiling::TILE;
 use nalgebra::{Matrix6, Vector6};
 use scree_core::Vec3;
 use scree_core::contact::follow::Curvatures;
-use scree_core::contact::impact::{Impact, energy_of};
+use scree_core::contact::impact::Impact;
 use scree_core::contact::law::PairLaws;
 use scree_core::contact::scalar::greater;
 use scree_core::contact::{ContactPoint, Side};
@@ -34,7 +34,6 @@ impl<T: Real> Pairs<T> {
             per_diameter: zero,
             moved: [[zero; 3]; 3],
             turns: [zero; 2],
-            count: one,
             points: 0..0,
         }
     }
@@ -180,7 +179,6 @@ impl<T: Real> GeneralConstraints<T> {
             pairs.turns[end][lane] = T::of(turns);
             put(&mut pairs.moved[1 + end], lane, side.spin * (turns / per_radius[end]));
         }
-        pairs.count[lane] = T::of(points.len() as f64);
         pairs.unit[lane] = T::of(per_unit.recip());
         pairs.friction[lane] = T::of(manifold.surface.friction);
         pairs.per_diameter[lane] = T::of(manifold.diameter.recip());
@@ -207,10 +205,12 @@ impl<T: Real> GeneralConstraints<T> {
             if let Some(impacts) = self.impacts.get_mut(at) {
                 impacts.set(
                     lane,
-                    Impact::new(
+                    Impact::of(
+                        point,
+                        points.iter(),
                         manifold.surface.restitution,
-                        point.parting,
-                        energy_of(point.past.rebound),
+                        manifold.diameter,
+                        1.0,
                     ),
                 );
             }

@@ -166,8 +166,9 @@ impl Frame {
         rebound: T,
         law: &Law<T>,
     ) -> [f64; 2] {
+        let (bias, rigid) = law.bias(batch.state(relative, lane, &Default::default()).gap);
         let (bias, rigid) =
-            law.bias::<true>(batch.state(relative, lane, &Default::default()).gap, rebound);
+            if rebound > T::ZERO { (bias.at_most(-rebound), true) } else { (bias, rigid) };
         let give = if rigid { 0.0 } else { law.per_keep.wide() - 1.0 };
         match self.is_padding(lane) {
             true => [0.0; 2],
