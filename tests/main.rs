@@ -13,6 +13,7 @@ mod gpu;
 mod grains;
 mod interruptions;
 mod limits;
+mod mills;
 mod physics;
 #[cfg(all(target_arch = "x86_64", target_env = "gnu"))]
 mod pinned;

@@ -94,6 +94,16 @@ class Results:
         """`force` and `torque` records, indexed by step and wall."""
         return self._joined("wall_loads")
 
+    def work(self) -> NDArray[Any]:
+        """What `walls` and `motors` did in each record, in J. NaN where the run did not keep it."""
+        dtype = np.dtype([("walls", "f8"), ("motors", "f8")])
+        parts = [np.empty(0, dtype)]
+        for entry in self._segments:
+            with self._open(entry) as segment:
+                unknown = np.full(entry["samples"], np.nan, dtype)
+                parts.append(segment["work"][:] if "work" in segment else unknown)
+        return np.concatenate(parts)
+
     def poses(self) -> NDArray[Any]:
         """`position`, `orientation`, `velocity` and `spin` records, indexed by frame and part."""
         return self._joined("poses")

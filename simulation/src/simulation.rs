@@ -196,6 +196,11 @@ impl Simulation {
         &*self.backend
     }
 
+    /// Whether a program has put forces on the grains.
+    pub fn is_forced(&self) -> bool {
+        self.state.forced
+    }
+
     pub fn finished(&self) -> bool {
         self.state.totals.stage >= self.model.stages.len()
     }

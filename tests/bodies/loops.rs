@@ -1,6 +1,7 @@
 //! Closed loops, and the scenes that come with the program.
 
 use super::*;
+use crate::common::Case;
 use std::f64::consts::PI;
 
 const SLIDER_CRANK: &str = include_str!("../../configs/mechanisms/slider-crank.toml");
@@ -146,4 +147,29 @@ fn the_hexapod_walks_at_the_pace_of_its_strides() {
         trace.worst_drift() < 1e-4
             && greatest(trace.samples.iter().map(|it| it.step.overlap)) < 0.005
     );
+}
+
+#[test]
+fn a_parallelogram_warns_of_its_flat_pose_and_other_loops_do_not() {
+    let parallelogram = r#"
+        format = 1
+        bodies.a = { mass = 1, inertia = [0.01, 0.01, 0.01], position = [0, 0, 0.15] }
+        bodies.b = { mass = 1, inertia = [0.01, 0.01, 0.01], position = [0.5, 0, 0.3] }
+        bodies.c = { mass = 1, inertia = [0.01, 0.01, 0.01], position = [1, 0, 0.15] }
+        joints.left = { type = "revolute", body = "a", at = [0, 0, 0], axis = [0, 1, 0] }
+        joints.ab = { type = "revolute", body = "b", to = "a", at = [0, 0, 0.3], axis = [0, 1, 0] }
+        joints.bc = { type = "revolute", body = "c", to = "b", at = [1, 0, 0.3], axis = [0, 1, 0] }
+        joints.right = { type = "revolute", body = "c", at = [1, 0, 0], axis = [0, 1, 0] }
+        motors.crank = { joint = "left", speed = 1 }
+        stages = [{ duration = 1.3 }]
+    "#;
+    let warnings =
+        |scene: &str, options: &[&str]| Case::new(scene).run(options)["warnings"].to_string();
+    // It lies flat after a quarter of a turn.
+    for speed in ["motors.crank.speed=1.5", "motors.crank.speed=40"] {
+        assert!(warnings(parallelogram, &["--set", speed]).contains("singular pose"));
+    }
+    for scene in [parallelogram, SLIDER_CRANK, FOUR_BAR] {
+        assert_eq!(warnings(scene, &[]), "[]");
+    }
 }

@@ -38,6 +38,11 @@ impl Lab {
         self
     }
 
+    pub fn file(mut self, name: &str, content: String) -> Self {
+        self.files.push((name.into(), content));
+        self
+    }
+
     pub fn material(self, name: &str, friction: f64, restitution: f64) -> Self {
         let keys =
             format!("density = {DENSITY}\nfriction = {friction}\nrestitution = {restitution}");
@@ -50,6 +55,11 @@ impl Lab {
 
     pub fn block(self, name: &str, min: [f64; 3], max: [f64; 3]) -> Self {
         self.wall(name, &format!("shape = 'box'\nmin = {min:?}\nmax = {max:?}"))
+    }
+
+    pub fn plane(self, name: &str, point: Vec3, normal: Vec3) -> Self {
+        let [point, normal] = [point, normal].map(<[f64; 3]>::from);
+        self.wall(name, &format!("shape = 'plane'\npoint = {point:?}\nnormal = {normal:?}"))
     }
 
     pub fn revolved(self, name: &str, profile: &[[f64; 2]]) -> Self {
@@ -165,6 +175,28 @@ impl Run {
         let times = self.case.frame_times();
         assert_eq!(times.len(), positions.len());
         times.into_iter().zip(positions).zip(velocities).map(|((t, p), v)| (t, p, v)).collect()
+    }
+
+    pub fn part_position(&self, name: &str) -> Vec3 {
+        Vec3::from_fn(|axis, _| number(&self.summary["parts"][name]["position"][axis]))
+    }
+
+    /// Kinetic and potential, after each step, J.
+    pub fn energies(&self) -> Vec<f64> {
+        let energy = |row: Row| row.number("kinetic_energy") + row.number("potential_energy");
+        self.case.series().rows().map(energy).collect()
+    }
+
+    /// The most that the energy has risen over any time, J. An impact that is under way holds some
+    /// back, so each step counts with the greatest of the last few.
+    pub fn rise(&self) -> f64 {
+        let greatest = |steps: &[f64]| steps.iter().copied().fold(f64::MIN, f64::max);
+        let (mut lowest, mut rise) = (f64::INFINITY, 0.0f64);
+        for energy in self.energies().windows(4).map(greatest) {
+            lowest = lowest.min(energy);
+            rise = rise.max(energy - lowest);
+        }
+        rise
     }
 
     /// The greatest height of the one body from time `from` on.

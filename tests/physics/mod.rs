@@ -2,10 +2,14 @@
 //!
 //! `SCREE_TEST_BACKEND=cuda` runs them on another back end, and `SCREE_TEST_RANKS=2` under MPI.
 
+mod elastic;
 mod friction;
 mod impact;
 mod lab;
 mod laws;
+mod properties;
+mod solids;
 mod stacks;
 mod statics;
 mod tunnelling;
+mod turning;

@@ -2,7 +2,7 @@
 
 use super::catalog::SegmentEntry;
 use super::mechanism::{JointRow, PartRow, PoseRow};
-use super::rows::{EventRow, LoadRow, Point, SeriesRow};
+use super::rows::{EventRow, LoadRow, Point, SeriesRow, WorkRow};
 use super::series::Series;
 use super::{BLOCK, Names};
 use bytemuck::{Pod, Zeroable};
@@ -41,6 +41,7 @@ pub(super) const CONNECTIVITY: Array<i32> = Array::per_point("VTKHDF/Connectivit
 pub(super) const OFFSETS: Array<i32> =
     Array::new("VTKHDF/Offsets", None, |segment| segment.points + segment.frames);
 const SERIES: Array<SeriesRow> = Array::new("series", None, |segment| segment.samples);
+const WORK: Array<WorkRow> = Array::new("work", None, |segment| segment.samples);
 pub(super) const EVENTS: Array<EventRow> = Array::new("events", None, |segment| segment.events);
 
 /// A column of the scene's own.
@@ -65,6 +66,7 @@ fn readings(names: &Names) -> (Array<LoadRow>, Array<PartRow>, Array<JointRow>) 
 pub(super) fn append_series(file: &File, names: &Names, series: &Series) -> hdf5::Result<()> {
     let ((walls, parts, joints), rows) = (readings(names), series.rows.len());
     SERIES.append(file, rows, &series.rows)?;
+    WORK.append(file, rows, &series.work)?;
     walls.append(file, rows, &series.walls)?;
     parts.append(file, rows, &series.parts)?;
     joints.append(file, rows, &series.joints)
@@ -74,6 +76,10 @@ pub(super) fn read_series(file: &File, names: &Names, rows: Range<usize>) -> hdf
     let (walls, parts, joints) = readings(names);
     Ok(Series {
         rows: SERIES.read(file, rows.clone())?,
+        work: match file.link_exists(&WORK.path) {
+            true => WORK.read(file, rows.clone())?,
+            false => vec![WorkRow::UNKNOWN; rows.len()],
+        },
         walls: walls.read(file, rows.clone())?,
         parts: parts.read(file, rows.clone())?,
         joints: joints.read(file, rows)?,
@@ -83,6 +89,7 @@ pub(super) fn read_series(file: &File, names: &Names, rows: Range<usize>) -> hdf
 pub(super) fn join_series(index: &File, names: &Names, all: &[SegmentEntry]) -> hdf5::Result<()> {
     let (walls, parts, joints) = readings(names);
     SERIES.join(index, all)?;
+    WORK.join(index, all)?;
     walls.join(index, all)?;
     parts.join(index, all)?;
     joints.join(index, all)

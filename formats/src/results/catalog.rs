@@ -16,7 +16,7 @@ pub struct Catalog {
     pub(super) segments: Vec<SegmentEntry>,
     pub(super) frames: Vec<FrameEntry>,
     /// The bits of the steps that no record of the series stands for yet.
-    pub(super) unrecorded: [Vec<u64>; 4],
+    pub(super) unrecorded: Vec<Vec<u64>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, H5Type, Serialize, Deserialize)]

@@ -129,6 +129,20 @@ impl From<&WallLoad> for LoadRow {
     }
 }
 
+/// What was done on the bodies in the steps of one record, J.
+#[derive(Clone, Copy, Debug, PartialEq, H5Type, Pod, Zeroable)]
+#[repr(C)]
+pub struct WorkRow {
+    pub walls: f64,
+    pub motors: f64,
+}
+
+impl WorkRow {
+    pub(super) const COLUMNS: [&str; 2] = ["wall_work", "motor_work"];
+    /// Of a record from a version that did not keep it.
+    pub(super) const UNKNOWN: Self = Self { walls: f64::NAN, motors: f64::NAN };
+}
+
 /// One entry or exit.
 #[derive(Clone, Copy, Debug, PartialEq, H5Type, Pod, Zeroable)]
 #[repr(C)]

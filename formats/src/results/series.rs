@@ -2,7 +2,7 @@
 
 use super::Names;
 use super::mechanism::{JointRow, PartRow};
-use super::rows::{LoadRow, SeriesRow};
+use super::rows::{LoadRow, SeriesRow, WorkRow};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use hdf5::H5Type;
 use hdf5::types::{CompoundField, IntSize, TypeDescriptor};
@@ -15,12 +15,13 @@ static FIELDS: LazyLock<Vec<CompoundField>> =
         _ => Vec::new(),
     });
 
-/// What a record says of each wall, part and joint.
+/// What a record says of each wall, part and joint, and of their work.
 #[derive(Clone, Copy, Debug)]
 pub struct Readings<'a> {
     pub walls: &'a [LoadRow],
     pub parts: &'a [PartRow],
     pub joints: &'a [JointRow],
+    pub work: &'a WorkRow,
 }
 
 /// Records in a row. Each has as many walls, parts and joints as the scene.
@@ -30,6 +31,7 @@ pub(super) struct Series {
     pub walls: Vec<LoadRow>,
     pub parts: Vec<PartRow>,
     pub joints: Vec<JointRow>,
+    pub work: Vec<WorkRow>,
 }
 
 impl Names {
@@ -47,14 +49,20 @@ impl Names {
                 readings.extend(quantities.map(|quantity| format!("{quantity}.{name}")));
             }
         }
+        readings.extend(WorkRow::COLUMNS.map(String::from));
         [FIELDS.iter().map(|field| field.name.clone()).collect(), readings]
     }
 }
 
 impl Readings<'_> {
     /// In the order of their columns.
-    pub fn numbers(&self) -> [&[f64]; 3] {
-        [cast_slice(self.walls), cast_slice(self.parts), cast_slice(self.joints)]
+    pub fn numbers(&self) -> [&[f64]; 4] {
+        [
+            cast_slice(self.walls),
+            cast_slice(self.parts),
+            cast_slice(self.joints),
+            cast_slice(std::slice::from_ref(self.work)),
+        ]
     }
 
     /// One of all of [`Names::columns`], in the record that these are of.
@@ -82,6 +90,7 @@ impl Series {
             walls: sample.step.wall_loads.iter().map(LoadRow::from).collect(),
             parts: sample.step.mechanism.parts.iter().map(PartRow::from).collect(),
             joints: sample.step.mechanism.joints.iter().map(JointRow::from).collect(),
+            work: vec![WorkRow { walls: sample.step.work.walls, motors: sample.step.work.motors }],
         }
     }
 
@@ -104,6 +113,8 @@ impl Series {
         row.substeps = row.substeps.saturating_add(before.substeps);
         row.unconverged = row.unconverged.saturating_add(before.unconverged);
         row.retries = row.retries.saturating_add(before.retries);
+        self.work[0].walls += earlier.work[0].walls;
+        self.work[0].motors += earlier.work[0].motors;
         let share = before.duration / row.duration;
         blend(&mut self.walls, &earlier.walls, LoadRow::COLUMNS, share);
         blend(&mut self.parts, &earlier.parts, PartRow::COLUMNS, share);
@@ -115,30 +126,39 @@ impl Series {
         self.walls.append(&mut later.walls);
         self.parts.append(&mut later.parts);
         self.joints.append(&mut later.joints);
+        self.work.append(&mut later.work);
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&SeriesRow, Readings<'_>)> {
         fn of<T>(all: &[T], index: usize, rows: usize) -> &[T] {
             &all[index * (all.len() / rows)..][..all.len() / rows]
         }
-        let Self { rows, walls, parts, joints } = self;
+        let Self { rows, walls, parts, joints, work } = self;
         rows.iter().enumerate().map(|(at, row)| {
             let count = rows.len();
             let (walls, parts) = (of(walls, at, count), of(parts, at, count));
-            (row, Readings { walls, parts, joints: of(joints, at, count) })
+            (row, Readings { walls, parts, joints: of(joints, at, count), work: &work[at] })
         })
     }
 
     /// Its bits, as a checkpoint keeps them.
-    pub fn words(&self) -> [&[u64]; 4] {
-        let Self { rows, walls, parts, joints } = self;
-        [cast_slice(rows), cast_slice(walls), cast_slice(parts), cast_slice(joints)]
+    pub fn words(&self) -> [&[u64]; 5] {
+        let Self { rows, walls, parts, joints, work } = self;
+        [
+            cast_slice(rows),
+            cast_slice(walls),
+            cast_slice(parts),
+            cast_slice(joints),
+            cast_slice(work),
+        ]
     }
 
-    pub fn from_words([rows, walls, parts, joints]: &[Vec<u64>; 4]) -> Self {
-        fn of<T: Pod>(words: &[u64]) -> Vec<T> {
-            bytemuck::pod_collect_to_vec(words)
+    pub fn from_words(words: &[Vec<u64>]) -> Self {
+        fn of<T: Pod>(words: &[Vec<u64>], at: usize) -> Vec<T> {
+            words.get(at).map_or(Vec::new(), |words| bytemuck::pod_collect_to_vec(words))
         }
-        Self { rows: of(rows), walls: of(walls), parts: of(parts), joints: of(joints) }
+        let (rows, mut work) = (of(words, 0), of(words, 4));
+        work.resize(rows.len(), WorkRow::UNKNOWN);
+        Self { rows, walls: of(words, 1), parts: of(words, 2), joints: of(words, 3), work }
     }
 }

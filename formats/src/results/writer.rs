@@ -99,7 +99,7 @@ impl Writer {
     /// Puts all that was added on the disk. On failure it is lost.
     pub fn seal(&mut self) -> Result<()> {
         let number = self.sealed.segments.len() as u64;
-        self.sealed.unrecorded = self.unrecorded.words().map(Vec::from);
+        self.sealed.unrecorded = self.unrecorded.words().map(Vec::from).into();
         let mut segment = std::mem::take(&mut self.segment);
         let Some((mut entry, draft)) = segment.close(&self.folder, number, &self.names)? else {
             return Ok(());

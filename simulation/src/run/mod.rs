@@ -4,6 +4,7 @@
 //! frames, series and the summary; every rank writes its own part of a checkpoint.
 
 mod checkpoints;
+mod energy;
 mod gather;
 mod gpus;
 mod hardware;

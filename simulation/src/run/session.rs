@@ -69,6 +69,7 @@ impl Session {
             Err(error @ Error::Failed(_)) => return Err(self.fail(error)),
             other => other?,
         }
+        self.statistics.energy.interrupt();
         self.output.iter_mut().for_each(|output| output.edited = true);
         Ok(())
     }
@@ -90,7 +91,7 @@ impl Session {
             this.statistics.timing.stepping_seconds += began.elapsed().as_secs_f64();
             require_finite(&advance.sample)?;
             let model = this.simulation.model();
-            this.warnings.append(&mut this.statistics.add(&advance, model));
+            this.warnings.append(&mut this.statistics.add(&advance, &this.simulation));
             if let Some(output) = &mut this.output {
                 output.add_step(&before, &advance, &model.output);
             }

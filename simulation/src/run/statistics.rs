@@ -1,9 +1,10 @@
 //! What a run remembers of its steps, for the summary and for warnings.
 
+use super::energy::{EnergyWatch, can_watch};
 use crate::{Advance, Simulation};
+use scree_core::Result;
 use scree_core::mechanism::{JointReading, PartReading};
 use scree_core::record::Totals;
-use scree_core::{Model, Result};
 use scree_formats::results::{JointRow, PartRow};
 use scree_formats::summary::Timing;
 use serde::{Deserialize, Serialize};
@@ -32,6 +33,8 @@ pub(super) struct Statistics {
     /// Likewise.
     pub parts: Vec<PartRow>,
     pub joints: Vec<JointRow>,
+    #[serde(default)]
+    pub energy: EnergyWatch,
     pub timing: Timing,
     pub warnings: Vec<String>,
 }
@@ -56,7 +59,8 @@ impl Statistics {
     }
 
     /// Counts a step, and returns what there is to warn of.
-    pub fn add(&mut self, advance: &Advance, model: &Model) -> Vec<String> {
+    pub fn add(&mut self, advance: &Advance, simulation: &Simulation) -> Vec<String> {
+        let model = simulation.model();
         let (totals, step) = (advance.sample.totals, &advance.sample.step);
         let mut warnings = advance.warnings.clone();
         let time = totals.time;
@@ -81,6 +85,10 @@ impl Statistics {
                 "at {time:.4} s a substep ran out of iterations before it met solver.tolerance; \
                  raise solver.iterations or shorten the step"
             ));
+        }
+        warnings.extend(step.warning.clone().filter(|it| !self.warnings.contains(it)));
+        if can_watch(model) && !simulation.is_forced() {
+            warnings.extend(self.energy.add(advance, self.totals.stage, model));
         }
 
         self.totals = totals;

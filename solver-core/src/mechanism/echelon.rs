@@ -121,6 +121,13 @@ impl Echelon {
         self.log.push((line, pivot, factor));
     }
 
+    /// The least that a line was divided by, or 1.
+    pub fn least_pivot(&self) -> f64 {
+        let divisions =
+            self.log.iter().filter(|(line, pivot, _)| self.pivots[*pivot].line == *line);
+        divisions.map(|(.., value)| value.abs()).fold(1.0, f64::min)
+    }
+
     /// How many variables are free.
     pub fn freedom(&self) -> usize {
         self.width - self.pivots.len()

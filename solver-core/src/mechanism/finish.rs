@@ -15,12 +15,13 @@ use super::{
 use crate::Vec3;
 use crate::contact::history::Past;
 use crate::contact::impact::rebound_of;
-use crate::pass::{Partner, WallLoad};
+use crate::pass::{Partner, WallLoad, Work};
 
 /// What a step has come to, if it is kept.
 pub struct Outcome {
     pub state: State,
     pub readings: Readings,
+    pub work: Work,
     /// For each wall.
     pub wall_loads: Vec<WallLoad>,
     /// The farthest that a part has gone beyond its reach, m.
@@ -80,6 +81,7 @@ impl Now<'_> {
                 joints: vec![JointReading::default(); mechanism.joints.len()],
             },
             wall_loads: vec![WallLoad::default(); self.model().walls.len()],
+            work: Work::default(),
             overshoot: 0.0,
             reached: vec![0.0; mechanism.parts.len()],
             fault: None,
@@ -111,6 +113,7 @@ impl Now<'_> {
             }
         }
         state.loads.iter_mut().zip(&state.on.loads).filter(|it| *it.1).for_each(|it| *it.0 += step);
+        outcome.work = self.work(setup, &outcome.state, &outcome.readings);
         outcome.fault =
             outcome.fault.or_else(|| self.fault(&outcome.sample, self.model().solver.max_overlap));
         outcome

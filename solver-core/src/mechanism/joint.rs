@@ -98,7 +98,7 @@ pub(super) struct Screws {
 
 impl Mount {
     #[inline(always)]
-    fn placed(&self, parts: &[PartState]) -> (Vec3, UnitQuaternion<f64>) {
+    pub(super) fn placed(&self, parts: &[PartState]) -> (Vec3, UnitQuaternion<f64>) {
         let Some(part) = self.part else { return (self.point, self.axes) };
         let PartState { position, orientation, .. } = &parts[part];
         (position + orientation * self.point, orientation * self.axes)

@@ -1,12 +1,13 @@
 //! The mechanism as the step sees it.
 
+use super::build::Setup;
 use super::fault::Fault;
 use super::finish::Outcome;
 use super::flight::Top;
 use super::joint::halves;
-use super::layout::Layout;
+use super::layout::{Equation, Layout};
 use super::prediction::Sample;
-use super::{Clock, Control, Mechanism, Part, State};
+use super::{Clock, Control, Mechanism, Part, PartState, State};
 use crate::model::{Signal, Stage};
 use crate::pass::Motion;
 use crate::pass::Plan;
@@ -14,6 +15,9 @@ use crate::{Error, Model, Result};
 
 /// No part turns by more than this in a step, however rough the dial, rad.
 const MOST_TURN: f64 = 0.2;
+
+/// A loop is near a singular pose once its least pivot has fallen to this share of what it was.
+const SINGULAR: f64 = 0.1;
 
 /// A step this short gives the rates of the moment, s.
 const INSTANT: f64 = 1e-7;
@@ -31,6 +35,8 @@ pub struct Machine {
     turn: f64,
     /// For each part, whether that holds for it. A lone ball may turn at any rate.
     watched: Vec<bool>,
+    /// For each island, its freedom and the greatest that its least pivot has been.
+    clearances: Vec<(usize, f64)>,
 }
 
 /// The mechanism at the start of a step.
@@ -68,6 +74,7 @@ impl Machine {
             // A point then leaves its straight course by `max_overlap` times its arm.
             turn: (2.0 * model.solver.max_overlap).sqrt().min(MOST_TURN),
             watched,
+            clearances: Vec::new(),
         }
     }
 
@@ -90,6 +97,7 @@ impl Machine {
     ) -> Result<()> {
         if self.layout.on != stage.mechanism {
             (self.layout, self.sample) = (Layout::new(&model.mechanism, &stage.mechanism), None);
+            self.clearances.clear();
         }
         if state.on == stage.mechanism
             && state.walls == stage.walls
@@ -141,6 +149,32 @@ impl Machine {
         }
     }
 
+    /// Warns of a loop whose joints no longer say which way it goes on.
+    pub fn singular_pose(&mut self, model: &Model, setup: &Setup) -> Option<String> {
+        let now =
+            setup.prediction.reductions.iter().map(|it| (it.freedom(), it.echelon.least_pivot()));
+        self.clearances.extend(now.clone().skip(self.clearances.len()));
+        let mut singular = None;
+        for ((island, (freedom, pivot)), before) in
+            self.layout.islands.iter().zip(now).zip(&mut self.clearances)
+        {
+            before.1 = before.1.max(pivot);
+            if freedom != before.0 || pivot < SINGULAR * before.1 {
+                *before = (freedom, pivot);
+                singular = singular.or(island.groups.iter().flatten().find_map(|it| match it {
+                    Equation::Lock { joint, .. } => Some(&model.mechanism.joints[*joint].name),
+                    _ => None,
+                }));
+            }
+        }
+        singular.map(|joint| {
+            format!(
+                "the loop that joint `{joint}` closes comes near a singular pose, such as a linkage \
+                 lying flat. There it may snap into another form, and its forces have no bound"
+            )
+        })
+    }
+
     /// Keeps a step. It is an error if that has taken a part out of the domain.
     pub fn keep(&mut self, model: &Model, state: &mut State, outcome: &mut Outcome) -> Result<()> {
         std::mem::swap(state, &mut outcome.state);
@@ -166,6 +200,24 @@ impl Machine {
     }
 }
 
+impl Part {
+    pub(super) fn motion(&self, state: &PartState, model: &Model) -> Motion {
+        let spin = state.orientation.inverse_transform_vector(&state.spin);
+        let (moving, turning) = (state.velocity.norm_squared(), spin.dot(&(self.inertia * spin)));
+        Motion {
+            bodies: 0,
+            translational_energy: 0.5 * self.mass * moving,
+            rotational_energy: 0.5 * turning,
+            potential_energy: -self.mass * model.gravity.dot(&state.position),
+            speed_squared: if self.is_free() { moving + turning / self.mass } else { 0.0 },
+            top_speed: self
+                .shape
+                .as_ref()
+                .map_or(0.0, |_| moving.sqrt() + spin.norm() * self.lever()),
+        }
+    }
+}
+
 impl<'a> Now<'a> {
     pub(super) fn model(&self) -> &'a Model {
         self.model
@@ -188,23 +240,10 @@ impl<'a> Now<'a> {
 
     /// Of the parts that are on. They are not counted as bodies, and only a surface has a top speed.
     pub fn motion(&self) -> Motion {
-        let mut motion = Motion::default();
         let parts = self.mechanism().parts.iter().zip(&self.state.parts).zip(&self.state.on.parts);
-        for ((part, state), _) in parts.filter(|(_, on)| **on) {
-            let spin = state.orientation.inverse_transform_vector(&state.spin);
-            let (moving, turning) =
-                (state.velocity.norm_squared(), spin.dot(&(part.inertia * spin)));
-            motion.translational_energy += 0.5 * part.mass * moving;
-            motion.rotational_energy += 0.5 * turning;
-            motion.potential_energy -= part.mass * self.model.gravity.dot(&state.position);
-            if part.is_free() {
-                motion.speed_squared += moving + turning / part.mass;
-            }
-            if part.shape.is_some() {
-                motion.top_speed = motion.top_speed.max(moving.sqrt() + spin.norm() * part.lever());
-            }
-        }
-        motion
+        let each =
+            parts.filter(|(_, on)| **on).map(|((part, state), _)| part.motion(state, self.model));
+        each.fold(Motion::default(), Motion::and)
     }
 
     /// A step of at most `longest` that follows the turns and the signals, and the time until a

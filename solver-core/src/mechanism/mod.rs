@@ -24,6 +24,7 @@ mod reduction;
 mod rig;
 mod rows;
 mod state;
+mod work;
 
 pub use crate::model::mechanism::{
     Control, Joint, JointKind, Load, Mechanism, Motor, Mount, Part, Role, Switches,

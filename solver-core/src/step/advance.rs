@@ -212,7 +212,11 @@ impl Step<'_> {
             motion = motion.and(coupled.motion());
             wall_loads.iter_mut().zip(advanced.wall_loads).for_each(|(load, more)| *load += more);
             report.mechanism.extend(advanced.readings, share);
+            report.work.walls += advanced.work.walls;
+            report.work.motors += advanced.work.motors;
+            report.warning = advanced.warning.or(report.warning.take());
         }
+        report.work.walls += self.walls.work(&self.model.walls, &wall_loads, plan.step);
         for (mean, load) in report.wall_loads.iter_mut().zip(wall_loads) {
             mean.force += (load.force - mean.force) * share;
             mean.torque += (load.torque - mean.torque) * share;

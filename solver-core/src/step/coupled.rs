@@ -2,7 +2,7 @@
 
 use crate::mechanism::{Clock, Machine, Near, Now, Outcome, Readings, Rig, Setup, State, Tool};
 use crate::model::Stage;
-use crate::pass::{Motion, Plan, Search, SubstepLaw, Survey, WallLoad};
+use crate::pass::{Motion, Plan, Search, SubstepLaw, Survey, WallLoad, Work};
 use crate::{Error, Model, Result};
 use std::sync::Arc;
 
@@ -60,6 +60,8 @@ pub(super) struct Response {
 pub(super) struct Advanced {
     pub wall_loads: Vec<WallLoad>,
     pub readings: Readings,
+    pub work: Work,
+    pub warning: Option<String>,
 }
 
 /// The model's mechanism, with its state.
@@ -139,9 +141,17 @@ impl Coupled for CoupledMechanism {
     }
 
     fn advance(&mut self) -> Result<Advanced> {
-        let Some(mut outcome) = self.outcome.take() else { return Ok(Advanced::default()) };
+        let (Some(mut outcome), Some(setup)) = (self.outcome.take(), &self.setup) else {
+            return Ok(Advanced::default());
+        };
+        let warning = self.machine.singular_pose(&self.model, setup);
         self.machine.keep(&self.model, &mut self.state, &mut outcome)?;
-        Ok(Advanced { wall_loads: outcome.wall_loads, readings: outcome.readings })
+        Ok(Advanced {
+            wall_loads: outcome.wall_loads,
+            readings: outcome.readings,
+            work: outcome.work,
+            warning,
+        })
     }
 
     fn motion(&self) -> Motion {

@@ -1,7 +1,7 @@
 //! What one step did.
 
 use crate::mechanism::Readings;
-use crate::pass::{Motion, WallLoad};
+use crate::pass::{Motion, WallLoad, Work};
 
 /// Over all ranks.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -37,4 +37,7 @@ pub struct StepReport {
     /// Averaged over the step, for each of the model's walls.
     pub wall_loads: Vec<WallLoad>,
     pub mechanism: Readings,
+    pub work: Work,
+    /// What the user should know.
+    pub warning: Option<String>,
 }

@@ -1,9 +1,9 @@
 //! Which walls are on, and where their movements have them.
 
 use super::coupled::Limits;
-use crate::backend::Environment;
+use crate::backend::{Environment, WallLoad};
 use crate::mechanism::Clock;
-use crate::model::{Movement, Pose};
+use crate::model::{Movement, Pose, Trajectory, Wall};
 use crate::{Error, Result};
 
 /// A wall turns by at most this many times the target overlap in a step, in radians. Contacts keep
@@ -64,6 +64,18 @@ impl Walls {
     /// As of the last search, rad/s.
     pub fn fastest_spin(&self) -> f64 {
         self.environment.trajectories.iter().map(|it| it.angular[0].norm()).fold(0.0, f64::max)
+    }
+
+    /// What the walls have done on the bodies in the `seconds` since that search, under these mean loads, J.
+    pub fn work(&self, walls: &[Wall], loads: &[WallLoad], seconds: f64) -> f64 {
+        let power = |(wall, load): (&Wall, &WallLoad)| {
+            let Trajectory { pivot, linear, angular, .. } =
+                self.environment.trajectories[wall.movement?];
+            let [velocity, spin] =
+                [linear, angular].map(|[rate, gain]| rate + gain * (0.5 * seconds));
+            Some(load.force.dot(&velocity) + (load.torque - pivot.cross(&load.force)).dot(&spin))
+        };
+        walls.iter().zip(loads).filter_map(power).fold(0.0, |work, power| work - power * seconds)
     }
 
     pub fn tick(&mut self, seconds: f64) {
