@@ -93,7 +93,8 @@ impl<T: Real> Step<'_, T> {
                 let force = outcomes.whole_impulse(pair) / seconds;
                 let (body, [shift, ..]) =
                     (&narrow.store.bodies[slot], solver.motion_of(slot, law.substep));
-                let point = body.position + 0.5 * shift + contact.normal * body.radius;
+                let point =
+                    body.position + 0.5 * shift + contact.normal * body.radius - contact.shift;
                 let load = WallLoad { force, torque: point.cross(&force) };
                 match loads.iter_mut().find(|(wall, _)| *wall == contact.wall) {
                     Some((_, sum)) => *sum += load,

@@ -1,6 +1,6 @@
 //! One try at a step: its contacts, and then their substeps.
 
-use crate::collision::{Collision, End, NarrowPhase, Pair};
+use crate::collision::{Collision, End, NarrowPhase, Pair, Searched};
 use crate::simd::{Real, Simd};
 use crate::solver::{Law, Operator, Solver};
 use crate::store::Store;
@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use scree_core::backend::{
     Committed, Contact, Contacts, Environment, Search, SubstepLaw, Substeps, Survey, Trial,
 };
+use scree_core::contact::Anchors;
 use scree_core::mechanism::Rig;
 use scree_core::model::Filter;
 use scree_core::solver::{Report, Row, Task};
@@ -39,13 +40,10 @@ impl<T: Real> Step<'_, T> {
     /// Searches, and sets up what it finds.
     pub fn find(&mut self, halo: &mut dyn Halo) {
         let Environment { walls_on, trajectories, tools, .. } = &self.environment;
-        self.collision.search(
-            (self.store, self.model, walls_on),
-            (trajectories, tools),
-            &self.search,
-            self.simd,
-            halo,
-        );
+        let (model, horizon) = (self.model, self.search.horizon);
+        let anchors = &Anchors { model, walls_on, trajectories, tools, horizon }.groups();
+        let searched = Searched { model, store: self.store, anchors };
+        self.collision.search(searched, &self.search, self.simd, halo);
         let mut found = std::mem::take(&mut self.collision.found);
         let mut solver = std::mem::take(self.solver);
         let (narrow, mut survey) = (self.narrow_phase(), Survey::default());
@@ -53,7 +51,8 @@ impl<T: Real> Step<'_, T> {
         if narrow.is_general() || filters {
             let (tiles, collision) =
                 (found.par_iter_mut().with_max_len(1).enumerate(), &*self.collision);
-            let each = tiles.map(|(tile, found)| collision.find_manifolds(&narrow, tile, found));
+            let each =
+                tiles.map(|(tile, found)| collision.find_manifolds(&narrow, anchors, tile, found));
             survey = each.reduce(Survey::default, Survey::and);
         } else {
             // The tools may have gone.
@@ -75,7 +74,6 @@ impl<T: Real> Step<'_, T> {
             again: self.search.again,
             trajectories: &self.environment.trajectories,
             tools: &self.environment.tools,
-            walls_on: &self.environment.walls_on,
             friction_scale: self.environment.friction_scale,
         }
     }

@@ -68,6 +68,8 @@ HOST_STRUCT(Pairs);
 // once the piece is kept, from the body to the plane that will stop it.
 struct WallContact {
     Vec3 normal;
+    // From the wall to the image of it that is met, m.
+    Vec3 shift;
     // From the wall itself to the centre, and from that plane to the surface, m.
     double distance, gap;
     double centripetal;
@@ -75,7 +77,10 @@ struct WallContact {
     double toward_x, toward_y;
     History history;
     u32 wall, piece, order;
-    bool covers, dimpled;
+    // The first is of a band that is met from outside.
+    bool outside, dimpled;
+
+    DEVICE Vec3 toward() const { return {toward_x, toward_y, 0}; }
 };
 
 struct WallContacts {

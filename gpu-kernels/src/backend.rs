@@ -7,6 +7,7 @@ use crate::solver::{Law, Operator, Real, Solver};
 use scree_core::backend::{
     Committed, Contact, Contacts, Environment, Search, SubstepLaw, Substeps, Survey, Trial,
 };
+use scree_core::contact::Anchors;
 use scree_core::mechanism::Rig;
 use scree_core::model::FrictionLaw;
 use scree_core::solver::{Report, Row, Task};
@@ -16,8 +17,6 @@ use std::sync::Arc;
 pub(crate) struct Cuda<T> {
     searcher: Searcher,
     solver: Solver<T>,
-    /// As the searcher has them.
-    walls_on: Vec<bool>,
     /// Last, so that its device is dropped after all arrays.
     grains: Grains,
 }
@@ -31,7 +30,6 @@ impl<T: Real> Cuda<T> {
         let backend = Self {
             searcher: Searcher::new(&device, &model),
             solver: Solver::new(&device, &model),
-            walls_on: vec![true; model.walls.len()],
             grains: Grains::new(model, device),
         };
         backend.grains.checked(()).map(|()| backend)
@@ -72,15 +70,11 @@ impl<T: Real> Backend for Cuda<T> {
         search: &Search,
         halo: &mut dyn Halo,
     ) -> Result<Box<dyn Contacts + '_>> {
-        let (summary, Self { searcher, solver, walls_on, grains }) = (self.grains.whole(), self);
+        let (summary, Self { searcher, solver, grains }) = (self.grains.whole(), self);
         let Grains { model, device, store, picker, names, .. } = grains;
-        if *walls_on != environment.walls_on {
-            walls_on.clone_from(&environment.walls_on);
-            searcher.switch_walls(device, walls_on);
-        }
-        searcher.move_walls(device, &environment.trajectories);
-        searcher.place_tools(device, &environment.tools, model.walls.len());
-        searcher.search(device, (store, &summary, picker.get_mut()), search, halo);
+        let Environment { walls_on, trajectories, tools, .. } = environment;
+        let anchors = Anchors { model, walls_on, trajectories, tools, horizon: search.horizon };
+        searcher.search(device, (store, &summary, picker.get_mut()), &anchors, search, halo);
         solver.prepare(environment.friction_scale, names);
         let survey = solver.set_up(device, store, searcher, search.horizon);
         grains.checked(())?;

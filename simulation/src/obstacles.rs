@@ -2,7 +2,7 @@
 
 use crate::periodic;
 use crate::sphere_grid::Sphere;
-use scree_core::geometry::Region;
+use scree_core::geometry::{Aabb, Region};
 use scree_core::mechanism::PartState;
 use scree_core::model::{Filter, Narrow, Pose, Stage, Wall};
 use scree_core::shape::{BALL, Placed, Point, collide, collide_walls};
@@ -32,7 +32,7 @@ impl Obstacles<'_> {
         let position = periodic::wrap(&self.model.domain, sphere.center);
         let ball = Placed { shape: &BALL, scale, position, orientation: Default::default() };
         region.holds(&sphere.center, scale)
-            && self.walls_near(&ball, filter).next().is_none()
+            && self.walls_near(&ball, filter).is_empty()
             && self.way_out_of_parts(&ball, filter).is_none()
     }
 
@@ -40,31 +40,31 @@ impl Obstacles<'_> {
     pub fn way_out(&self, grain: &Placed, filter: &Filter) -> Option<Vec3> {
         let position = periodic::wrap(&self.model.domain, grain.position);
         let grain = Placed { position, ..*grain };
-        let out_of_wall = self.walls_near(&grain, filter).find_map(|(wall, pose, position)| {
-            let orientation = pose.rotation.inverse() * grain.orientation;
-            let (seen, mut found) = (Placed { position, orientation, ..grain }, Vec::new());
-            collide_walls(&seen, &[(0, &wall.shape)], 0.0, &mut found);
-            way_out(found.iter().map(|(_, point)| point)).map(|shift| pose.rotation * shift)
-        });
+        let out_of_wall =
+            self.walls_near(&grain, filter).into_iter().find_map(|(wall, pose, position)| {
+                let orientation = pose.rotation.inverse() * grain.orientation;
+                let (seen, mut found) = (Placed { position, orientation, ..grain }, Vec::new());
+                collide_walls(&seen, &[(0, &wall.shape)], 0.0, &mut found);
+                way_out(found.iter().map(|(_, point)| point)).map(|shift| pose.rotation * shift)
+            });
         out_of_wall.or_else(|| self.way_out_of_parts(&grain, filter))
     }
 
-    /// Those that a grain's bounding sphere overlaps, with their poses and its centre in their axes.
-    fn walls_near(
-        &self,
-        grain: &Placed,
-        filter: &Filter,
-    ) -> impl Iterator<Item = (&Wall, Pose, Vec3)> {
-        let (center, radius, filter) = (grain.position, grain.scale * grain.shape.radius, *filter);
-        let walls = self.model.walls.iter().zip(&self.stage.walls);
-        walls.filter(move |(wall, on)| **on && wall.filter.meets(&filter)).filter_map(
-            move |(wall, _)| {
-                let pose = wall.movement.map(|index| self.poses[index]);
-                let seen =
-                    pose.map_or(center, |pose| pose.inverse_transform_point(&center.into()).coords);
-                wall.shape.is_within(&seen, radius).then(|| (wall, pose.unwrap_or_default(), seen))
-            },
-        )
+    /// The images of walls that a grain's bounding sphere overlaps, with their poses and its centre in
+    /// their axes.
+    fn walls_near(&self, grain: &Placed, filter: &Filter) -> Vec<(&Wall, Pose, Vec3)> {
+        let (center, radius) = (grain.position, grain.scale * grain.shape.radius);
+        let (walls, mut near) = (self.model.walls.iter().zip(&self.stage.walls), Vec::new());
+        for (wall, _) in walls.filter(|(wall, on)| **on && wall.filter.meets(filter)) {
+            let moved = wall.movement.map(|at| (&self.model.movements[at], &self.poses[at]));
+            let pose = moved.map_or(Pose::identity(), |(_, pose)| *pose);
+            let images = self.model.domain.wall_images(&wall.shape, moved);
+            images.visit(&Aabb::around([center]).grown(radius), |shift| {
+                let seen = pose.inverse_transform_point(&(center - shift).into()).coords;
+                near.extend(wall.shape.is_within(&seen, radius).then_some((wall, pose, seen)));
+            });
+        }
+        near
     }
 
     fn way_out_of_parts(&self, grain: &Placed, filter: &Filter) -> Option<Vec3> {
@@ -72,11 +72,14 @@ impl Obstacles<'_> {
             self.model.mechanism.parts.iter().zip(self.parts).zip(&self.stage.mechanism.parts);
         parts.filter(|((part, _), on)| **on && part.filter.meets(filter)).find_map(
             |((part, state), _)| {
-                let reach = grain.scale * grain.shape.radius;
-                let near =
-                    |it: &Placed| (it.position - grain.position).norm() < it.shape.radius + reach;
-                let (part, mut found) = (part.placed(state).filter(near)?, Vec::new());
-                collide(grain, &part, 0.0, Narrow::Gjk, &mut found);
+                let (placed, reach) = (part.placed(state)?, grain.scale * grain.shape.radius);
+                let (near, mut found) = (Aabb::around([grain.position]).grown(reach), Vec::new());
+                self.model.part_images(part.role, &placed).visit(&near, |shift| {
+                    let image = Placed { position: placed.position + shift, ..placed };
+                    if (image.position - grain.position).norm() < image.shape.radius + reach {
+                        collide(grain, &image, 0.0, Narrow::Gjk, &mut found);
+                    }
+                });
                 way_out(&found)
             },
         )

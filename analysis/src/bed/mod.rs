@@ -10,7 +10,7 @@ use crate::run::Run;
 use crate::statistics::crowded_box;
 use neighbours::Neighbours;
 use placement::Placement;
-use scree_core::geometry::{Aabb, WallPoint, WallShape, wall_points};
+use scree_core::geometry::{Aabb, Flight, WallPoint, WallShape, aimed_points};
 use scree_core::model::{Domain, Wall};
 use scree_core::shape::{BALL, Placed, Shape};
 use scree_core::{Result, Vec3};
@@ -107,18 +107,35 @@ impl Bed {
     }
 
     pub fn is_at_wall(&self, point: &Point) -> bool {
-        self.walls.iter().any(|wall| wall.shape.is_within(&center(point), 1.2 * point.radius))
+        self.has_wall_within(&center(point), 1.2 * point.radius)
+    }
+
+    pub fn has_wall_within(&self, point: &Vec3, range: f64) -> bool {
+        let mut images = self.wall_images(point, range).into_iter();
+        images.any(|(wall, shift)| self.walls[wall].shape.is_within(&(point - shift), range))
+    }
+
+    /// The walls, and the shifts of their images, that may be within `range` of a point.
+    pub fn wall_images(&self, point: &Vec3, range: f64) -> Vec<(usize, Vec3)> {
+        let (near, mut found) = (Aabb::around([*point]).grown(range), Vec::new());
+        for (index, wall) in self.walls.iter().enumerate() {
+            let images = self.domain.wall_images(&wall.shape, None);
+            images.visit(&near, |shift| found.push((index, shift)));
+        }
+        found
     }
 
     /// Fills `found` with the pieces of wall within `range` of a point, nearest first.
     pub fn walls_near<'a>(&'a self, point: &Vec3, range: f64, found: &mut Vec<WallPoint<'a>>) {
-        wall_points(
-            self.walls.iter().map(|wall| &wall.shape).enumerate(),
-            point,
-            range,
-            0.0,
-            found,
-        );
+        let images = self.wall_images(point, range);
+        let flight = |&(wall, shift): &(usize, Vec3)| Flight {
+            wall: &self.walls[wall].shape,
+            center: point - shift,
+            reach: 0.0,
+            travel: Vec3::zeros(),
+        };
+        aimed_points(&images.iter().map(flight).collect::<Vec<_>>(), range, found);
+        found.iter_mut().for_each(|point| point.wall = images[point.wall].0);
     }
 }
 

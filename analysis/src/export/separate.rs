@@ -155,7 +155,7 @@ impl Separation<'_> {
                     near.pairs.push((first as u32, second as u32, image));
                 }
             });
-            if self.bed.walls.iter().any(|wall| wall.shape.is_within(here, radius + skin)) {
+            if self.bed.has_wall_within(here, radius + skin) {
                 near.at_walls.push(first);
             }
         }

@@ -3,8 +3,9 @@
 use crate::bed::placement::Placement;
 use crate::bed::{Bed, center};
 use crate::run::Run;
+use scree_core::geometry::Images;
 use scree_core::model::Narrow;
-use scree_core::shape::{Placed, collide, collide_walls};
+use scree_core::shape::{Moving, Obstacle, Placed, Scope, Travel, collide, meet_obstacles};
 use scree_core::state::{Other, PartnerKey};
 use scree_core::{Error, Result, Vec3};
 use scree_formats::checkpoint::{self, Checkpoint};
@@ -142,14 +143,25 @@ impl Contacts {
             meet(Partner::Grain(other), Placed { position, ..solid });
         } else if let Other::Part(index) = other {
             let part = bed.parts.iter().find(|part| part.index == index)?;
-            meet(Partner::Part(part.index), part.placed());
+            let (solid, near) = (part.placed(), own.bounds().grown(margin));
+            Images::new(solid.bounds(), bed.domain.period()).visit(&near, |shift| {
+                meet(Partner::Part(index), Placed { position: solid.position + shift, ..solid })
+            });
         } else if other == Other::Walls {
-            let walls = bed.walls.iter().map(|wall| &wall.shape).enumerate();
-            let walls: Vec<_> =
-                walls.filter(|(_, it)| own.shape.cannot_meet(it).is_none()).collect();
-            let mut points = Vec::new();
-            collide_walls(&own, &walls, margin, &mut points);
-            found.extend(points.into_iter().map(|(wall, point)| (Partner::Wall(wall), point)));
+            let (travel, range) = (Travel::default(), bed.points[grain].radius + margin);
+            let mut images = bed.wall_images(&own.position, range);
+            images.retain(|(wall, _)| own.shape.cannot_meet(&bed.walls[*wall].shape).is_none());
+            let image = |&(wall, shift): &(usize, Vec3)| Obstacle::Wall {
+                shape: &bed.walls[wall].shape,
+                shift,
+                travel,
+            };
+            let obstacles: Vec<_> = images.iter().map(image).collect();
+            let (own, scope) =
+                (Moving { placed: own, travel }, Scope { margin, narrow: Narrow::Gjk });
+            meet_obstacles(&own, &obstacles, scope, |touch| {
+                found.push((Partner::Wall(images[touch.obstacle].0), touch.point))
+            });
         }
         let point = own.position + place;
         let off = |at: &Vec3| (at - point).norm_squared();

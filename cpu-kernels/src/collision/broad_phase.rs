@@ -4,16 +4,15 @@
 use super::clusters::{Cluster, Labels, Shortlist, least, list_bits, speeds_of};
 use super::ghosts::{Frontier, Ghosts, Warning};
 use super::pairs::{End, Found, GHOST, Pair};
-use super::walls::WallSearch;
+use super::walls::{NearAnchors, WallSearch};
 use crate::simd::{LANES, Lanes, Simd};
 use crate::store::{Store, is_present};
 use crate::tiling::{CLUSTERS, TILE, cut_clusters, make_room};
 use rayon::prelude::*;
 use scree_core::backend::Search;
+use scree_core::contact::{Anchor, AnchorGroup};
 use scree_core::geometry::Aabb;
 use scree_core::geometry::tree::BoxTree;
-use scree_core::mechanism::Tool;
-use scree_core::model::Trajectory;
 use scree_core::{Halo, Model, Vec3};
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -23,6 +22,13 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 struct Neighbours {
     starts: Vec<u32>,
     clusters: Vec<u32>,
+}
+
+/// What a search goes through.
+pub(crate) struct Searched<'a> {
+    pub model: &'a Model,
+    pub store: &'a Store,
+    pub anchors: &'a [AnchorGroup<'a>],
 }
 
 #[derive(Debug, Default)]
@@ -77,8 +83,7 @@ impl Collision {
 
     pub fn search(
         &mut self,
-        (store, model, walls_on): (&Store, &Model, &[bool]),
-        (trajectories, tools): (&[Trajectory], &[Tool]),
+        Searched { model, store, anchors }: Searched,
         search: &Search,
         simd: Simd,
         halo: &mut dyn Halo,
@@ -91,7 +96,7 @@ impl Collision {
                 .collect_into_vec(&mut self.turnings);
         }
         let farthest = model.largest_radius + search.longest;
-        let around = self.find_neighbours((store, tools), search, (farthest, simd), halo);
+        let around = self.find_neighbours(Searched { model, store, anchors }, search, simd, halo);
         self.plan_reach(search, &around, simd);
         if !halo.links().is_empty() {
             let frontier = Frontier { boxes: &self.boxes, origin: self.origin, farthest };
@@ -103,8 +108,8 @@ impl Collision {
         let mut found = std::mem::take(&mut self.found);
         found.resize_with(store.rows.len(), Found::default);
         found.par_iter_mut().with_max_len(1).enumerate().for_each(|(tile, found)| {
-            let mut walls =
-                WallSearch::new(model, walls_on, trajectories, search.horizon, &mut found.walls);
+            let near = NearAnchors::of_tile(anchors, &self.tile_box(tile));
+            let mut walls = WallSearch::new(model, near, &mut found.walls);
             SCRATCH.with_borrow_mut(|scratch| {
                 simd.run(
                     #[inline(always)]
@@ -165,21 +170,24 @@ impl Collision {
     /// Also returns the bits of the top speed in and around each cluster.
     fn find_neighbours(
         &mut self,
-        (store, tools): (&Store, &[Tool]),
+        Searched { model, store, anchors }: Searched,
         search: &Search,
-        (farthest, simd): (f64, Simd),
+        simd: Simd,
         halo: &mut dyn Halo,
     ) -> Vec<AtomicU32> {
         let Self { boxes, top_speeds, tree, .. } = self;
+        let farthest = model.largest_radius + search.longest;
         let frontier = Frontier { boxes, origin: self.origin, farthest };
         let mut warnings = match halo.links() {
             [] => Vec::new(),
             _ => frontier.swap_warnings(top_speeds, search.longest, halo),
         };
-        warnings.extend(tools.iter().map(|tool| {
+        for Anchor { item: tool, images, .. } in anchors.iter().flat_map(|group| &group.tools) {
             let speed = tool.velocity.norm() + tool.spin.norm() * tool.shape.radius;
-            Warning::new(&tool.bounds(), &self.origin, speed)
-        }));
+            images.visit(&model.domain.bounds.grown(farthest), |shift| {
+                warnings.push(Warning::new(&tool.bounds().moved(&shift), &self.origin, speed))
+            });
+        }
         let top = top_speeds.iter().map(|&speed| f64::from(speed)).fold(0.0, f64::max);
         let top = warnings.iter().map(|warning| warning.speed).fold(top, f64::max);
         let range = 2.001 * search.reach(top, top);
@@ -270,7 +278,6 @@ impl Collision {
         let Scratch { pairs, near, hits } = scratch;
         let list = &self.neighbours[tile];
         let clusters = tile * CLUSTERS..self.clusters.len().min((tile + 1) * CLUSTERS);
-        walls.enter_tile(&self.tile_box(tile));
         pairs.clear();
         for (index, ends) in clusters.zip(list.starts.windows(2)) {
             let (cluster, bounds) = (&self.clusters[index], &self.boxes[index]);
@@ -283,7 +290,7 @@ impl Collision {
             self.ghosts.tree.visit(0, &|other| other.meets(bounds), &mut |other| {
                 near.add(GHOST + (other * LANES) as u32, &self.ghosts.boxes[other]);
             });
-            let near_walls = walls.enter_cluster(&self.world_box(index));
+            let near_walls = walls.near.enter_cluster(&self.world_box(index));
 
             hits.resize(hits.len().max((near.names.len() + 2) * LANES), 0);
             for slot in index * LANES..store.bodies.len().min((index + 1) * LANES) {

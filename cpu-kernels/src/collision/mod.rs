@@ -8,7 +8,7 @@ mod narrow_phase;
 mod pairs;
 mod walls;
 
-pub(super) use broad_phase::Collision;
+pub(super) use broad_phase::{Collision, Searched};
 pub(super) use clusters::list_bits;
 pub(super) use ghosts::Ghosts;
 pub(super) use manifolds::{Manifold, Manifolds};

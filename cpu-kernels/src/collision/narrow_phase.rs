@@ -44,7 +44,6 @@ pub(crate) struct NarrowPhase<'a> {
     /// For each of the model's movements.
     pub trajectories: &'a [Trajectory],
     pub tools: &'a [Tool],
-    pub walls_on: &'a [bool],
     pub friction_scale: f64,
 }
 
@@ -80,7 +79,8 @@ impl NarrowPhase<'_> {
                 history,
             };
             if let Some(trajectory) = self.trajectory(&walls[index]) {
-                found.parting += normal.dot(&trajectory.rates_at(&body.position)[0]);
+                let seen = body.position - walls[index].shift;
+                found.parting += normal.dot(&trajectory.rates_at(&seen)[0]);
             }
             (true_gap, diameter) = (walls[index].true_gap, 2.0 * body.radius);
             if gap + (found.parting - 0.5 * centripetal * self.horizon) * self.horizon < 0.0 {

@@ -1,8 +1,7 @@
-//! The search for walls near bodies.
+//! The search for the walls and the parts near grains.
 
-use scree_core::contact::{ContactPoint, Finder, WallGroup};
-use scree_core::geometry::{Aabb, WallPoint, WallShape, wall_points};
-use scree_core::model::Trajectory;
+use scree_core::contact::{AnchorGroup, Image};
+use scree_core::geometry::{Aabb, Flight, WallPoint, aimed_points};
 use scree_core::state::{History, Other};
 use scree_core::{Grain, Model, Vec3};
 use std::ops::Range;
@@ -14,7 +13,9 @@ const SAME_SIDE: f64 = 0.7;
 pub(crate) struct WallContact {
     /// Index into the model's walls.
     pub wall: usize,
-    /// From the body to the plane that will stop it.
+    /// From the wall to the image of it that is met, m.
+    pub shift: Vec3,
+    /// From the grain to the plane that will stop it.
     pub normal: Vec3,
     /// To that plane, m.
     pub gap: f64,
@@ -25,88 +26,70 @@ pub(crate) struct WallContact {
     pub history: History,
 }
 
-/// Narrows the walls down from those near a tile to those that one body touches.
-pub(super) struct WallSearch<'a> {
-    found: &'a mut Vec<WallContact>,
-    near_tile: Vec<WallGroup<'a>>,
-    near_cluster: Vec<WallGroup<'a>>,
-    points: Vec<WallPoint<'a>>,
-    horizon: f64,
+/// Narrows the anchors down from those near a tile to those near one of its clusters.
+pub(super) struct NearAnchors<'a> {
+    of_tile: Vec<AnchorGroup<'a>>,
+    of_cluster: Vec<AnchorGroup<'a>>,
 }
 
-/// Tells whether a wall of the group may come into a box within the step.
-fn comes_into(group: &WallGroup, bounds: &Aabb) -> impl Fn(&(usize, &WallShape)) -> bool + use<> {
-    let mut around = *bounds;
-    if group.trajectory.is_some() && !bounds.is_empty() {
-        let (center, radius) = (bounds.center(), 0.5 * bounds.size().norm());
-        let range = radius + group.travel(&center, 2.0 * radius);
-        around = Aabb::around([group.at_rest(&center)]).grown(range);
+impl<'a> NearAnchors<'a> {
+    pub fn of_tile(all: &[AnchorGroup<'a>], bounds: &Aabb) -> Self {
+        let mut of_tile = all.to_vec();
+        of_tile.iter_mut().zip(all).for_each(|(near, group)| near.narrow(group, bounds));
+        of_tile.retain(|group| !group.is_empty());
+        Self { of_cluster: of_tile.clone(), of_tile }
     }
-    move |(_, shape)| shape.may_meet(&around)
+
+    /// Whether any may be within the box.
+    pub fn enter_cluster(&mut self, bounds: &Aabb) -> bool {
+        let groups = self.of_cluster.iter_mut().zip(&self.of_tile);
+        groups.for_each(|(near, group)| near.narrow(group, bounds));
+        self.groups().next().is_some()
+    }
+
+    pub fn groups(&self) -> impl Iterator<Item = &AnchorGroup<'a>> {
+        self.of_cluster.iter().filter(|group| !group.is_empty())
+    }
+}
+
+/// Finds the walls that the spheres of one tile touch.
+pub(super) struct WallSearch<'a> {
+    pub near: NearAnchors<'a>,
+    model: &'a Model,
+    found: &'a mut Vec<WallContact>,
+    flights: Vec<Flight<'a>>,
+    /// For each of those.
+    images: Vec<Image>,
+    points: Vec<WallPoint<'a>>,
 }
 
 impl<'a> WallSearch<'a> {
-    pub fn new(
-        model: &'a Model,
-        on: &[bool],
-        trajectories: &'a [Trajectory],
-        horizon: f64,
-        found: &'a mut Vec<WallContact>,
-    ) -> Self {
+    pub fn new(model: &'a Model, near: NearAnchors<'a>, found: &'a mut Vec<WallContact>) -> Self {
         found.clear();
-        let all = WallGroup::all(model, on, trajectories, horizon);
-        Self { found, near_tile: all.clone(), near_cluster: all, points: Vec::new(), horizon }
+        Self { near, model, found, flights: Vec::new(), images: Vec::new(), points: Vec::new() }
     }
 
-    pub fn enter_tile(&mut self, bounds: &Aabb) {
-        for group in &mut self.near_tile {
-            let is_near = comes_into(group, bounds);
-            group.walls.retain(is_near);
-        }
-    }
-
-    /// Whether any wall may be within the box.
-    pub fn enter_cluster(&mut self, bounds: &Aabb) -> bool {
-        for (near, group) in self.near_cluster.iter_mut().zip(&self.near_tile) {
-            near.walls.clear();
-            near.walls.extend(group.walls.iter().copied().filter(comes_into(group, bounds)));
-        }
-        self.near_cluster.iter().any(|group| !group.walls.is_empty())
-    }
-
-    /// Adds the points of a body of that cluster that is not a sphere, with their walls.
-    pub fn search_shape(
-        &mut self,
-        body: &Grain,
-        reach: f64,
-        finder: &mut Finder,
-        points: &mut Vec<(usize, ContactPoint)>,
-    ) {
-        self.near_cluster.iter().for_each(|group| group.collide(finder, body, reach, points));
-    }
-
-    /// Finds the contacts of a sphere of that cluster, and returns where they are in `found`.
-    pub fn search(&mut self, body: &Grain, reach: f64, row: &[History]) -> Range<usize> {
+    /// Finds the contacts of a sphere of the cluster, and returns where they are in `found`.
+    pub fn search(&mut self, grain: &Grain, reach: f64, row: &[History]) -> Range<usize> {
         let first = self.found.len();
-        for group in self.near_cluster.iter().filter(|group| !group.walls.is_empty()) {
-            let (center, radius) = (group.at_rest(&body.position), body.radius);
-            let reach = reach + group.travel(&body.position, radius);
-            wall_points(group.met_by(body), &center, radius, reach, &mut self.points);
-            let mut relative = body.velocity;
-            if let Some(trajectory) = group.trajectory {
-                relative -= trajectory.rates_at(&body.position)[0];
-                relative = trajectory.pose.rotation.inverse_transform_vector(&relative);
-            }
+        for group in self.near.groups() {
+            self.flights.clear();
+            self.images.clear();
+            group.flights(self.model, grain, reach, |image, flight| {
+                self.images.push(image);
+                self.flights.push(flight);
+            });
+            aimed_points(&self.flights, grain.radius, &mut self.points);
             self.found.extend(self.points.iter().map(|point| {
-                let (normal, distance) = point.aimed(&center, radius, &(relative * self.horizon));
+                let (Image { anchor, shift }, normal) =
+                    (self.images[point.wall], -point.plane.normal);
                 WallContact {
-                    wall: point.wall,
-                    normal: group
-                        .trajectory
-                        .map_or(-normal, |trajectory| trajectory.pose.rotation * -normal),
-                    gap: distance - radius,
-                    true_gap: point.distance - radius,
-                    centripetal: point.centripetal(&relative),
+                    wall: anchor,
+                    shift,
+                    normal: group.trajectory.map_or(normal, |it| it.pose.rotation * normal),
+                    gap: point.plane.gap,
+                    true_gap: point.distance - grain.radius,
+                    centripetal: point.centripetal(&group.velocity_of(grain, &shift)),
                     history: History::default(),
                 }
             }));
@@ -114,7 +97,7 @@ impl<'a> WallSearch<'a> {
         if self.found.len() == first {
             return first..first;
         }
-        // Each history goes to one contact, so the load on the body is kept as contacts merge or part.
+        // Each history goes to one contact, so the load on the grain is kept as contacts merge or part.
         for history in row {
             let Other::WallToward(normal) = history.partner.other() else { continue };
             let likeness = |contact: &WallContact| contact.normal.dot(&normal);

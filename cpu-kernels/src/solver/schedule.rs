@@ -270,12 +270,9 @@ impl<T: Real> SetUp<'_, T> {
                     if let End::Wall(wall) = pair.partner() {
                         if let Some(path) = narrow.trajectory(&walls[wall]) {
                             let shape = &narrow.model.walls[walls[wall].wall].shape;
-                            let wall = MovingWall::new(
-                                shape,
-                                path,
-                                &narrow.store.bodies[slot],
-                                &contact.normal,
-                            );
+                            let mut sphere = narrow.store.bodies[slot];
+                            sphere.position -= walls[wall].shift;
+                            let wall = MovingWall::new(shape, path, &sphere, &contact.normal);
                             group.move_wall(pair.constraint as usize, wall);
                         }
                     } else if pair.inherited == 0.0 {

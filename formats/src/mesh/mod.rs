@@ -4,6 +4,7 @@
 //! lose wall silently: one stops after a file's first solid, the other fans concave faces.
 
 mod obj;
+pub(crate) mod rounding;
 mod stl;
 #[cfg(test)]
 mod tests;

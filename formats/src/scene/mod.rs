@@ -25,6 +25,7 @@ mod materials;
 mod motions;
 mod overrides;
 mod parts;
+mod periodic;
 mod plots;
 mod posed;
 mod regions;
@@ -195,6 +196,8 @@ fn read_model(root: &Fields, folder: &Path) -> Result<Model> {
     model.domain = domain::read(root, &model, kinds.extremes.fastest)?;
     model.stages = stages::read(root, &model, &regions)?;
     walls::check(root, &model)?;
+    periodic::check(&model)?;
+    walls::join_parts(&mut model);
     jolts::warn(root, &model)?;
     grains::check(&model)?;
     parts::check(&model)?;

@@ -5,6 +5,7 @@ use super::shapes::Shapes;
 use crate::limits::{MOST_HULL_POINTS, MOST_PIECES};
 use crate::mesh::{self, Triangle};
 use nalgebra::{Quaternion, Unit, UnitQuaternion};
+use scree_core::geometry::flatten;
 use scree_core::shape::{Flaw, Shape, wind_alike};
 use scree_core::{Result, Vec3};
 use std::path::Path;
@@ -102,8 +103,15 @@ fn length(item: &Item) -> Result<f64> {
     item.within(1e-9..=1e6, " m")
 }
 
-/// Those of the table's `file`, at its `scale`.
+/// Those of the table's `file`, at its `scale`, with the rounding taken out of their flat faces.
 pub(super) fn triangles(fields: &Fields, folder: &Path) -> Result<Vec<Triangle>> {
+    let (mut triangles, error) = as_written(fields, folder)?;
+    flatten(&mut triangles, error);
+    Ok(triangles)
+}
+
+/// Those of the table's `file`, at its `scale`, and how far off it may have a coordinate, m.
+fn as_written(fields: &Fields, folder: &Path) -> Result<(Vec<Triangle>, Vec3)> {
     let scale = fields.or("scale", 1.0, |item| item.within(1e-9..=1e6, ""))?;
     let path = fields.file(folder, "\"surface.stl\"")?;
     let mut triangles = mesh::read(&path)?;
@@ -117,8 +125,9 @@ pub(super) fn triangles(fields: &Fields, folder: &Path) -> Result<Vec<Triangle>>
         );
     }
     fields.table.digest.replace(Some(xxh3_128(bytemuck::cast_slice(&triangles))));
+    let error = mesh::rounding::error(&triangles) * scale;
     triangles.iter_mut().flatten().for_each(|corner| *corner *= scale);
-    Ok(triangles)
+    Ok((triangles, error))
 }
 
 /// Those of a part. If they are open they are a sheet, which has no mass of its own.
@@ -146,7 +155,7 @@ fn vertices(fields: &Fields, folder: &Path) -> Result<Vec<Vec3>> {
         return points.iter().map(Item::vector).collect();
     };
     source.allow(&["file", "scale"])?;
-    let mut triangles = triangles(&source, folder)?;
+    let (mut triangles, _) = as_written(&source, folder)?;
     item.at_most(MOST_HULL_POINTS / 3, triangles.len(), "triangles")?;
     if let Err(edge) = wind_alike(&mut triangles) {
         let fault = format!("{}; mend it, or list the hull's vertices", open_at(edge));

@@ -4,8 +4,8 @@ use super::fields::{Fields, Item};
 use super::groups::{self, Groups};
 use super::{funnels, materials, shapes, solids};
 use crate::limits::MOST_PROFILE_POINTS;
-use scree_core::geometry::{Dimples, Mesh, Profile, WallShape};
-use scree_core::mechanism::Role;
+use scree_core::geometry::{Aabb, Dimples, Mesh, Profile, WallShape};
+use scree_core::mechanism::{Part, Role};
 use scree_core::model::{Materials, Wall};
 use scree_core::{Model, Result};
 use std::path::Path;
@@ -39,9 +39,28 @@ pub(super) fn read(root: &Fields, materials: &Materials, folder: &Path) -> Resul
             shape,
             movement,
             filter: groups.of(&fields)?,
+            joins_parts: false,
         })
     };
     root.named("walls")?.into_iter().map(wall).collect()
+}
+
+/// Marks the walls of each movement, and those of none, if one comes up to a part that goes with them.
+pub(super) fn join_parts(model: &mut Model) {
+    let comes_up_to = |wall: &Wall, part: &Part| {
+        let Some(placed) = part.placed(&part.start) else { return false };
+        let (center, range) = (placed.position, 1.01 * placed.shape.radius);
+        let images = model.domain.wall_images(&wall.shape, None);
+        images.any(&Aabb::around([center]).grown(range), |shift| {
+            wall.shape.is_within(&(center - shift), range)
+        })
+    };
+    let joins = |wall: &&Wall| {
+        let mut parts = model.mechanism.parts.iter();
+        parts.any(|part| part.role == Role::of(wall.movement) && comes_up_to(wall, part))
+    };
+    let joined: Vec<_> = model.walls.iter().filter(joins).map(|wall| wall.movement).collect();
+    model.walls.iter_mut().for_each(|wall| wall.joins_parts = joined.contains(&wall.movement));
 }
 
 /// Refuses what does not suit the rest of the model.

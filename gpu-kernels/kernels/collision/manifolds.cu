@@ -5,12 +5,21 @@
 
 DEVICE bool is_general(u32 type) { return type > PLAIN; }
 
+template <class Each>
+DEVICE void each_near_image(const Walls& walls, const Tool& tool, Ball ball, Each each) {
+    double range = ball.range + tool.radius + tool.reach;
+    each_image(walls.images, tool.anchor, ball, [&](Vec3 shift) {
+        if (squared(tool.position + shift - ball.center) < range * range) each(shift);
+    });
+}
+
 // Calls `each` with the second of every manifold that a grain holds: grains, walls, then tools.
 template <class Each>
 DEVICE void each_manifold(const Store& store, const Sorted& sorted, const Cells& cells,
                           const Walls& walls, const Array<Tool>& tools, u32 grain, double horizon,
                           Each each) {
-    if (sorted.slots[grain] >= store.owned) return;
+    u32 slot = sorted.slots[grain];
+    if (slot >= store.owned) return;
     each_partner(store, sorted, cells, grain, [&](u32 other, bool) {
         if (is_general(sorted.type_of_pair(grain, other))) each(other);
     });
@@ -18,22 +27,21 @@ DEVICE void each_manifold(const Store& store, const Sorted& sorted, const Cells&
     bool near_wall = false;
 #pragma unroll 1
     for (u32 index = 0; index <= walls.trajectories.length; index++) {
-        WallGroup(walls, index, ball, store.bodies[sorted.slots[grain]].radius, horizon)
+        WallGroup(walls, index, store.bodies[slot], sorted.reach[slot], horizon)
             .visit(
-                walls,
                 [&](u32 wall) {
                     return !near_wall && is_general(sorted.type_of_anchor(grain, wall));
                 },
-                [&](u32, const Piece&) { near_wall = true; });
+                [&](u32, Vec3, const Piece&) { near_wall = true; });
     }
     if (near_wall) each(NONE);
 #pragma unroll 1
     for (u32 index = 0; index < tools.length; index++) {
         const Tool& tool = tools[index];
-        double range = ball.range + tool.radius + tool.reach;
-        if (sorted.type_of_anchor(grain, tool.anchor) != APART &&
-            squared(tool.position - ball.center) < range * range)
-            each(TOOL + index);
+        bool near = false;
+        if (sorted.type_of_anchor(grain, tool.anchor) != APART)
+            each_near_image(walls, tool, ball, [&](Vec3) { near = true; });
+        if (near) each(TOOL + index);
     }
 }
 
@@ -60,28 +68,26 @@ KERNEL list_manifolds(Store store, Sorted sorted, Cells cells, Walls walls, Arra
 struct PieceInFrame {
     WallGroup group;
     Convex piece;
-    double margin;
 
     DEVICE PieceInFrame(const Walls& walls, const Solids& solids, const Grain& body, double reach,
                         u32 index, u32 member, double horizon)
-        : group(walls, index, {body.position, reach}, body.radius, horizon),
-          margin(group.ball.range) {
+        : group(walls, index, body, reach, horizon) {
         Posed posed = Posed::of(solids, body);
         piece = posed.piece(solids, {member, 0, 0, 0});
+        group.center = piece.position, group.radius = solids.members[member].radius * posed.scale;
         if (group.movement != NONE) {
             const Trajectory& trajectory = walls.trajectories[group.movement];
             piece.position = trajectory.at_rest(piece.position);
             piece.axes = trajectory.turn.inverse().apply(piece.axes);
         }
-        group.ball = {piece.position, solids.members[member].radius * posed.scale + margin};
     }
 
-    DEVICE NearWalls near_walls(const Walls& walls, const Sorted& sorted, u32 grain) const {
-        return {walls,
+    DEVICE NearWalls near_walls(const Sorted& sorted, u32 grain) const {
+        return {group.walls,
                 sorted,
                 grain,
                 group.movement,
-                group.ball,
+                {piece.position, group.radius + group.reach_at({})},
                 greatest(piece.size),
                 2 * smallest(piece.size)};
     }
@@ -102,6 +108,27 @@ DEVICE void each_piece_in_frame(const Store& store, const Sorted& sorted, const 
     }
 }
 
+// Whether a manifold with walls or a tool may have seams with another of its grain's, or is with a
+// tool's image. The host finds the points of those.
+DEVICE bool is_joined(const Sorted& sorted, const Walls& walls, const Array<Tool>& tools,
+                      const Manifolds& manifolds, const Manifold& manifold) {
+    bool joined = false, on_tool = manifold.is_tool();
+#pragma unroll 1
+    for (u32 at = manifolds.starts[manifold.holder]; at < manifolds.starts[manifold.holder + 1]; at++) {
+        const Manifold& next = manifolds.list[at];
+        if (next.is_pair() || next.other == manifold.other) continue;
+        const Tool& tool = tools[(on_tool ? manifold.other : next.other) - TOOL];
+        joined |= on_tool && next.is_tool()
+                      ? tool.group != NONE && tool.group == tools[next.other - TOOL].group
+                      : tool.joins_walls != 0;
+    }
+    if (on_tool) {
+        each_near_image(walls, tools[manifold.other - TOOL], sorted.balls[manifold.holder],
+                        [&](Vec3 shift) { joined |= !is_zero(shift); });
+    }
+    return joined;
+}
+
 // Gives each manifold room for as many points as it has pairs of pieces near each other, or picks
 // it for the host.
 KERNEL size_manifolds(Store store, Sorted sorted, Walls walls, Solids solids, Array<Tool> tools,
@@ -109,7 +136,9 @@ KERNEL size_manifolds(Store store, Sorted sorted, Walls walls, Solids solids, Ar
     FOR_EACH(index, manifolds.list.length) {
         Manifold manifold = manifolds.list[index];
         u32 room = 0, type = 0;
-        if (manifold.other != NONE) {
+        if (!manifold.is_pair() && is_joined(sorted, walls, tools, manifolds, manifold)) {
+            room = 1, type = ON_HOST;
+        } else if (manifold.other != NONE) {
             SolidPair pair(store, sorted, solids, tools, manifold);
             type = pair.type;
 #pragma unroll 1
@@ -126,13 +155,15 @@ KERNEL size_manifolds(Store store, Sorted sorted, Walls walls, Solids solids, Ar
             for (u32 wall = 0; wall < walls.list.length; wall++)
                 type = max(type, sorted.type_of_anchor(manifold.holder, wall));
             room = type == ON_HOST;
+            WallFilter wanted = {sorted, manifold.holder};
             auto count = [&](const PieceInFrame& framed) {
                 if (framed.piece.form == BALL) {
-                    framed.group.visit(walls, WallFilter{sorted, manifold.holder},
-                                       [&](u32, const Piece&) { room++; });
+                    framed.group.visit(wanted, [&](u32, Vec3, const Piece&) { room++; });
                 } else {
-                    framed.near_walls(walls, sorted, manifold.holder).visit([&](PieceId) {
-                        room++;
+                    framed.near_walls(sorted, manifold.holder).visit([&](PieceId) { room++; });
+                    // The host finds an ellipsoid's points on a wall's image.
+                    framed.group.visit_images(wanted, [&](u32, Vec3 shift) {
+                        if (!is_zero(shift)) room++, type = ON_HOST;
                     });
                 }
             };

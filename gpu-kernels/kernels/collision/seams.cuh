@@ -3,18 +3,35 @@
 #include "../search/wall_contacts.cuh"
 #include "round.cuh"
 
+// Normals that differ by less than this are one.
+constexpr double UNTURNED = 1e-9;
+
+DEVICE double round_thickness(const Convex& piece) {
+    return piece.form == BALL || piece.form == ELLIPSOID ? 2 * smallest(piece.size) : infinity();
+}
+
+// The share of `travel` after which a piece comes to the plane of a point, if it does and slides on
+// the way there. Otherwise 0.
+DEVICE double crossing(const Point& point, Vec3 travel, double thickness) {
+    double approach = dot(point.normal, travel), slight = FLUSH * thickness;
+    if (!(point.gap > 0 && approach > point.gap)) return 0;
+    double share = point.gap / approach;
+    return squared(travel * share - point.normal * point.gap) > slight * slight ? share : 0;
+}
+
 // Fills a manifold's room.
 struct Hits {
     const Array<Slot>& slots;
     // The hits of the current piece begin where the points so far end.
     u32 first, end;
-    bool deep;
+    // Whether the manifold is left to the host.
+    bool deferred;
 
-    DEVICE void add(const Hulls& hulls, const Convex& body, const Convex& piece, PieceId id,
+    DEVICE void add(const Hulls& hulls, const Convex& solid, const Convex& piece, PieceId id,
                     double margin) {
         Point point;
-        Outcome outcome = nearest(hulls, body, piece, margin, point);
-        deep |= outcome == DEEP;
+        Outcome outcome = nearest(hulls, solid, piece, margin, point);
+        deferred |= outcome == DEEP;
         if (outcome == FOUND && point.gap < margin) slots[end++].hit = {point, 0, id, false, false};
     }
 
@@ -32,9 +49,8 @@ struct Hits {
 
     // Marks the hits whose pieces are wholly behind the plane of a nearer one.
     template <class PieceAt>
-    DEVICE void hide(const Hulls& hulls, const Convex& body, PieceAt piece_at) {
+    DEVICE void hide(const Hulls& hulls, double slack, PieceAt piece_at) {
         if (end - first < 2) return;
-        double slack = FLUSH * 2 * (body.form == BALL ? body.size.x : smallest(body.size));
 #pragma unroll 1
         for (u32 next = first; next < end; next++) {
             Hit hit = slots[next].hit;
@@ -54,6 +70,13 @@ struct Hits {
                 const Hit& cover = slots[other].hit;
                 hit.hidden =
                     !cover.loose && piece.level(hulls, cover.point.normal) >= cover.level - slack;
+            }
+#pragma unroll 1
+            for (u32 other = first; other < index && !hit.hidden; other++) {
+                // The host rolls it over a crease.
+                const Hit& floor = slots[other].hit;
+                deferred |= !floor.loose && !floor.hidden &&
+                            dot(floor.point.normal, floor.point.flipped().at - hit.point.flipped().at) <= slack;
             }
         }
     }

@@ -10,16 +10,24 @@ HOST_STRUCT(Solids);
 // A solid in the world. It is made anew where it is needed, which spares registers.
 struct Posed {
     const Solid* solid;
-    const Vec3* position;
+    const Vec3 *position, *velocity, *spin;
     const Quaternion* orientation;
     double scale;
 
     DEVICE static Posed of(const Solids& solids, const Grain& body) {
         const Solid& solid = solids.list[body.kind];
-        return {&solid, &body.position, &body.orientation, body.radius / solid.radius};
+        return {&solid, &body.position, &body.velocity, &body.spin, &body.orientation, body.radius / solid.radius};
     }
 
     DEVICE Vec3 place(Vec3 local) const { return *position + orientation->apply(local * scale); }
+
+    // Of a piece's surface near `point`. A turn that leaves the surface where it is does not count.
+    DEVICE Vec3 velocity_of(const Convex& piece, Vec3 point) const {
+        if (piece.form == BALL || piece.form == ELLIPSOID) point = piece.position;
+        if (piece.form == CAPSULE || piece.form == CYLINDER)
+            point = piece.position + piece.axes.z * dot(piece.axes.z, point - piece.position);
+        return *velocity + cross(*spin, point - *position);
+    }
 
     DEVICE Convex piece(const Solids& solids, PieceId id) const {
         const Convex& own = solids.members[id.owner].convex;
@@ -79,7 +87,7 @@ struct SolidPair {
         } else {
             const Tool& tool = tools[manifold.other - TOOL];
             partner = {&solids.list[sorted.kind_count + tool.part], &tool.position,
-                       &tool.orientation, 1};
+                       &tool.velocity, &tool.spin, &tool.orientation, 1};
             margin = sorted.reach[slot] + tool.reach;
             type = sorted.type_of_anchor(manifold.holder, tool.anchor);
         }

@@ -129,7 +129,7 @@ KERNEL find_curvatures(Store store, Sorted sorted, Manifolds manifolds, Walls wa
         } else if (met.is_tool()) {
             const Tool& tool = tools[met.other - TOOL];
             partner = {&solids.list[sorted.kind_count + tool.part], &tool.position,
-                       &tool.orientation, 1};
+                       &tool.velocity, &tool.spin, &tool.orientation, 1};
             diameter = fmin(diameter, tool.thickness);
         }
 #pragma unroll 1
@@ -145,8 +145,11 @@ KERNEL find_curvatures(Store store, Sorted sorted, Manifolds manifolds, Walls wa
                 other = curvature_of(solids, partner, point.arms[1], {axes.x, axes.y, -axes.z},
                                      SHARP / diameter);
             } else if (own.bulges()) {
-                auto [hoop, size] = hoop_of(walls, point.wall, grain.position + point.arms[0],
-                                            point.normal, 0.25 * diameter);
+                Vec3 on_wall = point.arms[1];
+                if (u32 movement = walls.list[point.wall].movement; movement != NONE)
+                    on_wall = on_wall + walls.trajectories[movement].pivot;
+                auto [hoop, size] =
+                    hoop_of(walls, point.wall, on_wall, point.normal, 0.25 * diameter);
                 other = Curvature::along(dot(axes.x, hoop), dot(axes.y, hoop), size);
                 if (!own.plus(other, 3).bulges()) other = {};
             }

@@ -2,6 +2,7 @@
 #pragma once
 #include "../state.cuh"
 #include "dimples.cuh"
+#include "images.cuh"
 #include "trajectory.cuh"
 
 enum Shape : u32 { PLANE, BLOCK_SHAPE, REVOLVED, MESH };

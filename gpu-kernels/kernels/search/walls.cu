@@ -12,8 +12,8 @@ KERNEL count_pieces(Store store, Sorted sorted, Walls walls, WallContacts wall_c
         const Grain& body = store.bodies[slot];
         bool searches = slot < store.owned && !store.inertia_of(body);
         for (u32 index = 0; searches && index <= walls.trajectories.length; index++) {
-            WallGroup(walls, index, sorted.balls[grain], body.radius, horizon)
-                .visit(walls, WallFilter{sorted, grain}, [&](u32, const Piece&) { count++; });
+            WallGroup(walls, index, body, sorted.reach[slot], horizon)
+                .visit(WallFilter{sorted, grain}, [&](u32, Vec3, const Piece&) { count++; });
         }
         wall_contacts.room[grain] = count;
     }
@@ -47,8 +47,8 @@ KERNEL list_wall_contacts(Store store, Sorted sorted, Walls walls, WallContacts 
             const Grain& body = store.bodies[slot];
             auto at = [&](u32 index) -> WallContact& { return wall_contacts.of(grain, index); };
             for (u32 index = 0; index <= walls.trajectories.length; index++) {
-                WallGroup group(walls, index, sorted.balls[grain], body.radius, horizon);
-                u32 end = group.list(walls, {sorted, grain}, body, body.radius, horizon, at, count);
+                WallGroup group(walls, index, body, sorted.reach[slot], horizon);
+                u32 end = group.list({sorted, grain}, at, count);
                 for (u32 next = count; next < end; next++) {
                     WallContact contact = at(next);
                     if (group.movement != NONE)

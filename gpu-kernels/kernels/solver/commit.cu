@@ -54,7 +54,7 @@ KERNEL commit(Store store, Sorted sorted, Pairs pairs, WallContacts wall_contact
             Vec3 whole = cast<double>(contacts.earlier[at].vector) +
                          cast<double>(contacts.impulses[constraint].vector);
             Vec3 force = whole / (mobility_of(contacts, records, constraint) * end.seconds);
-            Vec3 point = body.position + shift * 0.5 + contact.normal * body.radius;
+            Vec3 point = body.position + shift * 0.5 + contact.normal * body.radius - contact.shift;
             loads.of_contact[at] = {force, cross(point, force)};
             loads.walls[at] = contact.wall;
         }

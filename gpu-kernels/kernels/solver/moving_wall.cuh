@@ -21,15 +21,17 @@ DEVICE Ray hoop_of(const Walls& walls, u32 index, Vec3 point, Vec3 normal, doubl
 struct MovingWall {
     HOST_FIELDS(MovingWall);
 
-    DEVICE static MovingWall of(const Walls& walls, u32 wall, const Grain& sphere, Vec3 normal) {
+    DEVICE static MovingWall of(const Walls& walls, const WallContact& contact, const Grain& sphere) {
+        u32 wall = contact.wall;
+        Vec3 center = sphere.position - contact.shift, normal = contact.normal;
         if (walls.list[wall].movement == NONE) return {};
         const Trajectory& path = walls.trajectories[walls.list[wall].movement];
-        Ray hoop = hoop_of(walls, wall, sphere.position, normal, 0.5 * sphere.radius);
+        Ray hoop = hoop_of(walls, wall, center, normal, 0.5 * sphere.radius);
         return {cast<Real>(path.linear[0]),
                 cast<Real>(path.linear[1]),
                 cast<Real>(path.angular[0]),
                 cast<Real>(path.angular[1]),
-                cast<Real>(sphere.position + normal * sphere.radius - path.pivot),
+                cast<Real>(center + normal * sphere.radius - path.pivot),
                 cast<Real>(hoop.normal),
                 cast<Real>(sphere.velocity),
                 Real(hoop.distance),

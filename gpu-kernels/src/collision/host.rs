@@ -1,11 +1,11 @@
 //! The points of the manifolds that the device leaves to the host: those in which neither is
-//! round, and an ellipsoid's deep overlaps.
+//! round, an ellipsoid's deep overlaps, and the rarer cases of seams, images and aiming.
 
 use super::{ALL_WALLS, Collider, Slot, TOOL};
-use crate::search::{Found, Searching};
+use crate::search::{Found, Searching, pair_types};
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
-use scree_core::contact::{Finder, WallGroup};
+use scree_core::contact::{Anchors, Finder, Seeker};
 
 /// The manifolds that one task takes.
 const CHUNK: usize = 128;
@@ -23,7 +23,12 @@ pub(super) struct Deferred {
 
 impl Collider {
     /// Finds the points of the manifolds that the kernels have picked.
-    pub(super) fn collide_on_host(&mut self, with: &mut Searching, found: &mut Found) {
+    pub(super) fn collide_on_host(
+        &mut self,
+        with: &mut Searching,
+        found: &mut Found,
+        anchors: &Anchors,
+    ) {
         let Searching { device, store, ref mut picker, horizon, .. } = *with;
         let indices = self.picked.picks(device);
         if indices.is_empty() {
@@ -47,29 +52,47 @@ impl Collider {
             return;
         }
 
-        let body = |slot: u32| &bodies[slots.partition_point(|&other| other < slot)];
-        let (model, anchors) = (&*self.model, &self.anchors);
-        let groups = WallGroup::all(model, &anchors.walls_on, &anchors.trajectories, horizon);
+        let grain = |slot: u32| &bodies[slots.partition_point(|&other| other < slot)];
+        let (model, groups) = (anchors.model, anchors.groups());
         let chunk = |deferred: &[Deferred]| {
-            let (mut finder, mut all, mut counts) = (Finder::default(), Vec::new(), Vec::new());
-            let (mut points, mut on_walls) = (Vec::new(), Vec::new());
+            let (mut finder, mut all, mut counts) =
+                (Finder::new(model, horizon), Vec::new(), Vec::new());
+            let (mut points, mut on_anchors) = (Vec::new(), Vec::new());
             for &Deferred { holder, other, margin } in deferred {
-                let holder = body(holder);
+                let (holder, before) = (grain(holder), all.len());
+                let (seeker, kind) =
+                    (finder.seeker(holder, margin), &model.kinds[holder.kind as usize]);
                 match other {
-                    ALL_WALLS => groups.iter().for_each(|group| {
-                        group.collide(&mut finder, holder, margin, &mut on_walls)
-                    }),
+                    ALL_WALLS => {
+                        for group in groups.iter().filter(|group| !group.walls.is_empty()) {
+                            let seeker = Seeker { wants_walls: true, ..seeker };
+                            finder.anchors(&seeker, group, |_| true, &mut on_anchors);
+                        }
+                        let is_general = |wall| !pair_types::is_plain(model, kind, wall);
+                        on_anchors.retain(|(at, _)| model.walls.get(*at).is_some_and(is_general));
+                    }
                     TOOL.. => {
-                        let tool = &anchors.tools[(other - TOOL) as usize];
-                        finder.tool(model, (holder, tool), margin, &mut points);
+                        let part = anchors.tools[(other - TOOL) as usize].part;
+                        let anchor = model.walls.len() + part;
+                        for group in
+                            groups.iter().filter(|it| it.tools.iter().any(|it| it.index == anchor))
+                        {
+                            finder.anchors(
+                                &seeker,
+                                group,
+                                |it| !group.loose || it.part == part,
+                                &mut on_anchors,
+                            );
+                        }
+                        points.extend(
+                            on_anchors.drain(..).filter(|it| it.0 == anchor).map(|it| it.1),
+                        );
                     }
-                    _ => {
-                        finder.grains(model, [holder, body(other)], (margin, horizon), &mut points)
-                    }
+                    _ => finder.grains([holder, grain(other)], margin, &mut points),
                 }
-                counts.push((points.len() + on_walls.len()) as u32);
-                let tagged = points.drain(..).map(|point| (0, point)).chain(on_walls.drain(..));
+                let tagged = points.drain(..).map(|point| (0, point)).chain(on_anchors.drain(..));
                 all.extend(tagged.map(|(wall, point)| Slot { point, wall: wall as u32, spare: 0 }));
+                counts.push((all.len() - before) as u32);
             }
             (all, counts)
         };

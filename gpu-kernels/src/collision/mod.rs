@@ -8,11 +8,8 @@ use crate::search::{Cells, Found, Searching};
 use bytemuck::{Pod, Zeroable};
 use host::Deferred;
 use scree_core::Model;
-use scree_core::contact::ContactPoint;
-use scree_core::mechanism::Tool;
-use scree_core::model::Trajectory;
+use scree_core::contact::{Anchors, ContactPoint};
 pub(crate) use solids::Solids;
-use std::sync::Arc;
 
 /// Marks the index of a tool as the second of a manifold.
 const TOOL: u32 = 1 << 31;
@@ -51,16 +48,7 @@ pub(crate) struct Manifolds {
 
 arguments!(Manifolds);
 
-/// The walls and the tools as the next search is to find them.
-pub(crate) struct Anchors {
-    pub walls_on: Vec<bool>,
-    pub trajectories: Vec<Trajectory>,
-    pub tools: Vec<Tool>,
-}
-
 pub(crate) struct Collider {
-    pub anchors: Anchors,
-    model: Arc<Model>,
     pub solids: Solids,
     /// These four carry manifolds to the host and back.
     picked: Array<u32>,
@@ -70,16 +58,8 @@ pub(crate) struct Collider {
 }
 
 impl Collider {
-    pub fn new(device: &Device, model: &Arc<Model>) -> Self {
-        let trajectories =
-            model.movements.iter().map(|movement| movement.trajectory(0.0, 0.0)).collect();
+    pub fn new(device: &Device, model: &Model) -> Self {
         Self {
-            anchors: Anchors {
-                walls_on: vec![true; model.walls.len()],
-                trajectories,
-                tools: Vec::new(),
-            },
-            model: model.clone(),
             solids: Solids::of(device, model),
             picked: Array::default(),
             indices: Array::default(),
@@ -89,7 +69,13 @@ impl Collider {
     }
 
     /// Fills in the manifolds with their points, and the pairs of grains that have any.
-    pub fn search(&mut self, with: &mut Searching, found: &mut Found, cells: &Cells) {
+    pub fn search(
+        &mut self,
+        with: &mut Searching,
+        found: &mut Found,
+        cells: &Cells,
+        anchors: &Anchors,
+    ) {
         let Searching { device, store, horizon, .. } = *with;
         let Found { sorted, walls, tools, manifolds, .. } = found;
         let (sorted, walls, tools, solids) = (&*sorted, &*walls, &*tools, &self.solids);
@@ -118,7 +104,9 @@ impl Collider {
         with.scan.run(device, &manifolds.room);
         manifolds.slots.resize(device, manifolds.room.last(device) as usize);
         let all = &*manifolds;
-        device.run("collide_solids", count, &[store, sorted, solids, tools, all, &horizon, picked]);
+        for kernel in ["collide_solids", "aim_solids"] {
+            device.run(kernel, count, &[store, sorted, solids, tools, all, &horizon, picked]);
+        }
         device.run(
             "collide_balls_with_walls",
             count,
@@ -129,7 +117,7 @@ impl Collider {
             count,
             &[store, sorted, walls, solids, all, &horizon, picked],
         );
-        self.collide_on_host(with, found);
+        self.collide_on_host(with, found, anchors);
 
         let Found { sorted, manifolds, touching, .. } = found;
         manifolds.tallies().into_iter().for_each(|counts| counts.resize(device, count + 1));

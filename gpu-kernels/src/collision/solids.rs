@@ -18,6 +18,7 @@ struct Span {
 struct Solid {
     members: Span,
     radius: f64,
+    thickness: f64,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -132,7 +133,11 @@ impl Solids {
         let solid = |shape: &Option<std::sync::Arc<Shape>>| {
             let shape = shape.as_deref().unwrap_or(&ball);
             let members: Vec<Member> = shape.pieces.iter().map(|it| lists.member(it)).collect();
-            Solid { members: add(&mut lists.members, members), radius: shape.radius }
+            Solid {
+                members: add(&mut lists.members, members),
+                radius: shape.radius,
+                thickness: shape.thickness,
+            }
         };
         let of_parts = model.mechanism.parts.iter().map(|part| &part.shape);
         let list: Vec<Solid> = of_kinds.chain(of_parts).map(solid).collect();

@@ -5,7 +5,7 @@
 mod cells;
 mod colours;
 mod ghosts;
-mod pair_types;
+pub(crate) mod pair_types;
 mod report;
 mod scan;
 mod seam;
@@ -22,8 +22,7 @@ use colours::Colours;
 use ghosts::Ghosts;
 use scan::Scan;
 use scree_core::backend::Search;
-use scree_core::mechanism::Tool;
-use scree_core::model::Trajectory;
+use scree_core::contact::Anchors;
 use scree_core::{Halo, Model};
 use seam::{Routes, Seam};
 use std::sync::Arc;
@@ -49,7 +48,7 @@ pub(crate) struct WallContacts {
     room: Array<u32>,
     /// For each grain its first contact, and then their number.
     pub starts: Array<u32>,
-    list: Array<[u64; 15]>, // as WallContact
+    list: Array<[u64; 18]>, // as WallContact
 }
 
 arguments!(Pairs, WallContacts);
@@ -114,6 +113,8 @@ pub(crate) struct Searcher {
     pub found: Found,
     /// The greatest of the store's speeds, m/s.
     pub top_speed: f64,
+    /// As the device has them.
+    walls_on: Vec<bool>,
     /// None in a scene of plain spheres.
     pub collider: Option<Collider>,
     cells: Cells,
@@ -128,6 +129,7 @@ impl Searcher {
         Self {
             found: Found { sorted, walls, ..Found::default() },
             top_speed: 0.0,
+            walls_on: vec![true; model.walls.len()],
             collider: crate::is_general(model).then(|| Collider::new(device, model)),
             cells: Cells::default(),
             colours: Colours::default(),
@@ -136,41 +138,33 @@ impl Searcher {
         }
     }
 
-    pub fn switch_walls(&mut self, device: &Device, on: &[bool]) {
-        self.found.walls.switch(device, on);
-        if let Some(collider) = &mut self.collider {
-            collider.anchors.walls_on = on.to_vec();
+    /// Puts the walls and the tools where the next search is to find them.
+    fn place(&mut self, device: &Device, anchors: &Anchors) {
+        if self.walls_on != anchors.walls_on {
+            self.walls_on = anchors.walls_on.to_vec();
+            self.found.walls.switch(device, anchors.walls_on);
         }
-    }
-
-    pub fn move_walls(&mut self, device: &Device, trajectories: &[Trajectory]) {
-        self.found.walls.set_in_motion(device, trajectories);
-        if let Some(collider) = &mut self.collider {
-            collider.anchors.trajectories = trajectories.to_vec();
-        }
-    }
-
-    pub fn place_tools(&mut self, device: &Device, tools: &[Tool], walls: usize) {
-        let on_device: Vec<DeviceTool> =
-            tools.iter().map(|tool| DeviceTool::of(tool, walls)).collect();
-        self.found.tools.assign(device, &on_device);
-        if let Some(collider) = &mut self.collider {
-            collider.anchors.tools = tools.to_vec();
-        }
+        self.found.walls.set_in_motion(device, anchors.trajectories);
+        self.found.walls.repeat(device, anchors);
+        let tools: Vec<_> =
+            anchors.tools.iter().map(|tool| DeviceTool::of(tool, anchors)).collect();
+        self.found.tools.assign(device, &tools);
     }
 
     pub fn search(
         &mut self,
         device: &Device,
         (store, summary, picker): (&mut Store, &Summary, &mut Picker),
+        anchors: &Anchors,
         search: &Search,
         halo: &mut dyn Halo,
     ) {
+        self.place(device, anchors);
         let linked = !halo.links().is_empty();
         store.drop_ghosts(device);
         device.run("note_speeds", store.owned(), &[&*store, &u32::from(search.again)]);
         self.top_speed = summary.top_drive.max(if search.again { self.top_speed } else { 0.0 });
-        let tools = self.collider.iter().flat_map(|collider| &collider.anchors.tools);
+        let tools = anchors.tools.iter();
         let speeds = tools.map(|tool| tool.velocity.norm() + tool.spin.norm() * tool.shape.radius);
         let mut top = [speeds.fold(self.top_speed, f64::max)];
         halo.comm().max(&mut top);
@@ -200,7 +194,7 @@ impl Searcher {
         let with = &mut Searching { device, store, picker, scan, horizon: search.horizon };
         colours.set_up(with, &found.sorted, &found.seam, &mut found.plain);
         if let Some(collider) = collider {
-            collider.search(with, found, cells);
+            collider.search(with, found, cells, anchors);
             colours.set_up(with, &found.sorted, &found.seam, &mut found.touching);
         }
         self.found.wall_contact_count = self.found.wall_contacts.starts.last(device) as usize;

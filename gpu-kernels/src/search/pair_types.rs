@@ -2,7 +2,7 @@
 //! finds its points, and how. `PairType` in the kernels.
 
 use scree_core::Model;
-use scree_core::model::{Filter, Laws};
+use scree_core::model::{Filter, Kind, Laws, Wall};
 use scree_core::shape::{Form, Shape};
 
 const APART: u32 = 0;
@@ -37,14 +37,19 @@ pub(crate) fn table(model: &Model) -> Vec<u32> {
         }
         for wall in &model.walls {
             let general = if is_round(shape) { ON_DEVICE } else { ON_HOST };
-            let is_plain = kind.shape.is_none() && !has_laws(wall.material);
-            add(&wall.filter, if is_plain { PLAIN } else { general });
+            add(&wall.filter, if is_plain(model, kind, wall) { PLAIN } else { general });
         }
         for part in &model.mechanism.parts {
             add(&part.filter, part.shape.as_deref().map_or(APART, |tool| of_solids(shape, tool)));
         }
     }
     if table.iter().all(|&pair_type| pair_type == PLAIN) { Vec::new() } else { table }
+}
+
+pub(crate) fn is_plain(model: &Model, kind: &Kind, wall: &Wall) -> bool {
+    kind.shape.is_none()
+        && !wall.joins_parts
+        && *model.materials.laws(kind.material, wall.material) == Laws::NONE
 }
 
 fn is_round(shape: &Shape) -> bool {

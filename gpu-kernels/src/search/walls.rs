@@ -2,8 +2,9 @@
 
 use crate::device::{Array, Device, arguments};
 use bytemuck::{Pod, Zeroable};
-use scree_core::geometry::{Aabb, WallShape};
-use scree_core::mechanism::Tool;
+use scree_core::contact::Anchors;
+use scree_core::geometry::{Aabb, Images, WallShape};
+use scree_core::mechanism::{Role, Tool};
 use scree_core::model::Trajectory;
 use scree_core::{Model, Vec3};
 
@@ -79,10 +80,17 @@ pub(crate) struct DeviceTool {
     material: u32,
     /// 1 for a ball.
     round: u32,
+    /// The same for tools that have seams with each other; all ones for a free one.
+    group: u32,
+    /// 1 if it has seams with walls.
+    joins_walls: u32,
 }
 
 impl DeviceTool {
-    pub fn of(tool: &Tool, walls: usize) -> Self {
+    pub fn of(tool: &Tool, anchors: &Anchors) -> Self {
+        let (walls, role) = (&anchors.model.walls, anchors.model.mechanism.parts[tool.part].role);
+        let joins =
+            |wall: &scree_core::model::Wall| wall.joins_parts && Role::of(wall.movement) == role;
         let (&Tool { position, orientation: turn, velocity, spin, reach, .. }, shape) =
             (tool, &tool.shape);
         Self {
@@ -94,9 +102,15 @@ impl DeviceTool {
             radius: shape.radius,
             thickness: shape.thickness,
             part: tool.part as u32,
-            anchor: (walls + tool.part) as u32,
+            anchor: (walls.len() + tool.part) as u32,
             material: tool.material as u32,
             round: shape.is_ball().into(),
+            group: match role {
+                Role::Free => u32::MAX,
+                Role::Fixed => 0,
+                Role::Driven(movement) => 1 + movement as u32,
+            },
+            joins_walls: walls.iter().any(joins).into(),
         }
     }
 }
@@ -111,6 +125,8 @@ pub(crate) struct Walls {
     dimples: Array<Dimples>,
     /// For each movement.
     trajectories: Array<DeviceTrajectory>,
+    /// For each anchor; empty without periodic faces.
+    images: Array<Images>,
 }
 
 arguments!(Walls);
@@ -169,6 +185,7 @@ impl Walls {
             points: Array::of(device, &points),
             dimples: Array::of(device, &dimples),
             trajectories: Array::default(),
+            images: Array::default(),
         };
         let still = model.movements.iter().map(|movement| movement.trajectory(0.0, 0.0));
         walls.set_in_motion(device, &still.collect::<Vec<_>>());
@@ -187,6 +204,20 @@ impl Walls {
             }
         };
         self.trajectories.assign(device, &trajectories.iter().map(frame).collect::<Vec<_>>());
+    }
+
+    pub fn repeat(&mut self, device: &Device, anchors: &Anchors) {
+        let Model { domain, walls, mechanism, .. } = anchors.model;
+        if domain.periodic.contains(&true) {
+            let mut images: Vec<_> = (0..walls.len()).map(|at| anchors.wall(at).images).collect();
+            images.resize(walls.len() + mechanism.parts.len(), Images::ALONE);
+            anchors
+                .tools
+                .iter()
+                .map(|it| anchors.tool(it))
+                .for_each(|it| images[it.index] = it.images);
+            self.images.assign(device, &images);
+        }
     }
 
     pub fn any_moves(&self) -> bool {

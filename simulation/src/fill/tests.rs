@@ -68,11 +68,12 @@ fn a_fill_keeps_clear_of_walls_listed_bodies_and_their_periodic_images() {
     let more = r#"
         domain = { min = [-0.3, -0.3, -1], max = [0.3, 0.3, 9], periodic = [true, true, false] }
         particles.rock = { material = "m", radius = 0.1, positions = [[0.29, -0.29, 0.3]] }
-        walls.ramp = { material = "m", shape = "plane", point = [0, 0, 0.1], normal = [0, 3, 4] }
+        walls.sill = { material = "m", shape = "box", min = [-1, 0.25, -1], max = [1, 0.35, 0.15] }
     "#;
     let (_, bodies) = filled(&tower(0.6, 3.0), &[(0.03, 700)], more).unwrap();
     for body in &bodies[1..] {
-        assert!(0.6 * body.position.y + 0.8 * (body.position.z - 0.1) > 0.03 - 1e-9);
+        let [beside, over] = [0.25 - body.position.y.abs(), body.position.z - 0.15];
+        assert!(beside.max(0.0).hypot(over.max(0.0)) > 0.03 - 1e-9);
     }
 }
 

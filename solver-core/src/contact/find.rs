@@ -1,42 +1,81 @@
 //! The points at which a grain meets another, a part or walls.
 
-use super::ContactPoint;
-use crate::geometry::{Aabb, WallShape};
+use super::{Anchor, AnchorGroup, ContactPoint, Image};
+use crate::geometry::Aabb;
 use crate::mechanism::Tool;
-use crate::model::Trajectory;
-use crate::shape::{Placed, Point, collide, collide_walls};
+use crate::model::{Filter, Trajectory};
+use crate::shape::{Moving, Obstacle, Placed, Point, Scope, Touch, Travel, meet, meet_obstacles};
 use crate::{Grain, Model, Vec3};
 
 /// Spheres that pass each other by less than this share of their distance in a step keep the
 /// normal that they start with.
 pub const SLIGHT_TURN: f64 = 0.01;
 
-/// One thread's working lists. Each search adds the points that are nearer than `margin`.
-#[derive(Debug, Default)]
-pub struct Finder {
-    found: Vec<Point>,
-    on_walls: Vec<(usize, Point)>,
+/// A grain or a free part that looks for anchors.
+#[derive(Clone, Copy)]
+pub struct Seeker<'a> {
+    pub moving: Moving<'a>,
+    /// m.
+    pub reach: f64,
+    pub filter: Filter,
+    /// Whether it needs a group's walls even where none of the group's tools is near.
+    pub wants_walls: bool,
+}
+
+/// Finds points for one step, with one thread's working lists.
+pub struct Finder<'a> {
+    model: &'a Model,
+    /// The length of the step, s.
+    horizon: f64,
+    spare: Vec<Point>,
+    obstacles: Vec<Obstacle<'a>>,
+    /// For each of those, with the point that its arms start from.
+    images: Vec<(Image, Vec3)>,
 }
 
 #[inline]
-fn with_arms(point: &Point, [holder, partner]: [&Vec3; 2]) -> ContactPoint {
-    let Point { normal, at, gap, .. } = *point;
-    let arms = [at - holder, at + normal * gap - partner];
-    ContactPoint { normal, arms, gap, true_gap: gap, ..ContactPoint::default() }
+fn with_arms(touch: &Touch, [holder, partner]: [&Vec3; 2]) -> ContactPoint {
+    let Touch { point: Point { normal, at, gap }, true_gap, .. } = *touch;
+    ContactPoint {
+        normal,
+        arms: [at - holder, at + normal * gap - partner],
+        gap,
+        true_gap,
+        ..ContactPoint::default()
+    }
 }
 
-impl Finder {
-    /// Two spheres always get their one point.
+impl<'a> Finder<'a> {
+    pub fn new(model: &'a Model, horizon: f64) -> Self {
+        Self { model, horizon, spare: Vec::new(), obstacles: Vec::new(), images: Vec::new() }
+    }
+
+    #[inline(always)]
+    fn moving(&self, grain: &Grain) -> Moving<'a> {
+        let (shift, turn) = (grain.velocity * self.horizon, grain.spin * self.horizon);
+        Moving {
+            placed: self.model.placed(grain),
+            travel: Travel { center: grain.position, shift, turn },
+        }
+    }
+
+    /// A sphere's walls are found apart, by [`AnchorGroup::flights`].
     #[inline]
-    pub fn grains(
-        &mut self,
-        model: &Model,
-        [a, b]: [&Grain; 2],
-        (margin, horizon): (f64, f64),
-        points: &mut Vec<ContactPoint>,
-    ) {
-        if model.shape_of(a).is_none() && model.shape_of(b).is_none() {
-            let (normal, gap, true_gap) = spheres(a, b, horizon);
+    pub fn seeker(&self, grain: &Grain, reach: f64) -> Seeker<'a> {
+        let kind = &self.model.kinds[grain.kind as usize];
+        Seeker {
+            moving: self.moving(grain),
+            reach,
+            filter: kind.filter,
+            wants_walls: kind.shape.is_some(),
+        }
+    }
+
+    /// Adds the points that are nearer than `margin`. Two spheres always get their one point.
+    #[inline]
+    pub fn grains(&mut self, [a, b]: [&Grain; 2], margin: f64, points: &mut Vec<ContactPoint>) {
+        if self.model.shape_of(a).is_none() && self.model.shape_of(b).is_none() {
+            let (normal, gap, true_gap) = spheres(a, b, self.horizon);
             let arms = [normal * a.radius, -normal * b.radius];
             return points.push(ContactPoint {
                 normal,
@@ -46,63 +85,122 @@ impl Finder {
                 ..ContactPoint::default()
             });
         }
-        self.solids(model, [&model.placed(a), &model.placed(b)], margin, points);
+        let scope = Scope { margin, narrow: self.model.solver.narrow_phase };
+        meet([&self.moving(a), &self.moving(b)], scope, &mut self.spare, |touch| {
+            points.push(with_arms(&touch, [&a.position, &b.position]))
+        });
     }
 
-    /// The tool's own reach is added to the margin.
+    /// Adds the points on a group's walls and on those of its tools that are `wanted`, with the indices
+    /// of their anchors. Returns whether it has looked at the walls.
     #[inline]
-    pub fn tool(
+    pub fn anchors(
         &mut self,
-        model: &Model,
-        (body, tool): (&Grain, &Tool),
-        margin: f64,
-        points: &mut Vec<ContactPoint>,
-    ) {
-        let (&Tool { position, orientation, .. }, margin) = (tool, margin + tool.reach);
-        let range = body.radius + tool.shape.radius + margin;
-        if (position - body.position).norm_squared() < range * range {
-            let placed = Placed { shape: &tool.shape, scale: 1.0, position, orientation };
-            self.solids(model, [&model.placed(body), &placed], margin, points);
+        seeker: &Seeker,
+        group: &AnchorGroup<'a>,
+        wanted: impl Fn(&Tool) -> bool,
+        points: &mut Vec<(usize, ContactPoint)>,
+    ) -> bool {
+        let mut advance = 0.0;
+        for tool in group.tools.iter().filter(|it| it.item.filter.meets(&seeker.filter)) {
+            if self.add_tool(seeker, group, tool, &wanted) {
+                advance = tool.item.reach.max(advance);
+                if group.loose {
+                    self.meet(seeker, group, std::mem::take(&mut advance), points);
+                }
+            }
         }
+        let on_walls =
+            !group.walls.is_empty() && (seeker.wants_walls || !self.obstacles.is_empty());
+        if on_walls {
+            advance = self.add_walls(seeker, group).max(advance);
+        }
+        if !self.obstacles.is_empty() {
+            self.meet(seeker, group, advance, points);
+        }
+        on_walls
     }
 
+    /// Returns whether any image of it is near.
     #[inline]
-    fn solids(
+    fn add_tool(
         &mut self,
-        model: &Model,
-        [a, b]: [&Placed; 2],
-        margin: f64,
-        points: &mut Vec<ContactPoint>,
-    ) {
-        self.found.clear();
-        collide(a, b, margin, model.solver.narrow_phase, &mut self.found);
-        points.extend(self.found.iter().map(|point| with_arms(point, [&a.position, &b.position])));
+        seeker: &Seeker,
+        group: &AnchorGroup,
+        anchor: &Anchor<'a, Tool>,
+        wanted: impl Fn(&Tool) -> bool,
+    ) -> bool {
+        let (tool, before) = (anchor.item, self.obstacles.len());
+        let (center, own) = seeker.ball();
+        anchor.images.visit(&Aabb::around([center]).grown(own), |shift| {
+            let (position, range) = (tool.position + shift, own + tool.shape.radius + tool.reach);
+            if (position - center).norm_squared() < range * range && wanted(tool) {
+                let mut moving = tool.moving(self.horizon);
+                (moving.placed.position, moving.travel.center) = (position, position);
+                self.obstacles.push(Obstacle::Solid(group.sees(moving)));
+                self.images.push((Image { anchor: anchor.index, shift }, tool.position));
+            }
+        });
+        self.obstacles.len() > before
     }
 
-    /// For a grain with a shape, against walls that stand still or share one trajectory. The points
-    /// come with their walls' numbers.
-    pub fn walls(
+    /// Returns how far they may advance, m.
+    fn add_walls(&mut self, seeker: &Seeker, group: &AnchorGroup<'a>) -> f64 {
+        let ((center, range), among_tools) = (seeker.ball(), !self.obstacles.is_empty());
+        let (pivot, mut most) = (group.trajectory.map_or(Vec3::zeros(), |it| it.pivot), 0.0_f64);
+        for wall in group.walls.iter().filter(|it| it.item.filter.meets(&seeker.filter)) {
+            wall.images.visit(&Aabb::around([center]).grown(range), |shift| {
+                let (shape, seen) = (&wall.item.shape, center - shift);
+                let advance = group.travel(&seen, range - seeker.reach);
+                if !among_tools || shape.is_within(&group.at_rest(&seen), range + advance) {
+                    let travel = group.wall_travel(&shift);
+                    self.obstacles.push(Obstacle::Wall {
+                        shape,
+                        shift: group.turned_back(&shift),
+                        travel,
+                    });
+                    self.images.push((Image { anchor: wall.index, shift }, pivot));
+                    most = most.max(advance);
+                }
+            });
+        }
+        most
+    }
+
+    /// Uses up the obstacles, which may `advance` by so many metres.
+    fn meet(
         &mut self,
-        model: &Model,
-        (body, margin): (&Grain, f64),
-        (walls, trajectory): (&[(usize, &WallShape)], Option<&Trajectory>),
+        seeker: &Seeker,
+        group: &AnchorGroup,
+        advance: f64,
         points: &mut Vec<(usize, ContactPoint)>,
     ) {
-        let mut placed = model.placed(body);
-        if let Some(Trajectory { pose, .. }) = trajectory {
-            placed.position = pose.inverse_transform_point(&placed.position.into()).coords;
-            placed.orientation = pose.rotation.inverse() * placed.orientation;
-        }
-        self.on_walls.clear();
-        collide_walls(&placed, walls, margin, &mut self.on_walls);
-        for (wall, point) in &mut self.on_walls {
-            if let Some(Trajectory { pose, .. }) = trajectory {
-                point.at = pose.transform_point(&point.at.into()).coords;
-                point.normal = pose.rotation * point.normal;
+        let scope =
+            Scope { margin: seeker.reach + advance, narrow: self.model.solver.narrow_phase };
+        let (own, center) = (group.sees(seeker.moving), &seeker.moving.placed.position);
+        let add = |mut touch: Touch| {
+            if let Some(Trajectory { pose, .. }) = group.trajectory {
+                touch.point.normal = pose.rotation * touch.point.normal;
+                touch.point.at = pose.transform_point(&touch.point.at.into()).coords;
             }
-            let pivot = trajectory.map_or(Vec3::zeros(), |trajectory| trajectory.pivot);
-            points.push((*wall, with_arms(point, [&body.position, &pivot])));
+            let (Image { anchor, shift }, pivot) = self.images[touch.obstacle];
+            points.push((anchor, with_arms(&touch, [center, &(pivot + shift)])));
+        };
+        match &self.obstacles[..] {
+            [Obstacle::Solid(only)] => meet([&own, only], scope, &mut self.spare, add),
+            all => meet_obstacles(&own, all, scope, add),
         }
+        self.obstacles.clear();
+        self.images.clear();
+    }
+}
+
+impl Seeker<'_> {
+    /// The centre and the radius of all that it can reach.
+    #[inline]
+    fn ball(&self) -> (Vec3, f64) {
+        let Placed { shape, scale, position, .. } = self.moving.placed;
+        (position, scale * shape.radius + self.reach)
     }
 }
 
@@ -142,6 +240,17 @@ fn aimed(apart: &Vec3, velocity: &Vec3, touching: f64, horizon: f64) -> (Vec3, f
 }
 
 impl Tool {
+    pub fn placed(&self) -> Placed<'_> {
+        let Self { position, orientation, .. } = *self;
+        Placed { shape: &self.shape, scale: 1.0, position, orientation }
+    }
+
+    /// On its way through a step of `seconds`.
+    pub fn moving(&self, seconds: f64) -> Moving<'_> {
+        let [shift, turn] = [self.velocity, self.spin].map(|rate| rate * seconds);
+        Moving { placed: self.placed(), travel: Travel { center: self.position, shift, turn } }
+    }
+
     /// Around all that it can reach within the step.
     pub fn bounds(&self) -> Aabb {
         Aabb::around([self.position]).grown(self.shape.radius + self.reach)

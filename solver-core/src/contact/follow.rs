@@ -132,7 +132,7 @@ impl<T: Scalar> Curvatures<T> {
         let mut other = match partner {
             Counterpart::Solid(solid) => solid.curvature(&arms[1], &-normal, &axes, sharp),
             Counterpart::Wall(wall, trajectory) => {
-                let at = holder.position + arms[0];
+                let at = trajectory.map_or(arms[1], |it| it.pivot + arms[1]);
                 let (around, curvature) = hoop(wall, trajectory, &at, normal, 0.25 * diameter);
                 let around = nalgebra::Vector2::from(axes.map(|axis| axis.dot(&around)));
                 let curved = around * around.transpose() * curvature;

@@ -3,6 +3,7 @@
 //! This is what a back end does to them before and after the sweeps: find their points, give
 //! those the history of the last step's, and survey them. `docs/method.md` has the laws.
 
+mod anchors;
 mod find;
 pub mod follow;
 pub mod history;
@@ -10,10 +11,9 @@ pub mod impact;
 pub mod law;
 pub mod scalar;
 mod substep;
-mod walls;
 
-pub use find::{Finder, SLIGHT_TURN, direction, spheres};
-pub use walls::WallGroup;
+pub use anchors::{Anchor, AnchorGroup, Anchors, Image};
+pub use find::{Finder, SLIGHT_TURN, Seeker, direction, spheres};
 
 use crate::model::Laws;
 use crate::pass::Survey;
@@ -132,6 +132,11 @@ impl ContactPoint {
     pub fn of_sphere(body: &Grain, normal: Vec3, [gap, true_gap]: [f64; 2], pivot: &Vec3) -> Self {
         let arm = normal * body.radius;
         Self { normal, arms: [arm, body.position + arm - pivot], gap, true_gap, ..Self::default() }
+    }
+
+    /// As the partner would hold it.
+    pub fn flipped(self) -> Self {
+        Self { normal: -self.normal, arms: [self.arms[1], self.arms[0]], ..self }
     }
 
     /// As the law sees it, m.

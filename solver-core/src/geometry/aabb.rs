@@ -40,6 +40,17 @@ impl Aabb {
         Self { min: self.min.add_scalar(-margin), max: self.max.add_scalar(margin) }
     }
 
+    #[inline]
+    pub fn moved(&self, shift: &Vec3) -> Self {
+        Self { min: self.min + shift, max: self.max + shift }
+    }
+
+    /// Its corner that is farthest in a direction.
+    #[inline]
+    pub fn farthest(&self, direction: &Vec3) -> Vec3 {
+        Vec3::from_fn(|axis, _| if direction[axis] > 0.0 { self.max[axis] } else { self.min[axis] })
+    }
+
     pub fn is_empty(&self) -> bool {
         (0..3).any(|axis| self.min[axis] > self.max[axis])
     }

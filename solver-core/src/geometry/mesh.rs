@@ -39,6 +39,18 @@ impl Mesh {
         self.tree.bounds()
     }
 
+    /// The greatest product of a corner with `direction`.
+    pub(crate) fn extent(&self, direction: &Vec3) -> f64 {
+        let most = Cell::new(f64::MIN);
+        let may_pass = |bounds: &Aabb| bounds.farthest(direction).dot(direction) > most.get();
+        self.tree.visit(0, &may_pass, &mut |index| {
+            most.set(
+                self.triangles[index].iter().map(|at| at.dot(direction)).fold(most.get(), f64::max),
+            )
+        });
+        most.get()
+    }
+
     /// Whether the box of any triangle meets `near`.
     pub(crate) fn may_meet(&self, near: &Aabb) -> bool {
         let met = Cell::new(false);

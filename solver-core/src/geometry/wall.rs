@@ -1,9 +1,4 @@
-//! The shapes of walls, and where a sphere touches them.
-//!
-//! Every wall is a set of pieces, and each piece near a sphere gives the plane through its
-//! nearest point. A piece that lies wholly behind the plane of a nearer one cannot be reached
-//! and is dropped. That one rule is why seams, within a mesh or between walls, neither count
-//! twice nor trip a rolling sphere.
+//! The shapes of walls, and their pieces near a point.
 
 use super::mesh::nearest_on_triangle;
 use super::profile::{Meridian, nearest_on_segment};
@@ -25,25 +20,8 @@ pub enum WallShape {
     Mesh(Arc<Mesh>),
 }
 
-/// A plane that keeps a sphere out of a piece of wall.
 #[derive(Clone, Copy, Debug)]
-pub struct WallPoint<'a> {
-    /// The number that the wall was given to [`wall_points`] with.
-    pub wall: usize,
-    /// Of unit length, from the wall to the sphere.
-    pub normal: Vec3,
-    /// From the wall to the centre, m; negative inside a solid.
-    pub distance: f64,
-    /// A centre that moves by `s` comes nearer to a hollow wall than the plane says,
-    /// by `(bend · s)² / 2`. Zero for flat and bulging walls.
-    pub bend: Vec3,
-    piece: Piece<'a>,
-    /// Whether this plane stands in for other pieces too.
-    covers: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-enum Piece<'a> {
+pub(super) enum Piece<'a> {
     HalfSpace,
     Block(&'a Aabb),
     Triangle(&'a [Vec3; 3]),
@@ -52,49 +30,9 @@ enum Piece<'a> {
     Dimple(&'a Profile, &'a Dimples),
 }
 
-/// A piece may stick out of a nearer piece's plane by this many radii and still count as behind
-/// it, which covers the rounding in mesh files.
-const FLUSH: f64 = 1e-4;
-
 /// Within this many radii of its axis, a hollow band is met in fixed directions. Those from the
 /// axis to the centre would spin from step to step, and the contacts lose their history.
 const ON_AXIS: f64 = 1e-3;
-
-/// Rounds of Newton's method for the moment of impact on an edge.
-const AIMS: usize = 3;
-
-/// Fills `found` with the planes that keep a sphere out of `walls` while its centre moves by
-/// up to `reach`, nearest first.
-pub fn wall_points<'a>(
-    walls: impl IntoIterator<Item = (usize, &'a WallShape)>,
-    center: &Vec3,
-    radius: f64,
-    reach: f64,
-    found: &mut Vec<WallPoint<'a>>,
-) {
-    found.clear();
-    for (wall, shape) in walls {
-        shape.visit_pieces(center, radius + reach, |normal, distance, bend, piece| {
-            found.push(WallPoint { wall, normal, distance, bend, piece, covers: false });
-        });
-    }
-    if found.len() < 2 {
-        return;
-    }
-    found.sort_by(|a, b| a.distance.total_cmp(&b.distance));
-    let mut kept = 1;
-    for index in 1..found.len() {
-        let point = found[index];
-        match found[..kept].iter_mut().find(|nearer| nearer.hides(&point, center, FLUSH * radius)) {
-            Some(nearer) => nearer.covers = true,
-            None => {
-                found[kept] = point;
-                kept += 1;
-            }
-        }
-    }
-    found.truncate(kept);
-}
 
 impl WallShape {
     /// The box around the wall, endless for a plane.
@@ -145,7 +83,7 @@ impl WallShape {
 
     /// Calls `each` with the normal, distance and bend of every piece nearer than `range`.
     #[inline]
-    fn visit_pieces<'a>(
+    pub(super) fn visit_pieces<'a>(
         &'a self,
         point: &Vec3,
         range: f64,
@@ -181,7 +119,7 @@ impl WallShape {
 
 /// A vector as direction and length. A centre right on a surface gets some direction, not NaN.
 #[inline]
-fn direction(vector: Vec3) -> (Vec3, f64) {
+pub(super) fn direction(vector: Vec3) -> (Vec3, f64) {
     match vector.norm() {
         0.0 => (Vec3::z(), 0.0),
         length => (vector / length, length),
@@ -274,75 +212,35 @@ fn visit_dimpled<'a>(
     });
 }
 
-impl WallPoint<'_> {
-    /// How fast a hollow wall gains on the plane for a centre with this velocity, m/s².
-    #[inline]
-    pub fn centripetal(&self, velocity: &Vec3) -> f64 {
-        self.bend.dot(velocity).powi(2)
+impl Piece<'_> {
+    /// The normal and distance of `point`, for a piece that has been met with `normal` nearby. None
+    /// for one that has no edge to pass.
+    pub fn away(&self, point: &Vec3, normal: &Vec3) -> Option<(Vec3, f64)> {
+        match *self {
+            Self::HalfSpace | Self::Dimple(..) => None,
+            Self::Block(block) => Some(away_from_block(block, point)),
+            Self::Triangle(corners) => Some(direction(point - nearest_on_triangle(corners, point))),
+            Self::Band(profile, ends, toward) => {
+                // From outside, the half-plane follows the point round.
+                let (offset, outside) = (profile.offset(point), normal.dot(&toward) > 0.0);
+                let toward = if outside { offset.try_normalize(0.0)? } else { toward };
+                let seen = Meridian::new(offset.dot(&toward), point.z);
+                let away = seen - nearest_on_segment(&ends, &seen);
+                (!outside || away.x >= 0.0).then(|| direction(toward * away.x + Vec3::z() * away.y))
+            }
+        }
     }
 
-    /// The normal and distance of the plane on which a sphere that moves straight on by `travel`
-    /// would strike the piece, or pass it. At an edge or a corner that is not the nearest plane,
-    /// which would turn the sphere too early and the wrong way. Either keeps it out.
-    pub fn aimed(&self, center: &Vec3, radius: f64, travel: &Vec3) -> (Vec3, f64) {
-        let (mut normal, mut distance) = (self.normal, self.distance);
-        if let Piece::Dimple(profile, dimples) = self.piece {
-            // A dimple is so tight that a sphere sliding along tangents would sink in step by step.
-            // It gets the chord instead.
-            let slide = travel - normal * normal.dot(travel);
-            let there = center + slide;
-            let lost = distance - dimples.distance(&profile.offset(&there), there.z);
-            if lost > 1e-9 * radius && lost < slide.norm() {
-                let (tilted, length) = direction(normal - slide * (lost / slide.norm_squared()));
-                return (tilted, radius + (distance - radius) / length);
+    /// The normal of its face that is most like `normal`.
+    pub fn face(&self, normal: &Vec3) -> Option<Vec3> {
+        let across = match *self {
+            Self::HalfSpace | Self::Dimple(..) => return None,
+            Self::Block(_) => Vec3::ith(normal.iamax(), 1.0),
+            Self::Triangle([a, b, c]) => (b - a).cross(&(c - a)),
+            Self::Band(_, [from, to], toward) => {
+                toward * (from.y - to.y) + Vec3::z() * (to.x - from.x)
             }
-        }
-        for _ in 0..AIMS {
-            let (gap, approach) = (distance - radius, -normal.dot(travel));
-            if self.covers || gap <= 0.0 || approach <= gap {
-                break;
-            }
-            let moved = travel * (gap / approach);
-            let there = center + moved;
-            let (turned, left) = match self.piece {
-                Piece::HalfSpace | Piece::Dimple(..) => break,
-                Piece::Block(block) => away_from_block(block, &there),
-                Piece::Triangle(corners) => direction(there - nearest_on_triangle(corners, &there)),
-                Piece::Band(profile, ends, toward) => {
-                    let seen = Meridian::new(profile.offset(&there).dot(&toward), there.z);
-                    let away = seen - nearest_on_segment(&ends, &seen);
-                    direction(toward * away.x + Vec3::z() * away.y)
-                }
-            };
-            if left - turned.dot(&moved) < radius {
-                break;
-            }
-            (normal, distance) = (turned, left - turned.dot(&moved));
-        }
-        (normal, distance)
-    }
-
-    /// Whether all of `other`'s piece is behind this plane, give or take `slack`.
-    fn hides(&self, other: &Self, center: &Vec3, slack: f64) -> bool {
-        let normal = &self.normal;
-        let behind = |point: Vec3| (point - center).dot(normal) + self.distance <= slack;
-        match other.piece {
-            Piece::Dimple(..) => false,
-            Piece::HalfSpace => (other.normal - normal).norm_squared() < 1e-24,
-            Piece::Block(block) => behind(Vec3::from_fn(|axis, _| {
-                if normal[axis] > 0.0 { block.max[axis] } else { block.min[axis] }
-            })),
-            Piece::Triangle(corners) => corners.iter().copied().all(behind),
-            Piece::Band(profile, ends, toward) => {
-                // A plane met on a band about the same axis turns with the centre, so only the
-                // half-plane matters. Any other plane must clear the whole ring.
-                let toward = match self.piece {
-                    Piece::Band(mine, ..) if mine.axis_at == profile.axis_at => toward,
-                    _ => normal.xy().try_normalize(0.0).unwrap_or_default().push(0.0),
-                };
-                let [x, y] = profile.axis_at;
-                ends.iter().all(|end| behind(Vec3::new(x, y, end.y) + toward * end.x))
-            }
-        }
+        };
+        Some(across.try_normalize(0.0)? * across.dot(normal).signum())
     }
 }

@@ -3,12 +3,11 @@
 use super::machine::Now;
 use super::state::PartHistory;
 use super::{Part, Role, Tool};
-use crate::Vec3;
 use crate::contact::history::{Past, SAME_PLACE};
-use crate::contact::{ContactPoint, Pairing, Side};
+use crate::contact::{Anchors, ContactPoint, Finder, Pairing, Seeker, Side};
 use crate::model::{Laws, Surface, Trajectory};
 use crate::pass::{Partner, Search, Survey};
-use crate::shape::{Placed, Point, collide, collide_walls};
+use crate::{Model, Vec3};
 
 /// A part may go this much faster within a step than it begins, or than in the last try.
 const SPARE_SPEED: f64 = 1.25;
@@ -68,16 +67,7 @@ impl Part {
 }
 
 impl Tool {
-    pub fn placed(&self) -> Placed<'_> {
-        Placed {
-            shape: &self.shape,
-            scale: 1.0,
-            position: self.position,
-            orientation: self.orientation,
-        }
-    }
-
-    fn side(&self) -> Side {
+    pub fn side(&self) -> Side {
         Side {
             velocity: self.velocity,
             spin: self.spin,
@@ -131,109 +121,76 @@ impl Now<'_> {
     }
 
     pub fn search(&self, search: &Search, reached: &[f64]) -> Near {
-        let (model, parts) = (self.model(), &self.mechanism().parts);
+        let (model, parts, horizon) = (self.model(), &self.mechanism().parts, search.horizon);
         let tools = self.tools(search, reached);
-        let trajectories =
-            (0..model.movements.len()).map(|at| self.trajectory(at, search.horizon)).collect();
-        let mut near = Near { trajectories, ..Near::default() };
-        let (mut points, mut walls, mut on_walls) = (Vec::new(), Vec::new(), Vec::new());
-        for (nth, tool) in tools.iter().enumerate() {
-            let (placed, free) = (tool.placed(), parts[tool.part].is_free());
-            for other in &tools[nth + 1..] {
-                let margin = tool.reach + other.reach;
-                let range = tool.shape.radius + other.shape.radius + margin;
-                if tool.filter.meets(&other.filter)
-                    && (other.position - tool.position).norm_squared() < range * range
-                    && (free || parts[other.part].is_free())
-                    && self.layout().apart.binary_search(&[tool.part, other.part]).is_err()
-                {
-                    collide(
-                        &placed,
-                        &other.placed(),
-                        margin,
-                        model.solver.narrow_phase,
-                        &mut points,
-                    );
-                    let first = near.contacts.len();
-                    let partner = (Partner::Part(other.part), other.material, other.position);
-                    near.contacts
-                        .extend(points.drain(..).map(|point| self.contact(tool, partner, &point)));
-                    self.recall(&mut near.contacts[first..], tool.shape.radius);
-                }
-            }
-            let first = near.contacts.len();
-            for movement in (0..model.movements.len()).map(Some).chain([None]).filter(|_| free) {
-                walls.clear();
-                for (index, wall) in model.walls.iter().enumerate() {
-                    if self.state.walls[index]
-                        && wall.movement == movement
-                        && wall.filter.meets(&tool.filter)
-                    {
-                        walls.push((index, &wall.shape));
-                    }
-                }
-                let (trajectory, mut placed) = (movement.map(|at| near.trajectories[at]), placed);
-                let mut margin = tool.reach;
-                if let Some(trajectory @ Trajectory { pose, .. }) = &trajectory {
-                    margin += trajectory.travel(
-                        &tool.position,
-                        tool.shape.radius + margin,
-                        search.horizon,
-                    );
-                    placed.position = pose.inverse_transform_point(&placed.position.into()).coords;
-                    placed.orientation = pose.rotation.inverse() * placed.orientation;
-                }
-                if !walls.is_empty() {
-                    collide_walls(&placed, &walls, margin, &mut on_walls);
-                }
-                for (wall, mut point) in on_walls.drain(..) {
-                    if let Some(Trajectory { pose, .. }) = &trajectory {
-                        point.at = pose.transform_point(&point.at.into()).coords;
-                        point.normal = pose.rotation * point.normal;
-                    }
-                    let pivot = trajectory.map_or(Vec3::zeros(), |trajectory| trajectory.pivot);
-                    let partner = (Partner::Wall(wall), model.walls[wall].material, pivot);
-                    near.contacts.push(self.contact(tool, partner, &point));
-                }
-            }
-            self.recall(&mut near.contacts[first..], tool.shape.radius);
+        let trajectories: Vec<_> =
+            (0..model.movements.len()).map(|at| self.trajectory(at, horizon)).collect();
+        let walls_on = &self.state.walls;
+        let groups =
+            Anchors { model, walls_on, trajectories: &trajectories, tools: &tools, horizon }
+                .groups();
+        let (mut finder, mut points, mut contacts) =
+            (Finder::new(model, horizon), Vec::new(), Vec::new());
+        for tool in tools.iter().filter(|tool| parts[tool.part].is_free()) {
+            let Tool { part, reach, filter, .. } = *tool;
+            let seeker = Seeker { moving: tool.moving(horizon), reach, filter, wants_walls: true };
+            let wanted = |other: &Tool| {
+                let pair = [part.min(other.part), part.max(other.part)];
+                (other.part > part || !parts[other.part].is_free())
+                    && self.layout().apart.binary_search(&pair).is_err()
+            };
+            groups.iter().for_each(|group| _ = finder.anchors(&seeker, group, wanted, &mut points));
+            contacts
+                .extend(points.drain(..).map(|(anchor, point)| self.contact(part, anchor, point)));
         }
-        near.tools = tools;
-        self.review(&mut near, search.horizon);
+        contacts.sort_by_key(PartPoint::pair);
+        contacts.chunk_by_mut(|a, b| a.pair() == b.pair()).for_each(|pair| self.recall(pair));
+        let mut near = Near { tools, contacts, trajectories, ..Near::default() };
+        self.review(&mut near, horizon);
         near
     }
 
-    fn contact(
-        &self,
-        tool: &Tool,
-        (partner, material, center): (Partner, usize, Vec3),
-        point: &Point,
-    ) -> PartPoint {
-        let (Point { normal, at, gap, .. }, materials) = (*point, &self.model().materials);
-        let mut surface = materials.pair(tool.material, material);
+    /// Of a point that a part has found on an anchor. The earlier of two parts holds it.
+    fn contact(&self, part: usize, anchor: usize, point: ContactPoint) -> PartPoint {
+        let (Model { walls, materials, .. }, parts) = (self.model(), &self.mechanism().parts);
+        let (holder, partner, point) = match anchor.checked_sub(walls.len()) {
+            None => (part, Partner::Wall(anchor), point),
+            Some(other) if other > part => (part, Partner::Part(other), point),
+            Some(other) => (other, Partner::Part(part), point.flipped()),
+        };
+        let thickness =
+            |at: usize| parts[at].shape.as_ref().map_or(f64::INFINITY, |it| it.thickness);
+        let (material, diameter) = match partner {
+            Partner::Part(other) => {
+                (parts[other].material, thickness(holder).min(thickness(other)))
+            }
+            _ => (walls[anchor].material, thickness(holder)),
+        };
+        let own = parts[holder].material;
+        let mut surface = materials.pair(own, material);
         if materials.friction_varies() {
-            surface.friction = materials.friction_at(tool.material, material, &at);
+            let at = self.state.parts[holder].position + point.arms[0];
+            surface.friction = materials.friction_at(own, material, &at);
         }
-        let mut diameter = tool.shape.thickness;
-        if let Partner::Part(other) = partner {
-            diameter = self.mechanism().parts[other]
-                .shape
-                .iter()
-                .fold(diameter, |d, it| d.min(it.thickness));
+        PartPoint {
+            holder,
+            partner,
+            point,
+            surface,
+            laws: *materials.laws(own, material),
+            diameter,
         }
-        let arms = [at - tool.position, at + normal * gap - center];
-        let point = ContactPoint { normal, arms, gap, true_gap: gap, ..ContactPoint::default() };
-        let laws = *materials.laws(tool.material, material);
-        PartPoint { holder: tool.part, partner, point, surface, laws, diameter }
     }
 
     /// Gives each history of a pair to the nearest of its contacts, so that the load is kept.
-    fn recall(&self, contacts: &mut [PartPoint], radius: f64) {
+    fn recall(&self, contacts: &mut [PartPoint]) {
         let (Some(pair), histories) =
             (contacts.first().map(PartPoint::pair), &self.state.histories)
         else {
             return;
         };
+        let radius =
+            self.mechanism().parts[pair[0] as usize].shape.as_ref().map_or(0.0, |it| it.radius);
         let first = histories.partition_point(|history| history.pair < pair);
         for PartHistory { place, past, .. } in
             histories[first..].iter().take_while(|it| it.pair == pair)

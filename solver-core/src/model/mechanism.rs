@@ -50,6 +50,13 @@ pub enum Role {
     Driven(usize),
 }
 
+impl Role {
+    /// That of a part which goes with the walls of this movement.
+    pub fn of(movement: Option<usize>) -> Self {
+        movement.map_or(Self::Fixed, Self::Driven)
+    }
+}
+
 /// A point and axes that are fixed in a part, in its own axes from its centre of mass, or else in
 /// the world.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

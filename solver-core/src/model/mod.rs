@@ -11,6 +11,7 @@ mod material;
 pub mod mechanism;
 mod movement;
 mod particles;
+mod periodic;
 mod settings;
 mod signal;
 mod sizes;
@@ -124,4 +125,7 @@ pub struct Wall {
     /// Index into [`Model::movements`].
     pub movement: Option<usize>,
     pub filter: Filter,
+    /// Whether it, or a wall that moves with it, comes up to a part that moves with them. Seams with
+    /// such parts are then hidden, and none of its contacts is plain.
+    pub joins_parts: bool,
 }

@@ -80,6 +80,14 @@ impl Movement {
         (shift, angle)
     }
 
+    /// Whether it ever turns a direction into another.
+    pub fn turns_away(&self, direction: &Vec3) -> bool {
+        self.axis.cross(direction).norm() > 1e-9
+            && (self.spin != 0.0
+                || self.signals.iter().any(|(.., about)| *about != 0.0)
+                || self.path.iter().any(|(_, angle)| *angle != 0.0))
+    }
+
     pub fn pose(&self, time: f64) -> Pose {
         let (shift, angle) = self.at(time);
         let turn = UnitQuaternion::from_scaled_axis(self.axis * angle);

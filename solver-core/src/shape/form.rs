@@ -60,7 +60,7 @@ impl Piece {
                 }
                 Form::Ellipsoid { radii } => radii.component_mul(&along).norm(),
                 Form::Hull(hull) => most(&hull.vertices),
-                Form::Mesh(mesh) => most(mesh.triangles().as_flattened()),
+                Form::Mesh(mesh) => mesh.extent(&along),
             }
     }
 }

@@ -9,7 +9,10 @@ mod surface;
 mod winding;
 mod wrap;
 
-pub use collision::{Narrow, Placed, Point, collide, collide_walls, ratio_depth};
+pub use collision::{
+    Moving, Narrow, Obstacle, Placed, Point, Scope, Touch, Travel, collide, collide_walls, meet,
+    meet_obstacles, ratio_depth,
+};
 pub use form::{Form, Piece};
 pub use hull::{Edge, Face, Hull};
 pub use winding::wind_alike;

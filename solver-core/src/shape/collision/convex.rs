@@ -91,6 +91,15 @@ impl Convex<'_> {
     }
 
     #[inline]
+    pub fn moved(mut self, shift: &Vec3) -> Self {
+        self.position += shift;
+        if let Kind::Sheet(corners) = &mut self.kind {
+            corners.iter_mut().for_each(|corner| *corner += shift);
+        }
+        self
+    }
+
+    #[inline]
     pub fn local(&self, direction: &Vec3) -> Vec3 {
         self.axes.tr_mul(direction)
     }

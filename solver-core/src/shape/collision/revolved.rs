@@ -5,7 +5,6 @@
 
 use super::convex::{Convex, Kind};
 use super::outline::{MOST_POINTS, SAME};
-use super::seams::Ground;
 use crate::Vec3;
 use crate::geometry::Profile;
 use crate::geometry::profile::{Meridian, nearest_on_segment};
@@ -15,14 +14,14 @@ use std::f64::consts::{PI, TAU};
 /// Facets depart from the surface by at most this share of the body's thickness.
 const FACET_ERROR: f64 = 1e-3;
 
-/// Gives `ground` the flat pieces near `body`, and `each` the points on hollow bands. `buried` says
-/// whether a point is in another wall, where an edge does not matter.
+/// Gives `ground` the flat pieces near `body`, and `each` the points on hollow bands. `is_covered` says
+/// whether an edge does not matter, given a point on it and the way that the band would go on.
 pub(super) fn meet(
     body: &Convex,
-    (tag, profile): (usize, &Profile),
+    profile: &Profile,
     margin: f64,
-    buried: impl Fn(&Vec3) -> bool,
-    ground: &mut Ground,
+    is_covered: impl Fn(&Vec3, &Vec3) -> bool,
+    mut ground: impl FnMut(Convex<'static>),
     mut each: impl FnMut(Point),
 ) {
     let (center, range) = (profile.meridian(&body.position), body.radius + margin);
@@ -44,16 +43,20 @@ pub(super) fn meet(
                     && side * next.perp(&(center - end)) > 0.0
             });
             let closed = end.x == 0.0 && beyond.is_none();
-            (end - center).norm() < range && !in_corner && !closed && !buried(&place(end))
+            let onward = sense * (along.x * outward + along.y * Vec3::z());
+            (end - center).norm() < range
+                && !in_corner
+                && !closed
+                && !is_covered(&place(end), &onward)
         };
         let before = index.checked_sub(1).map(|before| &profile.points[before]);
         if normal.x > 0.0
             || is_edge(&ends[0], before, -1.0)
             || is_edge(&ends[1], profile.points.get(index + 2), 1.0)
         {
-            facets(body, &axis, &outward, ends, center.x, range, |facet| ground.add(tag, facet));
+            facets(body, &axis, &outward, ends, center.x, range, &mut ground);
         } else if normal.x == 0.0 {
-            ground.add(tag, Convex::plane(place(&ends[0]), normal.y * Vec3::z()));
+            ground(Convex::plane(place(&ends[0]), normal.y * Vec3::z()));
         } else {
             let band = Hollow { profile, normal, level: normal.dot(&ends[0]) };
             band.meet(body, &outward, margin).into_iter().for_each(&mut each);
