@@ -3,6 +3,7 @@
 use super::rig::StandIn::{Plain, Races};
 use super::rig::{on_gpu, rerun};
 use crate::common::*;
+use scree_core::Vec3;
 
 #[test]
 fn the_cases_with_known_answers_pass() {
@@ -172,13 +173,12 @@ fn a_still_column_moves_between_cpu_and_gpu_without_a_jolt() {
 
 /// Coulomb friction leaves a bed's forces undecided, so only sums over the flow can agree. Between
 /// runs on the CPU that differ by rounding they spread by 5 %, and a friction of 0.2 lets 20 % more
-/// out.
+/// out. So three beds are summed.
 #[test]
 fn a_hopper_drains_as_on_the_cpu_under_coulomb_friction() {
     on_gpu(Plain, || {
-        let [cpu, gpu] = ["cpu", "cuda"].map(|backend| {
-            let case = Case::new(
-                "format = 1
+        let drain = |backend: &str, seed: u32| {
+            let scene = "format = 1
                 materials.m = { density = 1750, friction = 0.3 }
                 outlets.out.below = -0.05
                 stages = [{ duration = 0.8 }, { duration = 0.4, without = ['plug'] }]
@@ -186,8 +186,8 @@ fn a_hopper_drains_as_on_the_cpu_under_coulomb_friction() {
                 particles.pebble = { material = 'm', radius = 0.03, count = 400, region = 'fill' }
                 [walls]
                 plug = { material = 'm', shape = 'plane', point = [0, 0, 0], normal = [0, 0, 1] }
-                hopper = { material = 'm', shape = 'revolved', profile = [[0.15, 0], [0.24, 0.2], [0.24, 2]] }",
-            );
+                hopper = { material = 'm', shape = 'revolved', profile = [[0.15, 0], [0.24, 0.2], [0.24, 2]] }";
+            let case = Case::new(&format!("seed = {seed}\n{scene}"));
             case.run(&["--backend", "cpu", "--set", "stages=[{ duration = 0.8 }]"]);
             let summary = case.run(&["--backend", backend, "--resume"]);
             assert!(summary["backend"].as_str().unwrap().starts_with(backend));
@@ -197,9 +197,15 @@ fn a_hopper_drains_as_on_the_cpu_under_coulomb_friction() {
                 let draining = series.rows().filter(|step| step.number("stage") == 1.0);
                 draining.map(|step| step.number(column) * step.number("duration")).sum()
             };
-            [number(&summary["removed"]), integral("kinetic_energy"), integral("force_z.hopper")]
-        });
-        assert!(cpu[0] > 50.0, "{cpu:?}");
+            Vec3::new(
+                number(&summary["removed"]),
+                integral("kinetic_energy"),
+                integral("force_z.hopper"),
+            )
+        };
+        let [cpu, gpu] =
+            ["cpu", "cuda"].map(|it| (1..=3).map(|seed| drain(it, seed)).sum::<Vec3>());
+        assert!(cpu[0] > 150.0, "{cpu:?}");
         for (index, tolerance) in [0.1, 0.12, 0.05].into_iter().enumerate() {
             assert_near(gpu[index] / cpu[index], 1.0, tolerance);
         }
