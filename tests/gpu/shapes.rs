@@ -7,8 +7,9 @@ use super::rig::StandIn::{Plain, Races};
 use super::rig::on_gpu;
 use crate::common::*;
 use scree_core::backend::{Contact, Environment, Partner, SubstepLaw};
+use scree_core::geometry::Aabb;
 use scree_core::mechanism::{Part, PartState, Tool};
-use scree_core::model::Columns;
+use scree_core::model::{Columns, Domain};
 use scree_core::{Grain, Model, Vec3};
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -72,9 +73,10 @@ pieces = [{ shape = "box", size = [0.1, 0.1, 0.05] }, { shape = "box", size = [0
 position = [0, -0.15, 0.8]
 "#;
 
+const KEYS: [&str; 3] = ["walls.ledge.motion='stir'", "solver.precision=f64", "fuel.wear=true"];
+
 fn model() -> Arc<Model> {
-    let keys = ["walls.ledge.motion='stir'", "solver.precision=f64", "fuel.wear=true"];
-    model_of(&format!("{VESSEL}{SOLIDS}"), &keys)
+    model_of(&format!("{VESSEL}{SOLIDS}"), &KEYS)
 }
 
 /// Of every kind in turn, wherever they happen to fall: half through the vessel and its walls, and
@@ -113,6 +115,13 @@ fn with_tools(model: &Model) -> Environment {
     Environment { tools, trajectories, ..Environment::of(model) }
 }
 
+/// Whether two lists have the same gaps and normals.
+fn are_alike(cpu: &[(f64, Vec3)], gpu: &[(f64, Vec3)]) -> bool {
+    let same =
+        |a: &(f64, Vec3), b: &(f64, Vec3)| (a.0 - b.0).abs() < 1e-9 && (a.1 - b.1).norm() < 1e-4;
+    cpu.len() == gpu.len() && cpu.iter().all(|a| gpu.iter().any(|b| same(a, b)))
+}
+
 #[test]
 fn the_points_of_every_pair_of_shapes_are_the_cpus() {
     on_gpu(Races, || {
@@ -141,16 +150,43 @@ fn the_points_of_every_pair_of_shapes_are_the_cpus() {
                 Partner::Grain(other) => (kind(pair.0), Partner::Grain(kind(other))),
                 anchor => (kind(pair.0), anchor),
             });
-            let same = |a: &(f64, Vec3), b: &(f64, Vec3)| {
-                (a.0 - b.0).abs() < 1e-9 && (a.1 - b.1).norm() < 1e-4
-            };
-            let all_found = cpu.iter().all(|a| gpu.iter().any(|b| same(a, b)));
-            assert!(cpu.len() == gpu.len() && all_found, "{pair:?}: {cpu:?}, {gpu:?}");
+            assert!(are_alike(cpu, gpu), "{pair:?}: {cpu:?}, {gpu:?}");
         }
         let (kinds, anchors) = (model.kinds.len(), model.walls.len() + model.mechanism.parts.len());
         assert_eq!(met.len(), kinds * (kinds + anchors) - 2, "all but dice with dice and the lens");
         let [cpu, gpu] = surveys.map(|it| [it.overlap, it.impact_rate, it.centripetal, it.whirl]);
         cpu.iter().zip(gpu).for_each(|(&cpu, gpu)| assert_near(gpu, cpu, 1e-4 * cpu));
+    });
+}
+
+/// The walls and the parts reach through the faces of a small domain, and two fixed parts join the floor.
+#[test]
+fn the_points_on_images_and_joins_are_the_cpus() {
+    on_gpu(Races, || {
+        let more = "
+            [bodies.sill]
+            material = 'steel'\nfixed = true\nshape = 'box'\nsize = [0.2, 0.3, 0.1]\nposition = [0.1, 0, 0.2]
+            [bodies.step]
+            material = 'steel'\nfixed = true\nshape = 'box'\nsize = [0.2, 0.3, 0.1]\nposition = [0.3, 0, 0.2]";
+        let mut model = model_of(&format!("{VESSEL}{SOLIDS}{more}"), &KEYS).as_ref().clone();
+        let (min, max) = (Vec3::new(-0.1, -0.15, -1.0), Vec3::new(0.6, 0.55, 2.0));
+        model.domain = Domain { bounds: Aabb { min, max }, periodic: [true, true, false] };
+        let (mut grains, model) = (strewn(&model, 1500), Arc::new(model));
+        for grain in &mut grains {
+            grain.position +=
+                grain.position.zip_map(&min, |at, min| if at < min { 0.7 } else { 0.0 });
+        }
+        let [cpu, gpu] = loaded(&model, &model.columns.snapshot_of(&grains)).map(|mut one| {
+            let mut contacts = find(one.as_mut(), &with_tools(&model), 0.004).list().unwrap();
+            contacts.retain(|it| !matches!(it.partner, Partner::Grain(_)));
+            contact_set(contacts, 0.0039)
+        });
+        assert_eq!(cpu.keys().collect::<Vec<_>>(), gpu.keys().collect::<Vec<_>>());
+        let wrapped = cpu.keys().filter(|(id, _)| grains[*id as usize].position.x > 0.45).count();
+        assert!(wrapped > 100, "{wrapped}");
+        for ((pair, cpu), gpu) in cpu.iter().zip(gpu.values()) {
+            assert!(are_alike(cpu, gpu), "{pair:?}: {cpu:?}, {gpu:?}");
+        }
     });
 }
 

@@ -2,7 +2,7 @@
 
 use super::*;
 use scree_core::geometry::{Aabb, Mesh, Profile, WallShape};
-use scree_core::shape::collide_walls;
+use scree_core::shape::{Moving, Obstacle, Scope, Travel, collide_walls, meet_obstacles};
 use std::f64::consts::{FRAC_PI_2, TAU};
 use std::sync::Arc;
 
@@ -95,6 +95,38 @@ fn every_kind_of_floor_bears_as_a_plane_does() {
                         wanted.len()
                     ));
                 }
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults.join("\n"));
+}
+
+#[test]
+fn a_shape_that_comes_down_on_a_join_has_the_points_of_a_plane() {
+    let halves = [-9.0, 0.0].map(|x| Aabb { min: v(x, -9.0, -1.0), max: v(x + 9.0, 9.0, 0.0) });
+    let (mut random, mut faults) = (seeded(14), Vec::new());
+    for (name, shape) in convex_shapes() {
+        for round in 0..600 {
+            let mut placed = standing(&shape, &mut random, round);
+            placed.position.z += SUNK * [1.0, 1.5, 10.0, 0.5][round / 18 % 4];
+            let (shift, turn) = (0.05 * any_vector(&mut random), 0.05 * any_vector(&mut random));
+            let own = Moving { placed, travel: Travel { center: placed.position, shift, turn } };
+            let [wanted, found] =
+                [vec![floor()], halves.map(WallShape::Box).to_vec()].map(|walls| {
+                    let (shift, travel, mut found) = (Vec3::zeros(), Travel::default(), Vec::new());
+                    let walls: Vec<_> =
+                        walls.iter().map(|shape| Obstacle::Wall { shape, shift, travel }).collect();
+                    let scope = Scope { margin: 0.1, narrow: Narrow::Gjk };
+                    meet_obstacles(&own, &walls, scope, |touch| found.push(touch.point));
+                    found
+                });
+            let known = |point: &Point| {
+                found.iter().any(|it| {
+                    (it.at - point.at).norm() < 0.05 && (it.normal - point.normal).norm() < 1e-6
+                })
+            };
+            if found.len() != wanted.len() || !wanted.iter().all(known) {
+                faults.push(format!("{name}, round {round}: {found:.4?}\n  for {wanted:.4?}"));
             }
         }
     }
