@@ -114,7 +114,8 @@ DEVICE bool is_joined(const Sorted& sorted, const Walls& walls, const Array<Tool
                       const Manifolds& manifolds, const Manifold& manifold) {
     bool joined = false, on_tool = manifold.is_tool();
 #pragma unroll 1
-    for (u32 at = manifolds.starts[manifold.holder]; at < manifolds.starts[manifold.holder + 1]; at++) {
+    for (u32 at = manifolds.starts[manifold.holder]; at < manifolds.starts[manifold.holder + 1];
+         at++) {
         const Manifold& next = manifolds.list[at];
         if (next.is_pair() || next.other == manifold.other) continue;
         const Tool& tool = tools[(on_tool ? manifold.other : next.other) - TOOL];

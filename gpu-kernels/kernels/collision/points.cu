@@ -104,12 +104,6 @@ KERNEL aim_solids(Store store, Sorted sorted, Solids solids, Array<Tool> tools, 
                 Vec3 own = point.arms[1];
                 point.normal = -point.normal, point.arms[1] = point.arms[0], point.arms[0] = own;
             }
-            // An aimed point faces the partner across its gap, and slides from there.
-            Vec3 apart = *pair().ground.position - *pair().body.position;
-            if (point.gap != point.true_gap) {
-                point.arms[1] = point.arms[0] + point.normal * point.gap -
-                                (pair().type & FLIPPED ? -apart : apart);
-            }
         }
     }
 }
@@ -144,7 +138,8 @@ KERNEL collide_balls_with_walls(Store store, Sorted sorted, Walls walls, Solids 
                     if (sorted.type_of_anchor(grain, contact.wall) == PLAIN) continue;
                     Vec3 on_ball = framed.group.center_at(contact.shift) + contact.normal * radius;
                     Point nearest = {contact.normal, on_ball, contact.gap};
-                    ContactPoint point = wall_point(walls, contact.wall, contact.shift, nearest, body.position);
+                    ContactPoint point =
+                        wall_point(walls, contact.wall, contact.shift, nearest, body.position);
                     point.true_gap = contact.distance - radius;
                     if (!store.inertia_of(body)) {
                         point.arms[1] = point.arms[1] - point.normal * point.gap;
@@ -194,9 +189,11 @@ KERNEL collide_ellipsoids_with_walls(Store store, Sorted sorted, Walls walls, So
                                                     sorted.balls[manifold.holder].center);
                     // The host aims the plane, if that is needed.
                     bool edged = !hit.loose && piece_at(hit.id).form != HALF_SPACE;
-                    Vec3 far = framed.group.grain.position + point.arms[0] + point.normal * point.gap;
+                    Vec3 far =
+                        framed.group.grain.position + point.arms[0] + point.normal * point.gap;
                     Vec3 travel = framed.group.velocity_against(far) * (horizon * LOOK_AHEAD);
-                    hits.deferred |= edged && crossing(hit.point, travel, round_thickness(body)) > 0;
+                    hits.deferred |=
+                        edged && crossing(hit.point, travel, round_thickness(body)) > 0;
                     return point;
                 });
             });

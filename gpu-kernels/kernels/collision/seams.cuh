@@ -76,7 +76,8 @@ struct Hits {
                 // The host rolls it over a crease.
                 const Hit& floor = slots[other].hit;
                 deferred |= !floor.loose && !floor.hidden &&
-                            dot(floor.point.normal, floor.point.flipped().at - hit.point.flipped().at) <= slack;
+                            dot(floor.point.normal,
+                                floor.point.flipped().at - hit.point.flipped().at) <= slack;
             }
         }
     }

@@ -16,7 +16,8 @@ struct Posed {
 
     DEVICE static Posed of(const Solids& solids, const Grain& body) {
         const Solid& solid = solids.list[body.kind];
-        return {&solid, &body.position, &body.velocity, &body.spin, &body.orientation, body.radius / solid.radius};
+        return {&solid,     &body.position,    &body.velocity,
+                &body.spin, &body.orientation, body.radius / solid.radius};
     }
 
     DEVICE Vec3 place(Vec3 local) const { return *position + orientation->apply(local * scale); }

@@ -30,18 +30,26 @@ struct WallGroup {
     Vec3 center;
     double radius;
 
-    DEVICE WallGroup(const Walls& walls, u32 index, const Grain& grain, double reach, double horizon)
-        : walls(walls), movement(index - 1), grain(grain), reach(reach), horizon(horizon),
-          center(grain.position), radius(grain.radius) {}
+    DEVICE WallGroup(const Walls& walls, u32 index, const Grain& grain, double reach,
+                     double horizon)
+        : walls(walls),
+          movement(index - 1),
+          grain(grain),
+          reach(reach),
+          horizon(horizon),
+          center(grain.position),
+          radius(grain.radius) {}
 
     // These three are as the image with this shift sees them.
     DEVICE Vec3 center_at(Vec3 shift) const {
-        return movement == NONE ? center - shift : walls.trajectories[movement].at_rest(center - shift);
+        return movement == NONE ? center - shift
+                                : walls.trajectories[movement].at_rest(center - shift);
     }
 
     DEVICE double reach_at(Vec3 shift) const {
         if (movement == NONE) return reach;
-        return reach + walls.trajectories[movement].travel(grain.position - shift, grain.radius, horizon);
+        return reach +
+               walls.trajectories[movement].travel(grain.position - shift, grain.radius, horizon);
     }
 
     // Against the wall's own velocity at `point`, in the world.
@@ -78,7 +86,9 @@ struct WallGroup {
     // Whether all of `other`'s piece is behind the plane of `nearer`, or flush with it.
     DEVICE bool hides(const WallContact& nearer, const WallContact& other) const {
         Vec3 normal = nearer.normal, seen = center_at(other.shift);
-        auto behind = [&](Vec3 at) { return dot(at - seen, normal) + nearer.gap + radius <= slack(); };
+        auto behind = [&](Vec3 at) {
+            return dot(at - seen, normal) + nearer.gap + radius <= slack();
+        };
         const Wall &wall = walls.list[other.wall], &mine = walls.list[nearer.wall];
         if (other.dimpled) return false;
         if (wall.shape == PLANE) return squared(other.normal - normal) < 1e-24;
@@ -112,7 +122,8 @@ struct WallGroup {
         if (wall.shape == MESH) return away_from_triangle(walls, contact.piece, point);
         if (contact.outside) toward = direction(off_axis(wall, point)).normal;
         Meridian at(walls, wall, contact.piece, toward, point);
-        return contact.outside && (at.away.x < 0 || toward.z != 0) ? Ray{{}, -infinity()} : at.ray(toward);
+        return contact.outside && (at.away.x < 0 || toward.z != 0) ? Ray{{}, -infinity()}
+                                                                   : at.ray(toward);
     }
 
     enum Crease { NO_CREASE, FLUSH_FACE, RAMP };
@@ -126,16 +137,20 @@ struct WallGroup {
             return NO_CREASE;
         if (wall.shape == BLOCK_SHAPE) {
             double most = greatest(across);
-            across = across.x == most ? Vec3{1, 0, 0} : across.y == most ? Vec3{0, 1, 0} : Vec3{0, 0, 1};
+            across = across.x == most   ? Vec3{1, 0, 0}
+                     : across.y == most ? Vec3{0, 1, 0}
+                                        : Vec3{0, 0, 1};
         } else {
-            Vec3 first = walls.points[contact.piece], side = walls.points[contact.piece + 1] - first;
+            Vec3 first = walls.points[contact.piece],
+                 side = walls.points[contact.piece + 1] - first;
             across = wall.shape == MESH ? cross(side, walls.points[contact.piece + 2] - first)
                                         : contact.toward() * -side.y + Vec3{0, 0, side.x};
         }
         if (is_zero(across)) return NO_CREASE;
         Vec3 normal = direction(across).normal * copysign(1.0, dot(across, up));
         double gap = contact.distance * dot(contact.normal, normal) - radius;
-        double angle = norm(normal - up), sunk = fmin(floor.gap, 0.0), most = reach_at(contact.shift);
+        double angle = norm(normal - up), sunk = fmin(floor.gap, 0.0),
+               most = reach_at(contact.shift);
         if (angle < LEVEL && floor.gap - gap + angle * most <= slack()) return FLUSH_FACE;
         Vec3 way = contact.normal * -contact.distance;
         double off = norm(cross(way, normal)), sideways = dot(way, cross(normal, up));
@@ -177,13 +192,15 @@ struct WallGroup {
                 if (other > index && !hides(contact, at(other))) continue;
                 Ray ray = away(at(other), moved);
                 if (other == index) own = ray;
-                if (other == index ? ray.distance - radius < 1e-9 * radius
-                                   : ray.distance < fmin(own.distance - 1e-9 * radius, radius + slack()))
+                if (other == index
+                        ? ray.distance - radius < 1e-9 * radius
+                        : ray.distance < fmin(own.distance - 1e-9 * radius, radius + slack()))
                     return;
             }
             double gap = own.distance - radius - dot(own.normal, moved);
             if (gap < 0) {
-                Ray passing = direction(contact.normal * dot(own.normal, travel) + own.normal * approach);
+                Ray passing =
+                    direction(contact.normal * dot(own.normal, travel) + own.normal * approach);
                 contact.normal = passing.normal;
                 contact.gap = (own.distance - radius) * approach / passing.distance;
                 return;
@@ -207,7 +224,8 @@ struct WallGroup {
             for (u32 index = next; index < end; index++) {
                 const WallContact &edge = at(nearest), &it = at(index);
                 if (index != nearest && it.distance <= edge.distance + slack() &&
-                    (floor == NONE || precedes(it, at(floor))) && hides(it, edge) && !hides(edge, it))
+                    (floor == NONE || precedes(it, at(floor))) && hides(it, edge) &&
+                    !hides(edge, it))
                     floor = index;
             }
             if (floor != NONE) nearest = floor;
@@ -230,8 +248,8 @@ struct WallGroup {
         return end;
     }
 
-    // Lists the contacts of a ball from `first` on, with their normals in the group's frame. Returns
-    // where they end.
+    // Lists the contacts of a ball from `first` on, with their normals in the group's frame.
+    // Returns where they end.
     template <class At>
     DEVICE u32 list(WallFilter wanted, At at, u32 first) const {
         u32 end = first;

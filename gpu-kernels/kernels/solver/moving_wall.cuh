@@ -21,7 +21,8 @@ DEVICE Ray hoop_of(const Walls& walls, u32 index, Vec3 point, Vec3 normal, doubl
 struct MovingWall {
     HOST_FIELDS(MovingWall);
 
-    DEVICE static MovingWall of(const Walls& walls, const WallContact& contact, const Grain& sphere) {
+    DEVICE static MovingWall of(const Walls& walls, const WallContact& contact,
+                                const Grain& sphere) {
         u32 wall = contact.wall;
         Vec3 center = sphere.position - contact.shift, normal = contact.normal;
         if (walls.list[wall].movement == NONE) return {};

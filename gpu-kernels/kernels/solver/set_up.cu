@@ -101,7 +101,8 @@ KERNEL set_up(Store store, Sorted sorted, Pairs pairs, WallContacts wall_contact
             Vec3 point = body.position + contact.normal * body.radius;
             if (contacts.wall_motions.length > 0) {
                 if (u32 movement = walls.list[contact.wall].movement; movement != NONE)
-                    parting += dot(contact.normal, walls.trajectories[movement].rate_at(point - contact.shift, 0));
+                    parting += dot(contact.normal,
+                                   walls.trajectories[movement].rate_at(point - contact.shift, 0));
                 contacts.wall_motions[wall_contacts.starts[grain] + index] =
                     MovingWall::of(walls, contact, body);
             }

@@ -35,10 +35,10 @@ pub struct Finder<'a> {
 
 #[inline]
 fn with_arms(touch: &Touch, [holder, partner]: [&Vec3; 2]) -> ContactPoint {
-    let Touch { point: Point { normal, at, gap }, true_gap, .. } = *touch;
+    let Touch { point: Point { normal, at, gap }, far, true_gap, .. } = *touch;
     ContactPoint {
         normal,
-        arms: [at - holder, at + normal * gap - partner],
+        arms: [at - holder, far - partner],
         gap,
         true_gap,
         ..ContactPoint::default()
@@ -182,6 +182,7 @@ impl<'a> Finder<'a> {
             if let Some(Trajectory { pose, .. }) = group.trajectory {
                 touch.point.normal = pose.rotation * touch.point.normal;
                 touch.point.at = pose.transform_point(&touch.point.at.into()).coords;
+                touch.far = pose.transform_point(&touch.far.into()).coords;
             }
             let (Image { anchor, shift }, pivot) = self.images[touch.obstacle];
             points.push((anchor, with_arms(&touch, [center, &(pivot + shift)])));
