@@ -18,6 +18,10 @@ struct Curvature {
     }
     DEVICE double trace() const { return xx + yy; }
     DEVICE double determinant() const { return xx * yy - xy * xy; }
+    DEVICE Curvature straightened() const {
+        double slight = determinant() / trace();
+        return plus({1, 1, 0}, slight < 0.1 * trace() ? -slight * (1 + slight / trace()) : 0);
+    }
     DEVICE bool bulges() const { return trace() > 0 && determinant() > 1e-9 * trace() * trace(); }
 };
 
@@ -68,7 +72,7 @@ DEVICE Curvature curvature_of(const Solids& solids, const Posed& posed, Vec3 arm
         if (piece.form == CAPSULE) return {round, round, 0};
         if (norm({point.x, point.y, 0}) <= piece.size.x - near) return {};
         double lean = (normal.x * point.x + normal.y * point.y) / piece.size.x;
-        double hoop = lean > UPRIGHT ? lean * round : sharp;
+        double hoop = lean > UPRIGHT ? lean * round : 0;
         return ruled({-point.y, point.x, 0}, sharp - hoop).plus({hoop, hoop, 0});
     }
     u32 faces = 0;
@@ -95,9 +99,10 @@ DEVICE Curvatures combined(Curvature own, Curvature other, Vec3 tangent, bool on
     bool own_sharp = own.trace() > 0.1 * sharp, other_sharp = other.trace() > 0.1 * sharp;
     if (other_sharp && !own_sharp && own.bulges()) other = {};
     if (own_sharp && !other_sharp && other.bulges()) own = {};
+    if (own_sharp && other_sharp) own = own.straightened(), other = other.straightened();
     Curvature sum = own.plus(other);
     bool crosses = sum.bulges() && sum.determinant() > PARALLEL * own.trace() * other.trace();
-    if (!(crosses || ((own.bulges() || other.bulges()) && !(own_sharp && other_sharp)))) {
+    if (!(crosses || own.bulges() || other.bulges())) {
         Curvature line = other.trace() > 0 ? other : own;
         Curvature straight = Curvature{1, 1, 0}.plus(line, -1 / fmax(line.trace(), 0x1p-1022));
         if (on_mesh)

@@ -113,6 +113,18 @@ fn bulges(curvature: &Matrix2<f64>) -> bool {
     curvature.trace() > 0.0 && curvature.determinant() > 1e-9 * curvature.trace().powi(2)
 }
 
+/// Takes the curve out of a cylinder's rim, and leaves an edge or a corner as it is.
+fn straightened(curvature: Matrix2<f64>) -> Matrix2<f64> {
+    let slight = curvature.determinant() / curvature.trace();
+    let is_rim = slight < 0.1 * curvature.trace();
+    curvature
+        - Matrix2::from_diagonal_element(if is_rim {
+            slight * (1.0 + slight / curvature.trace())
+        } else {
+            0.0
+        })
+}
+
 impl<T: Scalar> Curvatures<T> {
     /// `diameter` is the pair's lesser thickness. In doubt a surface counts as flat: a half-space
     /// holds the whole body, so it can neither let the other in nor give it energy.
@@ -147,13 +159,12 @@ impl<T: Scalar> Curvatures<T> {
         match [is_sharp(&own), is_sharp(&other)] {
             [false, true] if bulges(&own) => other.fill(0.0),
             [true, false] if bulges(&other) => own.fill(0.0),
+            [true, true] => [own, other] = [own, other].map(straightened),
             _ => {}
         }
         let sum = own + other;
         let cross = bulges(&sum) && sum.determinant() > PARALLEL * own.trace() * other.trace();
-        // Beside another edge, a cylinder's rim is as good as straight.
-        let curved = (bulges(&own) || bulges(&other)) && !(is_sharp(&own) && is_sharp(&other));
-        if !(cross || curved) {
+        if !(cross || bulges(&own) || bulges(&other)) {
             // Where both are straight the point must be on a rim, and a mesh does not know its own.
             let line = if other.trace() > 0.0 { other } else { own };
             let straight = Matrix2::identity() - line / line.trace().max(f64::MIN_POSITIVE);

@@ -7,7 +7,7 @@ use nalgebra::Matrix2;
 /// A point within this share of a piece's radius of a face is on it.
 const ON_FACE: f64 = 1e-4;
 
-/// Where the normal leans less than this from a cylinder's axis, its rim is a row of corners.
+/// Where the normal leans less than this from a cylinder's axis, its rim counts as straight.
 const UPRIGHT: f64 = 0.1;
 
 impl Placed<'_> {
@@ -77,7 +77,7 @@ impl Placed<'_> {
             }
             Form::Cylinder { radius, .. } if point.xy().norm() > radius - near => {
                 let lean = inward(normal).xy().dot(&point.xy()) / radius;
-                let hoop = if lean > UPRIGHT { lean / (radius * self.scale) } else { sharp };
+                let hoop = if lean > UPRIGHT { lean / (radius * self.scale) } else { 0.0 };
                 round(hoop) + ruled(Vec3::z().cross(&point), sharp - hoop)
             }
             Form::Cylinder { .. } | Form::Mesh(_) => round(0.0),

@@ -7,6 +7,7 @@ mod ellipsoid;
 mod epa;
 mod gjk;
 mod manifold;
+mod missed;
 mod obstacles;
 mod outline;
 mod pair;
@@ -145,7 +146,10 @@ fn meet_pieces(
     let course = seams::lowest(points).and_then(|it| Course::of([a, b], travels, it, AIMS));
     match course.and_then(|course| course.aim(a, &[(0, b)], scope, 0.0)) {
         Some(aimed) => aimed.into_iter().for_each(each),
-        None => points.iter().for_each(|point| each(Touch::of(0, point))),
+        None => {
+            points.iter().for_each(|point| each(Touch::of(0, point)));
+            missed::point([a, b], travels, points).into_iter().for_each(each);
+        }
     }
 }
 

@@ -38,7 +38,7 @@ pub(super) fn is_polyhedron(piece: &Convex) -> bool {
 }
 
 /// The nearest or deepest point. It may be left out if its gap is over `margin`.
-fn nearest(a: &Convex, b: &Convex, margin: f64) -> Option<Point> {
+pub(super) fn nearest(a: &Convex, b: &Convex, margin: f64) -> Option<Point> {
     match (&a.kind, &b.kind) {
         (Kind::Ball(radius), _) => Some(from_ball(&a.position, *radius, b)),
         (_, Kind::Ball(radius)) => Some(from_ball(&b.position, *radius, a).flipped()),

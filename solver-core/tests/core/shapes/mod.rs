@@ -1,5 +1,6 @@
 //! Shapes: their mass against closed forms, and their contacts against parry and brute force.
 
+mod following;
 mod mass;
 mod pairs;
 mod ratio;
