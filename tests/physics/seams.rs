@@ -26,7 +26,7 @@ fn strips(lab: Lab, forms: &[&str], step: f64) -> Lab {
 fn tiles(draws: &mut Draws) -> Vec<[Vec3; 3]> {
     const COUNT: usize = 20;
     let mut along = |index: usize| {
-        let inner = index % COUNT != 0;
+        let inner = !index.is_multiple_of(COUNT);
         (index as f64 + if inner { draws.between(-0.3, 0.3) } else { 0.0 }) / COUNT as f64 - 0.1
     };
     let points: Vec<Vec<_>> = (0..=COUNT)
