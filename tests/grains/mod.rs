@@ -1,6 +1,7 @@
 //! Grains of any shape and size, from the scene to the results.
 
 mod fills;
+mod hoppers;
 mod refusals;
 mod results;
 mod starters;

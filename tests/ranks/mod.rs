@@ -35,6 +35,8 @@ fn cases_with_known_answers_pass_on_three_ranks() {
         "a_pyramid_stands_by_friction",
         "a_box_bears_one_a_thousand_times_heavier",
         "compliant_grains_sag_by_their_load",
+        "a_blow_on_a_row_that_touches",
+        "with_nothing_driving_it",
     ];
     rerun_with(&cases, |command| _ = command.env("SCREE_TEST_RANKS", "3"));
 }

@@ -238,6 +238,7 @@ impl<'a> Search<'a> {
         surface.friction *= friction_scale;
         let diameter = model.thickness_of(grain).min(other.thickness);
         let pairing = Pairing {
+            target: model.solver.max_overlap,
             sides: [Side::of(grain, kind.shape.is_none()), other.side],
             laws: model.materials.laws(kind.material, other.material),
             diameter,

@@ -12,7 +12,7 @@ struct Point {
     DEVICE Point flipped() const { return {-normal, at + normal * gap, gap}; }
 
     DEVICE ContactPoint with_arms(Vec3 holder, Vec3 partner, u32 wall) const {
-        return {normal, {at - holder, at + normal * gap - partner}, gap, gap, 0, {}, wall, 0};
+        return {normal, {at - holder, at + normal * gap - partner}, gap, gap, 0, 0, {}, wall, 0};
     }
 };
 

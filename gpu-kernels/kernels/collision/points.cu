@@ -26,7 +26,7 @@ KERNEL collide_solids(Store store, Sorted sorted, Solids solids, Array<Tool> too
                         &b = store.bodies[sorted.slots[manifold.other]];
             auto [normal, gap, true_gap] = between_spheres(a, b, horizon);
             manifolds.slots[hits.end++].point = {
-                normal, {normal * a.radius, normal * -b.radius}, gap, true_gap, 0, {}, 0, 0};
+                normal, {normal * a.radius, normal * -b.radius}, gap, true_gap, 0, 0, {}, 0, 0};
         }
         auto piece_at = [&](PieceId id) { return ground.piece(solids, id); };
 #pragma unroll 1

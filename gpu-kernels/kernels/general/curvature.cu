@@ -3,8 +3,8 @@
 #include "../collision/solids.cuh"
 #include "general.cuh"
 
-constexpr double SHARP = 1e4, PARALLEL = 0.02, POINTED = 50, RANGE = 0.35;
-constexpr double ON_FACE = 1e-4, UPRIGHT = 0.1;
+constexpr double SHARP = 1e4, PARALLEL = 0.02, POINTED = 50, RANGE = 0.35, OPEN = 0.02;
+constexpr double ON_FACE = 1e-4, UPRIGHT = 0.03;
 
 // Symmetric, in a point's two tangents.
 struct Curvature {
@@ -122,7 +122,7 @@ DEVICE Curvatures combined(Curvature own, Curvature other, Vec3 tangent, bool on
 }
 
 KERNEL find_curvatures(Store store, Sorted sorted, Manifolds manifolds, Walls walls, Solids solids,
-                       Array<Tool> tools, GeneralConstraints general) {
+                       Array<Tool> tools, GeneralConstraints general, double horizon) {
     FOR_EACH(index, manifolds.list.length) {
         Manifold met = manifolds.list[index];
         const Grain& grain = store.bodies[sorted.slots[met.holder]];
@@ -142,7 +142,9 @@ KERNEL find_curvatures(Store store, Sorted sorted, Manifolds manifolds, Walls wa
             const ContactPoint& point = manifolds.point(met, at);
             Curvatures& found = general.curvatures[manifolds.points_before[index] + at];
             found = {};
-            if (point.gap != point.true_gap) continue;
+            double left = point.gap + point.past.inherited + point.past.set +
+                          2 * horizon * fmin(point.parting, 0.0);
+            if (point.gap != point.true_gap || left > OPEN * diameter) continue;
             Matrix axes = around(point.normal);
             Curvature own = curvature_of(solids, holder, point.arms[0], axes, SHARP / diameter),
                       other = {};

@@ -16,7 +16,7 @@ struct alignas(16) PointConstraint {
     Real4 normal;
     // With the mass along the normal, and the least across it.
     Real4 arms[2];
-    // The relative velocity that a unit impulse along the normal gives, and the first gap.
+    // The relative velocity that a unit impulse along the normal gives, and the nudge.
     Real4 response;
     // On the partner, and the set. Until it is weighed, it is per second.
     Real4 impulse;

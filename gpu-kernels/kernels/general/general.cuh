@@ -95,6 +95,7 @@ struct Gathered {
                 point.normal.extra + point.impulse.extra,
                 bouncy ? general.impacts[at].rebound : 0,
                 bouncy ? general.impacts[at].least : 0,
+                point.response.extra,
                 constraint.friction,
                 point.impulse.vector,
                 point.response.vector,

@@ -48,7 +48,7 @@ DEVICE Triple<T> on_disc(Triple<T> wanted, Triple<T> normal, T limit) {
 template <class T>
 struct PointState {
     Triple<T> normal, velocity;
-    T gap, rebound, least, friction;
+    T gap, rebound, least, nudge, friction;
     Triple<T> impulse, response;
     T normal_mass, sliding_mass;
 
@@ -64,7 +64,7 @@ struct PointState {
             push = fma(-mass, fma(gap, law.per_substep, parting), old);
         } else {
             T recovery = fmax(fmin(gap + law.slop, T(0)) * law.recovery_rate, -law.fastest_push);
-            push = fma(-mass, parting + recovery, old) * law.keep;
+            push = fma(-mass, parting + recovery - nudge, old) * law.keep;
         }
         push = fmax(push, floor_of(rebound, least, fma(-mass, parting - rebound, old)));
         if (laws) push = fmin(push, laws->crushing * law.substep);

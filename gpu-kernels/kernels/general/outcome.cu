@@ -30,7 +30,7 @@ KERNEL measure_general(GeneralConstraints general, Records records, Law law,
                     (held.solve(push, *laws) - held.torque) * (per_mass * pair.holder.per_radius());
             }
             const PointConstraint& point = general.points[at];
-            Real depth = state.overlap(push, point.response.extra + point.impulse.extra, laws, law);
+            Real depth = state.overlap(push, general.first_gaps[at] + point.impulse.extra, laws, law);
             trial = join(trial, {depth * pair.constraint.per_diameter,
                                  dot(twist, twist, dot(change, change, 0)), dot(old, old, 0)});
         }

@@ -138,6 +138,7 @@ struct Rig {
                                          point.gap + point.set,
                                          point.impact.rebound,
                                          point.impact.least,
+                                         point.nudge,
                                          point.friction,
                                          old,
                                          response,

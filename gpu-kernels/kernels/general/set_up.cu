@@ -8,6 +8,9 @@
 // A point takes over a history only from within this share of its body's radius.
 constexpr double SAME_PLACE = 0.77;
 
+// See `ContactPoint::nudge` on the host.
+constexpr double UNNUDGED = 0.6;
+
 // Gives each history that a body has of `partner` to the nearest point within `range`. The body is
 // the holder for `end` 0, and for 1 the partner. Returns whether it had any.
 DEVICE bool recall(const Store& store, u32 slot, u32 end, u64 partner, double range,
@@ -73,7 +76,8 @@ struct PairSide {
 
 // Brings a point's history up to date, and counts it in `survey`.
 DEVICE void review(ContactPoint& point, const PairSide& holder, const PairSide& partner,
-                   const Laws& laws, double centripetal, double horizon, Survey& survey) {
+                   const Laws& laws, double target, double centripetal, double horizon,
+                   Survey& survey) {
     Vec3 own = cross(holder.spin, point.arms[0]), other = cross(partner.spin, point.arms[1]);
     Vec3 slip = (partner.velocity + other) - (holder.velocity + own);
     point.parting = dot(point.normal, slip);
@@ -102,7 +106,9 @@ DEVICE void review(ContactPoint& point, const PairSide& holder, const PairSide& 
                           : fmax(turning, knocked ? norm(slip) * -point.parting / norm(arm) : 0);
     };
     double whirl = whirl_of(holder, own, point.arms[0]) + whirl_of(partner, other, point.arms[1]);
-    double left = point.gap + past.inherited + past.set + point.parting * horizon;
+    double seen = point.gap + past.inherited + past.set, left = seen + point.parting * horizon;
+    double allowance = target * diameter, excess = fmin(-seen - UNNUDGED * allowance, allowance);
+    point.nudge = excess > 0 ? excess * sqrt(whirl / allowance) : 0;
     if (left < 0.5 * (centripetal + whirl) * horizon * horizon) {
         survey.centripetal = fmax(survey.centripetal, centripetal / diameter);
         survey.whirl = fmax(survey.whirl, whirl / diameter);
@@ -152,8 +158,9 @@ DEVICE void set_up_point(const GeneralConstraints& general, u32 at, const Contac
         {cast<Real>(point.normal), Real(point.gap + past.inherited)},
         {{cast<Real>(point.arms[0] * holder.per_radius), 0},
          {cast<Real>(point.arms[1] * partner.per_radius), 0}},
-        {{}, Real(point.gap + past.inherited)},
+        {{}, Real(point.nudge)},
         {cast<Real>(past.force * per_unit), general.laws.length > 0 ? past.set : 0}};
+    general.first_gaps[at] = general.points[at].normal.extra;
     if (general.torques.length > 0) general.torques[at] = {cast<Real>(past.torque * per_unit), 0};
     if (general.impacts.length > 0)
         general.impacts[at] = {Real(restitution), 0, 0, 0, Real(energy_of(past.rebound))};
@@ -214,7 +221,8 @@ KERNEL set_up_general(Store store, Sorted sorted, Manifolds manifolds, Pairs pai
 #pragma unroll 1
             for (u32 at = first; at < end; at++) {
                 ContactPoint& point = manifolds.point(met, at);
-                review(point, holder, partner, materials.laws[pair], met.centripetal, horizon, survey);
+                review(point, holder, partner, materials.laws[pair], materials.max_overlap,
+                       met.centripetal, horizon, survey);
                 set_up_point(general, first_point + at, point, holder, partner,
                              materials.surfaces[pair].restitution);
                 double level = LEVEL * fmin(holder.thickness, partner.thickness);

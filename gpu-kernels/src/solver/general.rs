@@ -22,9 +22,10 @@ struct GeneralConstraint<T> {
 pub(super) struct GeneralConstraints<T> {
     list: Array<GeneralConstraint<T>>,
     followed: Array<[T; 13]>, // as Followed
-    /// These two are for each point.
+    /// These three are for each point.
     points: Array<[T; 20]>, // as PointConstraint
     curvatures: Array<[T; 14]>, // as Curvatures
+    first_gaps: Array<T>,
     /// For each constraint. Empty in a scene without laws.
     laws: Array<[T; 7]>, // as PairLaws
     /// For each point, the angular impulse and the mass in rolling. Likewise.
@@ -60,6 +61,7 @@ impl<T: Real> Solver<T> {
         general.list.resize(device, count);
         general.followed.resize(device, count);
         general.points.resize(device, *points);
+        general.first_gaps.resize(device, *points);
         general.curvatures.resize(device, *points);
         general.laws.resize(device, has_laws * count);
         general.torques.resize(device, has_laws * points);
@@ -93,7 +95,7 @@ impl<T: Real> Solver<T> {
         device.run(
             "find_curvatures",
             manifolds.len(),
-            &[store, sorted, manifolds, walls, solids, tools, general],
+            &[store, sorted, manifolds, walls, solids, tools, general, &horizon],
         );
         self.coupling.sort_general(device, model, (found, general));
         let survey =

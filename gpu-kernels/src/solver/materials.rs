@@ -44,6 +44,7 @@ pub(super) struct Materials {
     laws: Array<[f64; 7]>, // as Laws
     tables: Fields,
     pub friction_scale: f64,
+    max_overlap: f64,
     count: u64,
 }
 
@@ -79,6 +80,7 @@ impl Materials {
             laws: Array::of(device, &laws.collect::<Vec<_>>()),
             tables: Fields::of(device, &tables),
             friction_scale: 1.0,
+            max_overlap: model.solver.max_overlap,
             count: count as u64,
         }
     }

@@ -21,7 +21,6 @@ const STORED: f64 = 8.0;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct EnergyWatch {
     /// After the last step, unless something has changed the bodies since.
-    #[serde(skip)]
     last: Option<f64>,
     /// The sum of the changes of energy, less the work.
     balance: f64,

@@ -51,6 +51,8 @@ impl Session {
         clocked: Instant,
     ) -> Self {
         statistics.keep(&warnings);
+        // A resume may bring other settings.
+        statistics.energy.interrupt();
         Self { simulation, statistics, output, warnings, failure: None, clocked }
     }
 

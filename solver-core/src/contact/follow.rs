@@ -29,6 +29,9 @@ const POINTED: f64 = 50.0;
 /// of two edges could otherwise run off their ends, and far from where its masses were found.
 const RANGE: f64 = 0.35;
 
+/// A gap that stays over this share of the thickness at twice its speed is far from closing.
+const OPEN: f64 = 0.02;
+
 /// The second of a pair.
 #[derive(Clone, Copy)]
 pub enum Counterpart<'a> {
@@ -109,11 +112,13 @@ fn hoop(
 }
 
 /// Whether a surface bulges in every direction.
+#[inline]
 fn bulges(curvature: &Matrix2<f64>) -> bool {
     curvature.trace() > 0.0 && curvature.determinant() > 1e-9 * curvature.trace().powi(2)
 }
 
 /// Takes the curve out of a cylinder's rim, and leaves an edge or a corner as it is.
+#[inline]
 fn straightened(curvature: Matrix2<f64>) -> Matrix2<f64> {
     let slight = curvature.determinant() / curvature.trace();
     let is_rim = slight < 0.1 * curvature.trace();
@@ -129,12 +134,8 @@ impl<T: Scalar> Curvatures<T> {
     /// `diameter` is the pair's lesser thickness. In doubt a surface counts as flat: a half-space
     /// holds the whole body, so it can neither let the other in nor give it energy.
     #[inline]
-    pub fn new(point: &ContactPoint, holder: &Placed, partner: Counterpart, diameter: f64) -> Self {
-        let ContactPoint { normal, arms, gap, true_gap, .. } = point;
-        if gap != true_gap {
-            // It is aimed already. With no tangent the normal stays, and the arms turn with their bodies.
-            return Self::default();
-        }
+    fn new(point: &ContactPoint, holder: &Placed, partner: Counterpart, diameter: f64) -> Self {
+        let ContactPoint { normal, arms, .. } = point;
         let (axes, sharp) = (tangents((*normal).into()).map(Vec3::from), SHARP / diameter);
         let mut own = holder.curvature(&arms[0], normal, &axes, sharp);
         let mut radius = holder.scale * holder.shape.radius;
@@ -181,6 +182,23 @@ impl<T: Scalar> Curvatures<T> {
             relative: packed(relative.unwrap_or_default()),
             range: T::of(RANGE * radius),
         }
+    }
+
+    /// For a step of `seconds`. A point that is aimed, or far from closing, gets no tangent. Its
+    /// normal then stays, and its arms turn with their bodies.
+    #[inline]
+    pub fn of(
+        point: &ContactPoint,
+        holder: &Placed,
+        partner: Counterpart,
+        diameter: f64,
+        seconds: f64,
+    ) -> Self {
+        let left = point.seen_gap() + 2.0 * seconds * point.parting.min(0.0);
+        if point.gap != point.true_gap || left > OPEN * diameter {
+            return Self::default();
+        }
+        Self::new(point, holder, partner, diameter)
     }
 
     /// The geometry after a displacement, across this gap.

@@ -40,6 +40,8 @@ pub struct PointState<T> {
     pub rebound: T,
     /// See [`Impact::least`].
     pub least: T,
+    /// See [`super::ContactPoint::nudge`].
+    pub nudge: T,
     pub friction: T,
     /// On the partner, as it stands.
     pub impulse: Triple<T>,
@@ -136,7 +138,7 @@ impl<T: Scalar> PointState<T> {
         let mut push = if gap > T::ZERO {
             (-mass).fma(gap.fma(law.per_substep, parting), old)
         } else {
-            (-mass).fma(parting + recovery, old) * law.keep
+            (-mass).fma(parting + recovery - self.nudge, old) * law.keep
         };
         if LAWS {
             // The spring is explicit, and so keeps its energy. The dashpot is implicit.

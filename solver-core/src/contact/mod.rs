@@ -22,6 +22,9 @@ use bytemuck::{Pod, Zeroable};
 use history::Past;
 use law::YIELDING;
 
+/// See [`ContactPoint::nudge`]: this share of the target overlap is left to the spring.
+const UNNUDGED: f64 = 0.6;
+
 /// One point of a pair's manifold, in world axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
@@ -36,6 +39,9 @@ pub struct ContactPoint {
     pub true_gap: f64,
     /// The speed of separation, m/s, once surveyed.
     pub parting: f64,
+    /// Once surveyed, the speed at which it is pushed apart besides, m/s. It takes out an overlap
+    /// near the target that turning has left, for which the contact's spring is too slow.
+    pub nudge: f64,
     pub past: Past,
 }
 
@@ -65,6 +71,8 @@ pub struct Pairing<'a> {
     pub laws: &'a Laws,
     /// The lesser thickness, m.
     pub diameter: f64,
+    /// The solver's `max_overlap`.
+    pub target: f64,
     /// The most that an impulse at a point can change its speed, 1/kg.
     pub mobility: f64,
     /// Of a sphere along a hollow wall: see [`crate::geometry::WallPoint::centripetal`].
@@ -115,6 +123,9 @@ impl Pairing<'_> {
                 }
             };
             let whirl: f64 = (0..2).filter(|&end| !sides[end].round).map(whirl).sum();
+            let allowance = self.target * diameter;
+            let excess = (-point.seen_gap() - UNNUDGED * allowance).min(allowance);
+            point.nudge = if excess > 0.0 { excess * (whirl / allowance).sqrt() } else { 0.0 };
             let left = point.seen_gap() + point.parting * horizon;
             if left < 0.5 * (self.centripetal + whirl) * horizon * horizon {
                 survey.centripetal = survey.centripetal.max(self.centripetal * per_diameter);

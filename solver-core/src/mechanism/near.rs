@@ -233,7 +233,14 @@ impl Now<'_> {
                 ),
             };
             let sides = [tool(holder).side(), other];
-            let pairing = Pairing { sides, laws, diameter, mobility, centripetal: 0.0 };
+            let pairing = Pairing {
+                sides,
+                laws,
+                diameter,
+                target: self.model().solver.max_overlap,
+                mobility,
+                centripetal: 0.0,
+            };
             pairing.review(std::slice::from_mut(point), horizon, &mut near.survey);
         }
     }

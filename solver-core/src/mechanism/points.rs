@@ -58,12 +58,15 @@ impl Now<'_> {
                     trajectory.map(|it| (it.linear[0], it.angular[0])).unwrap_or_default();
                 (
                     (linear, angular, Vec3::zeros(), true),
-                    Curvatures::new(point, &placed, other, contact.diameter),
+                    Curvatures::of(point, &placed, other, contact.diameter, ahead.plan.step),
                 )
             }
             Partner::Part(part) => {
                 let other = Counterpart::Solid(&near.tool(part).placed());
-                (of_part(part), Curvatures::new(point, &placed, other, contact.diameter))
+                (
+                    of_part(part),
+                    Curvatures::of(point, &placed, other, contact.diameter, ahead.plan.step),
+                )
             }
             Partner::Grain(_) => unreachable!("the back end has the contacts of grains"),
         };
@@ -147,6 +150,7 @@ impl Now<'_> {
             set: point.past.set.into(),
             diameter: *diameter,
             friction: surface.friction,
+            nudge: point.nudge,
             coupling: [1, 2].map(|nth| rig.coupling(first, first + nth)),
             laws: PairLaws::new(laws, 1.0, 1.0),
             impact: Impact::of(

@@ -54,6 +54,8 @@ pub struct RigPoint {
     /// What its overlap is measured against, m.
     pub diameter: f64,
     pub friction: f64,
+    /// See [`crate::contact::ContactPoint::nudge`].
+    pub nudge: f64,
     /// What a unit impulse along the normal adds to the speeds along the two tangents.
     pub coupling: [f64; 2],
     pub laws: PairLaws<f64>, // as RigLaws
@@ -145,6 +147,7 @@ impl RigPoint {
             gap: self.gap + self.set,
             rebound: self.impact.rebound,
             least: self.impact.least,
+            nudge: self.nudge,
             friction: self.friction,
             impulse: [rows[0].impulse, rows[1].impulse, rows[2].impulse],
             response: [rows[0].mobility, self.coupling[0], self.coupling[1]],

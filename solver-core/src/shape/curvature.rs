@@ -8,7 +8,7 @@ use nalgebra::Matrix2;
 const ON_FACE: f64 = 1e-4;
 
 /// Where the normal leans less than this from a cylinder's axis, its rim counts as straight.
-const UPRIGHT: f64 = 0.1;
+const UPRIGHT: f64 = 0.03;
 
 impl Placed<'_> {
     /// At the end of `arm`, where the outward normal is `normal`, and in two tangent `axes`, 1/m.

@@ -68,10 +68,6 @@ const CALMING: f64 = 0.5;
 /// Under Earth's gravity, a stiffness that would hold more layers than this tells of another load.
 const MOST_LAYERS: f64 = 200.0;
 
-pub fn tune(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().map_or(default, |it| it.parse().unwrap())
-}
-
 /// The dial's part of a checkpoint. The same on every rank.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Dial {
@@ -251,15 +247,14 @@ impl Scales {
     /// The longest step for a body that slides along a hollow wall, s. It goes straight on and cuts
     /// into the wall by `centripetal step² / 2`, which adds up from step to step. That may take half of
     /// the room that is left, or as much as an overlap within the band relaxes in that time.
-    /// What the turning of shapes adds is taken out again, and may be half of the target, or less
-    /// while the overlap is high.
+    /// Where a point passes from a face to an edge, the turning of shapes adds to its overlap too. That
+    /// may be three quarters of the target, or less while the overlap is high.
     pub fn step_for_turning(&self, survey: &Survey) -> f64 {
         let [low, high] = BAND.map(|share| share * self.target);
         let relaxed = 2.0 * self.resolved * self.damping() * low / survey.centripetal;
         let swerving = relaxed.max(((high - survey.overlap) / survey.centripetal).sqrt());
-        let room = (1.5 * self.target - survey.overlap)
-            .clamp(tune("ROOM", 0.05) * self.target, self.target);
-        swerving.min((tune("WHIRL", 1.0) * room / survey.whirl).sqrt())
+        let room = (1.5 * self.target - survey.overlap).clamp(0.25 * self.target, self.target);
+        swerving.min((1.5 * room / survey.whirl).sqrt())
     }
 }
 
@@ -292,8 +287,7 @@ impl Dial {
     pub(super) fn feel(&mut self, scales: &Scales, plan: &Plan, stir: &Stir) {
         // One fast pebble that drops on a still bed does not change its pace.
         let speed = (stir.impact_rate * scales.diameter).min(2.0 * stir.rms_speed);
-        let now = (tune("AGITATION", AGITATION) * speed * speed / scales.diameter)
-            .max(stir.spin * stir.rms_speed);
+        let now = (AGITATION * speed * speed / scales.diameter).max(stir.spin * stir.rms_speed);
         let fading = (-CALMING * plan.step / scales.fall_time()).exp();
         let agitation = now.max(self.agitation.unwrap_or(0.0) * fading);
         self.agitation = Some(agitation).filter(|&it| it > scales.still_gravity);

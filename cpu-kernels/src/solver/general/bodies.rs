@@ -40,6 +40,7 @@ impl<T: Real> Bodies<T> {
             gap: points.gap[lane],
             rebound: T::ZERO,
             least: T::ZERO,
+            nudge: points.nudge[lane],
             friction: pairs.friction[lane],
             impulse: get(&points.impulse, lane),
             response: get(&points.response, lane),

@@ -62,6 +62,8 @@ struct Points<T> {
     gap: Lanes<T>,
     /// The same at the start of the step.
     first_gap: Lanes<T>,
+    /// See [`scree_core::contact::ContactPoint::nudge`].
+    nudge: Lanes<T>,
     /// On the partner. Until the warm start, per second.
     impulse: Vectors<T>,
     /// The relative velocity that a unit impulse along the normal gives. Until the warm start, this

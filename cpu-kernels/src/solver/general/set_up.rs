@@ -47,6 +47,7 @@ impl<T: Real> Points<T> {
             arms: [[zero; 3]; 2],
             gap: [T::of(FAR); LANES],
             first_gap: zero,
+            nudge: zero,
             impulse: [zero; 3],
             response: [zero; 3],
             normal_mass: zero,
@@ -194,10 +195,12 @@ impl<T: Real> GeneralConstraints<T> {
             put(&mut lanes.arms[1], lane, point.arms[1] * per_radius[1]);
             put(&mut lanes.impulse, lane, point.past.force * per_unit);
             lanes.gap[lane] = T::of(point.gap + f64::from(point.past.inherited));
+            lanes.nudge[lane] = T::of(point.nudge);
             lanes.first_gap[lane] = lanes.gap[lane];
-            lanes
-                .curvatures
-                .set(lane, Curvatures::new(point, &holder, counterpart, manifold.diameter));
+            lanes.curvatures.set(
+                lane,
+                Curvatures::of(point, &holder, counterpart, manifold.diameter, narrow.horizon),
+            );
             if let Some(extra) = self.point_laws.get_mut(at) {
                 put(&mut extra.torque, lane, point.past.torque * per_unit);
                 extra.set[lane] = T::of(point.past.set.into());

@@ -14,6 +14,9 @@ use std::f64::consts::{PI, TAU};
 /// Facets depart from the surface by at most this share of the body's thickness.
 const FACET_ERROR: f64 = 1e-3;
 
+/// A cap lies on a wall if their normals have this cosine.
+const LYING: f64 = 0.95;
+
 /// Gives `ground` the flat pieces near `body`, and `each` the points on hollow bands. `is_covered` says
 /// whether an edge does not matter, given a point on it and the way that the band would go on.
 pub(super) fn meet(
@@ -134,7 +137,19 @@ impl Hollow<'_> {
                     let position = body.position + end * body.axis(2);
                     let rim =
                         Convex { kind: Kind::Cylinder { radius, half: 0.0 }, position, ..*body };
+                    let first = points.len();
                     self.descend(&rim, outward, true, margin, &mut points);
+                    // The lowest points of a cap that lies on the wall race round it as it rocks.
+                    let Some(&Point { normal, at, .. }) = points.get(first) else { continue };
+                    let (u, lies) = (at - position, normal.dot(&body.axis(2)).abs() > LYING);
+                    for eighth in (1..8).filter(|_| lies) {
+                        let (sine, cosine) = (TAU * f64::from(eighth) / 8.0).sin_cos();
+                        let point = self
+                            .touch(&(position + u * cosine + body.axis(2).cross(&u) * sine), 0.0);
+                        let is_new =
+                            points.iter().all(|it| (it.at - point.at).norm() > 0.3 * radius);
+                        points.extend((is_new && point.gap < margin).then_some(point));
+                    }
                 }
             }
             _ => {

@@ -6,7 +6,7 @@
 use super::aim::{Course, Touch, Travel};
 use super::convex::{Convex, Kind};
 use super::outline::{self, SAME};
-use super::{Point, Scope, manifold, pair};
+use super::{Point, Scope, manifold, missed, pair};
 use crate::Vec3;
 use crate::geometry::planes::{AIMS, Crease, Nearness, Plane};
 use std::ops::Range;
@@ -100,7 +100,10 @@ impl<'a> Ground<'a> {
         if let [only] = &self.hits[..] {
             return match self.aim(0, &only.lowest, travels(only.tag)) {
                 Some(aimed) => aimed.into_iter().for_each(each),
-                None => self.points.iter().for_each(|point| each(Touch::of(only.tag, point))),
+                None => {
+                    self.points.iter().for_each(|point| each(Touch::of(only.tag, point)));
+                    self.missed(0, &self.points, travels(only.tag)).into_iter().for_each(each);
+                }
             };
         }
         self.hits.sort_by(|a, b| a.lowest.gap.total_cmp(&b.lowest.gap));
@@ -141,6 +144,8 @@ impl<'a> Ground<'a> {
                 new
             };
             points.iter().for_each(|point| _ = keep(point));
+            let held: Vec<_> = points.iter().chain(&lower).map(|it| it.1).collect();
+            self.missed(index, &held, travels(tag)).into_iter().for_each(&mut each);
             lower.sort_by(|a, b| a.1.gap.total_cmp(&b.1.gap));
             lower.iter().filter(|point| keep(point)).take(LOWER_POINTS).count();
         }
@@ -155,6 +160,21 @@ impl<'a> Ground<'a> {
         let hidden = self.hits.iter().filter(|it| it.under == top);
         let pieces: Vec<_> = hidden.map(|it| (it.tag, &it.piece)).collect();
         course.aim(self.solid, &pieces, self.scope, self.slack)
+    }
+
+    /// What the `points` of a piece and all that it hides will lack. A corner that comes down in a
+    /// seam is not stopped from the side.
+    fn missed(&self, top: usize, points: &[Point], travels: [&Travel; 2]) -> Option<Touch> {
+        let Point { normal, gap, .. } = *lowest(points)?;
+        let mut near = self
+            .hits
+            .iter()
+            .filter(|it| it.under == top && it.lowest.gap < gap + 0.1 * self.solid.thickness);
+        near.find_map(|hit| {
+            let touch = missed::point([self.solid, &hit.piece], travels, points)?;
+            let is_seam = self.hits.len() > 1 && touch.point.normal.dot(&normal) < ALIGNED;
+            (!is_seam).then_some(Touch { obstacle: hit.tag, ..touch })
+        })
     }
 
     /// The edge of a step too low to count may be nearer to a round solid than the floor before it,

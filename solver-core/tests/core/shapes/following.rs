@@ -12,9 +12,10 @@ fn followed(touch: &Touch, [a, b]: [&Placed; 2], shift: Vec3, turn: Vec3) -> f64
     const SUBSTEPS: f64 = 20.0;
     let Touch { point: Point { normal, at, mut gap }, far, true_gap, .. } = *touch;
     let arms = [at - a.position, far - b.position];
-    let contact = ContactPoint { normal, arms, gap, true_gap, ..ContactPoint::default() };
+    let parting = normal.dot(&(shift + turn.cross(&arms[1])));
+    let contact = ContactPoint { normal, arms, gap, true_gap, parting, ..ContactPoint::default() };
     let diameter = a.shape.thickness.min(b.shape.thickness);
-    let mut curvatures = Curvatures::<f64>::new(&contact, a, Counterpart::Solid(b), diameter);
+    let mut curvatures = Curvatures::<f64>::of(&contact, a, Counterpart::Solid(b), diameter, 1.0);
     let by = |share: f64| Displacement {
         shift: (shift * share).into(),
         turns: [[0.0; 3], (turn * share).into()],
@@ -29,7 +30,7 @@ fn followed(touch: &Touch, [a, b]: [&Placed; 2], shift: Vec3, turn: Vec3) -> f64
     gap
 }
 
-/// By the most that the dial allows. Where a point passes from a face to an edge, a rare step adds more.
+/// By about the most that the dial allows. Where a point passes from a face to an edge, a rare step adds more.
 #[test]
 fn a_steps_turn_that_keeps_the_points_open_keeps_the_bodies_apart() {
     let mut random = seeded(3);
