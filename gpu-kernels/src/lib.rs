@@ -47,12 +47,12 @@ pub fn bytes_per_body(model: &Model) -> u64 {
     // Shapes have about three times the points that spheres have.
     let shaped = model.kinds.iter().any(|kind| kind.shape.is_some());
     let general =
-        if shaped { 9000 } else { 3000 * u64::from(!model.materials.all_laws().is_empty()) };
+        if shaped { 10_000 } else { 3500 * u64::from(!model.materials.all_laws().is_empty()) };
     model.solver.method_bytes_per_body()
         + general
         + match model.solver.precision {
-            Precision::F32 => 1150 + 100 * bouncy,
-            Precision::F64 => 1450 + 200 * bouncy,
+            Precision::F32 => 1150 + 200 * bouncy,
+            Precision::F64 => 1450 + 400 * bouncy,
         }
 }
 

@@ -58,6 +58,19 @@ fn a_ball_bounces_back_to_its_height_forty_times() {
 }
 
 #[test]
+fn a_tumbling_grain_or_part_bounces_without_gain() {
+    let mut draws = Draws(3);
+    for solid in &solids()[1..5] {
+        let throw =
+            Throw { position: Vec3::z() * 0.03, turn: draws.turn(), velocity: Vec3::zeros() };
+        let lab = Lab::new(0.0, 1.0).wall("floor", FLOOR);
+        for lab in [lab.clone().grains(solid, &[throw]), lab.part("it", &solid.keys, &throw)] {
+            lab.run(1.0).for_each(|run| assert_kept(&run, 0.01));
+        }
+    }
+}
+
+#[test]
 fn a_blow_on_a_row_that_touches_keeps_its_energy() {
     let ball = |x: f64, speed: f64| [[x, 0.0, 0.0], [speed, 0.0, 0.0]];
     let row = [ball(-0.07, 1.0), ball(0.0, 0.0), ball(0.06, 0.0), ball(0.12, 0.0)];

@@ -56,7 +56,8 @@ struct Rig {
             RigPoint& point = points[index];
             const RigRow& row = rows[point.row];
             double speed = speed_of(row, number), mass = 1 / row.mobility;
-            point.impact.settle(speed, point.laws.push(row.impulse, point.gap + point.set, *this), mass,
+            point.impact.settle(speed - point.turning[0] - number * point.turning[1],
+                                point.laws.push(row.impulse, point.gap + point.set, *this), mass,
                                 *this);
             point.gap += substep * speed;
             if (point.laws.end_substep(point.set, point.gap, row.impulse, *this)) point.impact.owed = 0;

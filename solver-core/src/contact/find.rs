@@ -4,7 +4,9 @@ use super::{Anchor, AnchorGroup, ContactPoint, Image};
 use crate::geometry::Aabb;
 use crate::mechanism::Tool;
 use crate::model::{Filter, Trajectory};
-use crate::shape::{Moving, Obstacle, Placed, Point, Scope, Touch, Travel, meet, meet_obstacles};
+use crate::shape::{
+    AimedPoint, Moving, Obstacle, Placed, Point, Scope, Travel, meet, meet_obstacles,
+};
 use crate::{Grain, Model, Vec3};
 
 /// Spheres that pass each other by less than this share of their distance in a step keep the
@@ -34,8 +36,8 @@ pub struct Finder<'a> {
 }
 
 #[inline]
-fn with_arms(touch: &Touch, [holder, partner]: [&Vec3; 2]) -> ContactPoint {
-    let Touch { point: Point { normal, at, gap }, far, true_gap, .. } = *touch;
+fn with_arms(aimed: &AimedPoint, [holder, partner]: [&Vec3; 2]) -> ContactPoint {
+    let AimedPoint { point: Point { normal, at, gap }, far, true_gap, .. } = *aimed;
     ContactPoint {
         normal,
         arms: [at - holder, far - partner],
@@ -86,8 +88,8 @@ impl<'a> Finder<'a> {
             });
         }
         let scope = Scope { margin, narrow: self.model.solver.narrow_phase };
-        meet([&self.moving(a), &self.moving(b)], scope, &mut self.spare, |touch| {
-            points.push(with_arms(&touch, [&a.position, &b.position]))
+        meet([&self.moving(a), &self.moving(b)], scope, &mut self.spare, |aimed| {
+            points.push(with_arms(&aimed, [&a.position, &b.position]))
         });
     }
 
@@ -178,14 +180,14 @@ impl<'a> Finder<'a> {
         let scope =
             Scope { margin: seeker.reach + advance, narrow: self.model.solver.narrow_phase };
         let (own, center) = (group.sees(seeker.moving), &seeker.moving.placed.position);
-        let add = |mut touch: Touch| {
+        let add = |mut aimed: AimedPoint| {
             if let Some(Trajectory { pose, .. }) = group.trajectory {
-                touch.point.normal = pose.rotation * touch.point.normal;
-                touch.point.at = pose.transform_point(&touch.point.at.into()).coords;
-                touch.far = pose.transform_point(&touch.far.into()).coords;
+                aimed.point.normal = pose.rotation * aimed.point.normal;
+                aimed.point.at = pose.transform_point(&aimed.point.at.into()).coords;
+                aimed.far = pose.transform_point(&aimed.far.into()).coords;
             }
-            let (Image { anchor, shift }, pivot) = self.images[touch.obstacle];
-            points.push((anchor, with_arms(&touch, [center, &(pivot + shift)])));
+            let (Image { anchor, shift }, pivot) = self.images[aimed.obstacle];
+            points.push((anchor, with_arms(&aimed, [center, &(pivot + shift)])));
         };
         match &self.obstacles[..] {
             [Obstacle::Solid(only)] => meet([&own, only], scope, &mut self.spare, add),

@@ -189,7 +189,12 @@ impl Now<'_> {
             }
 
             let (mut ended, substep) = (*solved, f64::from(rig.substep));
-            ended.end_substep(&rows[0], rows[0].speed(substep, &rig.weights, &rig.speeds), law);
+            ended.end_substep(
+                &rows[0],
+                substep,
+                rows[0].speed(substep, &rig.weights, &rig.speeds),
+                law,
+            );
             let past = Past {
                 force: last[0],
                 torque: last[1],

@@ -141,6 +141,9 @@ impl Now<'_> {
         for (nth, row) in rig.rows[first..].iter_mut().enumerate() {
             row.mobility = row.mobility.max(if nth < 3 { least } else { least / diameter.powi(2) });
         }
+        let turning =
+            [-Prediction::middle_time(&prediction.plan), substep].map(|time| time * turning.x);
+        let point = ContactPoint { parting: rig.rows[first].rate - turning[0], ..point };
         let gap = point.gap + f64::from(point.past.inherited);
         rig.points.push(RigPoint {
             row: first as u32,
@@ -152,6 +155,7 @@ impl Now<'_> {
             friction: surface.friction,
             nudge: point.nudge,
             coupling: [1, 2].map(|nth| rig.coupling(first, first + nth)),
+            turning,
             laws: PairLaws::new(laws, 1.0, 1.0),
             impact: Impact::of(
                 &point,

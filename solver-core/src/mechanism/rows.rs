@@ -58,6 +58,8 @@ pub struct RigPoint {
     pub nudge: f64,
     /// What a unit impulse along the normal adds to the speeds along the two tangents.
     pub coupling: [f64; 2],
+    /// The share of its normal row's `rate` and `ramp` that comes of turning. No impulse works on it.
+    pub turning: [f64; 2],
     pub laws: PairLaws<f64>, // as RigLaws
     pub impact: Impact<f64>, // as RigImpact
 }
@@ -129,11 +131,16 @@ impl RigPoint {
         self.impact.begin(push, normal.mobility.recip(), law);
     }
 
-    /// Ends a substep in which it had this speed along the normal.
+    /// Ends substep `number`, in which it had this speed along the normal.
     #[inline]
-    pub fn end_substep(&mut self, normal: &Row, speed: f64, law: &Substep<f64>) {
+    pub fn end_substep(&mut self, normal: &Row, number: f64, speed: f64, law: &Substep<f64>) {
         let push = self.laws.push(normal.impulse, self.gap + self.set, law);
-        self.impact.settle(speed, push, normal.mobility.recip(), law);
+        self.impact.settle(
+            speed - self.turning[0] - number * self.turning[1],
+            push,
+            normal.mobility.recip(),
+            law,
+        );
         self.gap += law.substep * speed;
         self.laws.end_substep(&mut self.set, &mut self.impact, [self.gap, normal.impulse], law);
     }

@@ -43,7 +43,7 @@ impl Travel {
 
 /// A point of contact that may have been aimed.
 #[derive(Clone, Copy, Debug)]
-pub struct Touch {
+pub struct AimedPoint {
     /// The index of the second among the obstacles.
     pub obstacle: usize,
     pub point: Point,
@@ -53,7 +53,7 @@ pub struct Touch {
     pub true_gap: f64,
 }
 
-impl Touch {
+impl AimedPoint {
     #[inline]
     pub(super) fn of(obstacle: usize, point: &Point) -> Self {
         Self {
@@ -119,7 +119,7 @@ impl Course {
         pieces: &[(usize, &Convex)],
         scope: Scope,
         slack: f64,
-    ) -> Option<Vec<Touch>> {
+    ) -> Option<Vec<AimedPoint>> {
         let (Self { lowest, moved, travel, aims }, there) = (self, solid.moved(&self.moved));
         let strikes = |&(_, piece): &(usize, &Convex)| {
             let near = FLUSH * solid.thickness.min(piece.thickness);
@@ -139,17 +139,17 @@ impl Course {
             Travel::default(),
         );
         let (crossed, mut found) = (Plane { normal: -lowest.normal, gap: 0.0 }, Vec::new());
-        let mut bring_back = |touch: Touch| {
-            let Point { normal, at, gap } = touch.point;
+        let mut bring_back = |aimed: AimedPoint| {
+            let Point { normal, at, gap } = aimed.point;
             let mut plane = Plane { normal: -normal, gap: gap.max(0.0) + normal.dot(moved) };
             if plane.gap < 0.0 {
                 plane = crossed.passing(&Plane { gap: gap.max(0.0), ..plane }, travel);
             }
             let point = Point { normal: -plane.normal, at: at - moved, gap: plane.gap };
-            found.push(Touch { point, true_gap: lowest.gap, ..touch });
+            found.push(AimedPoint { point, true_gap: lowest.gap, ..aimed });
         };
-        ground.finish(|_| [&onward, &still], &mut bring_back as &mut dyn FnMut(Touch));
-        let is_turned = |it: &Touch| (it.point.normal - lowest.normal).norm() >= UNTURNED;
+        ground.finish(|_| [&onward, &still], &mut bring_back as &mut dyn FnMut(AimedPoint));
+        let is_turned = |it: &AimedPoint| (it.point.normal - lowest.normal).norm() >= UNTURNED;
         found.iter().any(is_turned).then_some(found)
     }
 }

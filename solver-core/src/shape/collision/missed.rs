@@ -3,10 +3,9 @@
 //! A manifold has the points of one side of each piece. As the two turn and slide, a corner, an edge
 //! or a rim beside those sides can come down too. So they are met again where they will be.
 
-use super::aim::{Touch, Travel};
+use super::aim::{AimedPoint, Travel};
 use super::convex::{Convex, Kind};
 use super::{Point, pair, seams};
-use crate::Vec3;
 use nalgebra::Rotation3;
 
 /// An overlap of this share of the thickness is worth a point.
@@ -18,7 +17,7 @@ pub(super) fn point(
     pieces: [&Convex; 2],
     travels: [&Travel; 2],
     points: &[Point],
-) -> Option<Touch> {
+) -> Option<AimedPoint> {
     let ([a, b], lowest) = (pieces, seams::lowest(points)?);
     // One point tells all of a round piece, and no other side of a box is near the one that it shows.
     if a.is_round()
@@ -46,8 +45,13 @@ pub(super) fn point(
     let moved = Convex { position, axes: turn * a.axes, ..*a };
     let there = pair::nearest(&moved, b, 0.0).filter(|point| point.gap < 0.0)?;
     let (at, far) = (a.position + turn.inverse() * (there.at - position), there.flipped().at);
+    // A corner that is among the points already has only turned, which they follow.
+    let is_known = |it: &Point| (it.at - at).norm().min((it.flipped().at - far).norm()) < notable;
+    if points.iter().any(is_known) {
+        return None;
+    }
     let gap = there.normal.dot(&(far - at)).max(lowest.gap.min(0.0).next_up());
-    Some(Touch {
+    Some(AimedPoint {
         obstacle: 0,
         point: Point { normal: there.normal, at, gap },
         far,

@@ -17,7 +17,7 @@ mod revolved;
 mod seams;
 mod side;
 
-pub use aim::{Touch, Travel};
+pub use aim::{AimedPoint, Travel};
 pub use obstacles::{Obstacle, meet_obstacles};
 
 use super::{Form, Shape};
@@ -104,7 +104,7 @@ pub fn meet(
     [a, b]: [&Moving; 2],
     scope: Scope,
     spare: &mut Vec<Point>,
-    mut each: impl FnMut(Touch),
+    mut each: impl FnMut(AimedPoint),
 ) {
     let (first, second) = (Posed::new(&a.placed), Posed::new(&b.placed));
     if let (Some(first), Some(second)) = (first.whole(), second.whole()) {
@@ -116,7 +116,7 @@ pub fn meet(
         true => ((second, first), [&b.travel, &a.travel]),
         false => ((first, second), [&a.travel, &b.travel]),
     };
-    let mut each = |touch: Touch| each(if flip { touch.flipped() } else { touch });
+    let mut each = |aimed: AimedPoint| each(if flip { aimed.flipped() } else { aimed });
     let seamless = other.shape.pieces.iter().all(|piece| matches!(piece.form, Form::Ball { .. }));
     solid.visit(&other.position, other.scale * other.shape.radius + scope.margin, |piece| {
         assert!(!solid.shape.is_mesh(), "two meshes cannot meet");
@@ -139,7 +139,7 @@ fn meet_pieces(
     travels: [&Travel; 2],
     scope: Scope,
     points: &mut Vec<Point>,
-    mut each: impl FnMut(Touch),
+    mut each: impl FnMut(AimedPoint),
 ) {
     points.clear();
     pair::meet(a, b, scope.margin, scope.narrow, points);
@@ -147,7 +147,7 @@ fn meet_pieces(
     match course.and_then(|course| course.aim(a, &[(0, b)], scope, 0.0)) {
         Some(aimed) => aimed.into_iter().for_each(each),
         None => {
-            points.iter().for_each(|point| each(Touch::of(0, point)));
+            points.iter().for_each(|point| each(AimedPoint::of(0, point)));
             missed::point([a, b], travels, points).into_iter().for_each(each);
         }
     }
@@ -159,7 +159,7 @@ fn meet_pieces(
 /// As [`meet`] does.
 pub fn collide(a: &Placed, b: &Placed, margin: f64, narrow: Narrow, found: &mut Vec<Point>) {
     let [a, b] = [a, b].map(|&placed| Moving { placed, travel: Travel::default() });
-    meet([&a, &b], Scope { margin, narrow }, &mut Vec::new(), |touch| found.push(touch.point));
+    meet([&a, &b], Scope { margin, narrow }, &mut Vec::new(), |aimed| found.push(aimed.point));
 }
 
 /// The same against walls, each with the number that it was given with.
@@ -176,8 +176,8 @@ pub fn collide_walls(
     let obstacles: Vec<_> =
         walls.iter().map(|&(_, shape)| Obstacle::Wall { shape, shift, travel }).collect();
     let scope = Scope { margin, narrow: Narrow::Gjk };
-    meet_obstacles(&Moving { placed: *placed, travel }, &obstacles, scope, |touch| {
-        found.push((walls[touch.obstacle].0, touch.point))
+    meet_obstacles(&Moving { placed: *placed, travel }, &obstacles, scope, |aimed| {
+        found.push((walls[aimed.obstacle].0, aimed.point))
     });
 }
 

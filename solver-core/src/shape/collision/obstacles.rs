@@ -5,7 +5,7 @@ use super::convex::{Convex, Kind};
 use super::outline::{self, SAME};
 use super::posed::{Posed, block, triangle};
 use super::seams::Ground;
-use super::{Moving, Narrow, Point, Scope, Touch, Travel, meet, revolved};
+use super::{AimedPoint, Moving, Narrow, Point, Scope, Travel, meet, revolved};
 use crate::Vec3;
 use crate::geometry::planes::FLUSH;
 use crate::geometry::{Aabb, Flight, Mesh, Profile, WallShape, aimed_points};
@@ -64,7 +64,7 @@ pub fn meet_obstacles(
     own: &Moving,
     obstacles: &[Obstacle],
     scope: Scope,
-    mut each: impl FnMut(Touch),
+    mut each: impl FnMut(AimedPoint),
 ) {
     let (posed, scope) = (Posed::new(&own.placed), Scope { narrow: Narrow::Gjk, ..scope });
     let among = Among { own, obstacles, scope };
@@ -89,7 +89,13 @@ struct Among<'a> {
 
 impl Among<'_> {
     /// Against `walls`, which are the obstacles from `first` on.
-    fn ball(&self, ball: &Convex, first: usize, walls: &[Obstacle], each: &mut impl FnMut(Touch)) {
+    fn ball(
+        &self,
+        ball: &Convex,
+        first: usize,
+        walls: &[Obstacle],
+        each: &mut impl FnMut(AimedPoint),
+    ) {
         let (center, radius, mut near) = (ball.position, ball.skin(), Vec::new());
         let flights = walls.iter().filter_map(|it| {
             let ((wall, shift), reach) = (it.wall()?, self.scope.margin);
@@ -100,17 +106,17 @@ impl Among<'_> {
         for found in near {
             let (normal, gap) = (-found.plane.normal, found.plane.gap);
             let point = Point { normal, at: center + normal * radius, gap };
-            each(Touch {
+            each(AimedPoint {
                 true_gap: found.distance - radius,
-                ..Touch::of(first + found.wall, &point)
+                ..AimedPoint::of(first + found.wall, &point)
             });
         }
     }
 
-    fn piece(&self, piece: &Convex, each: &mut impl FnMut(Touch)) {
+    fn piece(&self, piece: &Convex, each: &mut impl FnMut(AimedPoint)) {
         let range = piece.radius + self.scope.margin;
         let mut ground = Ground::under(piece, self.scope, FLUSH * piece.thickness);
-        let mut hollows: Vec<Touch> = Vec::new();
+        let mut hollows: Vec<AimedPoint> = Vec::new();
         for (tag, obstacle) in self.obstacles.iter().enumerate() {
             let (shape, shift) = match *obstacle {
                 Obstacle::Wall { shape, shift, .. } => (shape, shift),
@@ -144,13 +150,13 @@ impl Among<'_> {
                     let seen = piece.moved(&-shift);
                     revolved::meet(&seen, profile, self.scope.margin, is_covered, add, |point| {
                         let point = Point { at: point.at + shift, ..point };
-                        let is_twin = |it: &Touch| {
+                        let is_twin = |it: &AimedPoint| {
                             (it.point.at - point.at).norm() < SAME * piece.thickness
                                 && (it.point.normal - point.normal).norm() < 1e-6
                                 && (it.point.gap - point.gap).abs() < FLUSH * piece.thickness
                         };
                         if !hollows[..before].iter().any(is_twin) {
-                            hollows.push(Touch::of(tag, &point));
+                            hollows.push(AimedPoint::of(tag, &point));
                         }
                     });
                 }
@@ -185,28 +191,28 @@ impl Among<'_> {
 
     /// A mesh is not convex, so it is the ground for each of the obstacles. Its points on the side of
     /// one are then dropped where it bears on another that is flush with that.
-    fn mesh(&self, posed: &Posed, mesh: &Mesh, each: &mut impl FnMut(Touch)) {
+    fn mesh(&self, posed: &Posed, mesh: &Mesh, each: &mut impl FnMut(AimedPoint)) {
         let (thickness, mut found) = (posed.thickness(), Vec::new());
         for (tag, obstacle) in self.obstacles.iter().enumerate() {
-            self.mesh_on(posed, mesh, obstacle, |touch| {
-                found.push(Touch { obstacle: tag, ..touch })
+            self.mesh_on(posed, mesh, obstacle, |aimed| {
+                found.push(AimedPoint { obstacle: tag, ..aimed })
             });
         }
         // How far an obstacle sticks out of the plane of a point.
-        let out = |of: &Touch, plane: &Touch| {
+        let out = |of: &AimedPoint, plane: &AimedPoint| {
             let normal = &plane.point.normal;
             self.obstacles[of.obstacle]
                 .level(normal)
                 .map_or(f64::MAX, |it| normal.dot(&plane.far) - it)
         };
-        let trips = |touch: &Touch, floor: &Touch| {
+        let trips = |aimed: &AimedPoint, floor: &AimedPoint| {
             let (down, slack) = (floor.point.normal, FLUSH * thickness);
-            floor.obstacle != touch.obstacle
-                && touch.point.normal.dot(&down) < 1.0 - 1e-6
-                && down.dot(&(touch.point.at - floor.far)) < SUNK * thickness
-                && out(touch, floor).abs() <= slack
+            floor.obstacle != aimed.obstacle
+                && aimed.point.normal.dot(&down) < 1.0 - 1e-6
+                && down.dot(&(aimed.point.at - floor.far)) < SUNK * thickness
+                && out(aimed, floor).abs() <= slack
                 && out(floor, floor) <= slack
-                && out(floor, touch) > slack
+                && out(floor, aimed) > slack
         };
         found
             .iter()
@@ -220,7 +226,7 @@ impl Among<'_> {
         posed: &Posed,
         mesh: &Mesh,
         obstacle: &Obstacle,
-        mut each: impl FnMut(Touch),
+        mut each: impl FnMut(AimedPoint),
     ) {
         let (scope, thickness) = (self.scope, posed.thickness());
         let (shape, shift) = match obstacle {
@@ -237,7 +243,9 @@ impl Among<'_> {
                 let over =
                     corners.map(|at| Point { normal: -normal, at, gap: normal.dot(&(at - point)) });
                 let near = over.filter(|point| point.gap < scope.margin).collect();
-                outline::of_corners(near, thickness).iter().for_each(|it| each(Touch::of(0, it)));
+                outline::of_corners(near, thickness)
+                    .iter()
+                    .for_each(|it| each(AimedPoint::of(0, it)));
             }
             WallShape::Box(bounds) => {
                 let thickness = thickness.min(bounds.size().min());

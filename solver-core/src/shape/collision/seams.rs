@@ -3,7 +3,7 @@
 //! As for spheres, a piece of ground that is wholly behind the plane of another's contact has no
 //! normal of its own. If it is flush with that plane, the two make one face.
 
-use super::aim::{Course, Touch, Travel};
+use super::aim::{AimedPoint, Course, Travel};
 use super::convex::{Convex, Kind};
 use super::outline::{self, SAME};
 use super::{Point, Scope, manifold, missed, pair};
@@ -95,13 +95,13 @@ impl<'a> Ground<'a> {
     pub fn finish<'t>(
         mut self,
         travels: impl Fn(usize) -> [&'t Travel; 2],
-        mut each: impl FnMut(Touch),
+        mut each: impl FnMut(AimedPoint),
     ) {
         if let [only] = &self.hits[..] {
             return match self.aim(0, &only.lowest, travels(only.tag)) {
                 Some(aimed) => aimed.into_iter().for_each(each),
                 None => {
-                    self.points.iter().for_each(|point| each(Touch::of(only.tag, point)));
+                    self.points.iter().for_each(|point| each(AimedPoint::of(only.tag, point)));
                     self.missed(0, &self.points, travels(only.tag)).into_iter().for_each(each);
                 }
             };
@@ -133,7 +133,7 @@ impl<'a> Ground<'a> {
                 aimed.into_iter().for_each(&mut each);
                 continue;
             } else if self.solid.is_round() {
-                each(Touch::of(tag, &own));
+                each(AimedPoint::of(tag, &own));
             }
             let mut keep = |&(tag, point): &(usize, Point)| {
                 let twin = |(_, it): &(usize, Point)| {
@@ -149,12 +149,12 @@ impl<'a> Ground<'a> {
             lower.sort_by(|a, b| a.1.gap.total_cmp(&b.1.gap));
             lower.iter().filter(|point| keep(point)).take(LOWER_POINTS).count();
         }
-        kept.iter().for_each(|(tag, point)| each(Touch::of(*tag, point)));
+        kept.iter().for_each(|(tag, point)| each(AimedPoint::of(*tag, point)));
     }
 
     /// The points of a piece and all that it hides, if the solid would not strike them at `lowest`.
     #[inline]
-    fn aim(&self, top: usize, lowest: &Point, travels: [&Travel; 2]) -> Option<Vec<Touch>> {
+    fn aim(&self, top: usize, lowest: &Point, travels: [&Travel; 2]) -> Option<Vec<AimedPoint>> {
         let hit = Some(&self.hits[top]).filter(|hit| hit.role != Role::Ramp)?;
         let course = Course::of([self.solid, &hit.piece], travels, lowest, self.aims)?;
         let hidden = self.hits.iter().filter(|it| it.under == top);
@@ -164,16 +164,16 @@ impl<'a> Ground<'a> {
 
     /// What the `points` of a piece and all that it hides will lack. A corner that comes down in a
     /// seam is not stopped from the side.
-    fn missed(&self, top: usize, points: &[Point], travels: [&Travel; 2]) -> Option<Touch> {
+    fn missed(&self, top: usize, points: &[Point], travels: [&Travel; 2]) -> Option<AimedPoint> {
         let Point { normal, gap, .. } = *lowest(points)?;
         let mut near = self
             .hits
             .iter()
             .filter(|it| it.under == top && it.lowest.gap < gap + 0.1 * self.solid.thickness);
         near.find_map(|hit| {
-            let touch = missed::point([self.solid, &hit.piece], travels, points)?;
-            let is_seam = self.hits.len() > 1 && touch.point.normal.dot(&normal) < ALIGNED;
-            (!is_seam).then_some(Touch { obstacle: hit.tag, ..touch })
+            let aimed = missed::point([self.solid, &hit.piece], travels, points)?;
+            let is_seam = self.hits.len() > 1 && aimed.point.normal.dot(&normal) < ALIGNED;
+            (!is_seam).then_some(AimedPoint { obstacle: hit.tag, ..aimed })
         })
     }
 

@@ -3,14 +3,14 @@
 use super::*;
 use scree_core::contact::ContactPoint;
 use scree_core::contact::follow::{Counterpart, Curvatures, Displacement, Geometry};
-use scree_core::shape::{Moving, Scope, Touch, Travel, meet};
+use scree_core::shape::{AimedPoint, Moving, Scope, Travel, meet};
 
 const TARGET: f64 = 0.005;
 
 /// The gap of a point once `b` has been shifted and turned in many substeps.
-fn followed(touch: &Touch, [a, b]: [&Placed; 2], shift: Vec3, turn: Vec3) -> f64 {
+fn followed(aimed: &AimedPoint, [a, b]: [&Placed; 2], shift: Vec3, turn: Vec3) -> f64 {
     const SUBSTEPS: f64 = 20.0;
-    let Touch { point: Point { normal, at, mut gap }, far, true_gap, .. } = *touch;
+    let AimedPoint { point: Point { normal, at, mut gap }, far, true_gap, .. } = *aimed;
     let arms = [at - a.position, far - b.position];
     let parting = normal.dot(&(shift + turn.cross(&arms[1])));
     let contact = ContactPoint { normal, arms, gap, true_gap, parting, ..ContactPoint::default() };
@@ -67,10 +67,11 @@ fn a_steps_turn_that_keeps_the_points_open_keeps_the_bodies_apart() {
             let both = [(a, travels[0]), (b, travels[1])]
                 .map(|(placed, travel)| Moving { placed, travel });
             let (scope, mut found) = (Scope { margin: 0.3, narrow: Narrow::Gjk }, Vec::new());
-            meet(both.each_ref(), scope, &mut Vec::new(), |touch| found.push(touch));
+            meet(both.each_ref(), scope, &mut Vec::new(), |aimed| found.push(aimed));
             for _ in 0..3 {
-                let left =
-                    |it: &Touch| followed(it, [&a, &b], shift, turn) / it.point.normal.dot(&normal);
+                let left = |it: &AimedPoint| {
+                    followed(it, [&a, &b], shift, turn) / it.point.normal.dot(&normal)
+                };
                 shift -= normal * found.iter().map(left).fold(f64::MAX, f64::min);
             }
             let moved = placed(b.shape, b.position + shift, Turn::new(turn) * b.orientation);
