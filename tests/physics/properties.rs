@@ -83,16 +83,16 @@ fn the_outcome_is_the_same_turned_shifted_carried_or_scaled() {
     };
     for (seed, solid) in (10..).zip(&solids()) {
         let (expected, mut draws) = (fall(solid, seed, plain)[1], Draws(seed + 100));
-        // The points of an impact are solved to a few mm/s, in an order that can depend on the axes.
-        // A carried scene takes other steps, and so differs by their error.
+        // A carried scene takes other steps, and so differs by their error. So does one in single
+        // precision, where rounding changes the order in which a face's corners land.
         let views = [
-            (View { turn: draws.turn(), shift: 30.0 * draws.direction(), ..plain }, 0.01),
-            (View { length: 100.0, time: 300.0, ..plain }, 0.01),
-            (View { length: 0.01, time: 0.02, ..plain }, 0.01),
+            (View { turn: draws.turn(), shift: 30.0 * draws.direction(), ..plain }, 0.002),
+            (View { length: 100.0, time: 300.0, ..plain }, 0.002),
+            (View { length: 0.01, time: 0.02, ..plain }, 0.002),
             (View { velocity: 2.0 * draws.direction(), ..plain }, 0.03),
         ];
         for (view, share) in views {
-            for found in fall(solid, seed, view) {
+            for (found, share) in fall(solid, seed, view).into_iter().zip([0.03, share]) {
                 // A thickness, the speed of the impact, and the spin of rolling at that speed.
                 for (at, scale) in [2.0 * HALF, 0.4, 0.4 / HALF].into_iter().enumerate() {
                     assert_vector(found[at], expected[at], share * scale);

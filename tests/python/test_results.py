@@ -121,6 +121,7 @@ def test_h5py_reads_the_index_as_our_reader_reads_the_segments(folder):
                 assert_array_equal(data[start : start + count], frame[name])
         assert_array_equal(index["series"], results.series())
         assert_array_equal(index["wall_loads"], results.wall_loads())
+        assert_array_equal(index["work"], results.work())
         assert_array_equal(index["events"], results.events())
         assert index["scene"][()].decode() == (folder / "resolved-scene.toml").read_text("utf-8")
         assert scree("--version", cwd=folder).split()[1] == index["version"][()]

@@ -74,5 +74,7 @@ fn a_crowded_inlet_across_ranks_and_a_periodic_face_overlaps_nothing() {
 
 #[test]
 fn a_scalar_is_conducted_and_conserved_across_cuts() {
-    on_ranks(&[3], |world| crate::columns::a_bed_conducts_and_conserves(world));
+    on_ranks(&[3], |world| {
+        crate::columns::a_bed_conducts_and_conserves(world);
+    });
 }

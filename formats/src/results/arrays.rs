@@ -121,8 +121,8 @@ impl<T: H5Type + Pod> Array<T> {
 
     /// Adds rows to a segment. The first call, which may bring none, creates the dataset.
     pub fn append(&self, file: &File, rows: usize, items: &[T]) -> hdf5::Result<()> {
-        let dataset = if file.link_exists(&*self.path) {
-            file.dataset(&*self.path)?
+        let dataset = if file.link_exists(&self.path) {
+            file.dataset(&self.path)?
         } else if self.width == Some(0) {
             file.new_dataset::<T>().shape(self.shape(rows)).create(&*self.path)?
         } else {
@@ -147,7 +147,7 @@ impl<T: H5Type + Pod> Array<T> {
         if rows.is_empty() || self.width == Some(0) {
             return Ok(Vec::new());
         }
-        let items = file.dataset(&*self.path)?.read_slice::<T, _, IxDyn>(self.select(rows))?;
+        let items = file.dataset(&self.path)?.read_slice::<T, _, IxDyn>(self.select(rows))?;
         Ok(items.into_raw_vec_and_offset().0)
     }
 

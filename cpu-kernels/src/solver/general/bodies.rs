@@ -106,7 +106,7 @@ impl<T: Real> Bodies<T> {
     ) -> (bool, bool) {
         let (mut change, mut pushes, mut violent) =
             ([[T::ZERO; LANES]; 3], [T::ZERO; LANES], false);
-        for lane in 0..LANES {
+        for (lane, pushed) in pushes.iter_mut().enumerate() {
             let mut state = self.state(pairs, points, lane);
             Impact { rebound: state.rebound, least: state.least, .. } = impacts.get(lane);
             if LAWS {
@@ -118,7 +118,7 @@ impl<T: Real> Bodies<T> {
             violent |= dot(by, by, T::ZERO) > notable * notable;
             put(&mut change, lane, by);
             put(&mut points.impulse, lane, new);
-            pushes[lane] = push;
+            *pushed = push;
         }
         self.push::<ENDS, false>(pairs, points, &change);
         if LAWS {
