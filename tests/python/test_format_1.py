@@ -25,9 +25,7 @@ def test_the_reader_gives_what_the_first_version_exported() -> None:
             assert frame["orientation"][:, 3].tolist() == expected(name, "qz")
             for column in ("id", "radius", "passes", "exposure", "wear"):
                 assert frame[column].tolist() == expected(name, column)
-        assert np.isnan(results.work()["walls"]).all() and len(results.work()) == len(
-            results.series()
-        )
+        assert np.isnan(results.work()["walls"]).tolist() == [True] * len(results.series())
         pad = results.wall_loads()["force"][:, results.names["walls"].index("pad")]
         assert pad[:, 2].tolist() == expected("series", "force_z.pad")
         assert results.series()["time"].tolist() == expected("series", "time")

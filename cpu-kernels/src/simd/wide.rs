@@ -1,5 +1,7 @@
 //! Records of numbers, stored so that a loop over lanes reads each number as one vector.
 
+#![expect(clippy::needless_range_loop, reason = "with iterators these loops are not vectorised")]
+
 use super::{LANES, Lanes, Real};
 use bytemuck::Pod;
 use std::marker::PhantomData;
@@ -20,8 +22,8 @@ impl<R: Pod, T: Real, const N: usize> Wide<R, T, N> {
     pub fn get(&self, lane: usize) -> R {
         let mut record = R::zeroed();
         let numbers: &mut [T] = bytemuck::cast_slice_mut(std::slice::from_mut(&mut record));
-        for (number, lanes) in numbers.iter_mut().zip(&self.0) {
-            *number = lanes[lane];
+        for at in 0..N {
+            numbers[at] = self.0[at][lane];
         }
         record
     }
@@ -29,8 +31,8 @@ impl<R: Pod, T: Real, const N: usize> Wide<R, T, N> {
     #[inline(always)]
     pub fn set(&mut self, lane: usize, record: R) {
         let numbers: &[T] = bytemuck::cast_slice(std::slice::from_ref(&record));
-        for (number, lanes) in numbers.iter().zip(&mut self.0) {
-            lanes[lane] = *number;
+        for at in 0..N {
+            self.0[at][lane] = numbers[at];
         }
     }
 

@@ -1,5 +1,7 @@
 //! The bodies of a batch's pairs, and the solving of one point of each.
 
+#![expect(clippy::needless_range_loop, reason = "with iterators these loops are not vectorised")]
+
 use super::sides::{Change, Side, get, put};
 use super::{Impacts, Laws, Pairs, PointLaws, Points, Vectors};
 use crate::simd::{LANES, Lanes, Real, Simd};
@@ -106,7 +108,7 @@ impl<T: Real> Bodies<T> {
     ) -> (bool, bool) {
         let (mut change, mut pushes, mut violent) =
             ([[T::ZERO; LANES]; 3], [T::ZERO; LANES], false);
-        for (lane, pushed) in pushes.iter_mut().enumerate() {
+        for lane in 0..LANES {
             let mut state = self.state(pairs, points, lane);
             Impact { rebound: state.rebound, least: state.least, .. } = impacts.get(lane);
             if LAWS {
@@ -118,7 +120,7 @@ impl<T: Real> Bodies<T> {
             violent |= dot(by, by, T::ZERO) > notable * notable;
             put(&mut change, lane, by);
             put(&mut points.impulse, lane, new);
-            *pushed = push;
+            pushes[lane] = push;
         }
         self.push::<ENDS, false>(pairs, points, &change);
         if LAWS {

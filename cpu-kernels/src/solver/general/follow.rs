@@ -1,5 +1,7 @@
 //! From one substep to the next: a batch's points follow their bodies, and impacts are settled.
 
+#![expect(clippy::needless_range_loop, reason = "with iterators these loops are not vectorised")]
+
 use super::bodies::Bodies;
 use super::sides::{Quads, get, put};
 use super::{Impacts, Laws, Pairs, PointLaws, Points, Vectors};
@@ -130,9 +132,9 @@ impl<T: Real> Travel<T> {
     }
 
     #[inline(always)]
-    pub fn follow(&mut self, points: &mut Points<T>, [own, other]: &[Lanes<T>; 2]) {
+    pub fn follow(&mut self, points: &mut Points<T>, per_radius: &[Lanes<T>; 2]) {
         for lane in 0..LANES {
-            let by = self.displacement(lane, [own[lane], other[lane]]);
+            let by = self.displacement(lane, [per_radius[0][lane], per_radius[1][lane]]);
             let (old, mut curvatures) = (points.geometry(lane), points.curvatures.get(lane));
             let new = curvatures.follow(&old, points.gap[lane], &by);
             points.curvatures.set(lane, curvatures);
@@ -167,9 +169,9 @@ impl<T: Real> Travel<T> {
             for lane in 0..LANES {
                 let share = if end == 0 { -pairs.shares[0][lane] } else { pairs.shares[1][lane] };
                 let spin = pairs.turned(end, lane, times(share, get(&self.moments[end], lane)));
-                for (axis, spin) in spin.into_iter().enumerate() {
-                    bodies.sides[end].angular[axis][lane] += spin;
-                    bodies.changes[end].angular[axis][lane] += spin;
+                for axis in 0..3 {
+                    bodies.sides[end].angular[axis][lane] += spin[axis];
+                    bodies.changes[end].angular[axis][lane] += spin[axis];
                 }
             }
         }
