@@ -71,6 +71,17 @@ fn a_tumbling_grain_or_part_bounces_without_gain() {
 }
 
 #[test]
+fn a_part_that_lands_flat_rebounds_flat() {
+    let throw = Throw { position: Vec3::z() * 0.0123, turn: Turn::NONE, velocity: -Vec3::z() };
+    for solid in &solids() {
+        let lab = Lab::new(0.0, 0.6).set("gravity=[0, 0, 0]").wall("floor", FLOOR);
+        for run in lab.part("it", &solid.keys, &throw).run(0.02) {
+            assert_vector(run.part_velocity("it"), [0.0, 0.0, 0.6], 0.003);
+        }
+    }
+}
+
+#[test]
 fn a_blow_on_a_row_that_touches_keeps_its_energy() {
     let ball = |x: f64, speed: f64| [[x, 0.0, 0.0], [speed, 0.0, 0.0]];
     let row = [ball(-0.07, 1.0), ball(0.0, 0.0), ball(0.06, 0.0), ball(0.12, 0.0)];

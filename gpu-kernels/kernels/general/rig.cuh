@@ -3,6 +3,9 @@
 #pragma once
 #include "law.cuh"
 
+// In an impact, the points are solved again up to this many times.
+constexpr u32 MOST_REPEATS = 6;
+
 // The bounds are swept at most this often in a pass, or until they have settled to this.
 constexpr u32 MOST_ROUNDS = 24;
 constexpr double SETTLED = 1e-20;
@@ -158,8 +161,18 @@ struct Rig {
     // met.
     DEVICE void sweep(u32 number) const {
 #pragma unroll 1
-        for (u32 tier = 0; tier + 1 < tiers.length; tier++) {
-            FOR_EACH_HERE(at, tiers[tier], tiers[tier + 1]) solve(points[order[at]], number);
+        for (u32 repeat = 0, struck = true; repeat <= MOST_REPEATS && struck; repeat++) {
+#pragma unroll 1
+            for (u32 tier = 0; tier + 1 < tiers.length; tier++) {
+                FOR_EACH_HERE(at, tiers[tier], tiers[tier + 1]) solve(points[order[at]], number);
+                __syncthreads();
+            }
+            struck = false;
+#pragma unroll 1
+            for (u32 at = 0; at < points.length; at++) {
+                const RigImpact& impact = points[at].impact;
+                struck |= impact.restitution > 0 && impact.is_open(rows[points[at].row].impulse);
+            }
             __syncthreads();
         }
 #pragma unroll 1

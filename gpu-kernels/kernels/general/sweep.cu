@@ -5,9 +5,6 @@
 #include "masses.cuh"
 #include "rig.cuh"
 
-// In an impact, a constraint's points are solved again up to this many times.
-constexpr u32 MOST_REPEATS = 6;
-
 // Ends a substep for a constraint's points, and has them follow its bodies.
 DEVICE void follow(const GeneralConstraints& general, Gathered& pair, const PairLaws* laws, u32 index,
                    const Law& law) {

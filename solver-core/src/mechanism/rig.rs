@@ -10,6 +10,10 @@ use crate::pass::{Pass, Trial};
 use bytemuck::{Pod, Zeroable};
 use nalgebra::Matrix6;
 
+/// In an impact that rebounds, the points are swept this many more times. One sweep leaves a face
+/// that lands flat with a spin.
+const MOST_REPEATS: usize = 6;
+
 /// The bounds are swept at most this often in a pass.
 pub const MOST_ROUNDS: usize = 24;
 
@@ -196,11 +200,21 @@ impl Rig {
         if pass == Pass::Warm {
             return;
         }
-        let (visits, substep) = (self.visits(), f64::from(self.substep));
-        let Self { law, rows, weights, speeds, .. } = self;
-        for point in visits.map(|at| &self.points[at]) {
-            point.solve(&mut rows[point.rows()], substep, law, weights, speeds);
+        let substep = f64::from(self.substep);
+        for _ in 0..=MOST_REPEATS {
+            let (visits, Self { law, rows, weights, speeds, points, .. }) =
+                (self.visits(), &mut *self);
+            for point in visits.map(|at| &points[at]) {
+                point.solve(&mut rows[point.rows()], substep, law, weights, speeds);
+            }
+            let is_struck = |RigPoint { impact, row, .. }: &RigPoint| {
+                impact.restitution > 0.0 && impact.is_open(rows[*row as usize].impulse)
+            };
+            if !points.iter().any(is_struck) {
+                break;
+            }
         }
+        let Self { rows, weights, speeds, .. } = self;
         for _ in 0..MOST_ROUNDS {
             let (mut change, mut size) = (0.0, 0.0);
             for bound in &self.bounds {
