@@ -9,3 +9,6 @@ mod measure;
 pub mod report;
 pub mod run;
 mod statistics;
+
+pub use measure::flow::Channels;
+pub use statistics::Bins;

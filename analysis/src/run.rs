@@ -12,6 +12,8 @@ use std::ops::Range;
 pub struct Run {
     pub(crate) results: Results,
     pub(crate) scene: Surroundings,
+    /// For each frame, the last record of the series by then.
+    pub(crate) records: Vec<SeriesRow>,
     /// For each frame, how many bodies had left through outlets.
     pub(crate) removed_by: Vec<u64>,
     pub(crate) lost: Vec<Lost>,
@@ -52,11 +54,11 @@ impl Run {
     pub fn of(mut results: Results) -> Result<Self> {
         let (mut scene, lost) = (Surroundings::parse(results.scene())?, results.pass_over_lost());
         let frames = results.catalog().frames();
-        let (mut removed_by, mut stages) = (Vec::new(), Vec::<StageSpan>::new());
+        let (mut records, mut stages) = (Vec::new(), Vec::<StageSpan>::new());
         let (mut before, mut gaps, mut present) = (SeriesRow::zeroed(), Vec::new(), 0.0);
         results.visit_series(|row, _| {
-            while frames.get(removed_by.len()).is_some_and(|frame| frame.step < row.step) {
-                removed_by.push(before.removed);
+            while frames.get(records.len()).is_some_and(|frame| frame.step < row.step) {
+                records.push(before);
             }
             let (stage, start) = (row.stage as usize, row.time - row.duration);
             let after_gap = lost.iter().any(|it| before.step < it.step && it.step <= row.step);
@@ -81,9 +83,21 @@ impl Run {
             Ok(())
         })?;
         let SeriesRow { removed, day: days, .. } = before;
-        removed_by.resize(frames.len(), removed);
+        records.resize(frames.len(), before);
+        let removed_by = records.iter().map(|record| record.removed).collect();
         let inventory = present / stages.iter().map(|span| span.removed as f64).sum::<f64>();
-        let run = Self { results, scene, removed_by, lost, gaps, stages, removed, days, inventory };
+        let run = Self {
+            results,
+            scene,
+            records,
+            removed_by,
+            lost,
+            gaps,
+            stages,
+            removed,
+            days,
+            inventory,
+        };
         run.loss().inspect(|loss| tracing::warn!("{loss}, so part of the run is left out"));
         Ok(run)
     }

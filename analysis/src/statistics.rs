@@ -9,6 +9,34 @@ pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
     sum / count
 }
 
+/// Bins as a user chooses them.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Bins {
+    /// So many of equal width, at least one.
+    Equal(usize),
+    /// Two or more, rising.
+    Edges(Vec<f64>),
+}
+
+impl Bins {
+    /// Equal bins cover `range`.
+    pub(crate) fn edges(&self, Range { start, end }: Range<f64>) -> Vec<f64> {
+        match *self {
+            Self::Equal(count) => {
+                (0..=count).map(|edge| start + (end - start) * edge as f64 / count as f64).collect()
+            }
+            Self::Edges(ref edges) => edges.clone(),
+        }
+    }
+}
+
+/// One of a sequence of points that fill the unit cube evenly, and never repeat.
+pub fn spread_in_cube(number: usize) -> [f64; 3] {
+    // The powers of 1/x for x⁴ = x + 1.
+    const STRIDES: [f64; 3] = [0.8191725133961645, 0.6710436067037893, 0.5497004779019703];
+    STRIDES.map(|stride| (0.5 + number as f64 * stride).fract())
+}
+
 /// Means of values that fall into numbered bins.
 pub struct BinnedMeans(Vec<[f64; 2]>);
 

@@ -15,6 +15,7 @@ pub mod output;
 mod particles;
 pub mod results;
 pub mod scene;
+pub mod spheres;
 pub mod summary;
 mod table;
 mod text;

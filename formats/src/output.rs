@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Lets `write` fill `output`, or for `-` standard output. A file is replaced only by a complete
 /// one, and never if it is among the results in `folder`.
@@ -53,10 +53,39 @@ pub fn claim(path: &Path, is_ours: impl Fn(&str) -> bool) -> Result<()> {
         return Ok(());
     }
     Err(Error::BadInput(format!(
-        "{} would be replaced, and is not from an earlier report; move it, or choose another \
-         --output",
+        "{} would be replaced, and is not from an earlier report or export; move it, or choose \
+         another --output",
         path.display()
     )))
+}
+
+/// [`claim`]s the name of `output` with one more extension. A stream has nothing beside it.
+pub fn claim_beside(
+    output: &Path,
+    extension: &str,
+    is_ours: impl Fn(&str) -> bool,
+) -> Result<Option<PathBuf>> {
+    if output == Path::new("-") || is_stream(output) {
+        return Ok(None);
+    }
+    let path = output.with_added_extension(extension);
+    claim(&path, is_ours).map(|()| Some(path))
+}
+
+/// [`check`]s a second output, which must be neither the first nor among the results in `folder`.
+pub fn check_beside(folder: &Folder, output: &Path, (option, path): (&str, &Path)) -> Result<()> {
+    check(option, path, ("one of the results", &|target| folder.owns(target)))?;
+    let real = |path: &Path| {
+        let unmade = || Some(folder_of(path).canonicalize().ok()?.join(path.file_name()?));
+        path.canonicalize().ok().or_else(unmade)
+    };
+    if real(path) == real(output) {
+        let path = path.display();
+        return Err(Error::BadInput(format!(
+            "{option} {path}: that is --output; choose another name"
+        )));
+    }
+    Ok(())
 }
 
 /// A pipe, a device or a file that the shell has opened must not be replaced by another.

@@ -1,6 +1,8 @@
 //! The commands and their options.
 
+use super::choices;
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use scree_analysis::{Bins, Channels};
 use scree_simulation::run::BackendChoice;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -123,9 +125,39 @@ pub struct ExportArguments {
     /// For griffin and kugelpy-channels: how many flow channels [default: 5]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=40))]
     pub channels: Option<u8>,
+    /// In place of --channels: the radii at which channels meet where the bed is widest, in m
+    #[arg(long, value_name = "R,R,...", value_parser = choices::radii, conflicts_with = "channels")]
+    pub edges: Option<Channels>,
+    /// For serpent and openmc: which pebbles of a kind share a universe [default: kind]
+    #[arg(long, value_enum, value_name = "BY")]
+    pub universes: Option<Universes>,
+    /// For --universes burnup or exposure: how many bins, or their edges [default: 10]
+    #[arg(long, value_name = "N|EDGES", value_parser = choices::bins_from_zero)]
+    pub bins: Option<Bins>,
+    /// For a Monte Carlo code: a CSV table of who is in each row [default with --universes: FILE.csv]
+    #[arg(long, value_name = "FILE")]
+    pub table: Option<PathBuf>,
+    /// For a Monte Carlo code: leave pebbles in the air, and leave out those that wait at an inlet
+    #[arg(long)]
+    pub as_is: bool,
+    /// For moose: how many cells along the radius, or their edges in m
+    #[arg(long, value_name = "N|EDGES", value_parser = choices::bins_from_zero)]
+    pub radii: Option<Bins>,
+    /// For moose: how many cells along the height, or their edges in m
+    #[arg(long, value_name = "N|EDGES", value_parser = choices::bins, allow_hyphen_values = true)]
+    pub heights: Option<Bins>,
 }
 
 pub const CHANNELS: u8 = 5;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Universes {
+    Kind,
+    Pebble,
+    Pass,
+    Burnup,
+    Exposure,
+}
 
 #[derive(Debug, Args)]
 pub struct ReportArguments {
@@ -142,6 +174,9 @@ pub struct ReportArguments {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=40))]
     #[arg(default_value_t = CHANNELS)]
     pub channels: u8,
+    /// In place of --channels: the radii at which channels meet where the bed is widest, in m
+    #[arg(long, value_name = "R,R,...", value_parser = choices::radii, conflicts_with = "channels")]
+    pub edges: Option<Channels>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -156,7 +191,7 @@ pub enum Format {
     Contacts,
     /// A Serpent pbed file, free of overlap
     Serpent,
-    /// A Python list of spheres for OpenMC, free of overlap
+    /// Spheres for OpenMC, free of overlap: arrays in FILE.h5, or else a Python module
     Openmc,
     /// Centres for HxF, free of overlap
     Hxf,

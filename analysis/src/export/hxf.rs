@@ -1,8 +1,7 @@
 //! Frames for HxF, which knows a pebble by its row and wants every row in every file.
 
-use super::monte_carlo::{cleared, warn_of_sizes};
-use crate::bed::Bed;
-use crate::bed::placement::Placement;
+use super::inventory::Inventory;
+use super::monte_carlo::warn_of_sizes;
 use crate::run::Run;
 use scree_core::{Error, Result};
 use scree_formats::output::{Sink, deliver, make_folder};
@@ -10,13 +9,7 @@ use scree_formats::results::{EventKind, Point};
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::Path;
 
-pub fn frame(run: &Run, frame: usize, scale: f64, sink: &mut Sink) -> Result<()> {
-    let (points, _) = cleared(run, Bed::of_frame(run, frame)?)?;
-    warn_of_sizes(&points);
-    write(&points, scale, sink)
-}
-
-fn write(points: &[Point], scale: f64, sink: &mut Sink) -> Result<()> {
+pub(super) fn write(points: &[Point], scale: f64, sink: &mut Sink) -> Result<()> {
     sink.table(|csv| {
         csv.row(["x", "y", "z"])?;
         points.iter().try_for_each(|point| csv.row(point.position.map(|x| x * scale)))
@@ -35,7 +28,8 @@ struct Step {
 }
 
 /// Writes `step0.csv`, `step1.csv` and so on, from the last frame before any pebble has left.
-pub fn steps(run: &Run, every: u64, scale: f64, folder: &Path) -> Result<()> {
+/// With `as_is`, pebbles stay in the air.
+pub fn steps(run: &Run, every: u64, scale: f64, as_is: bool, folder: &Path) -> Result<()> {
     if let Some(loss) = run.loss() {
         return Err(Error::Failed(format!("{loss}, and HxF's rows follow every entry and exit")));
     }
@@ -58,15 +52,17 @@ pub fn steps(run: &Run, every: u64, scale: f64, folder: &Path) -> Result<()> {
     let mut rows = first;
     for (number, step) in steps.iter().enumerate() {
         fill(&mut rows, step, &run.results.frame(step.frame)?);
-        let walls = Placement::of_frame(run, step.frame)?.walls(run);
-        let (points, _) = cleared(run, Bed::new(rows.clone(), walls, &run.scene.domain))?;
+        let under_way = (0..rows.len()).filter(|&at| step.under_way.contains_key(&rows[at].id));
+        let arriving = (!as_is).then(|| Vec::from_iter(under_way));
+        let Inventory { points, .. } =
+            Inventory::of_points(run, step.frame, rows.clone(), arriving.as_deref())?;
         make_folder(folder)?;
         deliver(run.results.folder(), &path(number), |sink| write(&points, scale, sink))?;
     }
     let miss = |(number, step): (u64, &Step)| run.removed_by[step.frame].abs_diff(number * every);
     tracing::info!(
         "wrote {} steps of {} rows, each within {} pebbles of a multiple of {every}; up to {} \
-         pebbles between outlet and inlet are placed where they next enter",
+         pebbles between outlet and inlet come from where they next enter",
         steps.len(),
         rows.len(),
         (0..).zip(&steps).map(miss).max().unwrap_or(0),

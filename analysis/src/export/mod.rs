@@ -5,9 +5,12 @@
 pub mod continuum;
 pub mod dump;
 pub mod hxf;
+mod inventory;
+mod landing;
 pub mod monte_carlo;
 pub mod paraview;
 mod separate;
+mod universes;
 
 use crate::run::Run;
 use scree_core::{Error, Result};

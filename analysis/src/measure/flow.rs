@@ -7,8 +7,8 @@
 use super::grid::Grid;
 use crate::bed::{Bed, center};
 use crate::run::Run;
-use crate::statistics::longest_stretch;
-use scree_core::{Result, Vec3};
+use crate::statistics::{Bins, longest_stretch};
+use scree_core::{Error, Result, Vec3};
 use scree_formats::results::Point;
 use std::f64::consts::PI;
 use std::ops::Range;
@@ -46,6 +46,15 @@ pub struct Flow {
     crossings: Vec<f64>,
     /// By row and shell: grain seconds.
     presence: Vec<f64>,
+}
+
+/// How to divide the bed into channels, where it is widest.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Channels {
+    /// So many of equal width.
+    Equal(usize),
+    /// At these rising radii, m. They leave out the axis and the walls.
+    At(Vec<f64>),
 }
 
 /// A stream tube. Its lines are `[r, z]` points, in the direction of the flow.
@@ -229,20 +238,29 @@ impl Flow {
         if greatest > 0.0 { passed.rev().collect() } else { passed.collect() }
     }
 
-    /// Channels that are equally wide where the bed is widest, from the inside out. There are
-    /// none if the flow is too slight to tell.
-    pub fn channels(&self, count: usize) -> Vec<Channel> {
+    /// From the inside out. There are none if the flow is too slight to tell.
+    pub fn channels(&self, choice: &Channels) -> Result<Vec<Channel>> {
         let rows = self.passed_rows();
         if rows.len() < 2 {
-            return Vec::new();
+            return Ok(Vec::new());
         }
         let width = |row: usize| self.edges(row)[1] - self.edges(row)[0];
         let widest = rows.iter().map(|&row| width(row)).fold(0.0, f64::max);
         let wide: Vec<_> =
             rows.iter().filter(|&&row| width(row) > widest - self.diameter).collect();
         let reference = *wide[wide.len() / 2];
-        let radius =
-            |edge: usize| self.edges(reference)[0] + width(reference) * edge as f64 / count as f64;
+        let [inner, outer] = self.edges(reference);
+        let radii = match choice {
+            Channels::Equal(count) => Bins::Equal(*count).edges(inner..outer),
+            Channels::At(radii) => [&[inner], &radii[..], &[outer]].concat(),
+        };
+        if !radii.is_sorted_by(|a, b| a < b) {
+            return Err(Error::BadInput(format!(
+                "--edges: the bed reaches from a radius of {inner:.4} to {outer:.4} m; give the \
+                 radii between those at which channels meet, in metres"
+            )));
+        }
+        let (count, radius) = (radii.len() - 1, |edge: usize| radii[edge]);
         let mut shares = vec![0.0_f64];
         for edge in 1..count {
             let share =
@@ -273,6 +291,6 @@ impl Flow {
                 outer: line(high),
             }
         };
-        (0..count).map(channel).collect()
+        Ok((0..count).map(channel).collect())
     }
 }

@@ -3,7 +3,7 @@
 use super::grid::Grid;
 use super::matter::{self, Matter};
 use crate::bed::{Bed, center};
-use crate::statistics::{longest_stretch, quantiles};
+use crate::statistics::{longest_stretch, quantiles, spread_in_cube};
 use rayon::prelude::*;
 use scree_core::Vec3;
 use std::f64::consts::TAU;
@@ -174,16 +174,41 @@ fn round_walls(bed: &Bed, heights: &Range<f64>) -> Option<[f64; 2]> {
     outer.is_finite().then_some([inner.max(0.0), outer])
 }
 
+/// Tallies the cells between these rising radii and heights, row by row.
+pub fn between(bed: &Bed, radii: &[f64], heights: &[f64]) -> Vec<Tally> {
+    let (width, span) = (radii[radii.len() - 1], heights[0]..heights[heights.len() - 1]);
+    let bin = |edges: &[f64], value: f64| {
+        edges[..edges.len() - 1].partition_point(|&edge| edge <= value).checked_sub(1)
+    };
+    let (columns, rows) = (radii.len() - 1, heights.len() - 1);
+    tally(bed, width, span.clone(), columns * rows, |out, up| {
+        let row = bin(heights, span.start + up * (span.end - span.start))?;
+        Some(row * columns + bin(radii, out * width)?)
+    })
+}
+
 /// Tallies a cylinder about the axis in equal bins of radius and height, row by row.
 fn probe(bed: &Bed, width: f64, heights: Range<f64>, [columns, rows]: [usize; 2]) -> Vec<Tally> {
-    // The powers of 1/x for x⁴ = x + 1: multiples of them fill a cube evenly and never repeat.
-    const STRIDES: [f64; 3] = [0.8191725133961645, 0.6710436067037893, 0.5497004779019703];
+    tally(bed, width, heights, columns * rows, |out, up| {
+        Some((up * rows as f64) as usize * columns + (out * columns as f64) as usize)
+    })
+}
+
+/// The same in any `count` bins. `bin` takes shares of the radius and of the height.
+fn tally(
+    bed: &Bed,
+    width: f64,
+    heights: Range<f64>,
+    count: usize,
+    bin: impl Fn(f64, f64) -> Option<usize> + Sync,
+) -> Vec<Tally> {
     const BATCH: usize = 1 << 16;
-    let empty = || vec![Tally::default(); columns * rows];
+    let empty = || vec![Tally::default(); count];
     let batch = |batch: usize| {
         let (mut tallies, mut scratch) = (empty(), Vec::new());
         for number in batch * BATCH..(batch + 1) * BATCH {
-            let [out, round, up] = STRIDES.map(|stride| (0.5 + number as f64 * stride).fract());
+            let [out, round, up] = spread_in_cube(number);
+            let Some(bin) = bin(out, up) else { continue };
             let (sine, cosine) = (TAU * round).sin_cos();
             let height = heights.start + up * (heights.end - heights.start);
             let point = bed.axis + Vec3::new(out * width * cosine, out * width * sine, height);
@@ -194,7 +219,6 @@ fn probe(bed: &Bed, width: f64, heights: Range<f64>, [columns, rows]: [usize; 2]
                 Matter::Void => Tally { all, bed: all, solid: 0 },
                 Matter::Outside => Tally { all, bed: 0, solid: 0 },
             };
-            let bin = (up * rows as f64) as usize * columns + (out * columns as f64) as usize;
             tallies[bin] = tallies[bin] + tally;
         }
         tallies

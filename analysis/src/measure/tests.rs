@@ -110,7 +110,7 @@ fn a_parabolic_flow_has_poiseuilles_shares_whichever_way_it_goes() {
         }
         let mut flow = Flow::over(&Bed::new(before.clone(), Vec::new(), &open_space()));
         flow.add(&before, &after, 2.0, Vec3::repeat(1e3));
-        for channel in flow.channels(3) {
+        for channel in flow.channels(&crate::Channels::Equal(3)).unwrap() {
             let [inner, outer] =
                 channel.radii.map(|r| 1.0 - (1.0 - (r / RADIUS).min(1.0).powi(2)).powi(2));
             assert_near(channel.fraction, outer - inner, 0.03);

@@ -10,6 +10,7 @@ mod snapshot;
 mod svg;
 mod view;
 
+use crate::Channels;
 use crate::run::Run;
 use content::{Comparison, Report};
 use scree_core::{Error, Result};
@@ -19,12 +20,11 @@ use scree_formats::{Folder, folder_of};
 use snapshot::Snapshot;
 use std::path::{Path, PathBuf};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Options {
     /// The frame to picture and measure; unset, the last.
     pub frame: Option<usize>,
-    /// How many flow channels to divide the bed into.
-    pub channels: usize,
+    pub channels: Channels,
 }
 
 /// Writes the page, and beside it under the same stem `.json`, `.csv` and a folder `-tables`.
@@ -45,7 +45,7 @@ pub fn write(dirs: &[PathBuf], options: Options, output: Option<&Path>) -> Resul
     let mut reports = Vec::new();
     for (run, name) in runs.iter().zip(names(dirs)) {
         let snapshot = Snapshot::of(run, options.frame.unwrap_or(run.last_frame()))?;
-        let sections = sections::of(&snapshot, options.channels, &runs[0].scene.plots)?;
+        let sections = sections::of(&snapshot, &options.channels, &runs[0].scene.plots)?;
         reports.push(Report { name, scene: run.scene.keys().into_iter().collect(), sections });
     }
 

@@ -3,9 +3,10 @@
 use super::document::{Node, leaves, number_at};
 use super::fields::Item;
 use super::plots::{self, Plot};
+use super::regions::Regions;
 use super::solids::{self, Use};
 use super::{grains, materials, motions, posed, walls};
-use scree_core::geometry::Aabb;
+use scree_core::geometry::{Aabb, Region};
 use scree_core::model::{Domain, Movement, Wall};
 use scree_core::shape::Shape;
 use scree_core::{Error, Result, Vec3};
@@ -27,6 +28,8 @@ pub struct Surroundings {
     pub shapes: Result<Vec<Option<Arc<Shape>>>>,
     /// Likewise for each part; none for one that has no shape.
     pub parts: Result<Vec<Option<Arc<Shape>>>>,
+    /// The region of each.
+    pub inlets: Vec<Region>,
     pub plots: Vec<Plot>,
     scene: Table,
 }
@@ -41,6 +44,7 @@ impl Surroundings {
         let here = Path::new("");
         let movements = motions::read(&root, here);
         let materials = movements.clone().and_then(|_| materials::read(&root, here));
+        let (regions, inlets) = (Regions::read(&root)?, root.named("inlets")?);
         Ok(Self {
             gravity: root.need("gravity", "[0, 0, -9.81]")?.vector()?,
             domain: Domain { bounds: Aabb { min: corner("min")?, max: corner("max")? }, periodic },
@@ -52,6 +56,7 @@ impl Surroundings {
             parts: (root.named("bodies")?.iter())
                 .map(|(_, fields)| Ok(solids::read(fields, here, Use::Part)?.map(Arc::new)))
                 .collect(),
+            inlets: inlets.iter().map(|(_, inlet)| regions.of(inlet)).collect::<Result<_>>()?,
             plots: plots::read(&root)?,
             scene: resolved.parse().map_err(|error| Error::Failed(format!("{error}")))?,
         })

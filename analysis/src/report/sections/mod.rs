@@ -11,10 +11,11 @@ mod structure;
 
 use super::content::Section;
 use super::snapshot::Snapshot;
+use crate::Channels;
 use scree_core::Result;
 use scree_formats::scene::Plot;
 
-pub fn of(snapshot: &Snapshot, channels: usize, plots: &[Plot]) -> Result<Vec<Section>> {
+pub fn of(snapshot: &Snapshot, channels: &Channels, plots: &[Plot]) -> Result<Vec<Section>> {
     let [walls, contacts] = forces::sections(snapshot)?;
     let [discharge, solver] = history::sections(snapshot)?;
     let (Snapshot { run, straight, .. }, names) = (snapshot, snapshot.run.names());

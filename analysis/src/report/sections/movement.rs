@@ -1,6 +1,6 @@
 //! How the grains move: the mean flow and residence times.
 
-use crate::measure::flow::{Channel, Flow};
+use crate::measure::flow::{Channel, Channels, Flow};
 use crate::measure::residence::{Distribution, Residence};
 use crate::report::chart::Scale;
 use crate::report::content::{Section, table};
@@ -12,16 +12,16 @@ use scree_core::Result;
 /// Frames are far apart if more than this share of the bed leaves between them.
 const COARSE: f64 = 0.05;
 
-pub fn flow(Snapshot { run, bed, grain, .. }: &Snapshot, count: usize) -> Result<Section> {
+pub fn flow(Snapshot { run, bed, grain, .. }: &Snapshot, choice: &Channels) -> Result<Section> {
     let method = &format!(
         "Averaged over the stages that discharge, from how far each {grain} moves between \
-        frames. The channels are equally wide where the bed is widest, and each keeps its share of \
+        frames. The channels have their radii where the bed is widest, and each keeps its share of \
         the flow along its length. A transit time is the {grain}s in a channel over its flow."
     );
     let mut section = Section::new("flow", "Flow", method);
     let flow = Flow::of(run)?;
     let flow = flow.as_ref();
-    let channels = flow.map_or(Vec::new(), |flow| flow.channels(count));
+    let channels = flow.map_or(Ok(Vec::new()), |flow| flow.channels(choice))?;
     let turnovers = flow.map_or(f64::NAN, |flow| flow.removed as f64 / run.inventory);
     let between_frames = flow.map_or(f64::NAN, |flow| turnovers / flow.intervals as f64);
     if run.removed == 0 {
