@@ -15,6 +15,8 @@
 
 #![warn(missing_docs)]
 
+#[doc(hidden)]
+pub mod cli;
 mod error;
 mod mechanics;
 mod run;
@@ -24,5 +26,5 @@ mod world;
 pub use error::Error;
 pub use mechanics::{Body, Joint, Load, Mechanism, Motor, Signal, Vector};
 pub use run::{Backend, Run};
-pub use simulation::{BodyState, Event, JointState, Outcome, Passage, Simulation, Span};
+pub use simulation::{BodyState, Event, JointState, Outcome, Passage, Route, Simulation, Span};
 pub use world::World;

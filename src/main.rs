@@ -1,7 +1,5 @@
 //! The `scree` command.
 
-mod cli;
-
 fn main() -> std::process::ExitCode {
-    cli::main().into()
+    scree::cli::main(std::env::args_os()).into()
 }

@@ -14,6 +14,7 @@ use std::time::Instant;
 pub struct Run {
     options: Options,
     threads: Option<NonZeroUsize>,
+    open_ended: bool,
 }
 
 /// What to compute on.
@@ -32,12 +33,29 @@ pub enum Backend {
 impl Run {
     /// Nothing is read or written until [`Self::execute`] or [`Self::start`].
     pub fn new(scene: impl Into<PathBuf>, out: impl Into<PathBuf>) -> Self {
-        Self { options: Options::new(scene.into(), Some(out.into())), threads: None }
+        Self {
+            options: Options::new(scene.into(), Some(out.into())),
+            threads: None,
+            open_ended: false,
+        }
     }
 
     /// A run that writes no file.
     pub fn in_memory(scene: impl Into<PathBuf>) -> Self {
-        Self { options: Options::new(scene.into(), None), threads: None }
+        Self { options: Options::new(scene.into(), None), threads: None, open_ended: false }
+    }
+
+    /// Takes this TOML in place of the scene's file, which need not exist. Paths still count from
+    /// that file's folder.
+    pub fn text(mut self, toml: impl Into<String>) -> Self {
+        self.options.text = Some(toml.into());
+        self
+    }
+
+    /// Lets the [`Simulation`] advance beyond the end of the last stage, whose settings go on.
+    pub fn open_ended(mut self) -> Self {
+        self.open_ended = true;
+        self
     }
 
     /// As `--backend`.
@@ -97,9 +115,9 @@ impl Run {
 
     /// The same on all ranks of `world`, each of which calls this.
     pub fn start_on(&self, World(world): &World) -> Result<Simulation, Error> {
-        let (options, pool) = (self.options(), self.pool(world)?);
+        let (options, pool) = (Options { for_program: true, ..self.options() }, self.pool(world)?);
         let session = pool.install(|| Session::open(&options, world)).map_err(Error::of)?;
-        Ok(Simulation::new(session, Some(pool)))
+        Ok(Simulation::new(session, Some(pool), self.open_ended))
     }
 
     fn options(&self) -> Options {

@@ -77,11 +77,13 @@ fn a_finished_run_stays_finished_until_it_gets_another_stage() {
 }
 
 #[test]
-fn solver_and_output_settings_may_change_and_physics_may_not() {
+fn solver_and_output_settings_may_change_and_the_bodies_and_walls_may_not() {
     let case = stopped_after(&["10"]);
     for (change, name) in [
-        ("materials.graphite.friction=0.4", "friction"),
-        ("outlets.discharge.rate=5", "discharge"),
+        ("materials.graphite.density=900", "density"),
+        ("outlets.discharge.region.radius=0.1", "discharge"),
+        ("outlets.dischrage.rate=5", "did you mean `discharge`"),
+        ("outlets.discharge.rate=-5", "positive"),
         ("stages.fill.duration=0.3", "duration"),
     ] {
         assert_refused_untouched(&case, &["--resume", "--set", change], &[name]);

@@ -26,6 +26,8 @@ pub struct Summary {
     pub discarded: u64,
     pub escaped: u64,
     pub waiting: u64,
+    #[serde(default)]
+    pub held: u64,
     pub max_overlap: f64,
     pub final_overlap: Option<f64>,
     pub input_overlap: f64,
@@ -49,6 +51,8 @@ pub struct Summary {
     pub frames: u64,
     pub checkpoint_step: Option<u64>,
     pub warnings: Vec<String>,
+    #[serde(default)]
+    pub changes: Vec<Change>,
     pub backend: String,
     pub ranks: usize,
     pub threads: usize,
@@ -58,6 +62,15 @@ pub struct Summary {
     pub peak_memory_bytes: Vec<u64>,
     /// For each rank.
     pub traffic: Vec<Value>,
+}
+
+/// A change of operation that a resume or a program has made.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Change {
+    pub time: f64,
+    pub day: f64,
+    /// In words.
+    pub change: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -16,4 +16,5 @@ mod sphere_grid;
 mod stage;
 mod stored;
 
-pub use simulation::{Advance, Simulation, State};
+pub use flow::{Choice, Router};
+pub use simulation::{Advance, Aim, Simulation, State};

@@ -27,6 +27,12 @@ pub fn orientation(stream: &mut Stream) -> [f64; 4] {
     }
 }
 
+/// Of mean 0 and standard deviation 1 (Box and Muller 1958).
+pub fn normal(stream: &mut Stream) -> f64 {
+    let [size, turn]: [f64; 2] = [stream.random(), stream.random()];
+    (-2.0 * (1.0 - size).ln()).sqrt() * (std::f64::consts::TAU * turn).cos()
+}
+
 /// The radius of the grain of a kind that has this number in a fill or a feed, m. The numbers step
 /// through the distribution by the golden ratio, so that even a short run of them follows it.
 pub fn radius(model: &Model, kind: usize, number: u64) -> Option<f64> {

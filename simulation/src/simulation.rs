@@ -1,17 +1,21 @@
 //! A scene in motion.
 
+mod changes;
+
+pub use changes::Aim;
+
 use crate::arrays::{self, Change};
-use crate::flow::{Flow, StepContext};
+use crate::flow::{Flow, Router, StepContext};
 use crate::stage::{self, Progress, Status};
-use crate::{fill, listed, stored};
+use crate::{fill, listed, scales, stored};
 use scree_core::backend::{Contact, Motion, Place, Quantity};
 use scree_core::geometry::Aabb;
 use scree_core::mechanism::{PartState, Readings};
 use scree_core::model::Columns;
 use scree_core::record::{Event, Sample, Totals};
 use scree_core::solver::Row;
-use scree_core::state::Entry;
-use scree_core::step::{self, Dial, Drive, Plan};
+use scree_core::state::{Entry, QueuedGrain};
+use scree_core::step::{Dial, Drive, Plan};
 use scree_core::{Backend, Comm, Error, Grain, Model, Result, Snapshot, Stepper};
 use scree_driver::World;
 use scree_driver::{Balance, Subdomain, Traffic};
@@ -44,6 +48,10 @@ struct Own {
 }
 
 impl Own {
+    fn stages_begun(&self) -> usize {
+        self.totals.stage + usize::from(self.progress.steps > 0)
+    }
+
     fn columns(&self, model: &Model) -> Columns {
         model.columns.clone().and(if self.forced { &Columns::FORCE } else { &[] })
     }
@@ -56,7 +64,12 @@ impl State {
 
     /// How many of the model's stages have taken a step. The others may still be changed.
     pub fn stages_begun(&self) -> usize {
-        self.own.totals.stage + usize::from(self.own.progress.steps > 0)
+        self.own.stages_begun()
+    }
+
+    /// The digest of the file of burnups that was loaded last.
+    pub fn burnups(&self) -> Option<u64> {
+        self.own.flow.burnups
     }
 }
 
@@ -68,6 +81,8 @@ pub struct Advance {
     pub warnings: Vec<String>,
     /// Why a stage that has no duration will never end. The state is sound and can be resumed.
     pub stuck: Option<String>,
+    /// Why a program's router has left bodies without a route. The state is sound then too.
+    pub unrouted: Option<Error>,
 }
 
 /// A scene in motion. All calls are collective, and an error is the same on every rank.
@@ -80,13 +95,18 @@ pub struct Simulation {
     state: Own,
     /// Those of starting or resuming, which go out with the next step's.
     warnings: Vec<String>,
+    /// These two are a program's.
+    aim: Aim,
+    router: Option<Router>,
+    /// Of the steps since the last stage ended. No result depends on it.
+    sequel: Progress,
 }
 
 impl Simulation {
     /// Reads and places the first bodies, and refuses them if they overlap deeply.
     pub fn start(model: Arc<Model>, world: &World, mut backend: Box<dyn Backend>) -> Result<Self> {
         let comm = world.comm();
-        step::check(&model, comm.size())?;
+        changes::check(&model, comm.size())?;
         let mut warnings = Vec::new();
         let mut first = comm.agree(stored::read(&model, comm, &mut warnings))?;
         let mut placed = [first.bodies.clone(), comm.agree(listed::read(&model, comm))?].concat();
@@ -108,13 +128,27 @@ impl Simulation {
         if let Some(contact) = worst.filter(|_| state.input_overlap > listed::DEEPEST_OVERLAP) {
             return Err(listed::refuse(&model, &contact));
         }
-        Self { model, world: world.clone(), backend, halo, stepper, state, warnings }.with_burnups()
+        Self::of(model, world, (backend, halo), stepper, state, warnings)
     }
 
-    fn with_burnups(mut self) -> Result<Self> {
+    fn of(
+        model: Arc<Model>,
+        world: &World,
+        (backend, halo): (Box<dyn Backend>, Subdomain),
+        stepper: Stepper,
+        state: Own,
+        warnings: Vec<String>,
+    ) -> Result<Self> {
+        let (world, (aim, router, sequel)) = (world.clone(), Default::default());
+        let mut this =
+            Self { model, world, backend, halo, stepper, state, warnings, aim, router, sequel };
+        this.load_burnups().map(|()| this)
+    }
+
+    fn load_burnups(&mut self) -> Result<()> {
         let (flow, storage) = (&mut self.state.flow, self.backend.storage_mut());
         self.warnings.extend(arrays::load_burnups(flow, &self.model, self.world.comm(), storage)?);
-        Ok(self)
+        Ok(())
     }
 
     /// Goes on from a checkpoint, whose bodies `read` gives in `parts` parts.
@@ -130,7 +164,7 @@ impl Simulation {
         read: &mut dyn FnMut(usize) -> Result<Snapshot>,
     ) -> Result<Self> {
         let comm = world.comm();
-        step::check(&model, comm.size())?;
+        changes::check(&model, comm.size())?;
         let (begun, State { own: mut state, dial, drive }) = (state.stages_begun(), state);
         let mut mine = (comm.rank()..parts).step_by(comm.size()).map(read);
         let first = mine.next().unwrap_or_else(|| Ok(Snapshot::default()));
@@ -138,6 +172,16 @@ impl Simulation {
             mine.try_for_each(|part| part.map(|part| all.append(part))).map(|()| all)
         }))?;
         state.columns(&model).impose_on(&mut snapshot);
+        let mut misfits =
+            [u64::from(!snapshot.bodies.iter().all(|it| scales::allows(&model, it.radius)))];
+        comm.union(&mut misfits);
+        if misfits != [0] {
+            return Err(Error::BadInput(
+                "the checkpoint has particles that are larger or smaller than any that this scene \
+                 places or feeds; keep their kind in a `mix`, as an earlier entry of a list"
+                    .into(),
+            ));
+        }
         if count(comm, &snapshot.bodies) != state.totals.bodies
             || !state.flow.suits(&model)
             || begun > model.stages.len()
@@ -152,13 +196,8 @@ impl Simulation {
             snapshot = distribute(&model, comm, &mut state, snapshot)?;
         }
         let halo = install(&model, world, &mut *backend, &state, snapshot)?;
-        let mut stepper = Stepper::resume(model.clone(), dial, drive);
-        // Those of the last step are on.
-        if let Some(stage) = model.stages.get(begun.saturating_sub(1)) {
-            stepper.switch_walls(&stage.walls);
-        }
-        let (world, warnings) = (world.clone(), Vec::new());
-        Self { model, world, backend, halo, stepper, state, warnings }.with_burnups()
+        let stepper = changes::stepper(&model, dial, drive, begun);
+        Self::of(model, world, (backend, halo), stepper, state, Vec::new())
     }
 
     /// With each rank's bodies from [`Self::backend`], all that a resume needs.
@@ -212,16 +251,21 @@ impl Simulation {
 
     /// The same with a step of at most `limit` seconds.
     pub fn advance_within(&mut self, limit: f64) -> Result<Advance> {
-        let Self { model, world, backend, halo, stepper, state, warnings } = self;
+        self.take_up_operation()?;
+        let Self { model, world, backend, halo, stepper, state, warnings, aim, router, sequel } =
+            self;
         let (model, comm, backend) = (&**model, world.comm(), &mut **backend);
         let columns = &state.columns(model);
         let Own { totals, stage_start, progress, flow, balance, .. } = state;
-        let Some(stage) = model.stages.get(totals.stage) else {
-            return Err(Error::Failed("the last stage has ended".into()));
+        let (is_sequel, endless) = (totals.stage >= model.stages.len(), aim.sequel(model, totals));
+        let (stage, progress) = match (model.stages.get(totals.stage), &endless) {
+            (Some(stage), _) => (stage, progress),
+            (None, Some(stage)) => (stage, sequel),
+            (None, None) => return Err(Error::Failed("the last stage has ended".into())),
         };
         let mut warnings = std::mem::take(warnings);
         stepper.switch(stage)?;
-        if progress.steps == 0 && totals.stage > 0 {
+        if progress.steps == 0 && totals.stage > 0 && !is_sequel {
             warnings.extend(stage::ease_out(model, totals.stage, stepper, backend, halo)?);
         }
         if model.stages.iter().any(|stage| stage.gauge.is_some()) {
@@ -236,11 +280,17 @@ impl Simulation {
                 step.motion.bodies
             )));
         }
-        progress.tick(stage, step.duration);
+        progress.tick(stage, step.duration, totals.day);
         totals.steps += 1;
-        totals.time = *stage_start + progress.elapsed;
+        if is_sequel {
+            // A stage that is added later begins here.
+            *stage_start += step.duration;
+        }
+        totals.time = *stage_start + if is_sequel { 0.0 } else { progress.elapsed };
 
-        let (duration, allowance) = (step.duration, progress.allowance(stage));
+        let (duration, allowance) = (step.duration, progress.allowance(stage, model, totals.day));
+        let day =
+            aim.day_at_rest(stage, progress.day_at_rest(stage, duration, totals.day), is_sequel);
         let (partition, poses) = (&balance.partition, &stepper.poses());
         let (parts, storage) = (stepper.parts(), backend.storage_mut());
         let mut context = StepContext {
@@ -254,9 +304,11 @@ impl Simulation {
             parts,
             duration,
             allowance,
+            day,
+            router: router.as_mut(),
         };
         let mut outcome = flow.pass(&mut context, totals)?;
-        let status = progress.assess(&context, &step, &mut outcome)?;
+        let status = progress.assess(&context, &step, &mut outcome, totals.day)?;
         warnings.append(&mut outcome.warnings);
         let mut stuck = None;
         match status {
@@ -272,7 +324,7 @@ impl Simulation {
             halo.move_to(&model.domain, &balance.partition);
         }
         let sample = Sample { totals: *totals, step };
-        Ok(Advance { sample, events: outcome.events, warnings, stuck })
+        Ok(Advance { sample, events: outcome.events, warnings, stuck, unrouted: outcome.unrouted })
     }
 
     pub fn totals(&self) -> Totals {
@@ -295,9 +347,14 @@ impl Simulation {
         arrays::read(self.backend.storage(), quantity, &self.state.totals, self.world.comm())
     }
 
-    /// The id and the columns of each grain that an outlet has sent to an inlet, and that waits.
-    pub fn waiting(&self) -> impl Iterator<Item = (u64, &[f64])> {
+    /// Each grain that has left through an outlet and may come back, with its id.
+    pub fn waiting(&self) -> impl Iterator<Item = (u64, &QueuedGrain)> {
         self.state.flow.waiting()
+    }
+
+    /// How many of those are not due at an inlet yet.
+    pub fn held(&self) -> u64 {
+        self.state.flow.held(self.state.totals.day)
     }
 
     /// Gives these grains new numbers. Every rank passes the same. Bad input changes nothing.
@@ -343,9 +400,7 @@ impl Simulation {
     /// Why a grain could not be read or written.
     pub fn unknown(&self, id: u64) -> Error {
         Error::BadInput(match self.waiting().any(|(waiting, _)| waiting == id) {
-            true => format!(
-                "particle {id} is waiting at an inlet, and has only its histories and fields"
-            ),
+            true => format!("particle {id} is waiting outside, and has no place or motion"),
             false => format!("there is no particle with the id {id} now"),
         })
     }
@@ -397,7 +452,8 @@ impl Simulation {
 
     /// How much of the present stage is done, from 0 to 1, where that can be known.
     pub fn stage_progress(&self) -> Option<f64> {
-        self.state.progress.share(self.model.stages.get(self.state.totals.stage)?)
+        let Totals { stage, day, .. } = self.state.totals;
+        self.state.progress.share(self.model.stages.get(stage)?, day)
     }
 
     pub fn backend_name(&self) -> String {

@@ -56,6 +56,8 @@ fn describe_stage(stage: &Stage) -> String {
         Until::Settled { .. } => "until settled".into(),
         Until::Packed { fraction } => format!("until packed to {fraction}"),
         Until::Removed { count } => format!("until {count} have left"),
+        Until::Day { day } => format!("until day {day}"),
+        Until::Days { days } => format!("until {days} days have passed"),
     });
     let ends =
         stage.duration.map(|seconds| format!("for {seconds} s")).into_iter().chain(condition);

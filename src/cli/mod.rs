@@ -1,4 +1,4 @@
-//! The command line.
+//! The command line. It is in the library for the Python package, and is no part of the Rust API.
 
 mod arguments;
 mod check;
@@ -20,13 +20,14 @@ use scree_driver::World;
 use scree_formats::summary::Reason;
 use scree_simulation::run::{self, Earlier, Options};
 use status::{BAD_INPUT, FAILURE, RESUMABLE, SUCCESS};
+use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
 use std::time::Instant;
 
-/// Returns the exit status.
-pub fn main() -> u8 {
+/// Returns the exit status. The first word is the program's name.
+pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
     let launched = Instant::now();
-    let arguments = Arguments::try_parse();
+    let arguments = Arguments::try_parse_from(words);
     // Before MPI starts, which takes long enough for a signal to arrive.
     let caught = match arguments {
         Ok(Arguments { command: Command::Run(_) }) => run::catch_stop_signals(),
@@ -58,6 +59,24 @@ pub fn main() -> u8 {
     status
 }
 
+/// Does `scree export` or `scree report` on the first rank, for a program. The first word is the
+/// command's name.
+pub fn write(words: Vec<OsString>, world: &crate::World) -> std::result::Result<(), crate::Error> {
+    let work = || match Arguments::try_parse_from(["scree".into()].into_iter().chain(words)) {
+        Ok(Arguments { command: Command::Export(arguments) }) => export::write(&arguments),
+        Ok(Arguments { command: Command::Report(arguments) }) => {
+            report::write(&arguments).map(drop)
+        }
+        Ok(_) => Err(Error::BadInput("only `export` and `report` are for programs".into())),
+        Err(usage) => {
+            let text = usage.to_string();
+            let cause = text.split("\n\n").next().unwrap_or_default();
+            Err(Error::BadInput(cause.trim_start_matches("error: ").into()))
+        }
+    };
+    world.0.comm().on_root(work).map(drop).map_err(crate::Error::of)
+}
+
 fn execute(command: Command, world: &World, launched: Instant) -> Result<u8> {
     let on_root =
         |work: &dyn Fn() -> Result<String>| world.comm().on_root(|| text::print(&work()?));
@@ -84,6 +103,8 @@ fn run(arguments: RunArguments, world: &World, launched: Instant) -> Result<u8> 
     start_threads(world, arguments.threads.map(usize::from))?;
     let options = Options {
         scene: arguments.scene.scene,
+        text: None,
+        for_program: false,
         overrides: arguments.scene.set,
         out: Some(arguments.out),
         earlier: match (arguments.resume, arguments.force) {

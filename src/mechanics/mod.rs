@@ -6,7 +6,8 @@ pub use items::{Body, Joint, Load, Motor, Signal, Vector};
 
 use crate::{Error, Simulation};
 use items::table;
-use scree_formats::scene::{self, NamedTable};
+use scree_formats::scene::{NamedTable, Scene, Source, Start};
+use scree_simulation::run::Session;
 use std::panic::Location;
 
 /// Bodies, joints and motors under names, with what a scene file would have around them.
@@ -91,7 +92,8 @@ impl Mechanism {
 
     /// Checks and assembles it. It then runs on the CPU, and writes no file.
     pub fn start(&self) -> Result<Simulation, Error> {
-        let model = scene::model_of(&self.tables, &self.overrides);
-        model.and_then(|model| Simulation::start(model.into())).map_err(Error::of)
+        let scene = Scene::read(Source::tables(&self.tables), &self.overrides, Start::Program);
+        let session = scene.and_then(Session::of_scene).map_err(Error::of)?;
+        Ok(Simulation::new(session, None, false))
     }
 }

@@ -42,11 +42,16 @@ pub(super) fn read(simulation: &Simulation, name: &str, ids: &[u64]) -> Result<V
     let (present, values) = match find(simulation.model(), name)? {
         Array::Stored(quantity) => {
             if let Quantity::Columns(columns) = &quantity {
-                waiting.extend(simulation.waiting().map(|(id, all)| (id, &all[columns.clone()])));
+                waiting.extend(
+                    simulation.waiting().map(|(id, it)| (id, it.columns[columns.clone()].to_vec())),
+                );
             }
             simulation.read(&quantity)?
         }
         Array::OfGrain(numbers) => {
+            if name != "orientation" {
+                waiting.extend(simulation.waiting().map(|(id, it)| (id, numbers(&it.body(id)))));
+            }
             let mut all = simulation.world().comm().all_gather(&simulation.bodies()?);
             all.sort_unstable_by_key(|grain| grain.id);
             (all.iter().map(|grain| grain.id).collect(), all.iter().flat_map(numbers).collect())
@@ -56,7 +61,7 @@ pub(super) fn read(simulation: &Simulation, name: &str, ids: &[u64]) -> Result<V
     let mut chosen = Vec::with_capacity(width * ids.len());
     for id in ids {
         let inside = present.binary_search(id).ok().map(|at| &values[at * width..][..width]);
-        let row = inside.or_else(|| waiting.get(id).copied());
+        let row = inside.or_else(|| waiting.get(id).map(Vec::as_slice));
         chosen.extend(row.ok_or_else(|| simulation.unknown(*id))?);
     }
     Ok(chosen)

@@ -1,22 +1,24 @@
 //! A scene in motion, which a program advances, reads and changes.
 
 mod arrays;
+mod changes;
 mod event;
 mod outcome;
 mod readings;
+mod route;
 mod span;
+mod steps;
 
 pub use event::{Event, Passage};
 pub use outcome::Outcome;
 pub use readings::{BodyState, JointState};
+pub use route::Route;
 pub use span::Span;
 
 use crate::Error;
 use rayon::ThreadPool;
-use scree_core::Model;
 use scree_core::backend::Quantity;
 use scree_core::mechanism::Readings;
-use scree_formats::summary::Reason;
 use scree_simulation::run::Session;
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -29,6 +31,8 @@ pub struct Simulation {
     session: Mutex<Session>,
     /// Without one, the caller's is used.
     pool: Option<ThreadPool>,
+    /// See [`crate::Run::open_ended`].
+    open_ended: bool,
     latest: Latest,
 }
 
@@ -41,31 +45,14 @@ struct Latest {
     warnings: Vec<String>,
 }
 
-impl Latest {
-    /// Takes a step of at most `limit` seconds, and returns its length.
-    fn step(&mut self, session: &mut Session, limit: f64) -> Result<f64, Error> {
-        let advance = session.step(limit).map_err(Error::of)?;
-        let (model, step) = (session.simulation().model(), advance.sample.step);
-        self.events
-            .extend(advance.events.into_iter().map(|it| Event::of(it, model, &self.columns)));
-        self.warnings.append(&mut session.take_warnings());
-        self.readings = step.mechanism;
-        advance.stuck.map_or(Ok(step.duration), |why| Err(Error::Stalled(why)))
-    }
-}
-
 const POISONED: &str = "an earlier call on this simulation panicked";
 
 impl Simulation {
-    pub(crate) fn start(model: Arc<Model>) -> scree_core::Result<Self> {
-        Ok(Self::new(Session::of_model(model)?, None))
-    }
-
-    pub(crate) fn new(mut session: Session, pool: Option<ThreadPool>) -> Self {
+    pub(crate) fn new(mut session: Session, pool: Option<ThreadPool>, open_ended: bool) -> Self {
         let (readings, warnings) = (session.simulation().readings(), session.take_warnings());
         let columns = session.simulation().model().columns.names().into();
         let latest = Latest { readings, events: Vec::new(), columns, warnings };
-        Self { session: Mutex::new(session), pool, latest }
+        Self { session: Mutex::new(session), pool, open_ended, latest }
     }
 
     fn session(&self) -> MutexGuard<'_, Session> {
@@ -79,45 +66,6 @@ impl Simulation {
     ) -> Result<T, Error> {
         let session = &mut *self.session();
         install(&self.pool, || work(session)).map_err(Error::of)
-    }
-
-    fn take_steps(
-        &mut self,
-        span: Span,
-        steps: impl FnOnce(&mut Session, &mut Latest) -> Result<(), Error> + Send,
-    ) -> Result<(), Error> {
-        let (session, latest) = (self.session.get_mut().expect(POISONED), &mut self.latest);
-        span.check(session.simulation().model())?;
-        latest.events.clear();
-        latest.warnings.clear();
-        install(&self.pool, || steps(session, latest))
-    }
-
-    /// Goes on for just this long, in as many steps as that takes. The last is cut short to end on
-    /// time, so the result is not bit for bit that of `scree run`, as [`Self::advance_by`]'s is.
-    pub fn advance(&mut self, seconds: f64) -> Result<(), Error> {
-        self.take_steps(Span::Seconds(seconds), |session, latest| {
-            let mut left = seconds;
-            while left > span::ROUNDING * seconds {
-                left -= latest.step(session, left)?;
-            }
-            Ok(())
-        })
-    }
-
-    /// Takes the steps that `scree run` would, until `span` is reached or the last stage ends.
-    /// It fails if that stage had ended already.
-    pub fn advance_by(&mut self, span: Span) -> Result<(), Error> {
-        self.take_steps(span, |session, latest| {
-            let start = session.simulation().totals();
-            while !span.lies_between(&start, &session.simulation().totals()) {
-                latest.step(session, f64::INFINITY)?;
-                if session.simulation().finished() {
-                    break;
-                }
-            }
-            Ok(())
-        })
     }
 
     /// The entries and exits during the last call that advanced, in their order.
@@ -157,10 +105,20 @@ impl Simulation {
         self.with(|session| Ok(session.simulation().read(&Quantity::Id)?.0))
     }
 
-    /// Those of the particles that an outlet has sent to an inlet, and that have not entered yet.
-    /// Only their histories and fields can be read and written.
+    /// Those of the particles that have left through an outlet, and wait to come back. They have
+    /// every array but `position`, `velocity`, `spin` and `orientation`.
     pub fn waiting_ids(&self) -> Vec<u64> {
         self.session().simulation().waiting().map(|(id, _)| id).collect()
+    }
+
+    /// The scene as it runs now, as `resolved-scene.toml` has it.
+    pub fn scene(&self) -> String {
+        self.session().resolved_scene().into()
+    }
+
+    /// What `summary.json` would hold now. Nothing is stored.
+    pub fn summary(&self) -> Result<String, Error> {
+        self.with(|session| Ok(serde_json::json!(session.summary_for_program()?).to_string()))
     }
 
     /// The names that [`Self::read`] knows: `position`, `velocity`, `spin`, `orientation`,
@@ -213,8 +171,7 @@ impl Simulation {
                 let why = "cannot save without a result folder; start with `Run::new`";
                 return Err(scree_core::Error::BadInput(why.into()));
             }
-            let finished = session.simulation().finished();
-            session.save(if finished { Reason::LastStageEnded } else { Reason::Saved }, None)?;
+            session.save_for_program()?;
             Ok(session.take_warnings())
         })?;
         self.latest.warnings.extend(warnings);

@@ -21,6 +21,8 @@ fn moving_walls_dimples_coolant_and_wear_pass() {
         "friction_is_the_tables",
         "wear_is_normal_force",
         "both_pebbles_of_a_contact_wear",
+        "stages_change_gravity_coolant_and_friction",
+        "a_stage_a_resume_and_a_program_make_the_same_change",
     ];
     rerun(Plain, &cases);
 }

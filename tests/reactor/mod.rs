@@ -3,6 +3,8 @@
 mod beds;
 mod coolant;
 mod fuel;
+mod operation;
+mod routes;
 mod walls;
 
 use crate::common::*;

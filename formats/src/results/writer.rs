@@ -18,6 +18,8 @@ pub struct Writer {
     folder: Folder,
     names: Names,
     scene: String,
+    /// Since it was last written.
+    scene_changed: bool,
     sealed: Catalog,
     /// Segments that came after the catalog, and that the index may still show.
     superseded: Vec<PathBuf>,
@@ -43,12 +45,18 @@ impl Writer {
             folder,
             names,
             scene,
+            scene_changed: false,
             sealed,
             superseded,
             unpublished: false,
             segment,
             unrecorded,
         })
+    }
+
+    /// Has readers see a changed scene from the next [`Self::publish`] on.
+    pub fn change_scene(&mut self, names: Names, scene: &str) {
+        (self.names, self.scene, self.scene_changed) = (names, scene.into(), true);
     }
 
     /// Notes a step that was taken in `stage`, for the next record.
@@ -127,6 +135,9 @@ impl Writer {
 
     /// Shows readers what has been sealed.
     pub fn publish(&mut self) -> Result<()> {
+        if std::mem::take(&mut self.scene_changed) {
+            self.folder.write_scene(&self.scene)?;
+        }
         index::write(&self.folder, &self.sealed, &self.names, &self.scene)?;
         self.unpublished = false;
         self.superseded.drain(..).try_for_each(|path| durable::remove(&path))

@@ -33,6 +33,8 @@ struct State {
 struct Flow {
     next_id: u64,
     queues: Vec<Queue>,
+    #[serde(default)]
+    unrouted: Vec<serde::de::IgnoredAny>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -78,6 +80,11 @@ impl Bed {
         let checkpoint = newest.ok_or_else(|| unfit("has no checkpoint"))?;
         let damaged = || unfit("has a damaged checkpoint, until `scree run --resume` mends it");
         let mut head = checkpoint.read_head::<Content>()?.ok_or_else(damaged)?;
+        if !head.content.state.flow.unrouted.is_empty() {
+            return Err(unfit(
+                "has particles that wait for a route, until it is resumed for a step",
+            ));
+        }
         let mut digest = Xxh3::new();
         for (index, part) in head.parts.iter().enumerate() {
             if !checkpoint.part_is_sound(index, part.checksum)? {
@@ -182,7 +189,8 @@ impl StoredBed for Bed {
         self.head.content.state.totals.day
     }
 
-    fn waiting(&self, inlet: usize) -> Snapshot {
+    fn waiting(&self, inlet: usize) -> (Snapshot, Vec<f64>) {
+        let mut ready = Vec::new();
         let mut all = Snapshot { names: self.columns.names(), ..Snapshot::default() };
         for grain in &self.queues[inlet] {
             let (Some(id), Some(Some((index, kind)))) =
@@ -196,8 +204,9 @@ impl StoredBed for Bed {
             let mut columns = grain.columns.clone();
             columns.resize(all.names.len(), 0.0);
             all.push(Entry::new(body, &columns));
+            ready.push(grain.ready);
         }
-        all
+        (all, ready)
     }
 
     fn visit(&self, each: &mut dyn FnMut(Snapshot)) -> Result<()> {

@@ -8,7 +8,7 @@ use std::panic::Location;
 use std::rc::Rc;
 use toml::de::{DeTable, DeValue};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Node {
     pub value: Value,
     pub place: Place,
@@ -21,7 +21,7 @@ pub(super) struct Place {
     pub line: Option<u64>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum Value {
     /// Neither a list nor a table.
     Plain(toml::Value),
@@ -30,7 +30,7 @@ pub(super) enum Value {
 }
 
 /// What the user wrote, and what reading it has added.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Table {
     pub entries: Vec<(String, Node)>,
     /// Defaults and full paths, for the resolved scene.

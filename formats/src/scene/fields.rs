@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 /// A value with its dotted key.
 #[derive(Clone)]
 pub(super) struct Item<'a> {
-    node: &'a Node,
+    pub node: &'a Node,
     key: String,
 }
 

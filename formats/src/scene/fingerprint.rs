@@ -1,5 +1,6 @@
 //! What must stay the same for a run to be resumed, key by key so that a change has a name.
 
+use super::changeable::{OPERATION, Role, role};
 use super::document::{canonical, leaves};
 use crate::text::quoted;
 use scree_core::{Error, Result};
@@ -31,11 +32,7 @@ pub(super) fn of(scene: &toml::Table) -> Result<String> {
     let mut print = Fingerprint::default();
     for (key, value) in scene.iter().filter(|(key, _)| !SETTINGS.contains(&key.as_str())) {
         match value {
-            toml::Value::Array(stages) if key == "stages" => {
-                for (index, stage) in stages.iter().enumerate() {
-                    flatten(format!("stages.{index}"), stage, print.stages.push_mut(Keys::new()));
-                }
-            }
+            _ if key == "stages" => print.stages = of_stages(value),
             _ => flatten(key.clone(), value, &mut print.fixed),
         }
         if let Some(group) = value.as_table().filter(|_| ORDERED.contains(&key.as_str())) {
@@ -44,7 +41,41 @@ pub(super) fn of(scene: &toml::Table) -> Result<String> {
         }
     }
     print.fixed.retain(|key, _| !key.starts_with("fuel.burnup."));
-    serde_json::to_string(&print).map_err(|cause| Error::Failed(cause.to_string()))
+    print.text()
+}
+
+/// The fingerprint `stored` with other stages, unless they change one that has begun.
+pub(super) fn with_stages(stored: &str, stages: &toml::Value, begun: usize) -> Result<String> {
+    let old = parse(stored)?;
+    let new = Fingerprint { fixed: old.fixed.clone(), stages: of_stages(stages) };
+    match differences(&old.begun(begun), &new.begun(begun))[..] {
+        [] => new.text(),
+        ref changes => Err(Error::BadInput(format!(
+            "a stage that has begun cannot change: {}; add another after it",
+            listed(changes)
+        ))),
+    }
+}
+
+impl Fingerprint {
+    fn text(&self) -> Result<String> {
+        serde_json::to_string(self).map_err(|cause| Error::Failed(cause.to_string()))
+    }
+
+    /// The keys of the first `count` stages, but for what they `set`.
+    fn begun(&self, count: usize) -> Keys {
+        let all = self.stages.iter().take(count).flatten();
+        let own = all.filter(|(key, _)| key.split('.').nth(2) != Some("set"));
+        own.map(|(key, value)| (key.clone(), value.clone())).collect()
+    }
+}
+
+fn of_stages(stages: &toml::Value) -> Vec<Keys> {
+    let mut all = Vec::new();
+    for (index, stage) in stages.as_array().into_iter().flatten().enumerate() {
+        flatten(format!("stages.{index}"), stage, all.push_mut(Keys::new()));
+    }
+    all
 }
 
 fn flatten(key: String, value: &toml::Value, keys: &mut Keys) {
@@ -66,23 +97,34 @@ pub(super) fn parse(text: &str) -> Result<Fingerprint> {
     })
 }
 
-pub(super) fn check(stored: &str, current: &str, stages_begun: usize) -> Result<()> {
-    const SHOWN: usize = 6;
-    let binding = |text| {
+/// Returns the changes of operation.
+pub(super) fn check(stored: &str, current: &str, stages_begun: usize) -> Result<Vec<String>> {
+    let split = |text| {
         let print = parse(text)?;
-        let begun = print.stages.into_iter().take(stages_begun).flatten();
-        Ok::<_, Error>(print.fixed.into_iter().chain(begun).collect::<Keys>())
+        let keys = print.begun(stages_begun).into_iter().chain(print.fixed);
+        let operates = |key: &str| role(&key.split('.').collect::<Vec<_>>()) == Role::Operation;
+        Ok::<(Keys, Keys), Error>(keys.partition(|(key, _)| operates(key)))
     };
-    let (old, new) = (binding(stored)?, binding(current)?);
+    let ((old_operation, old), (new_operation, new)) = (split(stored)?, split(current)?);
+    match differences(&old, &new)[..] {
+        [] => Ok(differences(&old_operation, &new_operation)),
+        ref changes => Err(Error::BadInput(format!(
+            "cannot resume with a changed scene: {}. Only [solver], [output], [parallel], \
+             [[plots]], `fuel.burnup`, stages that have not begun, {OPERATION} may change; undo \
+             the change, or start a new run in another folder",
+            listed(changes)
+        ))),
+    }
+}
+
+/// In words.
+fn differences(old: &Keys, new: &Keys) -> Vec<String> {
     let keys = old.keys().chain(new.keys().filter(|key| !old.contains_key(*key)));
     let mut changed: Vec<_> = keys.filter(|key| old.get(*key) != new.get(*key)).collect();
-    if changed.is_empty() {
-        return Ok(());
-    }
     // The default domain and the orders follow from other keys, so those come first.
     changed.sort_by_key(|key| key.starts_with("domain.") || key.starts_with('['));
-    let describe = |key: &&String| {
-        let change = match (old.get(*key), new.get(*key)) {
+    let describe = |key: &String| {
+        let change = match (old.get(key), new.get(key)) {
             (Some(old), Some(_)) if old.starts_with("contents ") => "has other contents".into(),
             (Some(old), Some(new)) => format!("was {old} and is now {new}"),
             (Some(_), None) => "is gone".into(),
@@ -90,14 +132,15 @@ pub(super) fn check(stored: &str, current: &str, stages_begun: usize) -> Result<
         };
         format!("{} {change}", quoted(key))
     };
-    let mut changes: Vec<String> = changed.iter().take(SHOWN).map(describe).collect();
-    if changed.len() > SHOWN {
-        changes.push(format!("{} more keys differ", changed.len() - SHOWN));
+    changed.into_iter().map(describe).collect()
+}
+
+fn listed(changes: &[String]) -> String {
+    const SHOWN: usize = 6;
+    match changes.split_at_checked(SHOWN) {
+        Some((shown, rest @ [_, ..])) => {
+            format!("{}; {} more keys differ", shown.join("; "), rest.len())
+        }
+        _ => changes.join("; "),
     }
-    Err(Error::BadInput(format!(
-        "cannot resume with a changed scene: {}. Only [solver], [output], [parallel], \
-         [[plots]], `fuel.burnup` and stages that have not begun may change; undo the change, or \
-         start a new run in another folder",
-        changes.join("; ")
-    )))
 }

@@ -58,7 +58,16 @@ pub(super) fn outlets(
     fuel: &Fuel,
 ) -> Result<Vec<Outlet>> {
     let outlet = |(name, fields): (&str, Fields)| {
-        fields.allow(&["below", "above", "region", "rate", "to", "routes"])?;
+        fields.allow(&[
+            "below",
+            "above",
+            "region",
+            "rate",
+            "to",
+            "wait",
+            "routes",
+            "measurement_error",
+        ])?;
         let region = if fields.get("region").is_some() {
             fields.forbid(&["below", "above"], "cannot go with `region`; keep one of the two")?;
             regions.of(&fields)?
@@ -82,23 +91,29 @@ pub(super) fn outlets(
             region,
             rate: fields.optional("rate", Item::positive)?,
             routes,
+            measurement_error: fields
+                .optional("measurement_error", |it| {
+                    it.within(0.0..=1.0, ", a share of the true value")
+                })?
+                .unwrap_or(0.0),
         })
     };
     root.named("outlets")?.into_iter().map(outlet).collect()
 }
 
-/// Refuses kinds and inlets that no body would ever come from, and a scene without bodies. With a
-/// stored bed, an inlet may be there only for the bodies that were waiting.
-pub(super) fn check_sources(
+/// Refuses a scene without bodies, and kinds that none would ever be of, unless a `later` mix may
+/// bring them.
+pub(super) fn check_kinds(
     root: &Fields,
     kinds: &Kinds,
     inlets: &[Inlet],
     outlets: &[Outlet],
-    has_bed: bool,
+    later: bool,
 ) -> Result<()> {
     let mut routes = outlets.iter().flat_map(|outlet| &outlet.routes);
-    let fed =
-        inlets.iter().any(|inlet| inlet.feed.is_some()) || routes.any(|r| r.replace.is_some());
+    let fed = later && !inlets.is_empty()
+        || inlets.iter().any(|inlet| inlet.feed.is_some())
+        || routes.any(|r| r.replace.is_some());
     let tables = root.named("particles")?;
     let places =
         |fields: &Fields| ["file", "positions", "count"].iter().any(|k| fields.get(k).is_some());
@@ -113,10 +128,22 @@ pub(super) fn check_sources(
     if kinds.extremes.largest_radius == 0.0 && root.named("bodies")?.is_empty() {
         return Err(root.item.error("has no bodies; add some under [particles.NAME]"));
     }
+    Ok(())
+}
+
+/// Refuses inlets that are too narrow for what is sent to them, and those that no body would ever
+/// come from, unless they may be `spare`: for a later route, or for those that wait in a stored bed.
+pub(super) fn check_sources(
+    root: &Fields,
+    kinds: &Kinds,
+    inlets: &[Inlet],
+    outlets: &[Outlet],
+    spare: bool,
+) -> Result<()> {
     for (index, (_, fields)) in root.named("inlets")?.iter().enumerate() {
         if outlets.iter().flat_map(Outlet::destinations).any(|to| to == index) {
             regions::check_width(fields, &inlets[index].region, kinds.extremes.smallest_radius)?;
-        } else if inlets[index].feed.is_none() && !has_bed {
+        } else if inlets[index].feed.is_none() && !spare {
             return Err(fields
                 .item
                 .error("has no supply; give it a `mix`, or name it in an outlet's `to`"));

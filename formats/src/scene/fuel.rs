@@ -7,19 +7,20 @@ use crate::table;
 use crate::text::{at, quoted};
 use crate::units::Quantity::Any;
 use scree_core::Result;
-use scree_core::model::{Burnups, Fuel, Inlet, Kind, Mix, Moment, Phase, Route};
+use scree_core::model::{Burnups, Fuel, Inlet, Kind, Mix, Moment, Phase, Route, Shares};
 use std::mem::discriminant;
 use std::path::Path;
 use xxhash_rust::xxh3::Xxh3;
 
-const NO_CALENDAR: &str = "counts in reactor days; set `pebbles_per_day` under [fuel]";
+pub(super) const NO_CALENDAR: &str = "counts in reactor days; set `pebbles_per_day` under [fuel]";
 
 pub(super) fn read(root: &Fields, folder: &Path) -> Result<Fuel> {
     let Some(item) = root.get("fuel") else { return Ok(Fuel::default()) };
     let fields = item.table(&["pebbles_per_day", "exposure", "wear", "burnup"])?;
     let pebbles_per_day =
         fields.optional("pebbles_per_day", |item| item.within(1e-6..=1e15, ""))?;
-    if pebbles_per_day.is_none() {
+    // Without an outlet, days pass only in the stages that wait for them.
+    if pebbles_per_day.is_none() && root.get("outlets").is_some() {
         fields.forbid(&["exposure"], NO_CALENDAR)?;
     }
     Ok(Fuel {
@@ -69,17 +70,26 @@ pub(super) fn routes(
     inlets: &[Inlet],
     fuel: &Fuel,
 ) -> Result<Vec<Route>> {
-    let inlet = |item: &Item| item.one_of("inlet", inlets.iter().map(|inlet| inlet.name.as_str()));
-    let kind = |item: &Item| item.one_of("kind", kinds.iter().map(|kind| kind.name.as_str()));
-    let known = ["kind", "passes", "exposure", "burnup", "to", "replace"];
-    let mut routes: Vec<Route> = Vec::new();
-    for fields in outlet.listed("routes", &known)? {
-        if fuel.exposure.is_none() {
-            fields.forbid(&["exposure"], "is never reached; set `exposure` under [fuel]")?;
-        }
+    let inlet = |item: &Item, name: &str| {
+        item.look_up(name, "inlet", inlets.iter().map(|it| it.name.as_str()))
+    };
+    let way = |fields: &Fields| {
         if fields.get("to").is_none() {
             fields.forbid(&["replace"], "needs an inlet for the fresh bodies; name one in `to`")?;
+            fields.forbid(&["wait"], "is for bodies that come back; name their inlet in `to`")?;
         }
+        if fuel.pebbles_per_day.is_none() {
+            fields.forbid(&["wait"], NO_CALENDAR)?;
+        }
+        let to = fields
+            .optional("to", |it| shares(it, "inlet", "{ inner = 30, outer = 70 }", &inlet))?;
+        let wait = fields.optional("wait", Item::not_negative)?;
+        Ok(Route { to: to.unwrap_or_default(), wait: wait.unwrap_or(0.0), ..Route::default() })
+    };
+    let kind = |item: &Item| item.one_of("kind", kinds.iter().map(|kind| kind.name.as_str()));
+    let known = ["kind", "passes", "exposure", "burnup", "to", "wait", "replace"];
+    let mut routes: Vec<Route> = Vec::new();
+    for fields in outlet.listed("routes", &known)? {
         let route = Route {
             kinds: fields.optional("kind", |item| match item.as_text() {
                 Some(_) => Ok(vec![kind(item)?]),
@@ -88,9 +98,12 @@ pub(super) fn routes(
             passes: fields.or("passes", 0, |item| item.whole(0..=u32::MAX.into()))? as u32,
             exposure: fields.or("exposure", 0.0, |item| item.not_negative())?,
             burnup: fields.or("burnup", 0.0, |item| item.not_negative())? as f32,
-            to: fields.optional("to", inlet)?,
             replace: fields.optional("replace", |item| mix(item, kinds, fuel))?,
+            ..way(&fields)?
         };
+        if fuel.exposure.is_none() && route.exposure > 0.0 {
+            fields.forbid(&["exposure"], "is never reached; set `exposure` under [fuel]")?;
+        }
         if let Some(earlier) = routes.iter().position(|earlier| shadows(earlier, &route)) {
             return Err(fields.item.error(format!(
                 "is never taken, since route {earlier} takes all that it would; put the stricter \
@@ -99,8 +112,7 @@ pub(super) fn routes(
         }
         routes.push(route);
     }
-    routes
-        .extend(outlet.optional("to", inlet)?.map(|to| Route { to: Some(to), ..Route::default() }));
+    routes.extend(Some(way(outlet)?).filter(|rest| !rest.to.is_empty()));
     Ok(routes)
 }
 
@@ -117,7 +129,7 @@ fn shadows(earlier: &Route, later: &Route) -> bool {
 /// Shares of kinds, or a list of them that each hold from some moment on.
 pub(super) fn mix(item: &Item, kinds: &[Kind], fuel: &Fuel) -> Result<Mix> {
     let Some(list) = item.list("").ok().filter(|list| !list.is_empty()) else {
-        return Ok(Mix(vec![Phase { from: Moment::Time(0.0), shares: shares(item, kinds)? }]));
+        return Ok(Mix(vec![Phase { from: Moment::Time(0.0), shares: fresh(item, kinds)? }]));
     };
     let mut phases: Vec<Phase> = Vec::new();
     for item in list {
@@ -144,36 +156,41 @@ pub(super) fn mix(item: &Item, kinds: &[Kind], fuel: &Fuel) -> Result<Mix> {
                 ));
             }
         };
-        phases.push(Phase { from, shares: shares(&fields.need("kinds", "{ fuel = 1 }")?, kinds)? });
+        phases.push(Phase { from, shares: fresh(&fields.need("kinds", "{ fuel = 1 }")?, kinds)? });
     }
     Ok(Mix(phases))
 }
 
-/// A kind's name, or a table of kinds with their shares in any proportion.
-fn shares(item: &Item, kinds: &[Kind]) -> Result<Vec<(usize, f64)>> {
-    let find =
-        |item: &Item, name| {
-            let index = item.look_up(name, "kind", kinds.iter().map(|kind| kind.name.as_str()))?;
-            match kinds[index].radius {
-                Some(_) => Ok(index),
-                None => Err(item
-                    .error(format!("feeds {}, which has no `radius`; give it one", quoted(name)))),
-            }
-        };
+/// The shares of the kinds among fresh bodies.
+fn fresh(item: &Item, kinds: &[Kind]) -> Result<Shares> {
+    shares(item, "kind", "{ fuel = 57, graphite = 43 }", &|item, name| {
+        let index = item.look_up(name, "kind", kinds.iter().map(|kind| kind.name.as_str()))?;
+        let sizeless = || format!("feeds {}, which has no `radius`; give it one", quoted(name));
+        kinds[index].radius.map(|_| index).ok_or_else(|| item.error(sizeless()))
+    })
+}
+
+/// The name of a `thing`, or a table of names with their shares in any proportion.
+fn shares(
+    item: &Item,
+    thing: &str,
+    example: &str,
+    find: &dyn Fn(&Item, &str) -> Result<usize>,
+) -> Result<Shares> {
     if let Some(name) = item.as_text() {
         return Ok(vec![(find(item, name)?, 1.0)]);
     }
-    let shares = item.any_table().map_err(|_| item.must_be("like { fuel = 57, graphite = 43 }"))?;
-    let mut mix = Vec::new();
-    for (name, share) in shares.entries() {
-        mix.push((find(&share, name)?, share.not_negative()?));
+    let table = item.any_table().map_err(|_| item.must_be(format!("a name, or like {example}")))?;
+    let mut shares = Vec::new();
+    for (name, share) in table.entries() {
+        shares.push((find(&share, name)?, share.not_negative()?));
     }
-    mix.retain(|&(_, share)| share > 0.0);
-    if mix.is_empty() {
-        return Err(item.error("is empty; give at least one kind a positive share"));
+    shares.retain(|&(_, share)| share > 0.0);
+    if shares.is_empty() {
+        return Err(item.error(format!("is empty; give at least one {thing} a positive share")));
     }
-    // The order of the keys must not change which kinds are drawn.
-    mix.sort_by_key(|&(kind, _)| kind);
-    let total: f64 = mix.iter().map(|(_, share)| share).sum();
-    Ok(mix.into_iter().map(|(kind, share)| (kind, share / total)).collect())
+    // The order of the keys must not change which are drawn.
+    shares.sort_by_key(|&(index, _)| index);
+    let total: f64 = shares.iter().map(|(_, share)| share).sum();
+    Ok(shares.into_iter().map(|(index, share)| (index, share / total)).collect())
 }

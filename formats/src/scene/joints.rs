@@ -33,9 +33,7 @@ pub(super) fn read(root: &Fields, parts: Vec<Part>) -> Result<Mechanism> {
     let tables = root.named("joints")?;
     let each = tables.iter().map(|(name, fields)| joint(name, fields, &parts));
     let mut joints: Vec<Joint> = each.collect::<Result<_>>()?;
-    let motors =
-        root.named("motors")?.into_iter().map(|(name, fields)| motor(name, &fields, &joints));
-    let motors: Vec<Motor> = motors.collect::<Result<_>>()?;
+    let motors = motors(root, &joints)?;
     for (index, (_, fields)) in tables.iter().enumerate() {
         let Joint { kind, start, .. } = joints[index];
         joints[index].kind = match kind {
@@ -183,6 +181,10 @@ fn gear(fields: &Fields, joints: &[Joint]) -> Result<JointKind> {
     }
     let ratio = fields.need("ratio", "-0.5")?.within(-1e6..=1e6, "")?;
     Ok(JointKind::Gear { joints: pair, ratio })
+}
+
+pub(super) fn motors(root: &Fields, joints: &[Joint]) -> Result<Vec<Motor>> {
+    root.named("motors")?.into_iter().map(|(name, fields)| motor(name, &fields, joints)).collect()
 }
 
 fn motor(name: &str, fields: &Fields, joints: &[Joint]) -> Result<Motor> {

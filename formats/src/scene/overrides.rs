@@ -5,9 +5,35 @@ use crate::text::{quoted, suggestion};
 use scree_core::Result;
 use toml::de::{DeTable, DeValue};
 
-/// Changes the document as `option` says. What it puts there blames the option in messages.
-pub(super) fn apply(root: &mut Node, option: &str) -> Result<()> {
-    let place = Place { source: format!("--set {option}").into(), line: None };
+/// A value for the place that a path of keys names.
+#[derive(Clone, Debug)]
+pub(super) struct Assignment {
+    /// Never empty.
+    pub keys: Vec<String>,
+    pub value: Node,
+}
+
+impl Assignment {
+    pub(super) fn apply(&self, root: &mut Node) -> Result<()> {
+        let place = &self.value.place;
+        *self.keys.iter().try_fold(root, |node, key| descend(node, key, place))? =
+            self.value.clone();
+        Ok(())
+    }
+
+    /// What the document has in its place.
+    pub(super) fn target<'a>(&self, root: &'a Node) -> Option<&'a Node> {
+        self.keys.iter().try_fold(root, |node, key| match &node.value {
+            Value::Table(table) => table.get(key),
+            Value::List(list) => list.get(position(list, key).ok()?),
+            Value::Plain(_) => None,
+        })
+    }
+}
+
+/// What it puts into a document blames the option in messages.
+pub(super) fn parse(option: &str) -> Result<Assignment> {
+    let place = Place { source: format!("--set {}", shortened(option)).into(), line: None };
     // A quoted name may hold an equals sign, so each one is tried in turn.
     let split = |(at, _)| Some((dotted_key(&option[..at])?, option[at + 1..].trim()));
     let (keys, text) = option.match_indices('=').find_map(split).ok_or_else(|| {
@@ -26,16 +52,20 @@ pub(super) fn apply(root: &mut Node, option: &str) -> Result<()> {
             )));
         }
     };
-    let mut node = root;
-    for key in &keys {
-        node = descend(node, key, &place)?;
+    Ok(Assignment { keys, value: Node::convert(value, 0, &|_| place.clone())? })
+}
+
+/// An option for a message. It may hold a whole r-z table.
+pub(super) fn shortened(option: &str) -> String {
+    const LONGEST: usize = 200;
+    match option.char_indices().nth(LONGEST) {
+        Some((end, _)) => format!("{}...", &option[..end]),
+        None => option.into(),
     }
-    *node = Node::convert(value, 0, &|_| place.clone())?;
-    Ok(())
 }
 
 /// The parts of a TOML key, in which `stages[0]` stands for `stages.0`.
-fn dotted_key(text: &str) -> Option<Vec<String>> {
+pub(super) fn dotted_key(text: &str) -> Option<Vec<String>> {
     let parse = |text: &str| {
         let line = format!("{text} = 0");
         let mut value = DeValue::Table(DeTable::parse(&line).ok()?.into_inner());
@@ -47,12 +77,17 @@ fn dotted_key(text: &str) -> Option<Vec<String>> {
         }
         Some(keys)
     };
-    parse(text).or_else(|| parse(&text.replace('[', ".").replace(']', "")))
+    let keys = parse(text).or_else(|| parse(&text.replace('[', ".").replace(']', "")));
+    keys.filter(|keys| !keys.is_empty())
 }
 
 fn descend<'a>(node: &'a mut Node, key: &str, place: &Place) -> Result<&'a mut Node> {
     match &mut node.value {
-        Value::Table(table) => Ok(table.entry(key, place)),
+        Value::Table(table) => {
+            // An earlier reading may have spelled out the value that is now replaced.
+            table.spelled.get_mut().remove(key);
+            Ok(table.entry(key, place))
+        }
         Value::List(list) => {
             let index = position(list, key).map_err(|fault| place.origin().error(fault))?;
             if index == list.len() {

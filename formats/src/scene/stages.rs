@@ -8,27 +8,55 @@ use scree_core::mechanism::{Mechanism, Switches};
 use scree_core::model::{Gauge, Kind, Outlet, Stage, Until};
 use scree_core::{Model, Result};
 
-/// Reads the stages of a model that has everything else.
+const KEYS: [&str; 5] = ["name", "duration", "until", "without", "set"];
+
+/// Reads the stages of a model that has everything else. Their `set` is left to [`super::operation`].
 pub(super) fn read(root: &Fields, model: &Model, regions: &Regions) -> Result<Vec<Stage>> {
-    let tables = root.listed("stages", &["name", "duration", "until", "without"])?;
+    let tables = root.listed("stages", &KEYS)?;
     if tables.is_empty() {
         return Err(root.item.error("has no stages; add [[stages]] with a `duration` in seconds"));
     }
-    let mut supply = Supply::new(model);
     let mut stages = Vec::new();
     for (index, fields) in tables.iter().enumerate() {
         let stage = stage(fields, index, model, regions)?;
         super::joints::check_motors(&model.mechanism, &stage.mechanism, &stage.name)?;
-        supply.enter(&stage, model);
-        if let Some(reason) = endless(&stage, model, &supply) {
-            let name = quoted(&stage.name);
-            let origin = fields.get("until").map_or(stage.origin, |until| until.origin());
-            return Err(origin.error(format!("stage {name} can never end: {reason}")));
-        }
-        supply.leave(&stage, model);
         stages.push(stage);
     }
     Ok(stages)
+}
+
+/// Goes through the stages in order, and refuses one that plainly cannot end.
+pub(super) struct Ends {
+    supply: Supply,
+    stages_begun: usize,
+}
+
+impl Ends {
+    /// `stages_begun` is for a run under way, whose bodies the scene no longer tells.
+    pub(super) fn new(model: &Model, stages_begun: Option<usize>) -> Self {
+        let mut supply = Supply::new(model);
+        supply.kept = stages_begun.map_or(supply.kept, |_| f64::INFINITY);
+        Self { supply, stages_begun: stages_begun.unwrap_or(0) }
+    }
+
+    /// The model has the operation of stage `index`.
+    pub(super) fn check(&mut self, root: &Fields, index: usize, model: &Model) -> Result<()> {
+        let stage = &model.stages[index];
+        let until = || Ok(root.listed("stages", &KEYS)?[index].get("until"));
+        let by_days = stage.until.and_then(|until| until.last_day(0.0)).is_some();
+        if by_days && stage.drains() && model.fuel.pebbles_per_day.is_none() {
+            return until()?.map_or(Ok(()), |item| Err(item.error(super::fuel::NO_CALENDAR)));
+        }
+        self.supply.enter(stage, model);
+        let reason = endless(stage, model, &self.supply).filter(|_| index >= self.stages_begun);
+        if let Some(reason) = reason {
+            let name = quoted(&stage.name);
+            let origin = until()?.map_or(stage.origin.clone(), |until| until.origin());
+            return Err(origin.error(format!("stage {name} can never end: {reason}")));
+        }
+        self.supply.leave(stage, model);
+        Ok(())
+    }
 }
 
 fn stage(fields: &Fields, index: usize, model: &Model, regions: &Regions) -> Result<Stage> {
@@ -83,12 +111,13 @@ fn stage(fields: &Fields, index: usize, model: &Model, regions: &Regions) -> Res
         movements,
         mechanism: model.mechanism.completed(Switches { parts, joints, motors, loads }),
         gauge,
+        operation: None,
     })
 }
 
 fn until(item: &Item) -> Result<Until> {
     let wrong = || {
-        item.must_be("\"settled\", { settled = SPEED }, { removed = COUNT } or { packing = FRACTION, region = REGION }")
+        item.must_be("\"settled\", { settled = SPEED }, { removed = COUNT }, { day = DAY }, { days = DAYS } or { packing = FRACTION, region = REGION }")
     };
     if item.as_text() == Some("settled") {
         return Ok(Until::Settled { speed: None });
@@ -98,10 +127,12 @@ fn until(item: &Item) -> Result<Until> {
         fields.allow(&["packing", "region"])?;
         return Ok(Until::Packed { fraction: fraction.within(0.1..=0.9, "")? });
     }
-    fields.allow(&["settled", "removed", "packing"])?;
-    match (fields.get("settled"), fields.get("removed")) {
-        (Some(speed), None) => Ok(Until::Settled { speed: Some(speed.positive()?) }),
-        (None, Some(count)) => Ok(Until::Removed { count: count.whole(1..=MOST_BODIES)? }),
+    fields.allow(&["settled", "removed", "day", "days", "packing"])?;
+    match &fields.entries().collect::<Vec<_>>()[..] {
+        [("settled", speed)] => Ok(Until::Settled { speed: Some(speed.positive()?) }),
+        [("removed", count)] => Ok(Until::Removed { count: count.whole(1..=MOST_BODIES)? }),
+        [("day", day)] => Ok(Until::Day { day: day.positive()? }),
+        [("days", days)] => Ok(Until::Days { days: days.positive()? }),
         _ => Err(wrong()),
     }
 }
@@ -133,6 +164,7 @@ fn endless(stage: &Stage, model: &Model, supply: &Supply) -> Option<String> {
                 )
             })
         }
+        Some(Until::Day { .. } | Until::Days { .. }) => None,
         Some(Until::Settled { .. } | Until::Packed { .. }) => {
             let mut inlets = active(&model.inlets, &stage.inlets);
             if let Some(inlet) = inlets.find(|i| i.feed.as_ref().is_some_and(|f| f.count.is_none())) {

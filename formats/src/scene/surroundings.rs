@@ -101,7 +101,10 @@ impl Surroundings {
 
     /// Whether a stage waits for bodies to leave.
     pub fn awaits_removal(&self, stage: usize) -> bool {
-        self.stage(stage).and_then(|stage| stage.get("until")?.get("removed")).is_some()
+        let until = |key| self.stage(stage).and_then(|it| it.get("until")?.get(key)).is_some();
+        let outlets = self.scene.get("outlets").and_then(Value::as_table);
+        let drains = outlets.is_some_and(|all| all.keys().any(|name| self.is_on(name, stage)));
+        until("removed") || drains && (until("day") || until("days"))
     }
 
     fn stage(&self, stage: usize) -> Option<&Value> {

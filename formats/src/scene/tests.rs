@@ -131,7 +131,7 @@ fn the_resolved_scene_reads_back_the_same_from_anywhere() {
 }
 
 #[test]
-fn a_resume_may_change_settings_and_later_stages_and_nothing_else() {
+fn a_resume_may_change_settings_operation_and_later_stages_and_nothing_else() {
     let stored = scene(&[]).fingerprint;
     let allowed = [
         "solver.max_overlap=0.001",
@@ -142,9 +142,11 @@ fn a_resume_may_change_settings_and_later_stages_and_nothing_else() {
         "materials.graphite.density=1750.0",
         "seed=1",
     ];
-    scene(&allowed).check_resume(&stored, 1).unwrap();
+    assert_eq!(scene(&allowed).check_resume(&stored, 1).unwrap(), [""; 0]);
+    let changes = scene(&["materials.graphite.friction=0.4"]).check_resume(&stored, 1).unwrap();
+    assert_eq!(changes, ["`materials.graphite.friction` was 0.3 and is now 0.4"]);
     for (change, named) in [
-        ("materials.graphite.friction=0.4", "`materials.graphite.friction` was 0.3 and is now 0.4"),
+        ("materials.graphite.density=9", "`materials.graphite.density` was 1750 and is now 9"),
         ("stages.fill.duration=9", "`stages.0.duration` is new"),
         ("regions.core.radius=1.5", "`regions.core.radius`"),
         ("seed=2", "`seed`"),

@@ -1,5 +1,6 @@
 //! What inlets, outlets and stages see of a step.
 
+use super::Router;
 use scree_core::mechanism::PartState;
 use scree_core::model::{Columns, Pose, Stage};
 use scree_core::{Comm, Model, Storage};
@@ -22,4 +23,8 @@ pub struct StepContext<'a> {
     pub duration: f64,
     /// The most bodies that the outlets may take together.
     pub allowance: u64,
+    /// The day after the step, if days pass in it while no outlet is on.
+    pub day: Option<f64>,
+    /// A program's choice of routes.
+    pub router: Option<&'a mut Router>,
 }

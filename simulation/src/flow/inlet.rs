@@ -1,6 +1,7 @@
 //! The bodies that wait at an inlet, and finding room for them.
 
 use super::context::StepContext;
+use super::fuel::has_come;
 use super::mix::MixCounter;
 use super::outlet::whole;
 use crate::obstacles::Obstacles;
@@ -25,7 +26,7 @@ const TRIES_EACH: usize = 16;
 /// The state of one inlet.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Queue {
-    /// Sent here by outlets, in the order in which they left.
+    /// Sent here by outlets, in the order of the days on which they may enter, and then of their exits.
     returned: VecDeque<QueuedGrain>,
     /// Drawn from the feed, and still without room.
     fresh: VecDeque<QueuedGrain>,
@@ -47,30 +48,39 @@ pub struct Queue {
 
 impl Queue {
     pub fn suits(&self, model: &Model) -> bool {
-        let known = |grain: &QueuedGrain| (grain.kind as usize) < model.kinds.len();
+        let known = |grain: &QueuedGrain| {
+            (grain.kind as usize) < model.kinds.len() && crate::scales::allows(model, grain.radius)
+        };
         self.returned.iter().chain(&self.fresh).all(known)
     }
 
-    /// The id and the columns of each grain that was sent here.
-    pub fn returned(&self) -> impl Iterator<Item = (u64, &[f64])> {
-        self.returned.iter().filter_map(|grain| Some((grain.id?, &grain.columns[..])))
+    /// The grains that were sent here.
+    pub fn returned(&self) -> impl Iterator<Item = &QueuedGrain> {
+        self.returned.iter()
     }
 
-    pub fn returned_mut(&mut self) -> impl Iterator<Item = (u64, &mut Vec<f64>)> {
-        self.returned.iter_mut().filter_map(|grain| Some((grain.id?, &mut grain.columns)))
+    pub fn returned_mut(&mut self) -> impl Iterator<Item = &mut QueuedGrain> {
+        self.returned.iter_mut()
     }
 
-    pub fn receive(&mut self, entry: Entry) {
-        self.returned.push_back(QueuedGrain::new(Some(entry.body.id), entry));
+    /// It may enter from the day `ready` on.
+    pub fn receive(&mut self, entry: Entry, ready: f64) {
+        let grain = QueuedGrain { ready, ..QueuedGrain::new(Some(entry.body.id), entry) };
+        self.returned.insert(self.returned.partition_point(|other| other.ready <= ready), grain);
     }
 
-    /// All bodies that were sent here, and the fresh ones that are overdue.
-    pub fn waiting(&self) -> u64 {
-        self.overdue.max(self.returned.len() as u64)
+    /// How many of those that were sent here may enter on this day.
+    pub fn ready(&self, day: f64) -> usize {
+        self.returned.partition_point(|grain| has_come(grain.ready, day))
     }
 
-    pub fn is_feeding(&self, inlet: &Inlet) -> bool {
-        self.supply(inlet) > 0 && !self.blocked
+    /// Those, and the fresh ones that are overdue.
+    pub fn waiting(&self, day: f64) -> u64 {
+        self.overdue.max(self.ready(day) as u64)
+    }
+
+    pub fn is_feeding(&self, inlet: &Inlet, day: f64) -> bool {
+        self.supply(inlet, day) > 0 && !self.blocked
     }
 
     /// A warning, when bodies have waited for a while, and again for each tenfold backlog.
@@ -87,9 +97,9 @@ impl Queue {
         ))
     }
 
-    fn supply(&self, inlet: &Inlet) -> u64 {
+    fn supply(&self, inlet: &Inlet, day: f64) -> u64 {
         let feed = inlet.feed.as_ref().map_or(0, |feed| feed.count.unwrap_or(u64::MAX));
-        let queued = (self.returned.len() + self.fresh.len()) as u64;
+        let queued = (self.ready(day) + self.fresh.len()) as u64;
         feed.saturating_sub(self.drawn).saturating_add(queued)
     }
 
@@ -102,7 +112,7 @@ impl Queue {
         next_id: &mut u64,
     ) -> Result<Snapshot> {
         let (model, inlet) = (context.model, &context.model.inlets[index]);
-        let supply = self.supply(inlet);
+        let supply = self.supply(inlet, now.day);
         let due = inlet.rate.map_or(supply, |rate| {
             // An idle inlet saves up for one body only, so that no burst follows.
             let earned = rate * context.duration;
@@ -125,16 +135,13 @@ impl Queue {
                 queue.push_front(grain);
             }
             let mut orientations = random::stream(seed, [1, 0, 0]);
-            for (grain, position) in batch.into_iter().zip(found) {
-                let QueuedGrain { id, kind, passes, radius, mass, mut orientation, mut columns } =
-                    grain;
-                if model.kinds[kind as usize].shape.is_some() {
-                    orientation = random::orientation(&mut orientations);
+            for (mut grain, position) in batch.into_iter().zip(found) {
+                if model.kinds[grain.kind as usize].shape.is_some() {
+                    grain.orientation = random::orientation(&mut orientations);
                 }
-                let id = id.unwrap_or_else(|| std::mem::replace(next_id, *next_id + 1));
-                let (velocity, spin) = (inlet.velocity, Vec3::zeros());
-                let body =
-                    Grain { position, radius, velocity, mass, id, kind, passes, spin, orientation };
+                let id = grain.id.unwrap_or_else(|| std::mem::replace(next_id, *next_id + 1));
+                let body = Grain { position, velocity: inlet.velocity, ..grain.body(id) };
+                let mut columns = grain.columns;
                 // Forces may have been applied for the first time while it waited.
                 columns.resize(context.columns.0.len(), 0.0);
                 Columns::age(&mut columns, -now.time, -now.day);
@@ -155,7 +162,7 @@ impl Queue {
         self.overdue = due - entered.bodies.len() as u64;
         self.blocked = due > 0 && entered.bodies.is_empty();
         // A feed without a rate is meant to keep its inlet full.
-        let meant = inlet.rate.is_none() && self.returned.is_empty() && !self.blocked;
+        let meant = inlet.rate.is_none() && self.ready(now.day) == 0 && !self.blocked;
         let crowded = self.overdue > 0 && !meant;
         self.crowded_for = if crowded { self.crowded_for + context.duration } else { 0.0 };
         Ok(entered)
@@ -170,7 +177,8 @@ impl Queue {
         count: usize,
     ) -> Vec<QueuedGrain> {
         let next = || {
-            let queued = self.returned.pop_front().or_else(|| self.fresh.pop_front());
+            let returned = self.returned.pop_front_if(|grain| has_come(grain.ready, now.day));
+            let queued = returned.or_else(|| self.fresh.pop_front());
             queued.or_else(|| {
                 let body = self.counter.draw(model, &inlet.feed.as_ref()?.mix, now)?;
                 self.drawn += 1;

@@ -7,21 +7,26 @@ mod fuel;
 mod inlet;
 mod mix;
 mod outlet;
+mod routing;
 #[cfg(test)]
 mod tests;
 
 pub use context::StepContext;
+pub use fuel::{expose_until, has_come, removals_until};
+pub use routing::{Choice, Router};
 
 use crate::periodic;
+use fuel::Calendar;
 use inlet::Queue;
-use mix::MixCounter;
+use mix::{MixCounter, ShareCounter};
 use outlet::Meter;
-use scree_core::model::{Columns, Outlet};
+use routing::Unrouted;
+use scree_core::model::Columns;
 use scree_core::record::{Event, Passage, Totals};
-use scree_core::state::Entry;
-use scree_core::{Grain, Model, Result};
+use scree_core::state::{Entry, QueuedGrain};
+use scree_core::{Error, Grain, Model, Result};
 use serde::{Deserialize, Serialize};
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 
 /// The state of all inlets and outlets.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -30,10 +35,14 @@ pub struct Flow {
     queues: Vec<Queue>,
     /// For each outlet and each of its routes.
     replacements: Vec<Vec<MixCounter>>,
-    next_id: u64,
-    /// The reactor day on which the run began.
+    /// Likewise.
     #[serde(default)]
-    first_day: f64,
+    splits: Vec<Vec<ShareCounter>>,
+    #[serde(default)]
+    unrouted: VecDeque<Unrouted>,
+    next_id: u64,
+    #[serde(flatten)]
+    calendar: Calendar,
     /// The digest of the burnups that were loaded last.
     pub burnups: Option<u64>,
 }
@@ -49,6 +58,8 @@ pub struct Outcome {
     pub draining: bool,
     /// Whether an inlet that has room has more to give.
     pub feeding: bool,
+    /// Why a program's router has left bodies without a route.
+    pub unrouted: Option<Error>,
 }
 
 impl Outcome {
@@ -74,28 +85,26 @@ impl Outcome {
 impl Flow {
     /// At the start of a run, which goes on with the ids, the day and the queues of a stored bed.
     pub fn new(model: &Model) -> Self {
-        let counters = |outlet: &Outlet| vec![MixCounter::default(); outlet.routes.len()];
         let mut flow = Self {
             meters: vec![Meter::default(); model.outlets.len()],
             queues: vec![Queue::default(); model.inlets.len()],
-            replacements: model.outlets.iter().map(counters).collect(),
             next_id: model.kinds.iter().map(|kind| kind.id_end()).max().unwrap_or(0),
             ..Self::default()
         };
         let Some(bed) = &model.bed else { return flow };
-        (flow.next_id, flow.first_day) = (flow.next_id.max(bed.next_id()), bed.day());
+        (flow.next_id, flow.calendar.first_day) = (flow.next_id.max(bed.next_id()), bed.day());
         for (inlet, queue) in flow.queues.iter_mut().enumerate() {
-            let mut waiting = bed.waiting(inlet);
+            let (mut waiting, ready) = bed.waiting(inlet);
             model.columns.impose_on(&mut waiting);
-            waiting.iter().for_each(|entry| queue.receive(entry));
+            waiting.iter().zip(ready).for_each(|(entry, day)| queue.receive(entry, day));
         }
         flow
     }
 
     /// Those of a run that starts with so many bodies.
     pub fn first_totals(&self, bodies: u64) -> Totals {
-        let waiting = self.waiting().count() as u64;
-        Totals { bodies, waiting, day: self.first_day, ..Totals::default() }
+        let day = self.calendar.first_day;
+        Totals { bodies, waiting: self.due(day), day, ..Totals::default() }
     }
 
     /// Whether this could be the state of that model's inlets and outlets.
@@ -103,27 +112,36 @@ impl Flow {
         self.meters.len() == model.outlets.len()
             && self.queues.len() == model.inlets.len()
             && self.queues.iter().all(|queue| queue.suits(model))
-            && self
-                .replacements
-                .iter()
-                .map(Vec::len)
-                .eq(model.outlets.iter().map(|o| o.routes.len()))
     }
 
-    /// The id and the columns of each grain that has been sent to an inlet and waits there.
-    pub fn waiting(&self) -> impl Iterator<Item = (u64, &[f64])> {
-        self.queues.iter().flat_map(Queue::returned)
+    /// Each grain that has left through an outlet and may come back, with its id.
+    pub fn waiting(&self) -> impl Iterator<Item = (u64, &QueuedGrain)> {
+        let all = self.queues.iter().flat_map(Queue::returned);
+        all.chain(self.unrouted.iter().map(|it| &it.grain)).filter_map(|it| Some((it.id?, it)))
     }
 
+    /// Likewise their columns.
     pub fn waiting_mut(&mut self) -> impl Iterator<Item = (u64, &mut Vec<f64>)> {
-        self.queues.iter_mut().flat_map(Queue::returned_mut)
+        let all = self.queues.iter_mut().flat_map(Queue::returned_mut);
+        let all = all.chain(self.unrouted.iter_mut().map(|it| &mut it.grain));
+        all.filter_map(|grain| Some((grain.id?, &mut grain.columns)))
+    }
+
+    /// How many bodies are due at the inlets on this day, and have not entered.
+    pub fn due(&self, day: f64) -> u64 {
+        self.queues.iter().map(|queue| queue.waiting(day)).fold(0, u64::saturating_add)
+    }
+
+    /// How many of those that may come back are not due yet.
+    pub fn held(&self, day: f64) -> u64 {
+        let ready: usize = self.queues.iter().map(|queue| queue.ready(day)).sum();
+        (self.waiting().count() - ready) as u64
     }
 
     /// Takes out what has left, puts in what is due, and counts both in `totals`. Collective.
     pub fn pass(&mut self, context: &mut StepContext, totals: &mut Totals) -> Result<Outcome> {
         let mut outcome = Outcome::default();
         self.drain(context, totals, &mut outcome)?;
-        totals.waiting = 0;
         for (index, queue) in self.queues.iter_mut().enumerate() {
             let inlet = &context.model.inlets[index];
             if context.stage.inlets[index] {
@@ -133,11 +151,11 @@ impl Flow {
                 }
                 totals.inserted += entered.bodies.len() as u64;
                 totals.bodies += entered.bodies.len() as u64;
-                outcome.feeding |= queue.is_feeding(inlet);
+                outcome.feeding |= queue.is_feeding(inlet, totals.day);
                 outcome.warnings.extend(queue.backlog_warning(context.model, inlet, totals.time));
             }
-            totals.waiting = totals.waiting.saturating_add(queue.waiting());
         }
+        totals.waiting = self.due(totals.day);
         Ok(outcome)
     }
 
@@ -150,8 +168,14 @@ impl Flow {
         let model = context.model;
         let exits = outlet::exits(context, &mut self.meters)?;
         (outcome.draining, outcome.removed) = (exits.draining, exits.taken.len() as u64);
+        let today = self.calendar.day_after(&model.fuel, totals, outcome.removed);
+        let today = context.day.unwrap_or(today);
         totals.removed += outcome.removed;
-        fuel::pass_days(context, self.first_day, totals)?;
+        let exposes = today > totals.day && model.fuel.exposure.is_some();
+        let exposed = fuel::expose_until(today, &model.fuel, context.storage, totals);
+        if exposes {
+            context.comm.agree(exposed)?;
+        }
         let gone: Vec<Grain> =
             exits.taken.iter().map(|(_, body)| body).chain(&exits.escaped).copied().collect();
         let columns = take_out(context, &gone)?;
@@ -159,9 +183,10 @@ impl Flow {
         for (index, body) in exits.taken {
             let body = Grain { passes: body.passes.saturating_add(1), ..body };
             let columns = outcome.log(totals, Passage::Outlet(index), &body, &columns[&body.id]);
-            let returned = self.route(model, index, Entry::new(body, &columns), totals);
-            totals.discarded += u64::from(!returned);
+            self.send(model, (index, Entry::new(body, &columns)), context.router.is_some(), totals);
         }
+        outcome.unrouted =
+            self.ask(model, context.comm, context.router.as_deref_mut(), totals).err();
         for body in exits.escaped {
             outcome.log(totals, Passage::Escape, &body, &columns[&body.id]);
             totals.escaped += 1;
@@ -171,27 +196,6 @@ impl Flow {
             }
         }
         Ok(())
-    }
-
-    /// Sends on a body that has left through an outlet, and tells whether it will come back.
-    fn route(&mut self, model: &Model, outlet: usize, body: Entry, now: &Totals) -> bool {
-        let mut routes = model.outlets[outlet].routes.iter().zip(&mut self.replacements[outlet]);
-        let Some((route, counter)) =
-            routes.find(|(route, _)| route.suits(&body.body, body.columns))
-        else {
-            return false;
-        };
-        let Some(inlet) = route.to else { return false };
-        let Some(mix) = &route.replace else {
-            self.queues[inlet].receive(body);
-            return true;
-        };
-        if let Some(fresh) = counter.draw(model, mix, now) {
-            self.queues[inlet]
-                .receive(Entry::new(Grain { id: self.next_id, ..fresh }, &model.columns.firsts()));
-            self.next_id += 1;
-        }
-        false
     }
 }
 

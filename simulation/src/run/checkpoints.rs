@@ -6,6 +6,7 @@ use scree_core::{Backend, Comm, Error, Result};
 use scree_formats::Folder;
 use scree_formats::checkpoint::{self, Checkpoint, Head, Part};
 use scree_formats::results::Catalog;
+use scree_formats::scene::Override;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -21,6 +22,9 @@ pub(super) struct Content {
     pub catalog: Catalog,
     /// Of the scene.
     pub fingerprint: String,
+    /// Likewise. An earlier version did not keep them.
+    #[serde(default)]
+    pub overrides: Option<Vec<Override>>,
 }
 
 pub(super) struct Found {

@@ -12,9 +12,14 @@ pub(super) fn visible(world: &World) -> Result<Vec<Gpu>> {
     world.comm().agree(Gpu::all())
 }
 
+/// This rank's among those.
+pub(super) fn own<'a>(gpus: &'a [Gpu], world: &World) -> &'a Gpu {
+    &gpus[world.rank_on_node() % gpus.len()]
+}
+
 /// A back end on this rank's GPU, if its share of the scene fits there.
 pub(super) fn backend(model: &Arc<Model>, gpus: &[Gpu], world: &World) -> Result<Box<dyn Backend>> {
-    let (comm, gpu) = (world.comm(), &gpus[world.rank_on_node() % gpus.len()]);
+    let (comm, gpu) = (world.comm(), own(gpus, world));
     // A batch system may show each rank other GPUs under the same numbers, so UUIDs are compared.
     let taken = comm.all_gather(&[gpu.uuid]);
     let seen = comm.all_gather(&gpus.iter().map(|gpu| gpu.uuid).collect::<Vec<_>>());

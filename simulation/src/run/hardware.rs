@@ -56,6 +56,20 @@ impl BackendChoice {
     }
 }
 
+/// An empty back end for a changed model, on the hardware of one that is running.
+pub(crate) fn backend_like(
+    running: &dyn Backend,
+    model: &Arc<Model>,
+    world: &World,
+) -> Result<Box<dyn Backend>> {
+    if running.name() == "cpu" {
+        return BackendChoice::Cpu.create(model, world);
+    }
+    BackendChoice::Cuda.narrowed(model, false)?;
+    let visible = gpus::visible(world)?;
+    world.comm().agree(scree_gpu::backend(model.clone(), gpus::own(&visible, world)))
+}
+
 /// An estimate of a run's peak memory, for a run that has been found to fit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct MemoryNeed {

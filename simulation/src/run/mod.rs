@@ -19,6 +19,7 @@ mod session;
 mod signals;
 mod statistics;
 
+pub(crate) use hardware::backend_like;
 pub use hardware::{BackendChoice, MemoryNeed};
 pub use options::{Earlier, Options};
 pub use progress::{in_words, size_in_words};

@@ -7,10 +7,10 @@ use super::output::Output;
 use super::statistics::Statistics;
 use super::{problem, progress};
 use crate::Simulation;
-use scree_core::{Backend, Error, Result};
+use scree_core::{Backend, Comm, Error, Result};
 use scree_driver::World;
-use scree_formats::scene::Scene;
-use scree_formats::{Folder, checkpoint};
+use scree_formats::scene::{Scene, Source, Start};
+use scree_formats::{Folder, Lock, checkpoint};
 
 /// A simulation ready to step, and a folder that holds no checkpoint later than it.
 pub(super) struct Opened {
@@ -20,14 +20,38 @@ pub(super) struct Opened {
     pub warnings: Vec<String>,
 }
 
+/// What a folder holds when the run first looks.
+struct Held {
+    is_used: bool,
+    /// On rank 0, if it is used.
+    lock: Option<Lock>,
+    /// What a resume goes on from.
+    checkpoint: Option<Found>,
+}
+
 /// Bad input is refused before anything in the folder is touched.
-pub(super) fn open(options: &Options, world: &World) -> Result<Opened> {
+pub(super) fn open(options: &Options, world: &World) -> Result<(Scene, Opened)> {
     let comm = world.comm();
-    let scene = comm.agree(Scene::load(&options.scene, &options.overrides))?;
+    let source = comm.agree(match &options.text {
+        Some(text) => Ok(Source::text(text, &options.scene)),
+        None => Source::file(&options.scene),
+    })?;
+    let folder = comm.agree(options.out.as_deref().map(Folder::new).transpose())?;
+    // A resume needs the checkpoint's overrides to read the scene.
+    let resumed = folder.as_ref().filter(|_| options.earlier == Earlier::Resume);
+    let held = resumed.map(|folder| look_in(folder, Earlier::Resume, comm)).transpose()?;
+    let purpose = match held.as_ref().and_then(|held| held.checkpoint.as_ref()) {
+        Some(Found { content, .. }) => Start::Resume {
+            overrides: content.overrides.as_deref(),
+            stages_begun: content.state.stages_begun(),
+        },
+        None if options.for_program => Start::Program,
+        None => Start::Command,
+    };
+    let scene = comm.agree(Scene::read(source, &options.overrides, purpose))?;
     if let (Some(path), Some(out)) = (&options.save_fclib, &options.out) {
         problem::check(path, out, &scene.model, comm)?;
     }
-    let folder = comm.agree(options.out.as_deref().map(Folder::new).transpose())?;
     let real = |path: &std::path::Path| path.canonicalize().ok();
     if let (Some(bed), Some(folder)) = (&scene.model.bed, &folder)
         && real(bed.folder()) == real(folder.path())
@@ -41,7 +65,10 @@ pub(super) fn open(options: &Options, world: &World) -> Result<Opened> {
     let backend = choice.create(&scene.model, world)?;
     let description = format!("{} ({})", backend.name(), backend.description());
     let opened = match folder {
-        Some(folder) => open_in(folder, options.earlier, &scene, world, backend)?,
+        Some(folder) => {
+            let held = held.map_or_else(|| look_in(&folder, options.earlier, comm), Ok)?;
+            open_in((folder, held), options, &scene, world, backend)?
+        }
         None if options.earlier == Earlier::Resume => {
             return Err(Error::BadInput("cannot resume without a result folder".into()));
         }
@@ -51,7 +78,7 @@ pub(super) fn open(options: &Options, world: &World) -> Result<Opened> {
     if let Some(step) = opened.output.as_ref().and_then(Output::checkpoint_step) {
         tracing::info!("resuming from step {step}, at {:.3} s", opened.simulation.totals().time);
     }
-    Ok(opened)
+    Ok((scene, opened))
 }
 
 fn start(scene: &Scene, world: &World, backend: Box<dyn Backend>) -> Result<Opened> {
@@ -67,34 +94,48 @@ impl Opened {
 }
 
 /// A folder with results is locked at once; any other only when the input has proved good.
+fn look_in(folder: &Folder, earlier: Earlier, comm: &dyn Comm) -> Result<Held> {
+    let is_used = comm.broadcast(|| Ok(vec![u8::from(folder.holds_results()?)]))? == [1];
+    if is_used && earlier == Earlier::Refuse {
+        return Err(taken(folder));
+    }
+    let lock = if is_used { comm.on_root(|| folder.lock())? } else { None };
+    let mut checkpoint = None;
+    if is_used && earlier == Earlier::Resume {
+        comm.on_root(|| refuse_lost_checkpoints(folder))?;
+        checkpoint = checkpoints::newest_sound(folder, comm)?;
+    }
+    Ok(Held { is_used, lock, checkpoint })
+}
+
 fn open_in(
-    folder: Folder,
-    earlier: Earlier,
+    (folder, Held { is_used, lock, checkpoint }): (Folder, Held),
+    options: &Options,
     scene: &Scene,
     world: &World,
     backend: Box<dyn Backend>,
 ) -> Result<Opened> {
     let comm = world.comm();
-    let used = comm.broadcast(|| Ok(vec![u8::from(folder.holds_results()?)]))? == [1];
-    if used && earlier == Earlier::Refuse {
-        return Err(taken(&folder));
-    }
-    let lock = if used { comm.on_root(|| folder.lock())? } else { None };
-    if used && earlier == Earlier::Resume {
-        comm.on_root(|| refuse_lost_checkpoints(&folder))?;
-        if let Some(found) = checkpoints::newest_sound(&folder, comm)? {
-            let (simulation, warnings) = resume(&found, &folder, scene, world, backend)?;
-            let Found { content, .. } = found;
-            let output = Output::resume(folder, lock, scene, &content, world)?;
-            let statistics = content.statistics;
-            return Ok(Opened { simulation, statistics, output: Some(output), warnings });
+    if let Some(found) = checkpoint {
+        let (state, fingerprint) = (&found.content.state, &found.content.fingerprint);
+        let edits = comm.agree(scene.check_resume(fingerprint, state.stages_begun()))?;
+        let (simulation, warnings) = resume(&found, &folder, scene, world, backend)?;
+        if options.overrides.iter().any(|option| option.starts_with("motors")) {
+            simulation.refuse_jumps(&scene.model)?;
         }
+        let mut output = Output::resume(folder, lock, scene, &found.content, world)?;
+        output.edited |= !edits.is_empty() || simulation.state().burnups() != state.burnups();
+        let (mut statistics, changes) =
+            (found.content.statistics, [edits, scene.changes.clone()].concat());
+        changes.iter().for_each(|change| tracing::info!("changing the operation: {change}"));
+        statistics.note(&changes);
+        return Ok(Opened { simulation, statistics, output: Some(output), warnings });
     }
     let opened = start(scene, world, backend)?;
     let lock = comm.on_root(|| {
         let lock = lock.map_or_else(|| folder.lock(), Ok)?;
         // Another run may have come and gone while this one placed its bodies.
-        if !used && earlier != Earlier::Replace && folder.holds_results()? {
+        if !is_used && options.earlier != Earlier::Replace && folder.holds_results()? {
             return Err(taken(&folder));
         }
         folder.clear(&lock).map(|()| lock)
@@ -111,7 +152,6 @@ fn resume(
     backend: Box<dyn Backend>,
 ) -> Result<(Simulation, Vec<String>)> {
     let (comm, state) = (world.comm(), content.state.clone());
-    comm.agree(scene.check_resume(&content.fingerprint, state.stages_begun()))?;
     MemoryNeed::of(state.totals().bodies, &scene.model, world)?;
     let slices = (parts.len() != comm.size()).then(|| checkpoints::slices(parts, comm.size()));
     let count = slices.as_ref().map_or(parts.len(), Vec::len);

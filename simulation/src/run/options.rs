@@ -8,6 +8,10 @@ use std::time::{Duration, Instant};
 #[derive(Clone, Debug)]
 pub struct Options {
     pub scene: PathBuf,
+    /// Stands for that file's contents.
+    pub text: Option<String>,
+    /// Whether a program takes the steps, and may choose routes.
+    pub for_program: bool,
     /// The texts of `--set` options.
     pub overrides: Vec<String>,
     /// The result folder. Without one, nothing is written.
@@ -30,6 +34,8 @@ impl Options {
     pub fn new(scene: PathBuf, out: Option<PathBuf>) -> Self {
         Self {
             scene,
+            text: None,
+            for_program: false,
             overrides: Vec::new(),
             out,
             earlier: Earlier::Refuse,

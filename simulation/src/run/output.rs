@@ -5,19 +5,22 @@ use super::recorder::Recorder;
 use super::schedule::{Schedule, frame_is_due};
 use super::statistics::Statistics;
 use crate::{Advance, Simulation};
-use scree_core::Result;
-use scree_core::model;
 use scree_core::record::Totals;
+use scree_core::{Model, Result};
 use scree_driver::World;
 use scree_formats::results::Catalog;
-use scree_formats::scene::Scene;
+use scree_formats::scene::{Override, Scene};
 use scree_formats::{Folder, Lock};
 
 pub(super) struct Output {
     pub folder: Folder,
     pub recorder: Recorder,
     pub schedule: Schedule,
+    /// These two are of the scene.
     fingerprint: String,
+    overrides: Vec<Override>,
+    /// How things stood before a program last saved a frame.
+    before_frame: Option<BeforeFrame>,
     /// Whether the present state is to be a frame. It is stored just before the next step or
     /// checkpoint, so that it has what a program writes until then.
     frame_due: bool,
@@ -26,6 +29,12 @@ pub(super) struct Output {
     pub edited: bool,
     /// On rank 0. Last, so that it outlives the recorder's files.
     _lock: Option<Lock>,
+}
+
+struct BeforeFrame {
+    step: u64,
+    catalog: Catalog,
+    frame_due: bool,
 }
 
 impl Output {
@@ -46,7 +55,8 @@ impl Output {
         let Totals { steps, stage, .. } = checkpoint.state.totals();
         // The frame of a mere stop is dropped, but that of a finished run is a result.
         let frame_due = stage >= Scene::stages_in(&checkpoint.fingerprint)?;
-        Ok(Self { frame_due, checkpoint_step: Some(steps), ..output })
+        let edited = checkpoint.overrides.as_deref().unwrap_or_default() != scene.overrides;
+        Ok(Self { frame_due, checkpoint_step: Some(steps), edited, ..output })
     }
 
     fn after(
@@ -60,6 +70,8 @@ impl Output {
             recorder: Recorder::open(&folder, catalog, scene, world)?,
             schedule: Schedule::new(scene.model.output.checkpoint_seconds),
             fingerprint: scene.fingerprint.clone(),
+            overrides: scene.overrides.clone(),
+            before_frame: None,
             frame_due: true,
             checkpoint_step: None,
             edited: false,
@@ -72,9 +84,35 @@ impl Output {
         self.checkpoint_step
     }
 
-    /// Takes in the step that followed `before`.
-    pub fn add_step(&mut self, before: &Totals, advance: &Advance, settings: &model::Output) {
-        self.recorder.add_step(advance, before.stage);
+    pub fn change_scene(&mut self, scene: &Scene) {
+        (self.fingerprint, self.overrides) = (scene.fingerprint.clone(), scene.overrides.clone());
+        self.schedule.checkpoint_seconds = scene.model.output.checkpoint_seconds;
+        self.recorder.change_scene(scene);
+    }
+
+    /// Comes before a program saves. If it has saved at this step already, and changed the state
+    /// since, that frame gives way to a new one, as on a resume.
+    pub fn renew_frame(&mut self, simulation: &Simulation, scene: &Scene) -> Result<()> {
+        let step = simulation.totals().steps;
+        match self.before_frame.as_ref().filter(|before| before.step == step) {
+            Some(BeforeFrame { catalog, frame_due, .. }) if self.edited => {
+                self.recorder =
+                    Recorder::open(&self.folder, catalog.clone(), scene, simulation.world())?;
+                self.frame_due = *frame_due;
+            }
+            None if !self.recorder.has_frame_of(step) => {
+                let (catalog, frame_due) = (self.recorder.seal()?, self.frame_due);
+                self.before_frame = Some(BeforeFrame { step, catalog, frame_due });
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Takes in the step that followed `before`. One after the last stage counts as that stage's.
+    pub fn add_step(&mut self, before: &Totals, advance: &Advance, model: &Model) {
+        let settings = &model.output;
+        self.recorder.add_step(advance, before.stage.min(model.stages.len() - 1));
         let (after, every) = (&advance.sample.totals, settings.series_every);
         if every.is_none()
             || after.stage != before.stage
@@ -103,6 +141,7 @@ impl Output {
             statistics: statistics.clone(),
             catalog: self.recorder.seal()?,
             fingerprint: self.fingerprint.clone(),
+            overrides: Some(self.overrides.clone()),
         };
         let (comm, previous) = (simulation.world().comm(), self.checkpoint_step);
         checkpoints::write(&self.folder, comm, content, simulation.backend(), previous)?;

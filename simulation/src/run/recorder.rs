@@ -26,6 +26,16 @@ impl Recorder {
         Ok(Self { world: world.clone(), writer, last_frame_step })
     }
 
+    pub fn change_scene(&mut self, scene: &Scene) {
+        if let Some(writer) = &mut self.writer {
+            writer.change_scene(Names::of(&scene.model), &scene.resolved);
+        }
+    }
+
+    pub fn has_frame_of(&self, step: u64) -> bool {
+        self.last_frame_step == Some(step)
+    }
+
     pub fn add_step(&mut self, advance: &Advance, stage: usize) {
         if let Some(writer) = &mut self.writer {
             writer.add_step(&advance.sample, stage, &advance.events);

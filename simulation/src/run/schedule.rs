@@ -35,7 +35,7 @@ pub(super) enum Due {
 
 /// Output that goes by the wall clock.
 pub(super) struct Schedule {
-    checkpoint_seconds: f64,
+    pub checkpoint_seconds: f64,
     opened: Instant,
     checkpointed: Instant,
     /// None if the summary does not tell of a run in progress.

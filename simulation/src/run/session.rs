@@ -7,21 +7,22 @@ use super::output::Output;
 use super::schedule::Due;
 use super::statistics::Statistics;
 use super::{gather, problem};
-use crate::{Advance, Simulation};
+use crate::{Advance, Aim, Router, Simulation};
 use scree_core::mechanism::Readings;
 use scree_core::record::Sample;
-use scree_core::{Error, Model, Result};
+use scree_core::{Error, Result};
 use scree_driver::World;
 use scree_formats::results::{FORMAT, JointRow, PartRow, VERSION};
+use scree_formats::scene::Scene;
 use scree_formats::summary::{Reason, Summary};
 use serde_json::json;
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Instant;
 
 /// What the command line and the public API both drive. It works on the rayon pool that it is
 /// called from.
 pub struct Session {
+    scene: Scene,
     simulation: Simulation,
     statistics: Statistics,
     output: Option<Output>,
@@ -36,24 +37,30 @@ pub struct Session {
 impl Session {
     /// Loads a scene, and starts it or resumes it.
     pub fn open(options: &Options, world: &World) -> Result<Self> {
-        Ok(Self::new(open(options, world)?, options.launched))
+        let (scene, opened) = open(options, world)?;
+        Ok(Self::new(scene, opened, options.launched))
     }
 
-    /// Starts a model on this process's CPU, without a folder.
-    pub fn of_model(model: Arc<Model>) -> Result<Self> {
-        let (launched, world) = (Instant::now(), World::alone());
+    /// Starts a scene on this process's CPU, without a folder.
+    pub fn of_scene(scene: Scene) -> Result<Self> {
+        let (launched, world, model) = (Instant::now(), World::alone(), scene.model.clone());
         let backend = BackendChoice::Cpu.create(&model, &world)?;
-        Ok(Self::new(Opened::at_start(Simulation::start(model, &world, backend)?)?, launched))
+        Ok(Self::new(
+            scene,
+            Opened::at_start(Simulation::start(model, &world, backend)?)?,
+            launched,
+        ))
     }
 
     fn new(
+        scene: Scene,
         Opened { simulation, mut statistics, output, warnings }: Opened,
         clocked: Instant,
     ) -> Self {
         statistics.keep(&warnings);
         // A resume may bring other settings.
         statistics.energy.interrupt();
-        Self { simulation, statistics, output, warnings, failure: None, clocked }
+        Self { scene, simulation, statistics, output, warnings, failure: None, clocked }
     }
 
     pub fn simulation(&self) -> &Simulation {
@@ -71,9 +78,36 @@ impl Session {
             Err(error @ Error::Failed(_)) => return Err(self.fail(error)),
             other => other?,
         }
+        self.statistics.totals = self.simulation.totals();
         self.statistics.energy.interrupt();
         self.output.iter_mut().for_each(|output| output.edited = true);
         Ok(())
+    }
+
+    /// Changes keys of the scene, as a resume with these `--set` options would. Bad input changes nothing.
+    pub fn set(&mut self, options: &[String]) -> Result<()> {
+        let scene = self.scene.changed(options, self.simulation.stages_begun());
+        let scene = self.simulation.world().comm().agree(scene)?;
+        self.edit(|simulation| simulation.change(scene.model.clone()))?;
+        self.statistics.note(&scene.changes);
+        self.output.iter_mut().for_each(|output| output.change_scene(&scene));
+        self.scene = scene;
+        Ok(())
+    }
+
+    /// The scene as it runs now, as TOML.
+    pub fn resolved_scene(&self) -> &str {
+        &self.scene.resolved
+    }
+
+    /// See [`Simulation::aim`].
+    pub fn aim(&mut self, aim: Aim) {
+        self.simulation.aim(aim);
+    }
+
+    /// See [`Simulation::route_with`].
+    pub fn route_with(&mut self, router: Option<Router>) {
+        self.simulation.route_with(router);
     }
 
     /// The warnings since the last call.
@@ -83,7 +117,7 @@ impl Session {
 
     /// Stores what is due, and takes a step of at most `limit` seconds.
     pub fn step(&mut self, limit: f64) -> Result<Advance> {
-        if self.simulation.finished() {
+        if !self.simulation.can_step() {
             return Err(Error::Failed("the last stage has ended".into()));
         }
         self.unless_failed(|this| {
@@ -95,7 +129,7 @@ impl Session {
             let model = this.simulation.model();
             this.warnings.append(&mut this.statistics.add(&advance, &this.simulation));
             if let Some(output) = &mut this.output {
-                output.add_step(&before, &advance, &model.output);
+                output.add_step(&before, &advance, model);
             }
             Ok(advance)
         })
@@ -120,6 +154,27 @@ impl Session {
             this.warnings.extend(this.statistics.closing_warnings());
             this.write(&summary).map(|()| summary)
         })
+    }
+
+    /// The same for a program, which may save again before the next step.
+    pub fn save_for_program(&mut self) -> Result<()> {
+        self.unless_failed(|Self { output, simulation, scene, .. }| {
+            output.as_mut().map_or(Ok(()), |output| output.renew_frame(simulation, scene))
+        })?;
+        self.save(self.reason_for_program(), None).map(drop)
+    }
+
+    /// The summary that saving would store, but for the counts of frames and checkpoints.
+    pub fn summary_for_program(&mut self) -> Result<Summary> {
+        if let Some(error) = self.failure.as_ref().map(Error::to_string) {
+            return Ok(Summary { error: Some(error), ..self.summary(Reason::Error)? });
+        }
+        let final_overlap = Some(self.simulation.overlap_now()?);
+        Ok(Summary { final_overlap, ..self.summary(self.reason_for_program())? })
+    }
+
+    fn reason_for_program(&self) -> Reason {
+        if self.simulation.finished() { Reason::LastStageEnded } else { Reason::Saved }
     }
 
     /// Writes the contact problem of the next step as an FCLIB file.
@@ -213,6 +268,7 @@ impl Session {
             discarded: totals.discarded,
             escaped: totals.escaped,
             waiting: totals.waiting,
+            held: simulation.held(),
             max_overlap: statistics.max_overlap,
             final_overlap: None,
             input_overlap: simulation.input_overlap(),
@@ -229,6 +285,7 @@ impl Session {
             frames: output.as_ref().map_or(0, |output| output.recorder.frames()),
             checkpoint_step: output.as_ref().and_then(Output::checkpoint_step),
             warnings: [statistics.warnings.clone(), statistics.closing_warnings()].concat(),
+            changes: statistics.changes.clone(),
             backend: simulation.backend_name(),
             ranks: comm.size(),
             threads: rayon::current_num_threads(),

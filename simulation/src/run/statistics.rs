@@ -6,11 +6,14 @@ use scree_core::Result;
 use scree_core::mechanism::{JointReading, PartReading};
 use scree_core::record::Totals;
 use scree_formats::results::{JointRow, PartRow};
-use scree_formats::summary::Timing;
+use scree_formats::summary::{Change, Timing};
 use serde::{Deserialize, Serialize};
 
 /// The summary keeps the first warnings of a run. The log has them all.
 const WARNINGS_KEPT: usize = 100;
+
+/// And the last changes of operation.
+const CHANGES_KEPT: usize = 1000;
 
 /// A transient may overlap by this many times `max_overlap`.
 const TRANSIENT_ALLOWANCE: f64 = 2.0;
@@ -37,6 +40,8 @@ pub(super) struct Statistics {
     pub energy: EnergyWatch,
     pub timing: Timing,
     pub warnings: Vec<String>,
+    #[serde(default)]
+    pub changes: Vec<Change>,
 }
 
 impl Statistics {
@@ -119,6 +124,17 @@ impl Statistics {
                 self.warnings.push(warning.clone());
             }
         }
+    }
+
+    /// Notes changes of operation that are made now.
+    pub fn note(&mut self, changes: &[String]) {
+        let Totals { time, day, .. } = self.totals;
+        self.changes.extend(changes.iter().map(|change| Change {
+            time,
+            day,
+            change: change.clone(),
+        }));
+        self.changes.drain(..self.changes.len().saturating_sub(CHANGES_KEPT));
     }
 
     /// What is amiss as the run stands. A resumed run says it anew.

@@ -9,7 +9,7 @@ mod walls;
 pub use status::Status;
 pub use walls::ease_out;
 
-use crate::flow::{Outcome, StepContext};
+use crate::flow::{Outcome, StepContext, has_come, removals_until};
 use crate::scales::grain_time;
 use scree_core::backend::Motion;
 use scree_core::geometry::{Aabb, Region, WallShape};
@@ -41,6 +41,9 @@ pub struct Progress {
     /// Seconds since the stage began.
     pub elapsed: f64,
     removed: u64,
+    /// The reactor day on which the stage began.
+    #[serde(default)]
+    first_day: f64,
     /// For how long nothing has moved, come, gone or been about to come, s.
     calm: f64,
     /// The fewest and the most bodies that there have been.
@@ -67,26 +70,46 @@ impl Progress {
         stage.duration.map_or(f64::INFINITY, |duration| duration - self.elapsed)
     }
 
+    /// The reactor day on which the stage ends, if it goes by days.
+    pub fn last_day(&self, stage: &Stage, today: f64) -> Option<f64> {
+        stage.until?.last_day(if self.steps == 0 { today } else { self.first_day })
+    }
+
     /// How many more bodies may leave in this stage.
-    pub fn allowance(&self, stage: &Stage) -> u64 {
-        match stage.until {
-            Some(Until::Removed { count }) => count.saturating_sub(self.removed),
+    pub fn allowance(&self, stage: &Stage, model: &Model, today: f64) -> u64 {
+        match (stage.until, self.last_day(stage, today)) {
+            (Some(Until::Removed { count }), _) => count.saturating_sub(self.removed),
+            (_, Some(day)) => removals_until(day, &model.fuel, today).unwrap_or(u64::MAX),
             _ => u64::MAX,
         }
     }
 
+    /// The day after the step of `seconds` that was just counted, in a stage that goes by days and has
+    /// no outlet on. The days pass evenly over its duration, or else all in one step.
+    pub fn day_at_rest(&self, stage: &Stage, seconds: f64, today: f64) -> Option<f64> {
+        let last = self.last_day(stage, today).filter(|_| !stage.drains())?.max(today);
+        let left = stage.duration.map_or(0.0, |_| self.time_left(stage));
+        Some(if left > 0.0 { today + (last - today) * seconds / (seconds + left) } else { last })
+    }
+
     /// From 0 to 1, where that can be known.
-    pub fn share(&self, stage: &Stage) -> Option<f64> {
+    pub fn share(&self, stage: &Stage, today: f64) -> Option<f64> {
         let by_time = stage.duration.map(|duration| self.elapsed / duration);
         let by_count = match stage.until {
             Some(Until::Removed { count }) => Some(self.removed as f64 / count.max(1) as f64),
-            _ => None,
+            _ => (self
+                .last_day(stage, today)
+                .filter(|&last| self.steps > 0 && last > self.first_day))
+            .map(|last| ((today - self.first_day) / (last - self.first_day)).min(1.0)),
         };
         by_time.into_iter().chain(by_count).reduce(f64::max)
     }
 
-    /// Counts a step of `duration` seconds.
-    pub fn tick(&mut self, stage: &Stage, duration: f64) {
+    /// Counts a step of `duration` seconds, which began on the day `today`.
+    pub fn tick(&mut self, stage: &Stage, duration: f64, today: f64) {
+        if self.steps == 0 {
+            self.first_day = today;
+        }
         self.steps += 1;
         self.elapsed += duration;
         // What rounding leaves of the stage is not worth a step.
@@ -107,8 +130,12 @@ impl Progress {
         context: &StepContext,
         step: &StepReport,
         flow: &mut Outcome,
+        today: f64,
     ) -> Result<Status> {
         let StepContext { model, stage, .. } = context;
+        if self.last_day(stage, today).is_some_and(|last| has_come(last, today)) {
+            return Ok(Status::Ended);
+        }
         let (speed, out_of_time) = (step.motion.rms_speed(), self.time_left(stage) <= 0.0);
         Ok(match self.packing.assess(context, speed, out_of_time, &mut flow.warnings)? {
             Status::Running => self.assess_motion(model, stage, step, flow),
@@ -140,7 +167,9 @@ impl Progress {
         self.removed += flow.removed;
         let settled = matches!(stage.until, Some(Until::Settled { .. }))
             && self.calm >= (SETTLING * grain_time(model)).max(2.0 * limit / gravity);
-        if settled || self.time_left(stage) <= 0.0 || self.allowance(stage) == 0 {
+        let counted =
+            matches!(stage.until, Some(Until::Removed { count }) if self.removed >= count);
+        if settled || counted || self.time_left(stage) <= 0.0 {
             return Status::Ended;
         }
 
@@ -150,7 +179,7 @@ impl Progress {
             1 => (motion.bodies, motion.bodies),
             _ => (fewest.min(motion.bodies), most.max(motion.bodies)),
         };
-        let counting = matches!(stage.until, Some(Until::Removed { .. }));
+        let counting = awaits_removals(stage);
         if new_extreme || easing || (counting && flow.draining) {
             self.watch = Watch::default();
         }
@@ -189,13 +218,13 @@ impl Progress {
         }
         self.watch = Watch { last_peak: Some(peak), ..Watch::default() };
         // While it is still slowing down, it will come to rest one way or the other.
-        (peak >= 0.8 * last_peak?).then(|| match stage.until {
-            Some(Until::Removed { .. }) => format!(
+        (peak >= 0.8 * last_peak?).then(|| match awaits_removals(stage) {
+            true => format!(
                 "the particles keep moving, but none has reached an outlet for {:.3} s; check \
                  where the outlets are, or give the stage a duration",
                 2.0 * elapsed
             ),
-            _ => format!(
+            false => format!(
                 "the bed is not settling: its rms speed has stopped falling and still reaches \
                  {peak:.2e} m/s, against a limit of {limit:.2e}; nothing stops a sphere that rolls \
                  on a level floor, so raise the limit or give the stage a duration"
@@ -206,6 +235,7 @@ impl Progress {
     fn describe(&self, stage: &Stage, reason: &str) -> String {
         let (name, elapsed) = (&stage.name, self.elapsed);
         let removed = match stage.until {
+            Some(Until::Removed { count: ENDLESS }) => String::new(),
             Some(Until::Removed { count }) => format!(", with {} of {count} removed", self.removed),
             _ => String::new(),
         };
@@ -214,6 +244,23 @@ impl Progress {
             stage.origin
         )
     }
+}
+
+/// A count of bodies that is never reached.
+const ENDLESS: u64 = u64::MAX;
+
+/// One that has the settings of the last stage, and does not end. If it is `counting` on bodies to
+/// leave, it stalls when none does.
+pub fn sequel(last: &Stage, counting: bool) -> Stage {
+    let until = counting.then_some(Until::Removed { count: ENDLESS });
+    let duration = (!counting).then_some(f64::INFINITY);
+    Stage { duration, until, gauge: None, operation: None, ..last.clone() }
+}
+
+fn awaits_removals(stage: &Stage) -> bool {
+    let counts =
+        matches!(stage.until, Some(Until::Removed { .. } | Until::Day { .. } | Until::Days { .. }));
+    counts && stage.drains()
 }
 
 /// Long enough for many falls through the scene, and for the slowest inlet or outlet to act.

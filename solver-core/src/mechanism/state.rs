@@ -2,9 +2,12 @@
 
 use super::{Control, Part, PartState, Role, Switches};
 use crate::contact::history::Past;
-use crate::{Model, Vec3};
+use crate::{Error, Model, Result, Vec3};
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
+
+/// A joint may be this far from its motor's position in any run: radians, or diameters.
+const LEAST_JUMP: f64 = 0.005;
 
 /// The time of one of the model's movements in seconds, and whether it runs.
 pub type Clock = (f64, bool);
@@ -96,6 +99,33 @@ impl State {
             fresh: true,
             ..Self::default()
         }
+    }
+
+    /// For how long a motor has been on, s.
+    pub fn motor_time(&self, motor: usize) -> f64 {
+        self.motors[motor].clock
+    }
+
+    /// Refuses a changed model in which a motor of unlimited force would have its joint elsewhere.
+    pub fn refuse_jumps(&self, model: &Model) -> Result<()> {
+        let all = model.mechanism.motors.iter().zip(&self.motors).zip(&self.on.motors);
+        for ((motor, own), &on) in all {
+            if !on || !motor.is_rigid() || motor.control != Control::Position {
+                continue;
+            }
+            let is_angle = model.mechanism.joints[motor.joint].kind.is_angular() == Some(true);
+            let size = if is_angle { 1.0 } else { 2.0 * model.smallest_radius };
+            let now = self.joints[motor.joint].coordinate - own.origin;
+            let wanted = motor.signal.at(own.clock);
+            if (wanted - now).abs() > model.solver.max_overlap.max(LEAST_JUMP) * size {
+                return Err(Error::BadInput(format!(
+                    "motor `{}` cannot jump from the position {now:.6} to {wanted:.6}; give it time \
+                     to get there, or a `max_force`",
+                    motor.name
+                )));
+            }
+        }
+        Ok(())
     }
 }
 

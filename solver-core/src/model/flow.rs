@@ -1,9 +1,10 @@
 //! Inlets, outlets and the stages that switch them.
 
 use super::mechanism::Switches;
-use super::{Mix, Route};
+use super::{Mix, Operation, Route};
 use crate::geometry::Region;
 use crate::{Origin, Vec3};
+use std::sync::Arc;
 
 /// Where bodies enter: those that outlets send to it first, then fresh ones.
 #[derive(Clone, Debug)]
@@ -38,12 +39,14 @@ pub struct Outlet {
     pub rate: Option<f64>,
     /// A body takes the first that suits it. If none does, it is gone.
     pub routes: Vec<Route>,
+    /// The standard deviation of the burnup and exposure that the routes see, over the true value.
+    pub measurement_error: f64,
 }
 
 impl Outlet {
     /// The inlets that it may send bodies to.
     pub fn destinations(&self) -> impl Iterator<Item = usize> {
-        self.routes.iter().filter_map(|route| route.to)
+        self.routes.iter().flat_map(|route| &route.to).map(|&(inlet, _)| inlet)
     }
 }
 
@@ -66,6 +69,15 @@ pub struct Stage {
     pub mechanism: Switches,
     /// Where [`Until::Packed`] is measured.
     pub gauge: Option<Gauge>,
+    /// What holds from this stage on, if it changes anything.
+    pub operation: Option<Arc<Operation>>,
+}
+
+impl Stage {
+    /// Whether bodies can leave through an outlet.
+    pub fn drains(&self) -> bool {
+        self.outlets.contains(&true)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,6 +88,21 @@ pub enum Until {
     Removed { count: u64 },
     /// The bodies fill this share of the stage's gauge. Friction is lowered until they do.
     Packed { fraction: f64 },
+    /// This reactor day has come.
+    Day { day: f64 },
+    /// This many reactor days have passed since the stage began.
+    Days { days: f64 },
+}
+
+impl Until {
+    /// The reactor day on which it ends a stage that began on `first_day`, if it goes by days.
+    pub fn last_day(self, first_day: f64) -> Option<f64> {
+        match self {
+            Self::Day { day } => Some(day),
+            Self::Days { days } => Some(first_day + days),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

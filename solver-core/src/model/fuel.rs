@@ -36,20 +36,26 @@ pub struct Route {
     pub exposure: f64,
     /// The least.
     pub burnup: f32,
-    /// The inlet; unset, they are gone.
-    pub to: Option<usize>,
+    /// The inlets; without any, they are gone.
+    pub to: Shares,
+    /// The reactor days that they spend outside before they may enter.
+    pub wait: f64,
     /// Each is gone, and a fresh body of this mix goes to the inlet in its place.
     pub replace: Option<Mix>,
 }
 
 impl Route {
-    pub fn suits(&self, body: &Grain, columns: &[f64]) -> bool {
+    /// `reading` is what is measured of the body's exposure and burnup, over their true values.
+    pub fn suits(&self, body: &Grain, columns: &[f64], reading: f64) -> bool {
         self.kinds.as_ref().is_none_or(|kinds| kinds.contains(&(body.kind as usize)))
             && body.passes >= self.passes
-            && columns[Columns::EXPOSURE] >= self.exposure
-            && columns[Columns::BURNUP] >= self.burnup.into()
+            && reading * columns[Columns::EXPOSURE] >= self.exposure
+            && reading * columns[Columns::BURNUP] >= self.burnup.into()
     }
 }
+
+/// Indices, rising, with shares that are positive and sum to 1.
+pub type Shares = Vec<(usize, f64)>;
 
 /// The kinds of fresh bodies. The first phase begins at once, and each ends the one before.
 #[derive(Clone, Debug, PartialEq)]
@@ -58,8 +64,8 @@ pub struct Mix(pub Vec<Phase>);
 #[derive(Clone, Debug, PartialEq)]
 pub struct Phase {
     pub from: Moment,
-    /// Indices into [`crate::Model::kinds`], with shares that are positive and sum to 1.
-    pub shares: Vec<(usize, f64)>,
+    /// Of [`crate::Model::kinds`].
+    pub shares: Shares,
 }
 
 /// Where a run stands. The same on every rank.
@@ -67,7 +73,7 @@ pub struct Phase {
 pub struct Totals {
     /// Simulated seconds.
     pub time: f64,
-    /// Reactor days; 0 unless the scene says how many bodies leave in one.
+    /// Reactor days. They pass as bodies leave, or as a stage without an outlet waits for them.
     pub day: f64,
     pub steps: u64,
     /// Index into [`crate::Model::stages`]; their count once all have ended.

@@ -1,4 +1,4 @@
-//! A validated scene. It never changes during a run, and every rank holds all of it.
+//! A validated scene, which every rank holds whole. A change of operation makes a new one.
 
 mod arithmetic;
 mod columns;
@@ -10,6 +10,7 @@ mod laws;
 mod material;
 pub mod mechanism;
 mod movement;
+mod operation;
 mod particles;
 mod periodic;
 mod settings;
@@ -23,10 +24,11 @@ pub use columns::{Column, Columns, Flux};
 pub use coolant::Coolant;
 pub use field::Field;
 pub use flow::{Feed, Gauge, Inlet, Outlet, Stage, Until};
-pub use fuel::{Burnups, Fuel, Mix, Moment, Phase, Route, Totals};
+pub use fuel::{Burnups, Fuel, Mix, Moment, Phase, Route, Shares, Totals};
 pub use laws::{Filter, Laws};
 pub use material::{Material, Materials, Surface};
 pub use movement::{Movement, Pose, Trajectory};
+pub use operation::Operation;
 pub use particles::{BodyList, Kind, ListedBody, Placement, StoredBed};
 pub use settings::{FrictionLaw, Method, Output, Parallel, Precision, SolverSettings};
 pub use signal::{FINEST_TIME, Signal};

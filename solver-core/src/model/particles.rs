@@ -106,8 +106,9 @@ pub trait StoredBed: Debug + Send + Sync {
     /// Hands over its grains a few at a time, with this model's kinds and masses, their true
     /// residence, and the columns that they had.
     fn visit(&self, each: &mut dyn FnMut(Snapshot)) -> Result<()>;
-    /// Likewise those that wait at one of this model's inlets, in their order.
-    fn waiting(&self, inlet: usize) -> Snapshot;
+    /// Likewise those that wait at one of this model's inlets, in their order, and the reactor
+    /// day from which each may enter.
+    fn waiting(&self, inlet: usize) -> (Snapshot, Vec<f64>);
     /// The id above all that it has used.
     fn next_id(&self) -> u64;
     /// The reactor day that it has reached.

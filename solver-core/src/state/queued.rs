@@ -2,6 +2,7 @@
 
 use super::grain::Grain;
 use super::snapshot::Entry;
+use crate::Vec3;
 use serde::{Deserialize, Deserializer, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -15,6 +16,9 @@ pub struct QueuedGrain {
     pub orientation: [f64; 4],
     #[serde(alias = "history", deserialize_with = "stored_columns")]
     pub columns: Vec<f64>,
+    /// The reactor day from which it may enter.
+    #[serde(default)]
+    pub ready: f64,
 }
 
 /// A checkpoint of format 1 has the standard columns by name.
@@ -36,6 +40,14 @@ fn stored_columns<'a, D: Deserializer<'a>>(stored: D) -> Result<Vec<f64>, D::Err
 impl QueuedGrain {
     pub fn new(id: Option<u64>, entry: Entry) -> Self {
         let Grain { kind, passes, radius, mass, orientation, .. } = entry.body;
-        Self { id, kind, passes, radius, mass, orientation, columns: entry.columns.to_vec() }
+        let columns = entry.columns.to_vec();
+        Self { id, kind, passes, radius, mass, orientation, columns, ready: 0.0 }
+    }
+
+    /// At rest at the origin.
+    pub fn body(&self, id: u64) -> Grain {
+        let Self { kind, passes, radius, mass, orientation, .. } = *self;
+        let [position, velocity, spin] = [Vec3::zeros(); 3];
+        Grain { position, radius, velocity, mass, id, kind, passes, spin, orientation }
     }
 }

@@ -45,6 +45,10 @@ impl Drive {
         &self.mechanism.parts
     }
 
+    pub fn mechanism(&self) -> &State {
+        &self.mechanism
+    }
+
     pub fn poses(&self, movements: &[crate::model::Movement]) -> Vec<Pose> {
         walls::poses(movements, &self.clocks)
     }
