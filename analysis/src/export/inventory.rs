@@ -97,10 +97,10 @@ fn waiting(run: &Run, frame: usize, count: u64, present: &[Point]) -> Result<Vec
     if count == 0 {
         return Ok(Vec::new());
     }
-    let entry = run.frames()[frame];
+    let (entry, day) = (run.frames()[frame], run.records[frame].day);
     // One of a later version is as good as none.
     let head = Checkpoint::at(run.results.folder(), entry.step).read_head::<Value>().ok().flatten();
-    if let Some(rows) = head.and_then(|head| in_queues(run, &head.content["state"]["flow"])) {
+    if let Some(rows) = head.and_then(|head| in_queues(run, &head.content["state"]["flow"], day)) {
         return Ok(rows);
     }
     // They enter in their order, so they are the next that the frame lacks.
@@ -137,13 +137,16 @@ fn waiting(run: &Run, frame: usize, count: u64, present: &[Point]) -> Result<Vec
     Ok(rows)
 }
 
-/// From the state of the inlets, as a checkpoint has it.
-fn in_queues(run: &Run, flow: &Value) -> Option<Vec<Row>> {
+/// From the state of the inlets, as a checkpoint has it. Those whose `wait` is not over on this `day`
+/// are outside the core.
+fn in_queues(run: &Run, flow: &Value, day: f64) -> Option<Vec<Row>> {
     let (mut rows, first_field) = (Vec::new(), Columns::STANDARD.len());
     for (inlet, queue) in flow["queues"].as_array()?.iter().enumerate() {
         let grains: Vec<QueuedGrain> = serde_json::from_value(queue["returned"].clone()).ok()?;
         let mut places = places_in(run.scene.inlets.get(inlet)?, run.scene.domain.bounds);
-        for QueuedGrain { id, kind, passes, radius, mut columns, .. } in grains {
+        for QueuedGrain { id, kind, passes, radius, mut columns, .. } in
+            grains.into_iter().filter(|grain| grain.ready <= day)
+        {
             let body = Grain { passes, ..Grain::sphere(id?, kind, places(radius)?, radius, 0.0) };
             columns.resize(first_field + run.names().fields.len(), 0.0);
             rows.push((Point::of(&body, &columns), columns.split_off(first_field)));
