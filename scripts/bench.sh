@@ -6,4 +6,5 @@ cd "$(dirname "$0")/.."
 
 scripts/setup.sh --benchmarks
 cargo build --release --locked
+scripts/build-python.sh
 SCREE="${CARGO_TARGET_DIR:-target}/release/scree" PYTHONPATH=python:scripts .venv/bin/python -m bench "$@"

@@ -5,4 +5,5 @@ cd "$(dirname "$0")/.."
 
 scripts/setup.sh --tests
 cargo test --release --locked --no-fail-fast
+scripts/build-python.sh
 SCREE="${CARGO_TARGET_DIR:-target}/release/scree" .venv/bin/python -m pytest

@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from bench import accuracy, boxes, scaling, sweep
+from bench import accuracy, boxes, scaling, stepwise, sweep
 from bench.peers import compare
 
 PARTS = {
@@ -15,6 +15,7 @@ PARTS = {
     "sweep": sweep.per_contact,
     "phases": sweep.phases,
     "threads": scaling.threads,
+    "python": stepwise.against_command,
     "size": scaling.size,
     "ranks": scaling.ranks,
     "seams": accuracy.seams,

@@ -128,6 +128,11 @@ impl Simulation {
         arrays::names(self.session().simulation().model())
     }
 
+    /// The names of the kinds, in the order in which the array `kind` numbers them.
+    pub fn kinds(&self) -> Vec<String> {
+        self.session().simulation().model().kinds.iter().map(|kind| kind.name.clone()).collect()
+    }
+
     /// For each of `ids` in turn, its numbers in an array: three of a vector, four of an
     /// orientation, and otherwise one.
     pub fn read(&self, array: &str, ids: &[u64]) -> Result<Vec<f64>, Error> {

@@ -1,0 +1,17 @@
+"""The `scree` command."""
+
+import signal
+import sys
+
+from . import _native
+
+
+def main() -> int:
+    # Python's own handler would raise after the command had dealt with the signal.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    return _native.main(["scree", *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    sys.exit(main())
