@@ -45,6 +45,8 @@ class Simulation:
         """
         if threads is not None and not 1 <= threads <= 4096:
             raise BadInput(f"threads must be from 1 to 4096, not {threads}")
+        if not isinstance(overrides, Mapping | None):
+            raise BadInput(f'overrides must be a dictionary like {{"seed": 2}}, not {overrides!r}')
         #: The result folder in full, so that the script may change its own.
         self.out = None if out is None else Path(out).absolute()
         self._native = _native.Simulation(

@@ -59,9 +59,12 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
     status
 }
 
-/// Does `scree export` or `scree report` on the first rank, for a program. The first word is the
-/// command's name.
-pub fn write(words: Vec<OsString>, world: &crate::World) -> std::result::Result<(), crate::Error> {
+/// Does `scree export` or `scree report` on a simulation's first rank and threads. The first word
+/// is the command's name.
+pub fn write(
+    words: Vec<OsString>,
+    simulation: &crate::Simulation,
+) -> std::result::Result<(), crate::Error> {
     let work = || match Arguments::try_parse_from(["scree".into()].into_iter().chain(words)) {
         Ok(Arguments { command: Command::Export(arguments) }) => export::write(&arguments),
         Ok(Arguments { command: Command::Report(arguments) }) => {
@@ -74,7 +77,7 @@ pub fn write(words: Vec<OsString>, world: &crate::World) -> std::result::Result<
             Err(Error::BadInput(cause.trim_start_matches("error: ").into()))
         }
     };
-    world.0.comm().on_root(work).map(drop).map_err(crate::Error::of)
+    simulation.with(|session| session.simulation().world().comm().on_root(work).map(drop))
 }
 
 fn execute(command: Command, world: &World, launched: Instant) -> Result<u8> {

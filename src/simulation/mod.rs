@@ -60,7 +60,7 @@ impl Simulation {
     }
 
     /// Does `work` on the simulation's threads.
-    fn with<T: Send>(
+    pub(crate) fn with<T: Send>(
         &self,
         work: impl FnOnce(&mut Session) -> scree_core::Result<T> + Send,
     ) -> Result<T, Error> {

@@ -29,28 +29,20 @@ struct Open {
 }
 
 impl Simulation {
-    fn with_world<T: Send>(
+    fn with<T: Send>(
         &self,
         py: Python,
-        work: impl FnOnce(&mut scree::Simulation, &World) -> Result<T, Error> + Send,
+        work: impl FnOnce(&mut scree::Simulation) -> Result<T, Error> + Send,
     ) -> PyResult<T> {
         py.detach(|| {
             let mut open = world::at_once(&self.open)?;
             let closed = || Failed::new_err("the simulation is closed");
             let Open { simulation, world } = open.as_mut().ok_or_else(closed)?;
             let _turn = world::turn(world)?;
-            let outcome = work(simulation, world);
+            let outcome = work(simulation);
             let raised = self.raised.slot().take();
             raised.map_or_else(|| outcome.map_err(raise), Err)
         })
-    }
-
-    fn with<T: Send>(
-        &self,
-        py: Python,
-        work: impl FnOnce(&mut scree::Simulation) -> Result<T, Error> + Send,
-    ) -> PyResult<T> {
-        self.with_world(py, |simulation, _| work(simulation))
     }
 }
 
@@ -242,6 +234,6 @@ impl Simulation {
 
     /// Runs `scree export` or `scree report`.
     fn command(&self, py: Python, words: Vec<OsString>) -> PyResult<()> {
-        self.with_world(py, |_, world| scree::cli::write(words, world))
+        self.with(py, |simulation| scree::cli::write(words, simulation))
     }
 }

@@ -39,7 +39,7 @@ def cross_sections(
 
 
 def library(bins: Sequence[float]) -> Any:
-    """Reflector, coolant, and fuel at the middle of each burnup bin, named as the export names it."""
+    """Reflector, coolant, and fuel at the middle of each burnup bin, named as in the export."""
     all_data = openmc.MGXSLibrary(GROUPS)
     all_data.add_xsdata(cross_sections("reflector", 1.0, [1e-5, 3e-4], [0.0, 0.0]))
     # OpenMC 0.15.3 crashes on a void in its multigroup mode.
