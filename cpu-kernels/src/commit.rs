@@ -15,8 +15,7 @@ use scree_core::state::{History, Past, PointHistory};
 use std::cell::Cell;
 
 /// Makes `rows` of the histories that `history_of` gives for a tile's pairs, where it says to keep
-/// them. Whether it does is as good as random, so that is counted rather than branched on.
-/// `pasts_of` gives those of a manifold's points.
+/// them. `pasts_of` gives those of a manifold's points.
 #[inline(always)]
 fn rewrite<P: Iterator<Item = Past>>(
     rows: &mut Histories,
@@ -37,7 +36,7 @@ fn rewrite<P: Iterator<Item = Past>>(
         (holders[count], histories[count]) = (pair.holder, history);
         count += usize::from(keep);
     }
-    rows.refill(&holders[..count], &histories[..count]);
+    rows.contacts.refill(&holders[..count], &histories[..count]);
     points.clear();
     for manifold in &found.manifolds.list {
         let (partner, all) =
@@ -73,8 +72,9 @@ impl<T: Real> Step<'_, T> {
             };
             rewrite(rows, &narrow, found, history, pasts);
         });
-        self.store.rows = rows;
-        self.store.settled = self.store.bodies.len();
+        (self.store.rows, self.store.settled) = (rows, 0);
+        self.solver.forget();
+        self.collision.forget_neighbours();
     }
 
     /// Keeps the contacts that carry a force, and returns the mean loads on the walls.
@@ -87,10 +87,10 @@ impl<T: Real> Step<'_, T> {
         let tiles = (&mut rows, &self.collision.found).into_par_iter().enumerate();
         let keep = |(tile, (rows, found)): (usize, (&mut Histories, &Found))| {
             let mut loads: Vec<(usize, WallLoad)> = Vec::new();
-            let outcomes = solver.outcomes(tile, law.substep);
+            let solved = |pair: &Pair| solver.solved(tile, pair, law.substep);
             let mut load_wall = |pair: &Pair, index: usize| {
                 let (contact, slot) = (&found.walls[index], tile * TILE + usize::from(pair.holder));
-                let force = outcomes.whole_impulse(pair) / seconds;
+                let force = solved(pair).whole_impulse() / seconds;
                 let (body, [shift, ..]) =
                     (&narrow.store.bodies[slot], solver.motion_of(slot, law.substep));
                 let point =
@@ -113,8 +113,8 @@ impl<T: Real> Step<'_, T> {
                             if let End::Wall(index) = pair.partner() {
                                 load_wall(pair, index);
                             }
-                            let (force, mut rebound) = (outcomes.force(pair), 0.0);
-                            let owed = if bouncy { outcomes.owed(pair, lane_law) } else { 0.0 };
+                            let (force, mut rebound) = (solved(pair).force(), 0.0);
+                            let owed = if bouncy { solved(pair).owed(lane_law) } else { 0.0 };
                             if owed != 0.0 {
                                 let slot = tile * TILE + usize::from(pair.holder);
                                 rebound = rebound_of(owed * narrow.mobility(slot, pair));
@@ -149,8 +149,8 @@ impl<T: Real> Step<'_, T> {
         let mut loads = vec![WallLoad::default(); self.model.walls.len()];
         parts.into_iter().flatten().for_each(|(wall, load)| loads[wall] += load);
         loads.iter_mut().zip(solver.wall_loads(law.substep)).for_each(|(sum, load)| *sum += load);
-        self.store.rows = rows;
-        self.store.settled = self.store.bodies.len();
+        self.solver.keep(lane_law, self.law.release, simd);
+        (self.store.rows, self.store.settled) = (rows, self.store.bodies.len());
         loads
     }
 
@@ -192,7 +192,8 @@ impl<T: Real> Step<'_, T> {
     pub(super) fn overshoot(&mut self) -> f64 {
         let (solver, store, substep) = (&*self.solver, &*self.store, self.law.substep);
         let seconds = (substep * f64::from(solver.substeps())) as f32;
-        let clusters = (&mut self.collision.speeds, &self.collision.reach).into_par_iter();
+        let reaches = &mut self.collision.reaches;
+        let clusters = (&mut reaches.speeds, &reaches.reach).into_par_iter();
         let farthest = |(cluster, (speeds, reach)): (usize, (&mut [f32; LANES], &[f32; LANES]))| {
             let mut farthest = 0.0f32;
             for (lane, [shift, _, spin]) in solver.motions_in(cluster, substep) {

@@ -1,7 +1,8 @@
 //! The pass that sums a [`Flux`] through the contacts into a column.
 
-use super::collision::{End, Found, Pair};
+use super::collision::{End, Found, Manifold, Pair};
 use super::simd::Real;
+use super::solver::Solved;
 use super::step::Step;
 use super::tiling::TILE;
 use bytemuck::{Pod, Zeroable};
@@ -24,40 +25,49 @@ impl<T: Real> Step<'_, T> {
             (&*self.store, &self.collision.ghosts, &*self.solver, self.law.substep);
         let (seconds, width) = (substep * f64::from(solver.substeps()), store.names.len());
         let potential = |values: &[f64], row: usize| values[row * width + flux.potential as usize];
-        let through_tile = |(tile, found): (usize, &Found)| {
-            let (outcomes, mut gains) = (solver.outcomes(tile, substep), Vec::new());
-            let mut add = |pair: &Pair, rubbing: f64, normal_force: &dyn Fn() -> f64| {
-                let slot = tile * TILE + usize::from(pair.holder);
-                let other = match pair.partner() {
-                    _ if flux.conductance == 0.0 => None,
-                    End::Grain(other) => Some(potential(&store.columns, other)),
-                    End::Ghost(ghost) => Some(potential(&ghosts.columns, ghost)),
-                    End::Wall(_) => None,
-                };
-                let conducted = other.map_or(0.0, |other| {
-                    seconds
-                        * flux.conducted(normal_force(), other - potential(&store.columns, slot))
-                });
-                let rubbed = flux.rubbing * rubbing * seconds;
-                if rubbed != 0.0 || conducted != 0.0 {
-                    gains.push((slot, pair.partner(), [rubbed + conducted, rubbed - conducted]));
-                }
+        // What the two ends of a contact gain.
+        let gains_of = |slot: usize, partner: End, rubbing: f64, normal_force: &dyn Fn() -> f64| {
+            let other = match partner {
+                _ if flux.conductance == 0.0 => None,
+                End::Grain(other) => Some(potential(&store.columns, other)),
+                End::Ghost(ghost) => Some(potential(&ghosts.columns, ghost)),
+                End::Wall(_) => None,
             };
-            for pair in &found.pairs {
-                add(pair, outcomes.wear_rate(pair).unwrap_or(0.0), &|| outcomes.normal_force(pair));
-            }
-            for manifold in &found.manifolds.list {
-                add(&manifold.pair, solver.wear_rate(tile, manifold, substep), &|| {
-                    let points = found.manifolds.points[manifold.points.clone()].iter();
-                    points
-                        .zip(solver.pasts(tile, manifold, &law))
-                        .map(|(point, past)| past.force.dot(&point.normal))
-                        .sum()
-                });
-            }
-            gains
+            let conducted = other.map_or(0.0, |other| {
+                seconds * flux.conducted(normal_force(), other - potential(&store.columns, slot))
+            });
+            let rubbed = flux.rubbing * rubbing * seconds;
+            (rubbed != 0.0 || conducted != 0.0).then_some((
+                slot,
+                partner,
+                [rubbed + conducted, rubbed - conducted],
+            ))
         };
-        let gains: Vec<_> = self.collision.found.par_iter().enumerate().map(through_tile).collect();
+        let plain = |slot: usize, partner: End, solved: Solved<T>| {
+            gains_of(slot, partner, solved.wear_rate().unwrap_or(0.0), &|| solved.normal_force())
+        };
+        let through_tile = |(tile, found): (usize, &Found)| -> Vec<_> {
+            let slot = |pair: &Pair| tile * TILE + usize::from(pair.holder);
+            let of_pair =
+                |pair: &Pair| plain(slot(pair), pair.partner(), solver.solved(tile, pair, substep));
+            let of_manifold = |manifold: &Manifold| {
+                let rubbing = solver.wear_rate(tile, manifold, substep);
+                gains_of(slot(&manifold.pair), manifold.pair.partner(), rubbing, &|| {
+                    let points = found.manifolds.points[manifold.points.clone()].iter();
+                    let pasts = points.zip(solver.pasts(tile, manifold, &law));
+                    pasts.map(|(point, past)| past.force.dot(&point.normal)).sum()
+                })
+            };
+            let general = found.manifolds.list.iter().filter_map(of_manifold);
+            found.pairs.iter().filter_map(of_pair).chain(general).collect()
+        };
+        let in_graph = solver.solved_in_graph(substep).map(|pairs| {
+            pairs
+                .filter_map(|([a, b], solved)| plain(a as usize, End::Grain(b as usize), solved))
+                .collect()
+        });
+        let tiles = self.collision.found.par_iter().enumerate().map(through_tile);
+        let gains: Vec<Vec<_>> = tiles.chain(in_graph).collect();
 
         let mut shares = vec![Vec::new(); halo.links().len()];
         let mut add =

@@ -1,11 +1,7 @@
 //! The contact histories of a run of grains.
 
 use crate::tiling::make_room;
-use scree_core::Vec3;
-use scree_core::state::{Entry, History, PartnerKey, PointHistory};
-
-/// How many histories are looked through at once.
-const AT_ONCE: usize = 8;
+use scree_core::state::{Entry, History, PointHistory};
 
 /// A list for each grain.
 #[derive(Clone, Debug)]
@@ -23,6 +19,19 @@ impl<T: Copy> Rows<T> {
     #[inline]
     pub fn row(&self, body: usize) -> &[T] {
         &self.items[self.starts[body] as usize..self.starts[body + 1] as usize]
+    }
+
+    pub fn row_mut(&mut self, body: usize) -> &mut [T] {
+        &mut self.items[self.starts[body] as usize..self.starts[body + 1] as usize]
+    }
+
+    pub fn retain(&mut self, wanted: impl Fn(&T) -> bool) {
+        let mut kept = Self::new();
+        for body in 0..self.starts.len() - 1 {
+            kept.items.extend(self.row(body).iter().filter(|item| wanted(item)));
+            kept.push(&[]);
+        }
+        *self = kept;
     }
 
     fn push(&mut self, row: &[T]) {
@@ -50,17 +59,16 @@ impl<T: Copy> Rows<T> {
     }
 }
 
+/// Those that the contact graph does not keep.
 #[derive(Clone, Debug)]
 pub(super) struct Histories {
-    contacts: Rows<History>,
-    /// The low bits of each one's partner, and [`AT_ONCE`] spare words.
-    tags: Vec<u32>,
+    pub contacts: Rows<History>,
     pub points: Rows<PointHistory>,
 }
 
 impl Default for Histories {
     fn default() -> Self {
-        Self { contacts: Rows::new(), tags: vec![0; AT_ONCE], points: Rows::new() }
+        Self { contacts: Rows::new(), points: Rows::new() }
     }
 }
 
@@ -69,7 +77,6 @@ impl Histories {
     pub fn of<'a>(entries: impl Iterator<Item = Entry<'a>> + Clone) -> Self {
         let mut all = Self::default();
         make_room(&mut all.contacts.items, entries.clone().map(|entry| entry.contacts.len()).sum());
-        make_room(&mut all.tags, all.contacts.items.capacity());
         entries.for_each(|entry| all.push(&entry));
         all
     }
@@ -79,49 +86,25 @@ impl Histories {
         self.contacts.row(body)
     }
 
-    /// A grain's history with another, or a blank one. Whether and where it has one is as good as
-    /// random, so that is not branched on.
-    #[inline(always)]
-    pub fn find(&self, body: usize, partner: u64) -> &History {
-        static BLANK: History = History {
-            partner: PartnerKey(u64::MAX),
-            force: Vec3::new(0.0, 0.0, 0.0),
-            rebound: 0.0,
-            inherited: 0.0,
-        };
-        let (row, start) = (self.row(body), self.contacts.starts[body] as usize);
-        let tags = self.tags[start..start + AT_ONCE].iter().enumerate();
-        let alike =
-            tags.fold(0u32, |bits, (at, &tag)| bits | u32::from(tag == partner as u32) << at);
-        let at = alike.trailing_zeros() as usize;
-        let guess =
-            std::hint::select_unpredictable(at < row.len(), row.as_ptr().wrapping_add(at), &BLANK);
-        // SAFETY: it is in the row, or the blank one.
-        let guess = unsafe { &*guess };
-        if (row.len() > AT_ONCE) | ((at < row.len()) & (guess.partner.0 != partner)) {
-            return row.iter().find(|history| history.partner.0 == partner).unwrap_or(&BLANK);
-        }
-        guess
-    }
-
-    fn tag_from(&mut self, first: usize) {
-        self.tags.truncate(first);
-        self.tags
-            .extend(self.contacts.items[first..].iter().map(|history| history.partner.0 as u32));
-        self.tags.extend([0; AT_ONCE]);
-    }
-
     pub fn push(&mut self, entry: &Entry) {
         self.contacts.push(entry.contacts);
-        self.tag_from(self.contacts.items.len() - entry.contacts.len());
         self.points.push(entry.points);
     }
 
-    /// [`Rows::refill`] for the contacts of plain spheres.
-    pub fn refill(&mut self, holders: &[u16], histories: &[History]) {
-        self.contacts.refill(holders, histories);
-        self.tags.clear();
-        make_room(&mut self.tags, histories.len() + AT_ONCE);
-        self.tag_from(0);
+    /// The same with more histories, each given with its grain. They are in the order of those.
+    pub fn with(&self, mut more: &[(u16, History)]) -> Self {
+        let mut contacts = Rows::new();
+        make_room(&mut contacts.items, self.contacts.items.len() + more.len());
+        for grain in 0..self.contacts.starts.len() - 1 {
+            let (row, own);
+            (own, more) =
+                more.split_at(more.iter().take_while(|it| usize::from(it.0) == grain).count());
+            row = self.row(grain);
+            // A try that was abandoned leaves a history both here and in the graph.
+            let is_new = |new: &&History| row.iter().all(|old| old.partner != new.partner);
+            contacts.items.extend(own.iter().map(|(_, history)| history).filter(is_new));
+            contacts.push(row);
+        }
+        Self { contacts, points: self.points.clone() }
     }
 }

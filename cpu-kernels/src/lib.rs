@@ -9,6 +9,7 @@ mod no_grains;
 mod simd;
 mod solver;
 mod step;
+mod storage;
 mod store;
 mod tiling;
 
@@ -60,7 +61,6 @@ struct Cpu<T> {
     model: Arc<Model>,
     simd: Simd,
     store: Store,
-    /// These two are kept from step to step only for their room.
     collision: Collision,
     solver: Solver<T>,
 }
@@ -86,11 +86,11 @@ impl<T: Real> Backend for Cpu<T> {
     }
 
     fn storage(&self) -> &dyn Storage {
-        &self.store
+        self
     }
 
     fn storage_mut(&mut self) -> &mut dyn Storage {
-        &mut self.store
+        self
     }
 
     fn find_contacts(

@@ -1,8 +1,9 @@
 //! One try at a step: its contacts, and then their substeps.
 
-use crate::collision::{Collision, End, NarrowPhase, Pair, Searched};
+use crate::collision::{Collision, End, Found, NarrowPhase, Pair, Searched};
 use crate::simd::{Real, Simd};
 use crate::solver::{Law, Operator, Solver};
+use crate::storage::Grains;
 use crate::store::Store;
 use crate::tiling::TILE;
 use rayon::prelude::*;
@@ -58,8 +59,17 @@ impl<T: Real> Step<'_, T> {
             // The tools may have gone.
             found.iter_mut().for_each(|found| found.manifolds.list.clear());
         }
-        self.survey = survey.and(solver.set_up(&narrow, &mut found, self.simd, halo));
-        (self.collision.found, *self.solver) = (found, solver);
+        if self.search.is_instant() {
+            for (tile, Found { pairs, walls, .. }) in found.iter().enumerate() {
+                for pair in pairs {
+                    narrow.meet(tile * TILE + usize::from(pair.holder), pair, walls, &mut survey);
+                }
+            }
+        } else {
+            survey = survey.and(solver.set_up(&narrow, &mut found, self.simd, halo));
+            self.collision.take_back(solver.dismissed());
+        }
+        (self.survey, self.collision.found, *self.solver) = (survey, found, solver);
     }
 
     pub fn narrow_phase(&self) -> NarrowPhase<'_> {
@@ -67,8 +77,7 @@ impl<T: Real> Step<'_, T> {
             model: self.model,
             store: self.store,
             ghosts: &self.collision.ghosts,
-            labels: &self.collision.labels,
-            reach: &self.collision.reach,
+            reach: &self.collision.reaches.reach,
             turnings: &self.collision.turnings,
             horizon: self.search.horizon,
             again: self.search.again,
@@ -80,12 +89,15 @@ impl<T: Real> Step<'_, T> {
 
     fn each_contact(&self) -> impl Iterator<Item = Contact> {
         let narrow = self.narrow_phase();
-        self.collision.found.iter().enumerate().flat_map(move |(tile, found)| {
+        let kept = if self.search.is_instant() { Vec::new() } else { self.solver.pairs() };
+        let kept =
+            kept.into_iter().map(move |[a, b]| narrow.contact(a as usize, &Pair::new(0, b), &[]));
+        kept.chain(self.collision.found.iter().enumerate().flat_map(move |(tile, found)| {
             let slot = move |pair: &Pair| tile * TILE + usize::from(pair.holder);
             let plain =
                 found.pairs.iter().map(move |pair| narrow.contact(slot(pair), pair, &found.walls));
             plain.chain(narrow.points(tile, &found.manifolds))
-        })
+        }))
     }
 
     pub fn lane_law(&self) -> Law<T> {
@@ -127,6 +139,7 @@ impl<T: Real> Contacts for Step<'_, T> {
     }
 
     fn inherit_overlaps(mut self: Box<Self>) -> Result<()> {
+        assert!(self.search.is_instant(), "only such a search lists every pair");
         self.keep_overlaps();
         Ok(())
     }
@@ -168,13 +181,14 @@ impl<T: Real> Substeps for Step<'_, T> {
     }
 
     fn commit(mut self: Box<Self>, halo: &mut dyn Halo) -> Result<Committed> {
-        self.solver.dismiss_standby(&mut self.collision.found);
         self.model.fluxes.iter().for_each(|flux| self.sum_flux(flux, halo));
         let wall_loads = self.keep_forces();
         self.move_bodies();
-        self.store.note_work(self.collision.work());
-        self.store.migrate(halo)?;
-        self.store.sort_if_due();
+        self.store.note_work(self.collision.reaches.cluster_pairs);
+        let mut grains =
+            Grains { store: self.store, collision: self.collision, solver: self.solver };
+        grains.migrate(halo)?;
+        grains.tidy();
         Ok(Committed { motion: self.store.whole().motion, wall_loads })
     }
 }

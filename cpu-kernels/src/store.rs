@@ -8,21 +8,16 @@ use super::simd::LANES;
 use super::tiling::{TILE, clusters_before_cut, make_room};
 use bytemuck::Zeroable;
 use rayon::prelude::*;
-use scree_core::backend::{Motion, Place, Quantity, Storage, Summary};
+use scree_core::backend::{Motion, Place, Quantity, Summary};
 use scree_core::geometry::Aabb;
 use scree_core::geometry::tree::{Centre, order_in_space};
 use scree_core::grain::Inertias;
-use scree_core::migration::{hand_over, kept};
 use scree_core::model::Columns;
 use scree_core::state::{Entry, History, PointHistory};
-use scree_core::{Error, Grain, Halo, Result, Snapshot, Vec3};
-use std::collections::HashSet;
+use scree_core::{Error, Grain, Result, Snapshot, Vec3};
 
 /// Slots are numbered in 27 bits, beside the marks of ghosts and lanes.
 pub(super) const MOST_SLOTS: usize = 1 << 27;
-
-/// The first word of a layout that this store wrote.
-const LAYOUT: u64 = u64::from_le_bytes(*b"cpu-v001");
 
 /// A sort costs about as much as searching this many times the pairs of clusters.
 const SORT_COST: u64 = 3;
@@ -49,6 +44,10 @@ pub(super) fn summarise(bodies: &[Grain], gravity: &Vec3, inertias: &Inertias) -
     Summary { motion: Motion { top_speed: f64::sqrt(top_squared), ..motion }, bounds }
 }
 
+pub(super) fn mismatch() -> Error {
+    Error::Failed("the stored grains and their layout do not match".into())
+}
+
 /// Whether a slot holds a body, not a hole.
 #[inline]
 pub(super) fn is_present(body: &Grain) -> bool {
@@ -66,8 +65,11 @@ pub(super) struct Store {
     pub names: Vec<String>,
     /// For each tile.
     pub summaries: Vec<Summary>,
-    /// Among the slots under this, the lower of two holds the history of their contact.
+    /// Of two slots under this, the lower holds the history of their contact, unless the contact
+    /// graph does.
     pub settled: usize,
+    /// A point near the grains, which single precision measures them from.
+    pub origin: Vec3,
     pub inertias: Inertias,
     gravity: Vec3,
     /// How many slots the last sort filled.
@@ -122,7 +124,7 @@ impl Store {
     }
 
     /// The slots of the grains in a place.
-    fn find(&self, place: Place) -> impl Iterator<Item = usize> {
+    pub fn find(&self, place: Place) -> impl Iterator<Item = usize> {
         (0..self.summaries.len())
             .filter(move |&tile| place.meets(&self.summaries[tile].bounds))
             .flat_map(|tile| tile * TILE..self.bodies.len().min((tile + 1) * TILE))
@@ -131,7 +133,7 @@ impl Store {
             })
     }
 
-    fn append(&mut self, arrivals: &Snapshot) -> Result<()> {
+    pub fn append(&mut self, arrivals: &Snapshot) -> Result<()> {
         if arrivals.bodies.is_empty() {
             return Ok(());
         }
@@ -143,7 +145,7 @@ impl Store {
     }
 
     /// Makes holes of these slots, which are in order, and returns what was in them.
-    fn vacate(&mut self, slots: &[usize]) -> Snapshot {
+    pub fn vacate(&mut self, slots: &[usize]) -> Snapshot {
         let mut gone = Snapshot::default();
         gone.extend(slots.iter().map(|&slot| self.entry(slot)));
         for slots in slots.chunk_by(|a, b| a / TILE == b / TILE) {
@@ -152,16 +154,6 @@ impl Store {
             self.summaries[tile] = summarise(self.tile(tile), &self.gravity, &self.inertias);
         }
         gone
-    }
-
-    /// Hands the grains that have left the home box to its neighbours.
-    pub fn migrate(&mut self, halo: &mut dyn Halo) -> Result<()> {
-        if halo.links().is_empty() {
-            return Ok(());
-        }
-        let slots: Vec<usize> = self.find(Place::Outside(kept(halo))).collect();
-        let arrivals = hand_over(self.vacate(&slots).iter(), halo)?;
-        self.append(&arrivals)
     }
 
     pub fn whole(&self) -> Summary {
@@ -176,15 +168,13 @@ impl Store {
         self.wasted_work += work.saturating_sub(self.tidy_work);
     }
 
-    pub fn sort_if_due(&mut self) {
+    pub fn is_untidy(&self) -> bool {
         let holes = self.bodies.len() - self.whole().motion.bodies as usize;
         let strays = holes + self.bodies.len() - self.sorted;
-        if self.wasted_work > SORT_COST * self.tidy_work || strays > self.sorted / 8 {
-            self.sort();
-        }
+        self.wasted_work > SORT_COST * self.tidy_work || strays > self.sorted / 8
     }
 
-    fn sort(&mut self) {
+    pub fn sort(&mut self) {
         let present = || (0..).zip(&self.bodies).filter(|(_, body)| is_present(body));
         let origin = present().next().map_or(Vec3::zeros(), |(_, body)| body.position);
         let mut centres = Vec::with_capacity(self.bodies.len());
@@ -208,6 +198,89 @@ impl Store {
         (self.sorted, self.settled) = (centres.len(), 0);
         (self.tidy_work, self.wasted_work) = (0, 0);
         self.summarise_from(0);
+        self.origin = self.bodies.get(self.sorted / 2).map_or(origin, |body| body.position);
+    }
+
+    /// Adds how the grains are arranged to a [`Snapshot::layout`].
+    pub fn save_layout(&self, words: &mut Vec<u64>) {
+        words.extend([self.sorted as u64, self.tidy_work, self.wasted_work]);
+        words.extend(self.origin.iter().map(|part| part.to_bits()));
+        words.push(self.bodies.len() as u64 - self.whole().motion.bodies);
+        words.extend(
+            (0..).zip(&self.bodies).filter(|(_, body)| !is_present(body)).map(|(slot, _)| slot),
+        );
+    }
+
+    /// Replaces all grains. With `layout`, it reads their arrangement off its front.
+    pub fn load(&mut self, snapshot: Snapshot, layout: Option<&mut &[u64]>) -> Result<()> {
+        snapshot.check()?;
+        *self = Self {
+            names: snapshot.names.clone(),
+            ..Self::new(self.gravity, self.inertias.clone())
+        };
+        let (arranged, mut holes) = (layout.is_some(), [].as_slice());
+        if let Some(words) = layout {
+            let Some(&[sorted, tidy_work, wasted_work, x, y, z, count]) = words.split_off(..7)
+            else {
+                return Err(mismatch());
+            };
+            (self.sorted, self.tidy_work, self.wasted_work) =
+                (sorted as usize, tidy_work, wasted_work);
+            self.origin = [x, y, z].map(f64::from_bits).into();
+            holes = words.split_off(..count as usize).ok_or_else(mismatch)?;
+        }
+        self.reserve(snapshot.bodies.len() + holes.len())?;
+        let (mut entries, zeros) = (snapshot.iter(), vec![0.0; self.names.len()]);
+        loop {
+            if holes.first() == Some(&(self.bodies.len() as u64)) {
+                holes = &holes[1..];
+                self.push(&Entry::new(Grain::zeroed(), &zeros));
+            } else if let Some(entry) = entries.next() {
+                self.push(&entry);
+            } else {
+                break;
+            }
+        }
+        if !holes.is_empty() || self.sorted > self.bodies.len() {
+            return Err(mismatch());
+        }
+        drop(entries);
+        drop(snapshot);
+        if arranged {
+            self.summarise_from(0)
+        } else {
+            self.sort()
+        }
+        Ok(())
+    }
+
+    /// See [`scree_core::Storage::read`].
+    pub fn read(&self, quantity: &Quantity) -> Vec<f64> {
+        let words = quantity.words();
+        let mut values = Vec::with_capacity(self.bodies.len() * words.len());
+        for (slot, body) in self.bodies.iter().enumerate().filter(|(_, body)| is_present(body)) {
+            let all = match quantity {
+                Quantity::Columns(_) => self.values(slot),
+                _ => bytemuck::cast_slice(std::slice::from_ref(body)),
+            };
+            values.extend(all[words.clone()].iter().copied());
+        }
+        values
+    }
+
+    pub fn write(&mut self, quantity: &Quantity, values: &[f64]) {
+        let (words, width) = (quantity.words(), self.names.len());
+        let present = self.bodies.iter_mut().enumerate().filter(|(_, body)| is_present(body));
+        for ((slot, body), new) in present.zip(values.chunks(words.len())) {
+            let all = match quantity {
+                Quantity::Columns(_) => &mut self.columns[slot * width..][..width],
+                _ => bytemuck::cast_slice_mut(std::slice::from_mut(body)),
+            };
+            all[words.clone()].iter_mut().zip(new).for_each(|(old, new)| *old = *new);
+        }
+        if !matches!(quantity, Quantity::Columns(_)) {
+            self.summarise_from(0);
+        }
     }
 
     fn reserve(&mut self, slots: usize) -> Result<()> {
@@ -234,112 +307,5 @@ impl Store {
         let tiles = self.bodies[first_tile * TILE..].par_chunks(TILE);
         self.summaries
             .par_extend(tiles.map(|bodies| summarise(bodies, &self.gravity, &self.inertias)));
-    }
-}
-
-impl Storage for Store {
-    fn load(&mut self, snapshot: Snapshot) -> Result<()> {
-        snapshot.check()?;
-        *self = Self {
-            names: snapshot.names.clone(),
-            ..Self::new(self.gravity, self.inertias.clone())
-        };
-        let (arranged, mut holes) = match snapshot.layout.as_slice() {
-            [LAYOUT, sorted, tidy_work, wasted_work, holes @ ..] => {
-                (self.sorted, self.tidy_work, self.wasted_work) =
-                    (*sorted as usize, *tidy_work, *wasted_work);
-                (true, holes)
-            }
-            _ => (false, [].as_slice()),
-        };
-        self.reserve(snapshot.bodies.len() + holes.len())?;
-        let (mut entries, zeros) = (snapshot.iter(), vec![0.0; self.names.len()]);
-        loop {
-            if holes.first() == Some(&(self.bodies.len() as u64)) {
-                holes = &holes[1..];
-                self.push(&Entry::new(Grain::zeroed(), &zeros));
-            } else if let Some(entry) = entries.next() {
-                self.push(&entry);
-            } else {
-                break;
-            }
-        }
-        if !holes.is_empty() || self.sorted > self.bodies.len() {
-            return Err(Error::Failed("the stored grains and their layout do not match".into()));
-        }
-        drop(entries);
-        drop(snapshot);
-        if arranged {
-            self.summarise_from(0)
-        } else {
-            self.sort()
-        }
-        Ok(())
-    }
-
-    fn save_in_pieces(&self, each: &mut dyn FnMut(Snapshot) -> Result<()>) -> Result<()> {
-        const PIECE: usize = 32 * TILE;
-        let mut layout = vec![LAYOUT, self.sorted as u64, self.tidy_work, self.wasted_work];
-        (0..self.bodies.len().max(1)).step_by(PIECE).try_for_each(|first| {
-            let (names, layout) = (self.names.clone(), std::mem::take(&mut layout));
-            let mut piece = Snapshot { names, layout, ..Snapshot::default() };
-            for slot in first..self.bodies.len().min(first + PIECE) {
-                if is_present(&self.bodies[slot]) {
-                    piece.push(self.entry(slot));
-                } else {
-                    piece.layout.push(slot as u64);
-                }
-            }
-            each(piece)
-        })
-    }
-
-    fn select(&self, place: Place) -> Result<Vec<Grain>> {
-        Ok(self.find(place).map(|slot| self.bodies[slot]).collect())
-    }
-
-    fn insert(&mut self, arrivals: &Snapshot) -> Result<()> {
-        self.append(arrivals).map(|()| self.sort_if_due())
-    }
-
-    fn remove(&mut self, bodies: &[Grain]) -> Result<Snapshot> {
-        let around = Place::Inside(Aabb::around(bodies.iter().map(|body| body.position)));
-        let ids: HashSet<u64> = bodies.iter().map(|body| body.id).collect();
-        let slots: Vec<usize> =
-            self.find(around).filter(|&slot| ids.contains(&self.bodies[slot].id)).collect();
-        Ok(self.vacate(&slots))
-    }
-
-    fn read(&self, quantity: &Quantity) -> Result<Vec<f64>> {
-        let words = quantity.words();
-        let mut values = Vec::with_capacity(self.bodies.len() * words.len());
-        for (slot, body) in self.bodies.iter().enumerate().filter(|(_, body)| is_present(body)) {
-            let all = match quantity {
-                Quantity::Columns(_) => self.values(slot),
-                _ => bytemuck::cast_slice(std::slice::from_ref(body)),
-            };
-            values.extend(all[words.clone()].iter().copied());
-        }
-        Ok(values)
-    }
-
-    fn write(&mut self, quantity: &Quantity, values: &[f64]) -> Result<()> {
-        let (words, width) = (quantity.words(), self.names.len());
-        let present = self.bodies.iter_mut().enumerate().filter(|(_, body)| is_present(body));
-        for ((slot, body), new) in present.zip(values.chunks(words.len())) {
-            let all = match quantity {
-                Quantity::Columns(_) => &mut self.columns[slot * width..][..width],
-                _ => bytemuck::cast_slice_mut(std::slice::from_mut(body)),
-            };
-            all[words.clone()].iter_mut().zip(new).for_each(|(old, new)| *old = *new);
-        }
-        if !matches!(quantity, Quantity::Columns(_)) {
-            self.summarise_from(0);
-        }
-        Ok(())
-    }
-
-    fn summary(&self) -> Result<Summary> {
-        Ok(self.whole())
     }
 }

@@ -92,6 +92,12 @@ pub struct Search {
 }
 
 impl Search {
+    /// Whether it only looks at the bodies as they stand. Such a search changes no later result. Any
+    /// other is part of a step, and may change the order of the sweeps.
+    pub fn is_instant(&self) -> bool {
+        self.horizon == 0.0
+    }
+
     /// The reach of a body with this speed, where the fastest near it, itself included, has
     /// `speed_around`. Relative speeds would not do, since a neighbour can stop dead.
     #[inline]

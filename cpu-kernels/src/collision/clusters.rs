@@ -1,7 +1,7 @@
 //! Runs of neighbouring bodies, laid out so that one body is tested against a whole run at once.
 
+use super::words::{POSITION, SPIN, VELOCITY, grain_words};
 use crate::simd::{LANES, Lanes, Scalar, Simd};
-use crate::store::is_present;
 use scree_core::geometry::Aabb;
 use scree_core::grain::Inertias;
 use scree_core::{Grain, Vec3};
@@ -16,27 +16,22 @@ pub(super) struct Cluster {
     pub range: Lanes<f32>,
 }
 
-/// What is looked up of a cluster's bodies for every pair, in far fewer cache lines than they take.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Labels {
-    pub ids: Lanes<u64>,
-    pub kinds: Lanes<u32>,
-}
-
 /// Eight roundings of single precision.
 const PADDING: f64 = 8.0 / (1 << 24) as f64;
 
 impl Cluster {
+    pub const EMPTY: Self = Self { center: [[f32::NAN; LANES]; 3], range: [f32::NAN; LANES] };
+
     #[inline(always)]
-    pub fn of(bodies: &[Grain], origin: &Vec3) -> Self {
-        let mut cluster = Self { center: [[f32::NAN; LANES]; 3], range: [f32::NAN; LANES] };
-        for (lane, body) in bodies.iter().enumerate().take(LANES) {
-            if is_present(body) {
-                let center = body.position - origin;
-                (0..3).for_each(|axis| cluster.center[axis][lane] = center[axis] as f32);
-                let size = center.abs().sum() + 2.0 * body.radius;
-                cluster.range[lane] = (body.radius + PADDING * size) as f32;
-            }
+    pub fn of(bodies: &[Grain], origin: &Vec3, simd: Simd) -> Self {
+        let ([x, y, z, radius], mut cluster) = (grain_words(bodies, POSITION, simd), Self::EMPTY);
+        for lane in 0..LANES {
+            let center = [x[lane] - origin.x, y[lane] - origin.y, z[lane] - origin.z];
+            let size = center[0].abs() + center[1].abs() + center[2].abs() + 2.0 * radius[lane];
+            let present = (radius[lane] > 0.0) & (lane < bodies.len());
+            let kept = |value: f64| if present { value as f32 } else { f32::NAN };
+            (0..3).for_each(|axis| cluster.center[axis][lane] = kept(center[axis]));
+            cluster.range[lane] = kept(radius[lane] + PADDING * size);
         }
         cluster
     }
@@ -74,11 +69,7 @@ impl Cluster {
     pub fn met_by(&self, sphere: &Sphere, simd: Simd) -> u32 {
         let (mut apart, mut together) = ([0.0; LANES], [0.0; LANES]);
         for lane in 0..LANES {
-            for axis in 0..3 {
-                let along = self.center[axis][lane] - sphere.center[axis];
-                apart[lane] += along * along;
-            }
-            together[lane] = (self.range[lane] + sphere.range) * (self.range[lane] + sphere.range);
+            [apart[lane], together[lane]] = self.sphere(lane).squares(sphere);
         }
         simd.less(&apart, &together)
     }
@@ -95,86 +86,21 @@ pub(super) fn least(mut values: Lanes<f32>) -> f32 {
     values[0]
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
 pub(super) struct Sphere {
-    center: [f32; 3],
-    range: f32,
+    pub center: [f32; 3],
+    pub range: f32,
 }
 
-/// The boxes of up to [`LANES`] clusters.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Boxes {
-    low: [Lanes<f32>; 3],
-    high: [Lanes<f32>; 3],
-}
-
-impl Boxes {
-    pub const EMPTY: Self =
-        Self { low: [[f32::INFINITY; LANES]; 3], high: [[f32::NEG_INFINITY; LANES]; 3] };
-
-    /// `bounds` is from [`Cluster::bounds`], so single precision holds it exactly.
+impl Sphere {
+    /// The squares of the distance and of the sum of the ranges. They have the same bits either
+    /// way round, so every test of a pair gives the same answer.
     #[inline(always)]
-    pub fn set(&mut self, lane: usize, bounds: &Aabb) {
-        for axis in 0..3 {
-            self.low[axis][lane] = bounds.min[axis] as f32;
-            self.high[axis][lane] = bounds.max[axis] as f32;
-        }
-    }
-
-    /// A bit for each box that `bounds` meets, or nearly.
-    #[inline(always)]
-    pub fn met_by_box(&self, bounds: &Aabb, simd: Simd) -> u32 {
-        let mut apart = [f32::NEG_INFINITY; LANES];
-        for axis in 0..3 {
-            let (low, high) =
-                ((bounds.min[axis] as f32).next_down(), (bounds.max[axis] as f32).next_up());
-            for (lane, apart) in apart.iter_mut().enumerate() {
-                *apart = apart
-                    .at_least(self.low[axis][lane] - high)
-                    .at_least(low - self.high[axis][lane]);
-            }
-        }
-        simd.less(&apart, &[0.0; LANES])
-    }
-
-    /// A bit for each box that `sphere` meets.
-    #[inline(always)]
-    pub fn met_by(&self, sphere: &Sphere, simd: Simd) -> u32 {
-        let mut apart = [0.0; LANES];
-        for (lane, apart) in apart.iter_mut().enumerate() {
-            for (axis, center) in sphere.center.into_iter().enumerate() {
-                let (under, over) = (self.low[axis][lane] - center, center - self.high[axis][lane]);
-                let outside = under.at_least(over).at_least(0.0);
-                *apart += outside * outside;
-            }
-        }
-        simd.less(&apart, &[sphere.range * sphere.range; LANES])
-    }
-}
-
-/// Clusters' boxes, packed to be tested together.
-#[derive(Default)]
-pub(super) struct Shortlist {
-    pub names: Vec<u32>,
-    pub boxes: Vec<Boxes>,
-}
-
-impl Shortlist {
-    #[inline(always)]
-    pub fn clear(&mut self) {
-        self.names.clear();
-        self.boxes.clear();
-    }
-
-    /// See [`Boxes::set`].
-    #[inline(always)]
-    pub fn add(&mut self, name: u32, bounds: &Aabb) {
-        let count = self.names.len();
-        if count.is_multiple_of(LANES) {
-            self.boxes.push(Boxes::EMPTY);
-        }
-        self.boxes[count / LANES].set(count % LANES, bounds);
-        self.names.push(name);
+    pub fn squares(&self, other: &Self) -> [f32; 2] {
+        let ([a, b, c], [x, y, z]) = (self.center, other.center);
+        let (x, y, z, together) = (x - a, y - b, z - c, self.range + other.range);
+        [x.mul_add(x, y.mul_add(y, z * z)), together * together]
     }
 }
 
@@ -182,14 +108,15 @@ impl Shortlist {
 const SPIN_SHARE: f64 = 2.0 / 7.0;
 
 #[inline(always)]
-pub(super) fn speeds_of(bodies: &[Grain], inertias: &Inertias) -> Lanes<f32> {
-    let (mut linear, mut surface) = ([0.0f32; LANES], [0.0f32; LANES]);
-    for (lane, body) in bodies.iter().enumerate().take(LANES) {
-        linear[lane] = body.velocity.norm_squared() as f32;
-        surface[lane] = (body.spin.norm_squared() * (SPIN_SHARE * body.radius).powi(2)) as f32;
-    }
+pub(super) fn speeds_of(bodies: &[Grain], inertias: &Inertias, simd: Simd) -> Lanes<f32> {
+    let ([.., radius], mut linear) = (grain_words(bodies, POSITION, simd), [0.0f32; LANES]);
+    let (velocity, spin) = (grain_words(bodies, VELOCITY, simd), grain_words(bodies, SPIN, simd));
     for lane in 0..LANES {
-        linear[lane] = (linear[lane] + surface[lane]).sqrt();
+        let square = |[x, y, z, _]: &[Lanes<f64>; 4]| {
+            x[lane] * x[lane] + y[lane] * y[lane] + z[lane] * z[lane]
+        };
+        let arm = SPIN_SHARE * radius[lane];
+        linear[lane] = ((square(&velocity) + square(&spin) * (arm * arm)) as f32).sqrt();
     }
     if !inertias.is_empty() {
         for (speed, body) in
@@ -201,33 +128,11 @@ pub(super) fn speeds_of(bodies: &[Grain], inertias: &Inertias) -> Lanes<f32> {
     linear
 }
 
-/// For each byte, the places of its set bits.
-static SET_BITS: [[u8; 8]; 256] = {
-    let mut table = [[0; 8]; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        let (mut rest, mut count) = (byte as u8, 0);
-        while rest != 0 {
-            table[byte][count] = rest.trailing_zeros() as u8;
-            (rest, count) = (rest & (rest - 1), count + 1);
-        }
-        byte += 1;
-    }
-    table
-};
-
-/// Writes `first` plus the place of each of 16 `bits` that is set to `list` from `count` on, and
-/// returns the new count. It writes a few more rather than branch on how many there are.
+/// Calls `each` with the place of each bit that is set.
 #[inline(always)]
-pub(crate) fn list_bits(bits: u32, first: u32, list: &mut [u32], mut count: usize) -> usize {
-    for half in [0, 8] {
-        let byte = (bits >> half) as u8;
-        let mut places = [first + half; 8];
-        for (place, &bit) in places.iter_mut().zip(&SET_BITS[usize::from(byte)]) {
-            *place += u32::from(bit);
-        }
-        list[count..count + 8].copy_from_slice(&places);
-        count += byte.count_ones() as usize;
+pub(crate) fn each_bit(mut bits: u32, mut each: impl FnMut(usize)) {
+    while bits != 0 {
+        each(bits.trailing_zeros() as usize);
+        bits &= bits - 1;
     }
-    count
 }

@@ -2,7 +2,7 @@
 
 use super::clusters::Cluster;
 use crate::histories::Histories;
-use crate::simd::{LANES, Lanes};
+use crate::simd::{LANES, Lanes, Simd};
 use crate::store::{Store, is_present};
 use bytemuck::{Pod, Zeroable};
 use scree_core::geometry::Aabb;
@@ -100,7 +100,13 @@ impl Frontier<'_> {
         warnings
     }
 
-    pub fn swap_ghosts(&self, store: &Store, reach: &[Lanes<f32>], halo: &mut dyn Halo) -> Ghosts {
+    pub fn swap_ghosts(
+        &self,
+        store: &Store,
+        reach: &[Lanes<f32>],
+        simd: Simd,
+        halo: &mut dyn Halo,
+    ) -> Ghosts {
         let message = |link: &Link| {
             if link.solves_here() {
                 return Vec::new();
@@ -120,12 +126,12 @@ impl Frontier<'_> {
             sent.to_message(bytemuck::cast_slice(&tags))
         };
         let outgoing = halo.links().iter().map(message).collect();
-        Ghosts::from_messages(&halo.exchange(outgoing), &self.origin)
+        Ghosts::from_messages(&halo.exchange(outgoing), &self.origin, simd)
     }
 }
 
 impl Ghosts {
-    fn from_messages(messages: &[Vec<u8>], origin: &Vec3) -> Self {
+    fn from_messages(messages: &[Vec<u8>], origin: &Vec3, simd: Simd) -> Self {
         let unpack = |(link, message): (usize, &Vec<u8>)| {
             let (snapshot, tags) = Snapshot::from_message(message);
             (link, snapshot, bytemuck::pod_collect_to_vec::<u8, Tag>(tags))
@@ -161,7 +167,7 @@ impl Ghosts {
                 ghosts.reach.push(tag.reach);
                 *reach = tag.reach;
             }
-            let mut cluster = Cluster::of(&ghosts.bodies[first..], origin);
+            let mut cluster = Cluster::of(&ghosts.bodies[first..], origin, simd);
             cluster.extend_by(&reach);
             ghosts.boxes.push(cluster.bounds());
             ghosts.clusters.push(cluster);

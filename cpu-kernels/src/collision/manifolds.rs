@@ -2,7 +2,7 @@
 //! adds those with tools and of shapes with walls.
 
 use super::walls::{NearAnchors, WallContact};
-use super::{Collision, End, Found, NarrowPhase, Pair};
+use super::{Collision, End, Found, NarrowPhase, Pair, is_plain};
 use crate::simd::LANES;
 use crate::store::is_present;
 use crate::tiling::{CLUSTERS, TILE};
@@ -66,7 +66,7 @@ impl Collision {
         found: &mut Found,
     ) -> Survey {
         let NarrowPhase { model, store, horizon, .. } = *narrow;
-        let Found { pairs, walls: wall_contacts, manifolds } = found;
+        let Found { pairs, walls: wall_contacts, manifolds, .. } = found;
         manifolds.list.clear();
         manifolds.points.clear();
         let mut search = Search {
@@ -77,12 +77,12 @@ impl Collision {
             on_anchors: Vec::new(),
             centripetal: 0.0,
         };
-        let mut near = NearAnchors::of_tile(anchors, &self.tile_box(tile));
-        let clusters = tile * CLUSTERS..self.reach.len().min((tile + 1) * CLUSTERS);
+        let mut near = NearAnchors::of_tile(anchors, &self.tile_box(tile, store));
+        let clusters = tile * CLUSTERS..self.reaches.reach.len().min((tile + 1) * CLUSTERS);
         let (mut next, mut kept) = (0, 0);
         let wanted = !(store.inertias.is_empty() && narrow.tools.is_empty());
         for cluster in clusters {
-            let any_near = wanted && near.enter_cluster(&self.world_box(cluster));
+            let any_near = wanted && near.enter_cluster(&self.world_box(cluster, store));
             for slot in cluster * LANES..store.bodies.len().min((cluster + 1) * LANES) {
                 let (grain, reach) = (&store.bodies[slot], self.reach_of(End::Grain(slot)));
                 while let Some(&pair) = pairs.get(next)
@@ -116,10 +116,7 @@ impl<'a> Search<'a> {
         let [kind, other_kind] = [grain, other].map(|grain| &model.kinds[grain.kind as usize]);
         if !kind.filter.meets(&other_kind.filter) {
             return false;
-        } else if kind.shape.is_none()
-            && other_kind.shape.is_none()
-            && *model.materials.laws(kind.material, other_kind.material) == Laws::NONE
-        {
+        } else if is_plain(model, [grain, other]) {
             return true;
         }
         let first = self.found.points.len();
@@ -227,15 +224,11 @@ impl<'a> Search<'a> {
     /// Makes a manifold of a range of the points.
     #[inline]
     fn add(&mut self, grain: &Grain, pair: Pair, range: Range<usize>, other: &Other) {
-        let NarrowPhase { model, store, horizon, friction_scale, .. } = *self.narrow;
+        let NarrowPhase { model, store, horizon, .. } = *self.narrow;
         let (kind, points) =
             (&model.kinds[grain.kind as usize], &mut self.found.points[range.clone()]);
-        let mut surface = model.materials.pair(kind.material, other.material);
-        if model.materials.friction_varies() {
-            let at = grain.position + points[0].arms[0];
-            surface.friction = model.materials.friction_at(kind.material, other.material, &at);
-        }
-        surface.friction *= friction_scale;
+        let at = || grain.position + points[0].arms[0];
+        let surface = self.narrow.surface([kind.material, other.material], at);
         let diameter = model.thickness_of(grain).min(other.thickness);
         let pairing = Pairing {
             target: model.solver.max_overlap,

@@ -1,9 +1,8 @@
 //! The geometry and the history of one pair.
 
-use super::clusters::Labels;
 use super::walls::WallContact;
-use super::{End, Ghosts, Pair};
-use crate::simd::{LANES, Lanes, Scalar};
+use super::{End, Ghosts, Pair, Slots};
+use crate::simd::{Lanes, Scalar};
 use crate::store::Store;
 use crate::tiling::TILE;
 use scree_core::backend::{Contact, Partner, Survey};
@@ -33,9 +32,7 @@ pub(crate) struct NarrowPhase<'a> {
     pub ghosts: &'a Ghosts,
     /// See [`super::Collision::turnings`].
     pub turnings: &'a [[f64; 6]],
-    /// For each cluster.
-    pub labels: &'a [Labels],
-    /// See [`super::Collision::reach`].
+    /// For each cluster's grains, m.
     pub reach: &'a [Lanes<f32>],
     /// Seconds.
     pub horizon: f64,
@@ -47,7 +44,7 @@ pub(crate) struct NarrowPhase<'a> {
     pub friction_scale: f64,
 }
 
-impl NarrowPhase<'_> {
+impl<'a> NarrowPhase<'a> {
     /// Whether any contact may be other than one of plain spheres. The same on every rank.
     pub fn is_general(&self) -> bool {
         !(self.store.inertias.is_empty()
@@ -66,18 +63,15 @@ impl NarrowPhase<'_> {
     ) -> PlainContact {
         let body = &self.store.bodies[slot];
         let material = |body: &Grain| self.model.kinds[body.kind as usize].material;
-        let (mut found, true_gap, diameter, other_material);
+        let surface = |other: usize, normal: Vec3| {
+            self.surface([material(body), other], || body.position + normal * body.radius)
+        };
+        let (mut found, true_gap, diameter);
         if let End::Wall(index) = pair.partner() {
             let WallContact { wall, normal, gap, history, centripetal, .. } = walls[index];
-            other_material = self.model.walls[wall].material;
-            let surface = self.model.materials.pair(material(body), other_material);
-            found = PlainContact {
-                normal,
-                gap,
-                parting: -normal.dot(&body.velocity),
-                surface,
-                history,
-            };
+            let other_material = self.model.walls[wall].material;
+            let (parting, surface) = (-normal.dot(&body.velocity), surface(other_material, normal));
+            found = PlainContact { normal, gap, parting, surface, history };
             if let Some(trajectory) = self.trajectory(&walls[index]) {
                 let seen = body.position - walls[index].shift;
                 found.parting += normal.dot(&trajectory.rates_at(&seen)[0]);
@@ -92,18 +86,10 @@ impl NarrowPhase<'_> {
             (normal, gap, true_gap) = spheres(body, other, self.horizon);
             diameter = 2.0 * body.radius.at_most(other.radius);
             let velocity = other.velocity - body.velocity;
-            other_material = material(other);
-            let surface = self.model.materials.pair(material(body), other_material);
+            let surface = surface(material(other), normal);
             let history = self.recall(slot, pair, body.id, other.id);
             found = PlainContact { normal, gap, parting: normal.dot(&velocity), surface, history };
         }
-
-        if self.model.materials.friction_varies() {
-            let point = body.position + found.normal * body.radius;
-            found.surface.friction =
-                self.model.materials.friction_at(material(body), other_material, &point);
-        }
-        found.surface.friction *= self.friction_scale;
 
         let mut overlap = -true_gap;
         if found.history.inherited > 0.0 {
@@ -159,16 +145,9 @@ impl NarrowPhase<'_> {
     pub fn partner_name(&self, pair: &Pair, walls: &[WallContact]) -> PartnerKey {
         match pair.partner() {
             End::Wall(index) => Other::WallToward(walls[index].normal).key(),
-            End::Grain(slot) => PartnerKey(self.labels[slot / LANES].ids[slot % LANES]),
+            End::Grain(slot) => PartnerKey(self.store.bodies[slot].id),
             End::Ghost(index) => PartnerKey(self.ghosts.bodies[index].id),
         }
-    }
-
-    /// The id and the material of the body in a slot.
-    #[inline(always)]
-    pub fn label(&self, slot: usize) -> (u64, usize) {
-        let Labels { ids, kinds } = &self.labels[slot / LANES];
-        (ids[slot % LANES], self.model.kinds[kinds[slot % LANES] as usize].material)
     }
 
     /// The second of a pair that is not with a wall.
@@ -182,7 +161,7 @@ impl NarrowPhase<'_> {
 
     /// Its histories, if it may hold the pair's.
     #[inline(always)]
-    pub fn other_row(&self, pair: &Pair) -> &[History] {
+    fn other_row(&self, pair: &Pair) -> &'a [History] {
         match pair.partner() {
             End::Grain(other) if other >= self.store.settled => self.store.row(other),
             End::Ghost(index) => self.ghosts.rows.row(index),
@@ -200,39 +179,40 @@ impl NarrowPhase<'_> {
         }
     }
 
-    /// That of any two grains, if all are of one material.
+    /// That of any two grains, if it is the same for all of them and everywhere.
     pub fn sole_surface(&self) -> Option<Surface> {
         let (first, others) = self.model.kinds.split_first()?;
         let alike = others.iter().all(|kind| kind.material == first.material);
-        alike.then(|| self.model.materials.pair(first.material, first.material))
+        (alike && !self.model.materials.friction_varies())
+            .then(|| self.surface([first.material; 2], Vec3::zeros))
     }
 
-    /// Between the bodies in two slots.
+    /// Between two materials, at a point that is asked for only if it matters.
     #[inline(always)]
-    pub fn surface(&self, slot: usize, other: usize) -> Surface {
-        self.model.materials.pair(self.label(slot).1, self.label(other).1)
-    }
-
-    /// [`Self::recall`] for the bodies in two slots, the lower first.
-    #[inline(always)]
-    pub fn recall_slots(&self, slot: usize, other: usize) -> History {
-        let id = |slot: usize| self.labels[slot / LANES].ids[slot % LANES];
-        if other < self.store.settled {
-            return *self.store.rows[slot / TILE].find(slot % TILE, id(other));
+    pub fn surface(&self, [a, b]: [usize; 2], point: impl FnOnce() -> Vec3) -> Surface {
+        let (materials, mut surface) = (&self.model.materials, self.model.materials.pair(a, b));
+        if materials.friction_varies() {
+            surface.friction = materials.friction_at(a, b, &point());
         }
-        self.recall(slot, &Pair::new(slot % TILE, other as u32), id(slot), id(other))
+        surface.friction *= self.friction_scale;
+        surface
+    }
+
+    /// The history that a pair of spheres brings to the contact graph.
+    #[inline(always)]
+    pub fn recall_slots(&self, slots: Slots) -> History {
+        let [slot, other] = slots.map(|slot| slot as usize);
+        if other < self.store.settled {
+            return History::default();
+        }
+        let [id, other_id] = [slot, other].map(|slot| self.store.bodies[slot].id);
+        self.recall(slot, &Pair::new(slot % TILE, other as u32), id, other_id)
     }
 
     #[inline(always)]
     pub fn recall(&self, slot: usize, pair: &Pair, id: u64, other_id: u64) -> History {
-        let (own, others) =
-            (self.store.rows[slot / TILE].find(slot % TILE, other_id), self.other_row(pair));
-        if others.is_empty() || own.partner.0 == other_id {
-            return *own;
-        }
-        // Subtracting from zero, unlike negating, gives the bits that the holder would have.
-        let reversed =
-            |history: &History| History { force: Vec3::zeros() - history.force, ..*history };
-        others.iter().find(|history| history.partner.0 == id).map(reversed).unwrap_or_default()
+        let with = |row: &'a [History], id: u64| row.iter().find(|history| history.partner.0 == id);
+        let own = with(self.store.row(slot), other_id).copied();
+        own.or_else(|| with(self.other_row(pair), id).map(History::reversed)).unwrap_or_default()
     }
 }

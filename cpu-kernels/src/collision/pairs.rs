@@ -1,6 +1,7 @@
 //! What the search finds.
 
 use super::manifolds::Manifolds;
+use super::neighbours::Slots;
 use super::walls::WallContact;
 use crate::store::MOST_SLOTS;
 use crate::tiling::TILE;
@@ -8,18 +9,13 @@ use crate::tiling::TILE;
 pub(super) const GHOST: u32 = MOST_SLOTS as u32;
 const WALL: u32 = GHOST << 1;
 
-/// Of a pair that the solver has not set up.
-const NO_CONSTRAINT: u32 = u32::MAX;
-
 /// Two things that may touch within the step. The first is a body of this rank.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Pair {
     /// The first's slot within its tile.
     pub holder: u16,
-    /// For the solver: which of its groups the pair is in.
-    pub bucket: u16,
     partner: u32,
-    /// For the solver: its lane in that group.
+    /// For the solver: its lane in its group.
     pub constraint: u32,
     /// For the solver: what is left of an overlap that came with the input, m.
     pub inherited: f32,
@@ -37,18 +33,17 @@ pub(crate) enum End {
 }
 
 impl Pair {
-    pub(super) fn new(holder: usize, partner: u32) -> Self {
-        Self {
-            holder: holder as u16,
-            bucket: 0,
-            partner,
-            constraint: NO_CONSTRAINT,
-            inherited: 0.0,
-        }
+    pub fn new(holder: usize, partner: u32) -> Self {
+        Self { holder: holder as u16, partner, constraint: 0, inherited: 0.0 }
     }
 
     pub(super) fn with_wall(slot: usize, index: usize) -> Self {
         Self::new(slot % TILE, WALL + index as u32)
+    }
+
+    /// Its place in [`Found::pairs`].
+    pub(super) fn rank(&self) -> u64 {
+        u64::from(self.holder) << 32 | u64::from(self.partner)
     }
 
     #[inline(always)]
@@ -64,21 +59,10 @@ impl Pair {
 /// What was found for the bodies of one tile.
 #[derive(Debug, Default)]
 pub(crate) struct Found {
-    /// In the order of their holders.
+    /// Those that the contact graph does not keep, in the order of their holders and partners.
     pub pairs: Vec<Pair>,
+    /// Those that have come within reach, and that the contact graph is to take.
+    pub lent: Vec<Slots>,
     pub walls: Vec<WallContact>,
     pub manifolds: Manifolds,
-}
-
-impl Found {
-    /// Whether a pair has a constraint is as good as random, so that is counted rather than branched on.
-    pub fn keep_swept(&mut self) {
-        let mut count = 0;
-        for index in 0..self.pairs.len() {
-            let pair = self.pairs[index];
-            self.pairs[count] = pair;
-            count += usize::from(pair.constraint != NO_CONSTRAINT);
-        }
-        self.pairs.truncate(count);
-    }
 }

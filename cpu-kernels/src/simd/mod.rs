@@ -4,6 +4,8 @@
 //! compiled for each instruction set. Only what a compiler will not find by itself, moving
 //! between grains' records and lanes, is also written with intrinsics. Every set gives the same bits.
 
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod layout;
 mod wide;
 #[cfg(target_arch = "x86_64")]
@@ -84,6 +86,16 @@ impl Simd {
         self.0 != Level::Baseline
     }
 
+    /// Whether one register holds all lanes of a single-precision number.
+    #[inline(always)]
+    pub fn has_avx512(self) -> bool {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512 => true,
+            _ => false,
+        }
+    }
+
     /// Runs `work` compiled for this instruction set, which it is handed as a constant.
     /// That holds only for what is inlined into it, so mark it and its callees `inline(always)`.
     #[inline(always)]
@@ -155,6 +167,36 @@ pub(super) unsafe fn gather_quads<T: Real, const STRIDE: usize>(
     }
 }
 
+/// The same for both ends of pairs: the partner's first three numbers less the holder's, and the
+/// sum of their fourth.
+///
+/// # Safety
+/// Likewise.
+#[inline(always)]
+pub(super) unsafe fn gather_between<T: Real, const STRIDE: usize>(
+    base: *const T,
+    ends: &Ends,
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))] simd: Simd,
+) -> [Lanes<T>; 4] {
+    let mut between = [[T::ZERO; LANES]; 4];
+    #[cfg(target_arch = "x86_64")]
+    if simd.has_avx2() {
+        // SAFETY: AVX2 was detected, and the caller vouches for the rest.
+        unsafe { T::gather_between::<STRIDE>(base, ends, &mut between) };
+        return between;
+    }
+    for lane in 0..LANES {
+        for (part, lanes) in between.iter_mut().enumerate() {
+            // SAFETY: the caller vouches for the ends.
+            let of = |end: usize| unsafe {
+                *base.wrapping_add(STRIDE * ends[end][lane] as usize + part)
+            };
+            lanes[lane] = if part == 3 { of(1) + of(0) } else { of(1) - of(0) };
+        }
+    }
+    between
+}
+
 /// Runs `work` with denormal numbers read and written as zero. Velocities that die away pass
 /// through them, and Intel processors then slow down a hundredfold.
 #[inline]
@@ -167,11 +209,25 @@ pub(super) fn without_denormals<R>(work: impl FnOnce() -> R) -> R {
 /// Asks for the cache lines of a value that will soon be needed. Any address will do.
 #[inline(always)]
 pub(super) fn prefetch<V>(value: *const V) {
+    prefetch_to::<V, true>(value);
+}
+
+/// The same for one that is needed later, and so should not take up the first-level cache.
+#[inline(always)]
+pub(super) fn prefetch_far<V>(value: *const V) {
+    prefetch_to::<V, false>(value);
+}
+
+#[inline(always)]
+fn prefetch_to<V, const NEAR: bool>(value: *const V) {
     #[cfg(target_arch = "x86_64")]
     for offset in (0..size_of::<V>()).step_by(64) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+        let line = value.cast::<i8>().wrapping_add(offset);
         // SAFETY: a prefetch never faults, and every x86-64 processor has it.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(value.cast::<i8>().wrapping_add(offset)) };
+        unsafe {
+            if NEAR { _mm_prefetch::<_MM_HINT_T0>(line) } else { _mm_prefetch::<_MM_HINT_T1>(line) }
+        };
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = value;

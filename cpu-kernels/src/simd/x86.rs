@@ -1,9 +1,10 @@
-//! Moves between grains' records and lanes with AVX2, which AVX-512 uses too.
+//! Moves between grains' records and lanes with AVX2.
 //!
 //! The two records of a contact are combined before they are transposed, and an impulse is
 //! transposed once for both, which halves the shuffles. `solver::gather` has the same moves in
 //! plain Rust, and says what they mean.
 
+use super::avx512;
 use super::layout::{Ends, Kick, LANES, Lanes, Relative, even_share};
 use std::arch::asm;
 use std::arch::x86_64::*;
@@ -82,6 +83,32 @@ pub(crate) trait Transposed: Sized {
         ends: &Ends,
         kick: &Kick<Self>,
     );
+    /// The same two on a processor with AVX-512.
+    #[inline(always)]
+    unsafe fn gather_512<const WALL: bool>(
+        now: *const Self,
+        shift: *const Self,
+        ends: &Ends,
+        into: &mut Relative<Self>,
+    ) {
+        // SAFETY: the contract is the same.
+        unsafe { Self::gather::<WALL>(now, shift, ends, into) }
+    }
+    #[inline(always)]
+    unsafe fn scatter_512<const WALL: bool, const EVEN: bool>(
+        now: *mut Self,
+        ends: &Ends,
+        kick: &Kick<Self>,
+    ) {
+        // SAFETY: the contract is the same.
+        unsafe { Self::scatter::<WALL, EVEN>(now, ends, kick) }
+    }
+    /// See [`super::gather_between`].
+    unsafe fn gather_between<const STRIDE: usize>(
+        base: *const Self,
+        ends: &Ends,
+        into: &mut [Lanes<Self>; 4],
+    );
     /// Reads the four numbers at `STRIDE` times each end.
     unsafe fn gather_quads<const STRIDE: usize>(
         base: *const Self,
@@ -108,7 +135,80 @@ unsafe fn halves_transposed([a, b, c, d]: [__m256; 4]) -> [__m256; 4] {
     }
 }
 
+/// Adds one lane's row of a kick to the records at its ends.
+#[inline(always)]
+pub(super) unsafe fn kick_ends<const WALL: bool, const EVEN: bool>(
+    now: *mut f32,
+    ends: &Ends,
+    lane: usize,
+    row: __m256,
+) {
+    // SAFETY: see the trait.
+    unsafe {
+        let flip = _mm256_setr_ps(-0.0, -0.0, -0.0, 0.0, 0.0, 0.0, 0.0, 0.0);
+        for (end, ends) in ends[..if WALL { 1 } else { 2 }].iter().enumerate() {
+            let record = now.wrapping_add(2 * ends[lane] as usize);
+            let mut factor =
+                _mm256_set1_ps(if EVEN { even_share(WALL) as f32 } else { *record.add(3) });
+            if end == 0 {
+                factor = _mm256_xor_ps(factor, flip);
+            }
+            _mm256_storeu_ps(record, _mm256_fmadd_ps(row, factor, _mm256_loadu_ps(record)));
+        }
+    }
+}
+
 impl Transposed for f32 {
+    #[inline(always)]
+    unsafe fn gather_512<const WALL: bool>(
+        now: *const f32,
+        shift: *const f32,
+        ends: &Ends,
+        into: &mut Relative<f32>,
+    ) {
+        // SAFETY: the contract is the same.
+        unsafe { avx512::gather::<WALL>(now, shift, ends, into) }
+    }
+
+    #[inline(always)]
+    unsafe fn scatter_512<const WALL: bool, const EVEN: bool>(
+        now: *mut f32,
+        ends: &Ends,
+        kick: &Kick<f32>,
+    ) {
+        // SAFETY: the contract is the same.
+        unsafe { avx512::scatter::<WALL, EVEN>(now, ends, kick) }
+    }
+
+    #[inline(always)]
+    unsafe fn gather_between<const STRIDE: usize>(
+        base: *const f32,
+        ends: &Ends,
+        into: &mut [Lanes<f32>; 4],
+    ) {
+        // SAFETY: see the trait; stores are to eight lanes from 0 or 8 on.
+        unsafe {
+            let signs = _mm256_setr_ps(-1.0, -1.0, -1.0, 1.0, -1.0, -1.0, -1.0, 1.0);
+            for first in (0..LANES / 8).map(|half| 8 * half) {
+                let mut rows = [_mm256_setzero_ps(); 4];
+                for (lane, row) in (first..).zip(&mut rows) {
+                    let at = |end: usize, lane: usize| {
+                        base.wrapping_add(STRIDE * ends[end][lane] as usize)
+                    };
+                    let own = _mm256_loadu2_m128(at(0, lane + 4), at(0, lane));
+                    *row = _mm256_fmadd_ps(
+                        own,
+                        signs,
+                        _mm256_loadu2_m128(at(1, lane + 4), at(1, lane)),
+                    );
+                }
+                for (lanes, part) in into.iter_mut().zip(halves_transposed(rows)) {
+                    _mm256_storeu_ps(lanes.as_mut_ptr().add(first), part);
+                }
+            }
+        }
+    }
+
     #[inline(always)]
     unsafe fn gather_quads<const STRIDE: usize>(
         base: *const f32,
@@ -206,7 +306,6 @@ impl Transposed for f32 {
     ) {
         // SAFETY: see the trait; loads are of eight lanes from 0 or 8 on.
         unsafe {
-            let flip = _mm256_setr_ps(-0.0, -0.0, -0.0, 0.0, 0.0, 0.0, 0.0, 0.0);
             let zero = _mm256_setzero_ps();
             for first in (0..LANES / 8).map(|half| 8 * half) {
                 let (mut linear, mut angular) = ([zero; 4], [zero; 4]);
@@ -221,20 +320,7 @@ impl Transposed for f32 {
                         _mm256_permute2f128_ps::<0x31>(linear[lane], angular[lane]),
                     ];
                     for (half, row) in rows.into_iter().enumerate() {
-                        for (end, ends) in ends[..if WALL { 1 } else { 2 }].iter().enumerate() {
-                            let record =
-                                now.wrapping_add(2 * ends[first + 4 * half + lane] as usize);
-                            let mut factor = _mm256_set1_ps(if EVEN {
-                                even_share(WALL) as f32
-                            } else {
-                                *record.add(3)
-                            });
-                            if end == 0 {
-                                factor = _mm256_xor_ps(factor, flip);
-                            }
-                            let kicked = _mm256_fmadd_ps(row, factor, _mm256_loadu_ps(record));
-                            _mm256_storeu_ps(record, kicked);
-                        }
+                        kick_ends::<WALL, EVEN>(now, ends, first + 4 * half + lane, row);
                     }
                 }
             }
@@ -258,6 +344,28 @@ unsafe fn transposed([a, b, c, d]: [__m256d; 4]) -> [__m256d; 4] {
 }
 
 impl Transposed for f64 {
+    #[inline(always)]
+    unsafe fn gather_between<const STRIDE: usize>(
+        base: *const f64,
+        ends: &Ends,
+        into: &mut [Lanes<f64>; 4],
+    ) {
+        // SAFETY: see the trait; stores are to four lanes from a multiple of four on.
+        unsafe {
+            let signs = _mm256_setr_pd(-1.0, -1.0, -1.0, 1.0);
+            for first in (0..LANES).step_by(4) {
+                let mut rows = [_mm256_setzero_pd(); 4];
+                for (lane, row) in (first..).zip(&mut rows) {
+                    let at = |end: usize| base.wrapping_add(STRIDE * ends[end][lane] as usize);
+                    *row = _mm256_fmadd_pd(_mm256_loadu_pd(at(0)), signs, _mm256_loadu_pd(at(1)));
+                }
+                for (lanes, part) in into.iter_mut().zip(transposed(rows)) {
+                    _mm256_storeu_pd(lanes.as_mut_ptr().add(first), part);
+                }
+            }
+        }
+    }
+
     #[inline(always)]
     unsafe fn gather_quads<const STRIDE: usize>(
         base: *const f64,

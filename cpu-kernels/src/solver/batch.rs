@@ -6,11 +6,12 @@ use super::gather::EndList;
 use super::law::Law;
 use super::records::{MOBILITY, Records};
 use super::wall_motion::WallMotion;
-use crate::collision::PlainContact;
-use crate::simd::{END_SCALE, LANES, Lanes, Real};
+use crate::collision::{PlainContact, Slots};
+use crate::simd::{END_SCALE, Ends, LANES, Lanes, Real, Simd};
 use crate::tiling::make_room;
 use scree_core::Vec3;
 use scree_core::contact::follow::MovingWall;
+use std::ops::Range;
 
 /// The most batches that are gathered, solved and scattered together, so that the waits of one
 /// overlap with the work of the others.
@@ -31,6 +32,22 @@ pub(super) struct Batch<T> {
     pub impulse: [Lanes<T>; 3],
 }
 
+impl<T: Real> Batch<T> {
+    pub fn padding() -> Self {
+        Self { gap: [T::of(FAR); LANES], ..Self::default() }
+    }
+}
+
+/// A bit for each lane of a batch of spheres that is not padding.
+#[inline(always)]
+pub(super) fn filled([holders, partners]: &Ends, simd: Simd) -> u32 {
+    let mut marks = [0.0; LANES];
+    for lane in 0..LANES {
+        marks[lane] = if holders[lane] == partners[lane] { 0.0 } else { 1.0 };
+    }
+    simd.less(&[0.0; LANES], &marks)
+}
+
 /// Constraints that one thread sweeps in order.
 #[derive(Debug, Default)]
 pub(super) struct Group<T> {
@@ -42,20 +59,16 @@ pub(super) struct Group<T> {
     pub earlier: Vec<[Lanes<T>; 3]>,
     /// For each batch of wall contacts, if any of those walls moves.
     pub wall_motions: Vec<WallMotion<T>>,
-    /// The lengths of the runs. A run has one colour.
-    pub runs: Vec<u8>,
-    /// Those that have padding.
-    open_runs: Vec<OpenRun>,
+    pub runs: Vec<Run>,
     bouncy: bool,
 }
 
-/// The last run of a colour.
+/// Batches that follow each other, and share no grain.
 #[derive(Clone, Copy, Debug, Default)]
-struct OpenRun {
-    first_batch: u32,
-    /// Its first free constraint, and the end of them.
-    next: u32,
-    end: u32,
+pub(super) struct Run {
+    pub batches: u8,
+    /// How many of its lanes are padding. Those have one record at both ends, and add nothing to it.
+    pub free: u8,
 }
 
 impl<T: Real> Group<T> {
@@ -72,81 +85,112 @@ impl<T: Real> Group<T> {
         colouring.colour(used, first);
         let batches: usize =
             colouring.counts.iter().map(|&count| (count as usize).div_ceil(LANES)).sum();
-        make_room(&mut self.batches, batches);
-        self.batches.resize(batches, Batch::default());
         self.ends.reset(first..first + used.len());
         self.ends.grow_to(batches);
-        self.bounces.clear();
-        self.bounces.resize(if kind.bouncy { batches } else { 0 }, Bounce::default());
-        self.wall_motions.clear();
-        self.earlier.clear();
-        self.earlier.resize(if kind.walls { batches } else { 0 }, Default::default());
+        self.clear_lanes(kind);
 
         // A run takes its place when its first contact comes. The sweep then moves through the
         // grains once, not once for each colour, and finds them in the first-level cache.
         self.runs.clear();
-        self.bouncy = kind.bouncy;
-        self.open_runs.clear();
-        self.open_runs.resize(colouring.counts.len(), OpenRun::default());
-        let mut taken = 0;
+        let (mut open, mut taken) = (vec![0..0; colouring.counts.len()], 0);
         for (&[a, b], constraint) in colouring.ends.iter().zip(&mut colouring.constraints) {
-            let run = &mut self.open_runs[*constraint as usize];
-            if run.next == run.end {
+            let free = &mut open[*constraint as usize];
+            if Range::is_empty(free) {
                 let left = &mut colouring.counts[*constraint as usize];
-                let length = (*left as usize).div_ceil(LANES).min(RUN);
-                self.runs.push(length as u8);
-                let end = taken + (length * LANES) as u32;
-                *run = OpenRun { first_batch: taken / LANES as u32, next: taken, end };
-                (*left, taken) = (left.saturating_sub(end - taken), end);
+                let batches = (*left as usize).div_ceil(LANES).min(RUN);
+                let lanes = (batches * LANES) as u32;
+                self.runs
+                    .push(Run { batches: batches as u8, free: lanes.saturating_sub(*left) as u8 });
+                (*left, *free) = (left.saturating_sub(lanes), taken..taken + lanes);
+                taken += lanes;
             }
-            (*constraint, run.next) = (run.next, run.next + 1);
+            (*constraint, free.start) = (free.start, free.start + 1);
             self.ends.set(*constraint as usize, [a as usize, b as usize]);
         }
-        self.open_runs.retain(|run| run.next < run.end);
-        for run in 0..self.open_runs.len() {
-            self.pad_from(self.open_runs[run].next as usize);
+        for free in open {
+            let filled = free.start as usize % LANES;
+            for constraint in free.map(|constraint| constraint as usize) {
+                self.ends.set(constraint, [self.ends.get(constraint - filled)[0]; 2]);
+            }
         }
     }
 
-    /// Pads the rest of a batch. Padding repeats the grains of real lanes, and adds nothing to them.
-    #[inline(always)]
-    fn pad_from(&mut self, constraint: usize) {
-        let (batch, filled) = (&mut self.batches[constraint / LANES], constraint % LANES);
-        for (constraint, lane) in (constraint..).zip(filled..LANES) {
-            self.ends.set(constraint, self.ends.get(constraint - filled));
-            batch.normal.iter_mut().for_each(|part| part[lane] = T::ZERO);
-            batch.impulse.iter_mut().for_each(|part| part[lane] = T::ZERO);
-            (batch.gap[lane], batch.friction[lane]) = (T::of(FAR), T::ZERO);
-        }
+    /// Makes as many batches as there are ends, all of padding.
+    pub fn clear_lanes(&mut self, kind: Kind) {
+        let batches = self.ends.batches().len();
+        self.batches.clear();
+        make_room(&mut self.batches, batches);
+        self.batches.resize(batches, Batch::padding());
+        self.bounces.clear();
+        self.set_bouncy(kind.bouncy);
+        self.wall_motions.clear();
+        self.earlier.clear();
+        self.earlier.resize(if kind.walls { batches } else { 0 }, Default::default());
     }
 
-    /// Finds a constraint for one more pair, with no impulse: in the padding of a run that has
-    /// neither of its grains, or else in a new batch.
+    /// Says whether it has [`Self::bounces`].
+    pub fn set_bouncy(&mut self, bouncy: bool) {
+        self.bounces.resize(if bouncy { self.batches.len() } else { 0 }, Bounce::default());
+        self.bouncy = bouncy;
+    }
+
+    /// How many of its lanes are padding.
+    pub fn padding(&self) -> usize {
+        self.runs.iter().map(|run| usize::from(run.free)).sum()
+    }
+
+    /// Its pairs of spheres, each with its constraint.
+    pub fn pairs(&self) -> impl Iterator<Item = (usize, Slots)> {
+        let all = (0..self.ends.batches().len() * LANES).map(|at| (at, self.records_at(at)));
+        all.filter(|(_, [a, b])| a != b).map(|(at, ends)| (at, ends.map(|end| end as u32)))
+    }
+
+    /// Each run's batches.
     #[inline(always)]
-    pub fn add_late(&mut self, records: [usize; 2]) -> usize {
+    pub fn run_ranges(runs: &[Run]) -> impl Iterator<Item = Range<usize>> {
+        runs.iter().scan(0, |first, run| {
+            *first += usize::from(run.batches);
+            Some(*first - usize::from(run.batches)..*first)
+        })
+    }
+
+    /// Finds a constraint for one more pair of spheres: in the padding of the first run that has
+    /// neither of its grains, or else in a new batch. It stays padding until it is filled.
+    #[inline(always)]
+    pub fn add(&mut self, records: [usize; 2], simd: Simd) -> usize {
         let [a, b] = records.map(|record| (record * END_SCALE) as u32);
-        let has_neither = |run: &OpenRun| {
-            let batches = &self.ends.batches()[run.first_batch as usize..run.end as usize / LANES];
-            let all = batches.as_flattened().as_flattened().iter();
-            !all.fold(false, |any, &end| any | (end == a) | (end == b))
-        };
-        let at = self.open_runs.iter().rposition(has_neither).unwrap_or_else(|| {
-            let (first_batch, first) = (self.batches.len(), self.batches.len() * LANES);
-            make_room(&mut self.batches, first_batch + 1);
-            self.batches.push(Batch { gap: [T::of(FAR); LANES], ..Batch::default() });
-            self.ends.grow_to(first_batch + 1);
-            (first..first + LANES).for_each(|constraint| self.ends.set(constraint, records));
-            self.bounces.extend(self.bouncy.then(Bounce::default));
-            self.runs.push(1);
-            let [first_batch, next, end] = [first_batch, first, first + LANES].map(|n| n as u32);
-            self.open_runs.push(OpenRun { first_batch, next, end });
-            self.open_runs.len() - 1
-        });
-        let constraint = self.open_runs[at].next as usize;
-        self.open_runs[at].next += 1;
-        if constraint % LANES == LANES - 1 {
-            self.open_runs.remove(at);
+        let (mut first, mut found) = (0, None);
+        for run in &mut self.runs {
+            let batches = &self.ends.batches()[first..][..usize::from(run.batches)];
+            let mut clashes = [0u32; LANES];
+            if run.free > 0 {
+                for [holders, partners] in batches {
+                    for lane in 0..LANES {
+                        let (x, y) = (holders[lane], partners[lane]);
+                        clashes[lane] |=
+                            u32::from(((x == a) | (x == b) | (y == a) | (y == b)) & (x != y));
+                    }
+                }
+                if clashes.iter().fold(0, |any, clash| any | clash) == 0 {
+                    run.free -= 1;
+                    let free =
+                        |(at, ends)| Some((at, !filled(ends, simd) as u16)).filter(|it| it.1 != 0);
+                    found = (first..).zip(batches).find_map(free);
+                    break;
+                }
+            }
+            first += batches.len();
         }
+        let (at, free) = found.unwrap_or_else(|| {
+            make_room(&mut self.batches, first + 1);
+            self.batches.push(Batch::padding());
+            self.bounces.extend(self.bouncy.then(Bounce::default));
+            self.runs.push(Run { batches: 1, free: LANES as u8 - 1 });
+            self.ends.grow_to(first + 1);
+            (0..LANES).for_each(|lane| self.ends.set(first * LANES + lane, [records[lane % 2]; 2]));
+            (first, 1)
+        });
+        let constraint = at * LANES + free.trailing_zeros() as usize;
         self.ends.set(constraint, records);
         constraint
     }

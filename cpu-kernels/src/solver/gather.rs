@@ -3,10 +3,10 @@
 
 #![cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 
-use super::records::{MOBILITY, View, Window};
+use super::records::{MOBILITY, Record, Records, Shift, View, Window};
 use crate::simd::{END_SCALE, Ends, Kick, LANES, Lanes, Real, Relative, Simd};
-use crate::simd::{even_share, gather_quads, prefetch};
-use crate::tiling::make_room;
+use crate::simd::{even_share, gather_between, gather_quads, prefetch, prefetch_far};
+use crate::tiling::{TILE, make_room};
 use std::ops::Range;
 
 /// The ends of some batches. Every one of them, padding too, is of a record in one range.
@@ -21,6 +21,14 @@ impl EndList {
     pub fn reset(&mut self, records: Range<usize>) {
         assert!(records.end <= u32::MAX as usize / END_SCALE);
         self.batches.clear();
+        self.records = records;
+    }
+
+    /// Lets its ends be of these records, which include those that they could be of.
+    pub fn widen(&mut self, records: Range<usize>) {
+        let Range { start, end } = self.records;
+        assert!(self.batches.is_empty() || records.start <= start && end <= records.end);
+        assert!(records.end <= u32::MAX as usize / END_SCALE);
         self.records = records;
     }
 
@@ -81,6 +89,24 @@ impl<T: Real> Bound<'_, T> {
         prefetch(self.batches.as_ptr().wrapping_add(batch));
     }
 
+    /// Asks for a few of the records that follow the window, which the next tile will need. A tile
+    /// of a packed bed has about enough batches to ask for them all.
+    #[inline(always)]
+    pub fn prefetch_next_tile(&self, batch: usize) {
+        const EACH: usize = 6;
+        let Window { now, before, shift, .. } = &self.window;
+        let first = now.len() + EACH * batch;
+        prefetch_far(now.as_ptr().wrapping_add(first).cast::<[Record<T>; EACH]>());
+        prefetch_far(before.as_ptr().wrapping_add(first).cast::<[Record<T>; EACH]>());
+        prefetch_far(shift.as_ptr().wrapping_add(first).cast::<[Shift<T>; EACH]>());
+    }
+
+    /// Whether its window is one whole tile.
+    #[inline(always)]
+    pub fn is_tile(&self) -> bool {
+        self.window.now.len() == TILE
+    }
+
     #[inline(always)]
     pub fn gather<const WALL: bool>(&self, batch: usize, into: &mut Relative<T>) {
         // SAFETY: `bind` has checked that the window has the records of all the ends.
@@ -100,16 +126,40 @@ impl<T: Real> Bound<'_, T> {
     }
 }
 
-/// Four numbers of a grain.
-#[allow(dead_code)]
+/// Four numbers of a record.
 #[derive(Clone, Copy)]
 pub(super) enum Quad {
     /// Velocity and inverse mass.
     Linear,
     /// Surface spin and radius.
     Angular,
-    Shift,
-    Turn,
+}
+
+/// What [`gather_between`] makes of the grains at the start of a step.
+pub(super) struct Between<T> {
+    /// From the holder's centre to the partner's, and the sum of the radii.
+    pub centres: [Lanes<f64>; 4],
+    /// The relative velocity, and the sum of the inverse masses.
+    pub motions: [Lanes<T>; 4],
+    /// The sum of the reaches.
+    pub reach: Lanes<T>,
+}
+
+impl<T: Real> Records<T> {
+    #[inline(always)]
+    pub fn between(&self, ends: &Ends, simd: Simd) -> Between<T> {
+        check(ends.as_flattened(), 0, self.now.len().min(self.shift.len()).min(self.centres.len()));
+        // Otherwise the compiler keeps the ends in vectors, and takes them out one by one.
+        let ends = std::hint::black_box(ends);
+        // SAFETY: the ends have just been checked. A record has eight numbers, and the others four.
+        unsafe {
+            Between {
+                centres: gather_between::<f64, 1>(self.centres.as_ptr().cast(), ends, simd),
+                motions: gather_between::<T, 2>(self.now.as_ptr().cast(), ends, simd),
+                reach: gather_between::<T, 1>(self.shift.as_ptr().cast(), ends, simd)[3],
+            }
+        }
+    }
 }
 
 /// It panics unless every end is of one of `count` records from `first` on.
@@ -126,26 +176,26 @@ impl<T: Real> View<'_, T> {
     pub fn gather<const WALL: bool>(self, ends: &Ends, into: &mut Relative<T>, simd: Simd) {
         check(ends.as_flattened(), self.first, self.now.len().min(self.shift.len()));
         // SAFETY: the ends have just been checked.
-        unsafe { self.gather_unchecked::<WALL>(ends, into, simd) }
+        unsafe { self.gather_unchecked::<WALL>(std::hint::black_box(ends), into, simd) }
     }
 
     #[inline(always)]
     pub fn gather_quad(self, quad: Quad, ends: &Lanes<u32>, into: &mut [Lanes<T>; 4], simd: Simd) {
-        let (first, now) = (self.first, self.now.as_ptr().wrapping_sub(self.first).cast::<T>());
-        let (base, count) = match quad {
-            Quad::Linear => (now, self.now.len()),
-            Quad::Angular => (now.wrapping_add(4), self.now.len()),
-            Quad::Shift => (self.shift.as_ptr().wrapping_sub(first).cast(), self.shift.len()),
-            Quad::Turn => (self.turn.as_ptr().wrapping_sub(first).cast(), self.turn.len()),
-        };
-        check(ends, first, count);
-        // SAFETY: the ends have just been checked. A record has eight numbers, and a shift four.
-        unsafe {
-            match quad {
-                Quad::Linear | Quad::Angular => gather_quads::<T, 2>(base, ends, into, simd),
-                Quad::Shift | Quad::Turn => gather_quads::<T, 1>(base, ends, into, simd),
-            }
-        }
+        check(ends, self.first, self.now.len());
+        let now = self.now.as_ptr().wrapping_sub(self.first).cast::<T>();
+        // SAFETY: the ends have just been checked, and a record has two quads.
+        unsafe { gather_quads::<T, 2>(now.wrapping_add(4 * quad as usize), ends, into, simd) }
+    }
+
+    /// How far the partners have moved from the holders.
+    #[inline(always)]
+    pub fn moved(self, ends: &Ends, simd: Simd) -> [Lanes<T>; 3] {
+        check(ends.as_flattened(), self.first, self.shift.len());
+        let (shift, ends) =
+            (self.shift.as_ptr().wrapping_sub(self.first), std::hint::black_box(ends));
+        // SAFETY: the ends have just been checked, and a shift has four numbers.
+        let [x, y, z, _] = unsafe { gather_between::<T, 1>(shift.cast(), ends, simd) };
+        [x, y, z]
     }
 
     /// # Safety
@@ -160,7 +210,10 @@ impl<T: Real> View<'_, T> {
         let now = self.now.as_ptr().wrapping_sub(self.first);
         let shift = self.shift.as_ptr().wrapping_sub(self.first);
         #[cfg(target_arch = "x86_64")]
-        if simd.has_avx2() {
+        if simd.has_avx512() {
+            // SAFETY: AVX-512 was detected, and the caller vouches for the ends.
+            return unsafe { T::gather_512::<WALL>(now.cast(), shift.cast(), ends, into) };
+        } else if simd.has_avx2() {
             // SAFETY: AVX2 was detected, and the caller vouches for the ends.
             return unsafe { T::gather::<WALL>(now.cast(), shift.cast(), ends, into) };
         }
@@ -183,17 +236,6 @@ impl<T: Real> View<'_, T> {
 }
 
 impl<T: Real> Window<'_, T> {
-    /// Adds to the velocities and the surface spins at the ends, in the order of the lanes.
-    #[allow(dead_code)]
-    #[inline(always)]
-    pub fn add(&mut self, ends: &Lanes<u32>, mut change: Kick<T>, simd: Simd) {
-        check(ends, self.first, self.now.len());
-        // A lone holder takes the whole of a kick, but its linear part reversed.
-        change.linear.as_flattened_mut().iter_mut().for_each(|part| *part = -*part);
-        // SAFETY: the ends have just been checked.
-        unsafe { self.scatter_unchecked::<true, true>(&[*ends; 2], &change, simd) }
-    }
-
     /// # Safety
     /// Every end is of a record in `now`.
     #[inline(always)]
@@ -205,7 +247,10 @@ impl<T: Real> Window<'_, T> {
     ) {
         let now = self.now.as_mut_ptr().wrapping_sub(self.first);
         #[cfg(target_arch = "x86_64")]
-        if simd.has_avx2() {
+        if simd.has_avx512() {
+            // SAFETY: AVX-512 was detected, and the caller vouches for the ends.
+            return unsafe { T::scatter_512::<WALL, EVEN>(now.cast(), ends, kick) };
+        } else if simd.has_avx2() {
             // SAFETY: AVX2 was detected, and the caller vouches for the ends.
             return unsafe { T::scatter::<WALL, EVEN>(now.cast(), ends, kick) };
         }

@@ -1,11 +1,12 @@
 //! [`NarrowPhase::meet`] for sixteen pairs of spheres at once.
 
-use super::gather::Quad;
+use super::gather::{Between, Quad};
 use super::law::{Triple, dot, each_axis};
 use super::records::{MOBILITY, Records};
-use crate::collision::NarrowPhase;
-use crate::simd::{END_SCALE, Ends, LANES, Lanes, Real, Scalar, Simd, gather_quads};
-use scree_core::Grain;
+use crate::collision::{NarrowPhase, Slots, each_bit};
+use crate::simd::{END_SCALE, Ends, LANES, Lanes, Real, Simd};
+use scree_core::Vec3;
+use scree_core::backend::Survey;
 use scree_core::contact::SLIGHT_TURN;
 
 /// A pair is tracked if it would turn by this many radians in the step.
@@ -24,6 +25,13 @@ pub(super) struct Separations<T> {
     pub reach: Lanes<T>,
 }
 
+impl<T> Separations<T> {
+    #[inline(always)]
+    pub fn slots(&self, lane: usize) -> Slots {
+        [self.ends[0][lane] / END_SCALE as u32, self.ends[1][lane] / END_SCALE as u32]
+    }
+}
+
 /// Pairs of this rank's spheres, before they are set up.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct PairGeometry<T> {
@@ -38,10 +46,8 @@ pub(super) struct PairGeometry<T> {
     pub excess_turn: Lanes<T>,
     /// The speed of separation, m/s.
     pub parting: Lanes<T>,
-    /// Over the smaller diameter.
-    pub overlap: Lanes<T>,
-    /// See [`scree_core::backend::Survey::impact_rate`].
-    pub impact_rate: Lanes<T>,
+    /// One over the smaller diameter.
+    pub per_diameter: Lanes<T>,
 }
 
 /// The normal, the gap along it and the true gap, as `contact::spheres` finds them. `touching` is
@@ -77,33 +83,29 @@ pub(super) fn aim<T: Real>(
 }
 
 impl<T: Real> PairGeometry<T> {
-    /// Finds all but the reaches from the ends. `records` are those of the store's slots.
+    /// `records` are those of the store's slots. A lane that is padding or has a hole gets no reach.
     #[inline(always)]
-    pub fn place(&mut self, narrow: &NarrowPhase, records: &Records<T>, simd: Simd) {
-        assert_eq!(records.now.len(), narrow.store.bodies.len());
-        const WORDS: u32 = (size_of::<Grain>() / size_of::<f64>()) as u32;
-        const _: () = assert!(std::mem::offset_of!(Grain, radius) == 3 * size_of::<f64>());
-        let (mut spheres, mut motions) = ([[[0.0f64; LANES]; 4]; 2], [[[T::ZERO; LANES]; 4]; 2]);
-        for ((ends, sphere), motion) in self.start.ends.iter().zip(&mut spheres).zip(&mut motions) {
-            records.view().gather_quad(Quad::Linear, ends, motion, simd);
-            let mut words = *ends;
-            words.iter_mut().for_each(|end| *end = *end / END_SCALE as u32 * WORDS);
-            let grains = narrow.store.bodies.as_ptr().cast();
-            // SAFETY: the gather above has checked the ends against as many records as there are
-            // grains, and a grain begins with its centre and its radius.
-            unsafe { gather_quads::<f64, 1>(grains, &words, sphere, simd) };
+    pub fn place(&mut self, ends: &Ends, narrow: &NarrowPhase, records: &Records<T>, simd: Simd) {
+        let Between { centres, motions, reach } = records.between(ends, simd);
+        let mut scales = [records.even_scale.unwrap_or_default(); LANES];
+        if records.even_scale.is_none() {
+            let [mut own, mut other] = [[[T::ZERO; LANES]; 4]; 2];
+            records.view().gather_quad(Quad::Angular, &ends[0], &mut own, simd);
+            records.view().gather_quad(Quad::Angular, &ends[1], &mut other, simd);
+            for lane in 0..LANES {
+                let radius = own[3][lane].at_most(other[3][lane]);
+                scales[lane] = T::ONE / (radius + radius);
+            }
         }
-        let ([a, b], [own, other], horizon) = (&spheres, &motions, T::of(narrow.horizon));
+        (self.start.ends, self.mobility, self.per_diameter) = (*ends, motions[MOBILITY], scales);
+        let horizon = T::of(narrow.horizon);
         for lane in 0..LANES {
-            let apart = [b[0][lane] - a[0][lane], b[1][lane] - a[1][lane], b[2][lane] - a[2][lane]];
-            let touching = a[3][lane] + b[3][lane];
+            let (apart, touching) =
+                ([centres[0][lane], centres[1][lane], centres[2][lane]], centres[3][lane]);
             // Single precision would lose its digits.
             let excess = T::of(dot(apart, apart, -touching * touching));
             let apart = [T::of(apart[0]), T::of(apart[1]), T::of(apart[2])];
-            let velocity = each_axis(
-                #[inline(always)]
-                |axis| other[axis][lane] - own[axis][lane],
-            );
+            let velocity = [motions[0][lane], motions[1][lane], motions[2][lane]];
             let (normal, gap, true_gap) = aim(apart, velocity, T::of(touching), excess, horizon);
             let parting = dot(normal, velocity, T::ZERO);
             for axis in 0..3 {
@@ -115,11 +117,63 @@ impl<T: Real> PairGeometry<T> {
             let turn = T::of(TRACKED_TURN * touching);
             self.excess_turn[lane] =
                 dot(velocity, velocity, T::ZERO).fma(horizon * horizon, -(turn * turn));
-            self.mobility[lane] = own[MOBILITY][lane] + other[MOBILITY][lane];
-            let scale = T::ONE / T::of(2.0 * a[3][lane].at_most(b[3][lane]));
-            self.overlap[lane] = -true_gap * scale;
-            let strikes = parting.fma(horizon, gap) < T::ZERO;
-            self.impact_rate[lane] = if strikes { -parting * scale } else { T::ZERO };
+            let is_pair = (T::of(touching) > T::ZERO) & (ends[0][lane] != ends[1][lane]);
+            self.start.reach[lane] = if is_pair { reach[lane] } else { T::of(f64::NEG_INFINITY) };
+        }
+    }
+
+    /// The friction and the restitution of the pairs in some lanes.
+    #[inline(always)]
+    pub fn surfaces(&self, narrow: &NarrowPhase, lanes: u32) -> [Lanes<T>; 2] {
+        let [mut friction, mut restitution] = [[T::ZERO; LANES]; 2];
+        each_bit(lanes, |lane| {
+            let grains = self.start.slots(lane).map(|slot| &narrow.store.bodies[slot as usize]);
+            let materials = grains.map(|grain| narrow.model.kinds[grain.kind as usize].material);
+            let normal = || Vec3::from_fn(|axis, _| self.normal[axis][lane].wide());
+            let surface =
+                narrow.surface(materials, || grains[0].position + normal() * grains[0].radius);
+            (friction[lane], restitution[lane]) =
+                (T::of(surface.friction), T::of(surface.restitution));
+        });
+        [friction, restitution]
+    }
+}
+
+/// A [`Survey`] that is still in lanes.
+#[derive(Clone, Copy, Default)]
+pub(super) struct LaneSurvey<T> {
+    overlap: Lanes<T>,
+    inherited_overlap: Lanes<T>,
+    impact_rate: Lanes<T>,
+    contacts: u64,
+}
+
+impl<T: Real> LaneSurvey<T> {
+    /// Counts the pairs in some lanes. `inherited` has been added to their gaps, but not the true ones.
+    #[inline(always)]
+    pub fn add(&mut self, pairs: &PairGeometry<T>, lanes: u32, inherited: &Lanes<T>, horizon: T) {
+        self.contacts += u64::from(lanes.count_ones());
+        for (lane, &inherited) in inherited.iter().enumerate() {
+            let (parting, counts) = (pairs.parting[lane], lanes & 1 << lane != 0);
+            let raise = |most: &mut Lanes<T>, length: T, counts: bool| {
+                let relative = if counts { length * pairs.per_diameter[lane] } else { T::ZERO };
+                most[lane] = most[lane].at_least(relative);
+            };
+            raise(&mut self.overlap, -pairs.true_gap[lane] - inherited, counts);
+            raise(&mut self.inherited_overlap, inherited, counts);
+            let strikes = parting.fma(horizon, pairs.gap[lane]) < T::ZERO;
+            raise(&mut self.impact_rate, -parting, counts & strikes);
+        }
+    }
+
+    pub fn whole(&self) -> Survey {
+        let most = |lanes: &Lanes<T>| lanes.iter().fold(0.0, |all, one| one.wide().max(all));
+        Survey {
+            overlap: most(&self.overlap),
+            inherited_overlap: most(&self.inherited_overlap),
+            impact_rate: most(&self.impact_rate),
+            contacts: self.contacts,
+            ..Survey::default()
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::batch::Group;
 use super::general::GeneralConstraints;
+use super::graph::Graph;
 use super::law::Law;
 use super::records::{Records, Window};
 use super::standby::Standby;
@@ -12,8 +13,8 @@ use scree_core::backend::{Pass, Trial};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Phase {
     Interior,
-    /// The contacts of grains that a seam has copies of.
-    Skin,
+    /// The nodes over grains that a seam has copies of.
+    Boundary,
 }
 
 /// Only leaves have walls.
@@ -22,6 +23,8 @@ pub(super) struct Groups<T> {
     /// Between plain spheres.
     pub spheres: Group<T>,
     pub standby: Standby<T>,
+    /// Unused in the seam.
+    pub graph: Graph<T>,
     pub walls: Group<T>,
     /// General contacts between grains.
     pub general: GeneralConstraints<T>,

@@ -2,6 +2,7 @@
 
 use super::batch::{Batch, Group, RUN};
 use super::bounce::Rebounds;
+use super::gather::Bound;
 use super::law::{Answer, ContactState, Law, TURNING, Triple, dot, each_axis};
 use super::records::{RADIUS, Records, Window};
 use super::wall_motion::Planes;
@@ -95,6 +96,27 @@ impl<T: Real> Batch<T> {
         }
     }
 
+    /// Gathers and solves the batch `at` of `records`, and returns its mobilities too. If it `leads`,
+    /// it helps to fetch the next tile.
+    #[inline(always)]
+    fn answer<const WALL: bool>(
+        &self,
+        at: usize,
+        records: &Bound<T>,
+        leads: bool,
+        law: &Law<T>,
+    ) -> (Answers<T>, Lanes<T>) {
+        let (mut relative, mut answers) = (Relative::default(), Answers::default());
+        records.prefetch(at + RUN);
+        if leads {
+            records.prefetch_next_tile(at);
+        }
+        records.gather::<WALL>(at, &mut relative);
+        prefetch(std::ptr::from_ref(self).wrapping_add(RUN));
+        self.solve::<false, false>(&relative, &Rebounds::default(), &mut answers, law);
+        (answers, relative.mobility)
+    }
+
     /// Takes the new impulses, and returns what that does to the grains.
     /// See [`super::gather::Bound::scatter`] for `EVEN`.
     #[inline(always)]
@@ -103,9 +125,11 @@ impl<T: Real> Batch<T> {
         for (lane, &mobility) in mobility.iter().enumerate() {
             let (n, old) = (across(&self.normal, lane), across(&self.impulse, lane));
             let new = answers.get(lane).impulse(n);
+            // Padding may be at a hole, which has no mass.
+            let mass = if EVEN { T::ONE } else { T::ONE / mobility.at_least(T::TINY) };
             let change = each_axis(
                 #[inline(always)]
-                |axis| (new[axis] - old[axis]) * if EVEN { T::ONE } else { T::ONE / mobility },
+                |axis| (new[axis] - old[axis]) * mass,
             );
             for axis in 0..3 {
                 let (next, last) = ((axis + 1) % 3, (axis + 2) % 3);
@@ -162,16 +186,78 @@ impl<T: Real> Group<T> {
                 pairs.for_each(|(sum, &impulse)| *sum += impulse);
             }
         }
+        let (law, even) = (*law, records.even);
+        let plain = self.bounces.is_empty() && self.wall_motions.is_empty() && !law.convex;
+        // With narrower vectors, two batches at once do not fit the registers.
+        let overlaps = plain && simd.has_avx512() && size_of::<T>() == 4;
+        match (pass, WALL || even) {
+            (Pass::Warm, true) if plain => self.warm::<WALL>(records, &law, simd),
+            (Pass::First | Pass::Next | Pass::Again, true) if overlaps => {
+                self.sweep::<WALL, true>(records, law, simd)
+            }
+            (Pass::First | Pass::Next | Pass::Again, false) if overlaps => {
+                self.sweep::<WALL, false>(records, law, simd)
+            }
+            _ => self.run_in_stages::<WALL>(records, &law, pass, simd),
+        }
+    }
+
+    /// The warm start where no mass is read, and so nothing need be gathered.
+    #[inline(always)]
+    fn warm<const WALL: bool>(&mut self, records: Window<T>, law: &Law<T>, simd: Simd) {
+        let (mut records, mut answers) = (self.ends.bind(records, simd), Answers::default());
+        for (at, batch) in self.batches.iter_mut().enumerate() {
+            prefetch(std::ptr::from_ref(batch).wrapping_add(RUN));
+            batch.warm(&mut answers, law);
+            records.scatter::<WALL, true>(at, &batch.accept::<true>(&answers, &[T::ONE; LANES]));
+        }
+    }
+
+    /// The sweep of contacts that only have friction, which is where most runs spend their time.
+    /// Each batch of a run is solved while the one before it is scattered.
+    #[inline(always)]
+    fn sweep<const WALL: bool, const EVEN: bool>(
+        &mut self,
+        records: Window<T>,
+        law: Law<T>,
+        simd: Simd,
+    ) {
+        let mut records = self.ends.bind(records, simd);
+        let leads = !WALL && records.is_tile();
+        for run in Self::run_ranges(&self.runs) {
+            let batches = &mut self.batches[run.clone()];
+            let mut last = batches[0].answer::<WALL>(run.start, &records, leads, &law);
+            for at in 1..batches.len() {
+                let next = batches[at].answer::<WALL>(run.start + at, &records, leads, &law);
+                let kick = batches[at - 1].accept::<EVEN>(&last.0, &last.1);
+                records.scatter::<WALL, EVEN>(run.start + at - 1, &kick);
+                last = next;
+            }
+            let kick = batches[batches.len() - 1].accept::<EVEN>(&last.0, &last.1);
+            records.scatter::<WALL, EVEN>(run.end - 1, &kick);
+        }
+    }
+
+    /// Any pass: a whole run is gathered, then solved, then scattered.
+    #[inline(always)]
+    fn run_in_stages<const WALL: bool>(
+        &mut self,
+        records: Window<T>,
+        law: &Law<T>,
+        pass: Pass,
+        simd: Simd,
+    ) {
         let mut relatives = [Relative::default(); RUN];
         let mut answers = [Answers::default(); RUN];
-        let (law, even, mut first) = (*law, records.even, 0);
+        let (law, even) = (*law, records.even);
         let mut records = self.ends.bind(records, simd);
-        for &length in &self.runs {
-            let run = first..first + usize::from(length);
-            first = run.end;
+        for run in Self::run_ranges(&self.runs) {
             let (batches, later) = self.batches[run.start..].split_at_mut(run.len());
             for (batch, relative) in run.clone().zip(&mut relatives) {
                 records.gather::<WALL>(batch, relative);
+                if !WALL && records.is_tile() {
+                    records.prefetch_next_tile(batch);
+                }
             }
             if WALL && let Some(motions) = self.wall_motions.get_mut(run.clone()) {
                 let all = run.clone().zip(motions).zip(&mut *batches).zip(&mut relatives);
@@ -244,6 +330,7 @@ impl<T: Real> Group<T> {
         let (mut relative, mut overlap) = (Relative::default(), 0.0);
         let [mut misfit, mut effort] = [[T::ZERO; LANES]; 2];
         for (index, batch) in self.batches.iter().enumerate() {
+            prefetch(std::ptr::from_ref(batch).wrapping_add(RUN));
             records.view().gather::<WALL>(&self.ends.batches()[index], &mut relative, simd);
             if WALL && let Some(motion) = self.wall_motions.get(index) {
                 motion.add_to(&mut relative);

@@ -6,41 +6,44 @@ mod colouring;
 mod gather;
 mod general;
 mod geometry;
+mod graph;
 mod groups;
+mod kept;
 mod kernel;
 mod law;
 mod operator;
 mod records;
 mod schedule;
 mod seam;
-mod sliding;
-mod spheres;
+mod solved;
 mod split;
 mod standby;
+mod stored;
 mod team;
 mod tracking;
 mod wall_motion;
 
 pub(super) use law::Law;
 pub(super) use operator::Operator;
+pub(super) use solved::Solved;
 
-use super::collision::{Found, Manifold, NarrowPhase, Pair};
+use super::collision::{End, Found, Manifold, NarrowPhase, Pair, Slots};
 use super::simd::{LANES, Real, Simd, without_denormals};
-use super::tiling::{Dissection, TILE};
-use batch::Group;
+use super::tiling::Dissection;
 use general::{Anchors, GeneralConstraints};
 use groups::{Groups, Phase};
+use kept::Ending;
 use rayon::prelude::*;
 use records::{RADIUS, Records, Window};
 use schedule::{Bucket, Schedule};
-use scree_core::backend::{Pass, Survey, Trial, WallLoad};
+use scree_core::backend::{Pass, Release, Survey, Trial, WallLoad};
 use scree_core::contact::history::Past;
 use scree_core::mechanism::Rig;
 use scree_core::{Halo, Vec3};
 use seam::Seam;
 use std::sync::{Mutex, RwLock};
 
-/// The contacts of one step, and the velocities that they act on.
+/// The contact graph, the other contacts of one step, and the velocities that they act on.
 #[derive(Default)]
 pub(super) struct Solver<T> {
     /// For each slot.
@@ -68,9 +71,17 @@ impl<T: Real> Solver<T> {
     ) -> Survey {
         self.substeps = 0;
         self.anchors.set_up(narrow);
-        self.records.start(&narrow.store.bodies, narrow.is_general());
+        self.records.start(
+            &narrow.store.bodies,
+            narrow.reach.as_flattened(),
+            narrow.is_general(),
+            simd,
+        );
         self.records.accelerate(narrow.store, narrow.model);
-        self.tree = Dissection::new(found.len(), narrow.store.sorted_tiles());
+        if self.tree.nodes.is_empty() {
+            self.tree = Dissection::new(found.len(), narrow.store.sorted_tiles());
+        }
+        assert_eq!(self.tiles(), found.len(), "the graph is of other tiles");
         self.seam.share(&mut self.records, narrow.is_general(), narrow.ghosts, found, halo);
         let survey =
             self.schedule.fill(narrow, found, &self.tree, &self.records, &mut self.seam, simd);
@@ -82,10 +93,8 @@ impl<T: Real> Solver<T> {
     pub fn couple(&mut self, rig: Rig) {
         self.anchors.loads.rig = rig;
         if self.anchors.loads.rig.feels_grains() {
-            let (mobilities, phases) = (self.anchors.mobilities(), &mut self.schedule.phases);
-            for nodes in phases {
-                nodes.par_iter_mut().for_each(|groups| groups.anchored.couple(&mobilities));
-            }
+            let (mobilities, nodes) = (self.anchors.mobilities(), &mut self.schedule.nodes);
+            nodes.par_iter_mut().for_each(|groups| groups.anchored.couple(&mobilities));
         }
     }
 
@@ -119,18 +128,18 @@ impl<T: Real> Solver<T> {
 
         let (tree, seam) = (&self.tree, &mut self.seam);
         let (anchors, loads) = (RwLock::new(&mut self.anchors.records), &mut self.anchors.loads);
-        let groups = self
-            .schedule
-            .phases
-            .each_mut()
-            .map(|nodes| nodes.iter_mut().map(Mutex::new).collect::<Vec<_>>());
+        let groups: Vec<_> = self.schedule.nodes.iter_mut().map(Mutex::new).collect();
+        let boundary = seam.boundary(tree);
         let work = |(pass, phase): (Pass, Phase), node: usize, mut records: Window<T>| {
-            let mut groups = groups[phase as usize][node].lock().expect("a worker panicked");
+            let mut groups = groups[node].lock().expect("a worker panicked");
             simd.run(
                 #[inline(always)]
                 |simd| {
                     if phase == Phase::Interior && tree.nodes[node].tiles.len() == 1 {
                         records.prepare(pass, law);
+                    }
+                    if boundary[node] != (phase == Phase::Boundary) {
+                        return;
                     }
                     groups.run(&mut records, law, pass, simd);
                     if !groups.anchored.is_empty() {
@@ -145,7 +154,7 @@ impl<T: Real> Solver<T> {
         let is_loading = |groups: &&Mutex<&mut Groups<T>>| {
             groups.lock().is_ok_and(|groups| !groups.anchored.is_empty())
         };
-        let loading: Vec<_> = groups.iter().flatten().filter(is_loading).collect();
+        let loading: Vec<_> = groups.iter().filter(is_loading).collect();
         team::run(tree, self.records.window(), work, |leader| {
             without_denormals(|| {
                 for pass in passes {
@@ -162,7 +171,7 @@ impl<T: Real> Solver<T> {
                         if !law.is_rigid() {
                             seam.resplit();
                         }
-                        leader.pass((pass, Phase::Skin), || ());
+                        leader.pass((pass, Phase::Boundary), || ());
                     }
                     for groups in &loading {
                         loads.collect(&groups.lock().expect("a worker panicked").anchored);
@@ -173,15 +182,32 @@ impl<T: Real> Solver<T> {
         });
     }
 
-    /// Leaves only the pairs that have had constraints. There can be no further substep.
-    pub fn dismiss_standby(&self, found: &mut [Found]) {
-        for groups in self.schedule.phases.iter().flatten() {
-            for late in &groups.standby.admitted {
-                found[late.holder as usize / TILE].pairs[late.pair as usize].constraint =
-                    late.constraint;
-            }
+    /// The pairs that the last set-up found to be out of reach. The graph has let them go.
+    pub fn dismissed(&mut self) -> impl Iterator<Item = Slots> {
+        self.schedule.nodes.iter_mut().flat_map(|groups| groups.graph.traded.drain(..))
+    }
+
+    /// Those that it has, in lanes or on standby.
+    pub fn pairs(&self) -> Vec<Slots> {
+        let mut pairs = Vec::new();
+        for Groups { spheres, standby, .. } in &self.schedule.nodes {
+            pairs.extend(spheres.pairs().map(|(_, slots)| slots));
+            standby.list(&mut pairs, Simd::widest());
         }
-        found.par_iter_mut().with_min_len(4).for_each(Found::keep_swept);
+        pairs
+    }
+
+    /// Makes the graph's histories those that the substeps have come to.
+    pub fn keep(&mut self, law: &Law<T>, release: Release, simd: Simd) {
+        let ending = Ending { records: &self.records, law, release, substeps: self.substeps };
+        self.schedule.nodes.par_iter_mut().with_max_len(8).for_each(
+            |Groups { spheres, graph, .. }| {
+                simd.run(
+                    #[inline(always)]
+                    |simd| graph.keep(spheres, &ending, simd),
+                )
+            },
+        );
     }
 
     /// Gives every pair a constraint.
@@ -189,7 +215,7 @@ impl<T: Real> Solver<T> {
         if self.substeps == 0 {
             self.records.before.copy_from_slice(&self.records.now);
         }
-        for Groups { spheres, standby, .. } in self.schedule.phases.iter_mut().flatten() {
+        for Groups { spheres, standby, .. } in &mut self.schedule.nodes {
             standby.admit_all(spheres, &mut self.records.window(), law, simd);
         }
     }
@@ -205,7 +231,7 @@ impl<T: Real> Solver<T> {
         self.seam.refresh(&mut self.records, halo);
         self.anchors.refresh();
         let anchors = &self.anchors.records;
-        let interior = self.schedule.phases.iter().flatten().map(|groups| (groups, &self.records));
+        let interior = self.schedule.nodes.iter().map(|groups| (groups, &self.records));
         let measure = |(groups, records): (&Groups<T>, &Records<T>)| {
             simd.run(
                 #[inline(always)]
@@ -245,15 +271,14 @@ impl<T: Real> Solver<T> {
     /// The group of one of a tile's manifolds, and the records at its ends.
     #[inline(always)]
     fn general(&self, tile: usize, pair: &Pair) -> (&GeneralConstraints<T>, [&Records<T>; 2]) {
-        let groups = |phase: Phase, node: usize| &self.schedule.phases[phase as usize][node];
-        match Bucket::from_code(pair.bucket) {
+        let node = |node: usize| &self.schedule.nodes[node];
+        match Bucket::of(tile, pair, &self.tree) {
             Bucket::Seam => (&self.seam.groups.general, [&self.seam.copies; 2]),
-            Bucket::Walls(phase) => (
-                &groups(phase, self.tree.leaf(tile)).anchored,
-                [&self.records, &self.anchors.records],
-            ),
-            Bucket::Grains(phase, depth) => {
-                (&groups(phase, self.tree.paths[tile][depth] as usize).general, [&self.records; 2])
+            Bucket::Walls => {
+                (&node(self.tree.leaf(tile)).anchored, [&self.records, &self.anchors.records])
+            }
+            Bucket::Grains(depth) => {
+                (&node(self.tree.paths[tile][depth] as usize).general, [&self.records; 2])
             }
         }
     }
@@ -277,49 +302,26 @@ impl<T: Real> Solver<T> {
         general.wear_rate(manifold.pair.constraint as usize, records, substep)
     }
 
-    pub fn outcomes(&self, tile: usize, substep: f64) -> Outcomes<'_, T> {
-        let path = &self.tree.paths[tile];
-        let groups =
-            |phase: Phase, node: u32| self.schedule.phases[phase as usize].get(node as usize);
-        let group = |code| match Bucket::from_code(code) {
-            Bucket::Seam => None,
-            Bucket::Walls(phase) => groups(phase, path[path.len() - 1]).map(|groups| &groups.walls),
-            Bucket::Grains(phase, depth) => {
-                groups(phase, path[depth]).map(|groups| &groups.spheres)
-            }
+    /// What one of a tile's pairs with a wall or a ghost has come to.
+    #[inline(always)]
+    pub fn solved(&self, tile: usize, pair: &Pair, substep: f64) -> Solved<'_, T> {
+        let (group, records) = match pair.partner() {
+            End::Wall(_) => (&self.schedule.nodes[self.tree.leaf(tile)].walls, &self.records),
+            _ => (&self.seam.groups.spheres, &self.seam.copies),
         };
-        let seam = (&self.seam.groups.spheres, &self.seam.copies);
-        let codes = 0..Bucket::count(path.len()) as u16;
-        let groups = codes.map(|code| group(code).map_or(seam, |group| (group, &self.records)));
-        Outcomes { groups: groups.collect(), substep }
-    }
-}
-
-/// What the pairs of one tile have come to.
-pub(super) struct Outcomes<'a, T> {
-    /// For each bucket, its group and the records that this acts on.
-    groups: Vec<(&'a Group<T>, &'a Records<T>)>,
-    substep: f64,
-}
-
-impl<T: Real> Outcomes<'_, T> {
-    /// On the partner in the last substep, N.
-    #[inline(always)]
-    pub fn force(&self, pair: &Pair) -> Vec3 {
-        let (group, records) = self.groups[usize::from(pair.bucket)];
-        group.force(pair.constraint as usize, records, self.substep)
+        Solved { group, records, constraint: pair.constraint as usize, substep }
     }
 
-    /// The energy that an impact has still to give back, J.
-    #[inline(always)]
-    pub fn owed(&self, pair: &Pair, law: &Law<T>) -> f64 {
-        let (group, records) = self.groups[usize::from(pair.bucket)];
-        group.owed(pair.constraint as usize, records, law)
-    }
-
-    /// On a wall, over all substeps, N s.
-    pub fn whole_impulse(&self, pair: &Pair) -> Vec3 {
-        let (group, records) = self.groups[usize::from(pair.bucket)];
-        group.whole_impulse(pair.constraint as usize, records)
+    /// The same for the graph's pairs, node by node.
+    pub fn solved_in_graph(
+        &self,
+        substep: f64,
+    ) -> impl IndexedParallelIterator<Item = impl Iterator<Item = (Slots, Solved<'_, T>)>> {
+        self.schedule.nodes.par_iter().map(move |Groups { spheres: group, .. }| {
+            let records = &self.records;
+            group.pairs().map(move |(constraint, slots)| {
+                (slots, Solved { group, records, constraint, substep })
+            })
+        })
     }
 }

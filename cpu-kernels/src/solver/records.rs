@@ -1,8 +1,8 @@
 //! The grains as a sweep sees them.
 
 use super::law::Law;
-use crate::simd::Real;
 pub(super) use crate::simd::{END_SCALE, Ends, gather_quads};
+use crate::simd::{Real, Simd, prefetch};
 use crate::store::is_present;
 use crate::tiling::{TILE, make_room};
 use rayon::prelude::*;
@@ -21,10 +21,16 @@ pub(super) const MOBILITY: usize = 3;
 /// Where it has its radius.
 pub(super) const RADIUS: usize = 7;
 
-/// How far a centre has moved in this step before the current substep, and a spare number.
+/// How far a centre has moved in this step before the current substep. The fourth number is the
+/// grain's reach until the first substep, and then of no use.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C, align(16))]
 pub(super) struct Shift<T>(pub [T; 4]);
+
+/// A grain's position at the start of the step, and its radius. A hole has NaN, and meets nothing.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C, align(32))]
+pub(super) struct Centre([f64; 4]);
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Records<T> {
@@ -33,7 +39,9 @@ pub(super) struct Records<T> {
     /// At the end of the substep before.
     pub before: Vec<Record<T>>,
     pub shift: Vec<Shift<T>>,
-    /// The same of the surface spin; empty without general contacts.
+    /// Empty for a seam's copies and for anchors.
+    pub centres: Vec<Centre>,
+    /// The shift of the surface spin; empty without general contacts.
     pub turn: Vec<Shift<T>>,
     /// The acceleration that the coolant adds to gravity; empty without one.
     pub lift: Vec<[T; 3]>,
@@ -41,13 +49,22 @@ pub(super) struct Records<T> {
     pub gyration: Vec<[T; 3]>,
     /// Whether all have the same mass.
     pub even: bool,
+    /// One over that.
+    pub even_mobility: T,
+    /// One over the diameter, if all have the same.
+    pub even_scale: Option<T>,
 }
 
 impl<T: Real> Record<T> {
+    #[inline(always)]
     fn of(body: &Grain) -> Self {
         let (v, w) = (body.velocity, body.spin * body.radius);
         let mobility = if is_present(body) { body.mass.recip() } else { 0.0 };
-        Self([v.x, v.y, v.z, mobility, w.x, w.y, w.z, body.radius].map(T::of))
+        let parts = [v.x, v.y, v.z, mobility, w.x, w.y, w.z, body.radius];
+        Self(std::array::from_fn(
+            #[inline(always)]
+            |part| T::of(parts[part]),
+        ))
     }
 
     /// Ends a substep. The next starts from the same impulses, which give the same change of
@@ -80,15 +97,42 @@ impl<T: Real> Records<T> {
         resize(&mut self.turn, if turns { count } else { 0 });
     }
 
-    pub fn start(&mut self, bodies: &[Grain], turns: bool) {
+    pub fn start(&mut self, bodies: &[Grain], reach: &[f32], turns: bool, simd: Simd) {
         self.resize(bodies.len(), turns);
-        let all = (&mut self.now, &mut self.shift, bodies).into_par_iter().with_min_len(TILE);
-        let mass = bodies.iter().find(|body| is_present(body)).map_or(0.0, |body| body.mass);
-        let start = |(now, shift, body): (&mut Record<T>, &mut Shift<T>, &Grain)| {
-            (*now, *shift) = (Record::of(body), Shift::default());
-            (body.mass == mass) | !is_present(body)
-        };
-        self.even = all.map(start).reduce(|| true, |a, b| a & b);
+        make_room(&mut self.centres, bodies.len());
+        self.centres.resize(bodies.len(), Centre::default());
+        let first = bodies.iter().find(|body| is_present(body));
+        let (mass, radius) = first.map_or((0.0, 0.0), |body| (body.mass, body.radius));
+        let tiles = (
+            self.now.par_chunks_mut(TILE),
+            self.shift.par_chunks_mut(TILE),
+            self.centres.par_chunks_mut(TILE),
+            bodies.par_chunks(TILE),
+            reach.par_chunks(TILE),
+        );
+        let each = tiles.into_par_iter().map(|(now, shift, centres, bodies, reach)| {
+            simd.run(
+                #[inline(always)]
+                |_| {
+                    let (mut masses, mut radii) = (true, true);
+                    for (at, body) in bodies.iter().enumerate() {
+                        prefetch(bodies.as_ptr().wrapping_add(at + 12));
+                        let (center, present) = (body.position, is_present(body));
+                        now[at] = Record::of(body);
+                        shift[at] = Shift([T::ZERO, T::ZERO, T::ZERO, T::of(reach[at].into())]);
+                        let size = if present { body.radius } else { f64::NAN };
+                        centres[at] = Centre([center.x, center.y, center.z, size]);
+                        masses &= (body.mass == mass) | !present;
+                        radii &= (body.radius == radius) | !present;
+                        compiler_fence(Ordering::SeqCst);
+                    }
+                    [masses, radii]
+                },
+            )
+        });
+        let [masses, radii] = each.reduce(|| [true; 2], |a, b| [a[0] & b[0], a[1] & b[1]]);
+        (self.even, self.even_mobility) = (masses, T::of(mass.recip()));
+        self.even_scale = radii.then(|| T::ONE / T::of(2.0 * radius));
     }
 
     /// Finds the accelerations that grains have besides gravity.
@@ -142,7 +186,7 @@ impl<T: Real> Records<T> {
     }
 
     pub fn window(&mut self) -> Window<'_, T> {
-        let Self { now, before, shift, turn, lift, gyration, even } = self;
+        let Self { now, before, shift, turn, lift, gyration, even, .. } = self;
         Window { first: 0, now, before, shift, turn, lift, gyration, even: *even }
     }
 

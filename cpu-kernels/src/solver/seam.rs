@@ -11,7 +11,7 @@ use super::records::{MOBILITY, Record, Records, Shift, Window};
 use super::split::{self, Shares, SplitContacts};
 use crate::collision::{End, Found, Ghosts, Pair};
 use crate::simd::{Real, Simd};
-use crate::tiling::TILE;
+use crate::tiling::{Dissection, TILE};
 use rayon::prelude::*;
 use scree_core::Halo;
 use scree_core::backend::Pass;
@@ -69,9 +69,15 @@ impl<T: Real> Seam<T> {
         self.own.is_empty() && self.exported.iter().all(Vec::is_empty)
     }
 
-    #[inline(always)]
-    pub fn shares(&self, slot: usize) -> bool {
-        self.shares.parts.get(slot).is_some_and(|&count| count > 0)
+    /// For each node, whether it is over a grain that has a copy.
+    pub fn boundary(&self, tree: &Dissection) -> Vec<bool> {
+        let mut tiles = vec![false; tree.paths.len()];
+        self.exported
+            .iter()
+            .flatten()
+            .chain(&self.own)
+            .for_each(|&slot| tiles[slot as usize / TILE] = true);
+        tree.nodes.iter().map(|node| tiles[node.tiles.clone()].contains(&true)).collect()
     }
 
     /// Agrees with the neighbours on who has copies of what, and makes them.

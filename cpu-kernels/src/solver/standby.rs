@@ -6,13 +6,12 @@
 //! so grains that only pass each other are not turned aside.
 
 use super::batch::Group;
-use super::gather::Quad;
-use super::geometry::Separations;
+use super::geometry::{PairGeometry, Separations};
 use super::law::{Law, dot, each_axis};
 use super::records::{RADIUS, Records, Window};
 use super::tracking::TrackedPair;
-use crate::collision::NarrowPhase;
-use crate::simd::{END_SCALE, LANES, Lanes, Real, Relative, Scalar, Simd};
+use crate::collision::{NarrowPhase, Slots, each_bit};
+use crate::simd::{END_SCALE, LANES, Lanes, Real, Relative, Scalar, Simd, prefetch};
 use crate::tiling::make_room;
 use scree_core::Model;
 use scree_core::backend::Pass;
@@ -23,50 +22,42 @@ pub(super) const CHECKS: f64 = 10.0;
 /// Whether pairs may stand by. A moving wall can knock a grain faster than the search allowed. The
 /// step is then tried again with every pair set up, unless the user has fixed the substep.
 pub(super) fn is_safe(narrow: &NarrowPhase) -> bool {
-    let Model { solver, movements, .. } = narrow.model;
+    let Model { solver, movements, materials, .. } = narrow.model;
     let fixed = solver.step.is_some() && solver.substeps.is_some();
-    !narrow.again && solver.tolerance.is_none() && (movements.is_empty() || !fixed)
+    let plain = solver.tolerance.is_none() && !materials.friction_varies();
+    plain && !narrow.again && (movements.is_empty() || !fixed)
 }
 
 impl<T: Real> Separations<T> {
-    /// The true gaps, once the partners have moved so far from the holders.
+    /// The square of a pair's distance, once the partners have moved so far from the holders.
     #[inline(always)]
-    fn gaps(&self, moved: &[Lanes<T>; 3]) -> Lanes<T> {
-        let mut gaps = [T::ZERO; LANES];
-        for (lane, gap) in gaps.iter_mut().enumerate() {
-            let apart = each_axis(
-                #[inline(always)]
-                |axis| self.apart[axis][lane] + moved[axis][lane],
-            );
-            *gap = dot(apart, apart, T::ZERO).sqrt() - self.touching[lane];
+    fn squared(&self, moved: &[Lanes<T>; 3], lane: usize) -> T {
+        let apart = each_axis(
+            #[inline(always)]
+            |axis| self.apart[axis][lane] + moved[axis][lane],
+        );
+        dot(apart, apart, T::ZERO)
+    }
+
+    /// A bit for each waiting pair whose gap is then under a positive share of its reach.
+    #[inline(always)]
+    fn within(&self, moved: &[Lanes<T>; 3], share: T, simd: Simd) -> u32 {
+        let [mut squares, mut limits] = [[T::ZERO; LANES]; 2];
+        for lane in 0..LANES {
+            let limit = self.reach[lane].fma(share, self.touching[lane]).at_least(T::ZERO);
+            (squares[lane], limits[lane]) = (self.squared(moved, lane), limit * limit);
         }
-        gaps
+        T::less(&squares, &limits, simd)
     }
 }
 
-/// What is read of a pair only if it joins the sweep.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct WaitingPair<T> {
-    /// Among the pairs of its holder's tile.
-    pub pair: u32,
-    pub friction: T,
-    pub restitution: T,
-}
-
-/// A pair that has been given a constraint.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct AdmittedPair {
-    pub holder: u32,
-    /// See [`WaitingPair::pair`].
-    pub pair: u32,
-    pub constraint: u32,
-}
-
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Standby<T> {
     separations: Vec<Separations<T>>,
-    pairs: Vec<WaitingPair<T>>,
-    pub admitted: Vec<AdmittedPair>,
+    /// For each of those, the friction and the restitution; or one for all.
+    surfaces: Vec<[Lanes<T>; 2]>,
+    /// How many have not joined.
+    waiting: usize,
     /// The swept pairs whose normals the checks renew.
     pub tracked: Vec<TrackedPair<T>>,
     /// How many updates of a contact have been saved.
@@ -81,44 +72,75 @@ pub(super) struct Standby<T> {
 }
 
 impl<T: Real> Standby<T> {
-    /// Empties it, with room for `count` pairs that are safe until the first check.
-    pub fn open(&mut self, count: usize, horizon: f64) {
+    /// Empties it, for a step of at most `horizon` seconds.
+    pub fn open(&mut self, horizon: f64) {
         self.separations.clear();
-        self.pairs.clear();
-        self.admitted.clear();
+        self.surfaces.clear();
         self.tracked.clear();
-        (self.spared, self.checks) = (0, 0);
-        make_room(&mut self.separations, count.div_ceil(LANES));
-        make_room(&mut self.pairs, count);
-        let unused = Separations { reach: [T::of(f64::NEG_INFINITY); LANES], ..Default::default() };
-        self.separations.resize(count.div_ceil(LANES), unused);
+        (self.waiting, self.spared, self.checks) = (0, 0, 0);
         (self.horizon, self.left, self.safe) = (horizon, horizon, horizon / CHECKS);
     }
 
+    /// Takes the pairs in some lanes, which are safe until the first check.
     #[inline(always)]
-    pub fn add(&mut self, from: &Separations<T>, lane: usize, pair: WaitingPair<T>) {
-        let (to, place) =
-            (&mut self.separations[self.pairs.len() / LANES], self.pairs.len() % LANES);
-        (0..2).for_each(|end| to.ends[end][place] = from.ends[end][lane]);
-        (0..3).for_each(|axis| to.apart[axis][place] = from.apart[axis][lane]);
-        (to.touching[place], to.reach[place]) = (from.touching[lane], from.reach[lane]);
-        self.pairs.push(pair);
+    pub fn add(
+        &mut self,
+        pairs: &PairGeometry<T>,
+        lanes: u32,
+        narrow: &NarrowPhase,
+        sole: Option<&[Lanes<T>; 2]>,
+    ) {
+        if lanes == 0 {
+            return;
+        }
+        let mut start = pairs.start;
+        for (lane, reach) in start.reach.iter_mut().enumerate() {
+            *reach = if lanes & 1 << lane != 0 { *reach } else { T::of(f64::NEG_INFINITY) };
+        }
+        if self.separations.len() == self.separations.capacity() {
+            self.separations.reserve_exact(4 + self.separations.len() / 8);
+        }
+        self.separations.push(start);
+        match sole {
+            None => self.surfaces.push(pairs.surfaces(narrow, lanes)),
+            Some(sole) => self.surfaces.resize(1, *sole),
+        }
+        self.waiting += lanes.count_ones() as usize;
     }
 
-    /// Gives the unused lanes grains that the group may read.
-    pub fn close(&mut self) {
-        let filled = self.pairs.len() % LANES;
-        if let Some(last) = self.separations.last_mut().filter(|_| filled > 0) {
-            for ends in &mut last.ends {
-                let first = ends[0];
-                ends[filled..].fill(first);
+    /// Adds those that have not joined to a list, in no order.
+    #[inline(always)]
+    pub fn list(&self, pairs: &mut Vec<Slots>, simd: Simd) {
+        pairs.reserve(self.waiting);
+        for start in &self.separations {
+            prefetch(std::ptr::from_ref(start).wrapping_add(3));
+            let mut slots = [[0; 2]; LANES];
+            for (lane, slots) in slots.iter_mut().enumerate() {
+                *slots = start.slots(lane);
             }
+            // The last lanes fill the places of those that do not wait.
+            let (mut count, waits) =
+                (LANES, T::less(&[T::of(f64::NEG_INFINITY); LANES], &start.reach, simd));
+            let mut gaps = !waits & ((1 << LANES) - 1);
+            while gaps != 0 {
+                count -= 1;
+                slots[gaps.ilog2() as usize] = slots[count];
+                gaps ^= 1 << gaps.ilog2();
+            }
+            pairs.extend_from_slice(&slots);
+            pairs.truncate(pairs.len() - (LANES - count));
         }
     }
 
-    /// How many have not joined.
-    pub fn waiting(&self) -> usize {
-        self.pairs.len() - self.admitted.len()
+    /// Whether most of its lanes are unused.
+    pub fn is_sparse(&self) -> bool {
+        self.separations.len() * LANES > 2 * (self.waiting + LANES)
+    }
+
+    /// Gives back the room that it has not needed.
+    pub fn trim(&mut self) {
+        let count = self.separations.len();
+        make_room(&mut self.separations, count);
     }
 
     /// The worst overlap of those at the end of the substep, over the smaller diameter. There is
@@ -132,15 +154,14 @@ impl<T: Real> Standby<T> {
             for (moved, velocity) in moves.zip(relative.velocity.as_flattened()) {
                 *moved = velocity.fma(law.substep, *moved);
             }
-            let gaps = start.gaps(&relative.shift);
-            let mut closed = T::less(&gaps, &[T::ZERO; LANES], simd)
-                & T::less(&[T::ZERO; LANES], &start.reach, simd);
+            let mut closed = start.within(&relative.shift, T::TINY, simd);
             while closed != 0 {
                 let lane = closed.trailing_zeros() as usize;
                 closed &= closed - 1;
                 let [a, b] =
                     start.ends.map(|ends| records.now[ends[lane] as usize / END_SCALE].0[RADIUS]);
-                worst = worst.at_least(-0.5 * gaps[lane].wide() / a.at_most(b).wide());
+                let gap = start.squared(&relative.shift, lane).sqrt() - start.touching[lane];
+                worst = worst.at_least(-0.5 * gap.wide() / a.at_most(b).wide());
             }
         }
         worst
@@ -172,7 +193,7 @@ impl<T: Real> Standby<T> {
             self.left -= substep;
         }
         if pass != Pass::Warm {
-            self.spared += self.waiting() as u64;
+            self.spared += self.waiting as u64;
         }
     }
 
@@ -194,41 +215,30 @@ impl<T: Real> Standby<T> {
     /// Admits the pairs whose gaps are under `share` of their reach. They must then be followed.
     #[inline(always)]
     fn check(&mut self, group: &mut Group<T>, records: &Window<T>, share: f64, simd: Simd) {
-        for index in 0..self.separations.len() {
-            let start = &self.separations[index];
-            let mut shifts = [[[T::ZERO; LANES]; 4]; 2];
-            for (ends, shift) in start.ends.iter().zip(&mut shifts) {
-                records.view().gather_quad(Quad::Shift, ends, shift, simd);
-            }
-            let (mut moved, mut limits) = ([[T::ZERO; LANES]; 3], start.reach);
-            for lane in 0..LANES {
-                (0..3).for_each(|axis| {
-                    moved[axis][lane] = shifts[1][axis][lane] - shifts[0][axis][lane]
-                });
-                limits[lane] = limits[lane] * T::of(share);
-            }
-            let mut due = T::less(&start.gaps(&moved), &limits, simd);
-            while due != 0 {
-                self.admit(group, index, due.trailing_zeros() as usize);
-                due &= due - 1;
-            }
+        let mut due = Vec::new();
+        for (index, start) in self.separations.iter().enumerate() {
+            prefetch(self.separations.as_ptr().wrapping_add(index + 3));
+            let moved = records.view().moved(&start.ends, simd);
+            each_bit(start.within(&moved, T::of(share), simd), |lane| {
+                due.push((start.slots(lane), index as u32, lane as u32));
+            });
         }
-    }
-
-    #[inline(always)]
-    fn admit(&mut self, group: &mut Group<T>, index: usize, lane: usize) {
-        let start = &mut self.separations[index];
-        start.reach[lane] = T::of(f64::NEG_INFINITY);
-        let [holder, partner] = [0, 1].map(|end| start.ends[end][lane] as usize / END_SCALE);
-        let WaitingPair { pair, friction, restitution } = self.pairs[index * LANES + lane];
-        let constraint = group.add_late([holder, partner]);
-        group.batches[constraint / LANES].friction[constraint % LANES] = friction;
-        if let Some(bounce) = group.bounces.get_mut(constraint / LANES) {
-            bounce.fill(constraint % LANES, restitution, T::ZERO, T::ZERO);
+        // The order in which they wait is no part of the state.
+        due.sort_unstable();
+        for (slots, index, lane) in due {
+            let (start, lane) = (&mut self.separations[index as usize], lane as usize);
+            start.reach[lane] = T::of(f64::NEG_INFINITY);
+            self.waiting -= 1;
+            let [friction, restitution] =
+                &self.surfaces[(index as usize).min(self.surfaces.len() - 1)];
+            let constraint = group.add(slots.map(|slot| slot as usize), simd);
+            group.batches[constraint / LANES].friction[constraint % LANES] = friction[lane];
+            if let Some(bounce) = group.bounces.get_mut(constraint / LANES) {
+                bounce.fill(constraint % LANES, restitution[lane], T::ZERO, T::ZERO);
+            }
+            let (apart, touching) =
+                (each_axis(|axis| start.apart[axis][lane]), start.touching[lane]);
+            self.tracked.push(TrackedPair { constraint: constraint as u32, apart, touching });
         }
-        let (holder, constraint) = (holder as u32, constraint as u32);
-        self.admitted.push(AdmittedPair { holder, pair, constraint });
-        let apart = each_axis(|axis| start.apart[axis][lane]);
-        self.tracked.push(TrackedPair { constraint, apart, touching: start.touching[lane] });
     }
 }

@@ -17,7 +17,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 pub(super) type Job = (Pass, Phase);
 
 const PASSES: [Pass; 4] = [Pass::Warm, Pass::First, Pass::Next, Pass::Again];
-const PHASES: [Phase; 2] = [Phase::Interior, Phase::Skin];
+const PHASES: [Phase; 2] = [Phase::Interior, Phase::Boundary];
 
 /// A waiting thread offers its core to others after this many looks.
 const SPINS: u32 = 2000;

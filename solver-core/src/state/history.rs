@@ -66,6 +66,13 @@ impl Past {
 }
 
 impl History {
+    /// As the other grain would hold it, but for `partner`.
+    #[inline]
+    pub fn reversed(&self) -> Self {
+        // Subtracting from zero, unlike negating, gives the bits that that grain would have.
+        Self { force: Vec3::zeros() - self.force, ..*self }
+    }
+
     /// Takes over another contact's.
     #[inline]
     pub fn merge(&mut self, other: &Self) {

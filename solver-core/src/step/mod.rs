@@ -195,7 +195,10 @@ impl Stepper {
         let scales = self.dial.felt(&self.scales);
         let plan = self.dial.plan(&scales, limits.longest, left, SubstepLimits::NONE);
         let (search, law) = (scales.search(&plan, false), self.dial.law(&scales, plan.substep()));
+        // This search is not followed by its step, so the back end is put back as it was.
+        let before = halo.comm().agree(backend.storage().save())?;
         let rows = self.stages(halo).search(backend, &search, false)?.0.rows(&law, halo);
+        halo.comm().agree(backend.storage_mut().load(before))?;
         Ok((halo.comm().agree(rows)?, plan.substep()))
     }
 

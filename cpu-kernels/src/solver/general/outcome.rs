@@ -4,7 +4,7 @@ use super::sides::vector;
 use super::{GeneralConstraints, Points};
 use crate::simd::{LANES, Real};
 use crate::solver::records::Records;
-use crate::solver::sliding::slides;
+use crate::solver::solved::slides;
 use scree_core::Vec3;
 use scree_core::contact::history::Past;
 use scree_core::contact::impact::rebound_of;

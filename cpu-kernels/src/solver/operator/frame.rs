@@ -82,7 +82,8 @@ impl Frame {
             axes: each_axis(axis),
             free: Packet::default(),
             friction: batch.friction.map(|friction| friction.wide() * SLIDING.sqrt()),
-            mobility: relative.mobility.map(T::wide),
+            // Padding may be at a hole, which has no mass.
+            mobility: relative.mobility.map(|it| if it > T::ZERO { it.wide() } else { 1.0 }),
         }
     }
 

@@ -110,7 +110,7 @@ impl<'a, T: Real> Operator<'a, T> {
         self.push(&change);
         std::mem::swap(&mut self.scratch, &mut self.solver.records);
 
-        let nodes = self.solver.schedule.phases.iter_mut().flatten();
+        let nodes = self.solver.schedule.nodes.iter_mut();
         let groups = nodes.chain([&mut self.solver.seam.groups]);
         let batches =
             groups.flat_map(|node| node.spheres.batches.iter_mut().chain(&mut node.walls.batches));
@@ -126,7 +126,7 @@ impl<'a, T: Real> Operator<'a, T> {
     }
 
     fn impulses(&self, factor: f64) -> Vec<Packet> {
-        let groups = self.solver.schedule.phases.iter().flatten().chain([&self.solver.seam.groups]);
+        let groups = self.solver.schedule.nodes.iter().chain([&self.solver.seam.groups]);
         let batches: Vec<_> = groups
             .flat_map(|node| node.spheres.batches.iter().chain(&node.walls.batches))
             .collect();

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use scree_core::Halo;
 use scree_core::solver::Order;
 
-/// The batches are numbered phase by phase and node by node, spheres before walls, and the
+/// The batches are numbered node by node, spheres before walls, and the
 /// seam's last. `work` gets a group, the number of its first batch, and its items of a list.
 pub(super) trait Work<T, I>: Fn(&mut BoundGroup<T>, usize, &mut [I]) + Sync {}
 
@@ -101,8 +101,7 @@ pub(super) enum Access {
 
 impl<T: Real> Solver<T> {
     pub(super) fn batches(&self) -> usize {
-        self.schedule.phases.iter().map(|nodes| count(nodes)).sum::<usize>()
-            + self.seam.groups.batches()
+        count(&self.schedule.nodes) + self.seam.groups.batches()
     }
 
     /// Runs `work` on every group. `records` are the solver's own, or a copy of them.
@@ -117,30 +116,26 @@ impl<T: Real> Solver<T> {
     ) {
         let Self { tree, schedule, seam, .. } = self;
         let order = if let Access::Update(order) = access { order } else { Order::Forward };
-        let [interior, skin] = &schedule.phases;
-        let (interior_items, rest) = items.split_at_mut(count(interior));
-        let (skin_items, seam_items) = rest.split_at_mut(count(skin));
-        let firsts = [interior_items.len(), interior_items.len() + skin_items.len()];
-        let mut phases = [(interior, 0, interior_items), (skin, firsts[0], skin_items)];
-        if order == Order::Backward {
-            phases.reverse();
-        }
+        let first_of_seam = count(&schedule.nodes);
+        let (items, seam_items) = items.split_at_mut(first_of_seam);
         let walk = Walk { tree, order, simd, work };
-        for (index, (nodes, first, items)) in phases.into_iter().enumerate() {
-            walk.subtree(0, nodes, records.window(), first, items);
-            if index > 0 || seam.is_empty() {
-                continue;
-            }
+        if order == Order::Backward {
+            walk.subtree(0, &schedule.nodes, records.window(), 0, items);
+        }
+        if !seam.is_empty() {
             match access {
                 Access::Add => seam.copies.stop(),
                 _ => seam.refresh(records, halo),
             }
             seam.copies.before.copy_from_slice(&seam.copies.now);
-            walk.node(&seam.groups, seam.copies.window(), firsts[1], seam_items);
+            walk.node(&seam.groups, seam.copies.window(), first_of_seam, seam_items);
             if access != Access::Read {
                 seam.send_changes(halo);
                 seam.add_changes(records.window(), halo);
             }
+        }
+        if order == Order::Forward {
+            walk.subtree(0, &schedule.nodes, records.window(), 0, items);
         }
     }
 }
