@@ -1,7 +1,7 @@
 //! What an earlier run has left in a result folder.
 
 use crate::durable::{self, draft_path};
-use crate::results::segment_files;
+use crate::results::{has_later_segments, segment_files};
 use crate::summary::Summary;
 use crate::{Folder, Lock, checkpoint};
 use scree_core::Result;
@@ -23,7 +23,7 @@ impl Folder {
             return Ok(!Summary::read(self).is_ok_and(|summary| summary.checkpoint_step.is_none()));
         }
         // Only the first frame is written before the summary.
-        Ok(segment_files(self)?.len() > 1)
+        has_later_segments(self)
     }
 
     /// Removes an earlier run's files, and no others.

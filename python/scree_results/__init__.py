@@ -139,4 +139,9 @@ class Results:
         path = self.folder / "frames" / f"{entry['number']:06}-{entry['step']}.h5"
         if path.stat().st_size != entry["bytes"]:
             raise OSError(f"{path} is damaged")
-        return _open_hdf5(path)
+        segment = _open_hdf5(path)
+        for share in segment["shares"][:] if "shares" in segment else []:
+            file = path.with_name(f"{path.stem}-{share['index']}.h5")
+            if file.stat().st_size != share["bytes"]:
+                raise OSError(f"{file} is damaged")
+        return segment

@@ -153,16 +153,20 @@ impl<T: H5Type + Pod> Array<T> {
 
     /// Creates the index's dataset, which shows the rows of all segments one after another.
     pub fn join(&self, index: &File, segments: &[SegmentEntry]) -> hdf5::Result<()> {
-        let whole = self.shape(segments.iter().map(self.rows_in).sum::<u64>() as usize);
+        self.join_files(index, &sources(segments, self.rows_in))
+    }
+
+    /// The same for any files, each with its number of rows. HDF5 looks for a relative path beside the
+    /// file that names it, so the folder can be moved.
+    pub fn join_files(&self, index: &File, sources: &[(String, u64)]) -> hdf5::Result<()> {
+        let whole = self.shape(sources.iter().map(|(_, rows)| rows).sum::<u64>() as usize);
         // All bits set is NaN in a float, and -1 or the greatest value in an integer.
         let missing: T = bytemuck::pod_read_unaligned(&vec![0xff; size_of::<T>()]);
         let mut builder = index.new_dataset::<T>().fill_value(missing);
         let mut start = 0;
-        for segment in segments {
-            let rows = (self.rows_in)(segment) as usize;
+        for (source, rows) in sources {
+            let rows = *rows as usize;
             if rows > 0 && self.width != Some(0) {
-                // HDF5 looks for a relative path beside the index, so the folder can be moved.
-                let source = format!("frames/{}", segment.file_name());
                 let (from, to) = (self.select(0..rows), self.select(start..start + rows));
                 builder =
                     builder.virtual_map(source, &*self.path, self.shape(rows), from, &whole, to);
@@ -173,7 +177,33 @@ impl<T: H5Type + Pod> Array<T> {
     }
 }
 
-pub(super) fn append_points(file: &File, points: &[Point]) -> hdf5::Result<()> {
+/// What the index joins of segments.
+pub(super) fn sources(
+    segments: &[SegmentEntry],
+    rows_in: fn(&SegmentEntry) -> u64,
+) -> Vec<(String, u64)> {
+    segments
+        .iter()
+        .map(|segment| (format!("frames/{}", segment.file_name()), rows_in(segment)))
+        .collect()
+}
+
+/// `fields` has those of each of `points` in turn.
+pub(super) fn append_block(
+    file: &File,
+    names: &Names,
+    points: &[Point],
+    fields: &[f64],
+) -> hdf5::Result<()> {
+    for (index, name) in names.fields.iter().enumerate() {
+        let values: Vec<f64> =
+            fields.iter().skip(index).step_by(names.fields.len()).copied().collect();
+        field(name).append(file, points.len(), &values)?;
+    }
+    append_points(file, points)
+}
+
+fn append_points(file: &File, points: &[Point]) -> hdf5::Result<()> {
     fn column<T: H5Type + Pod, F: Pod>(
         array: Array<T>,
         file: &File,
@@ -225,13 +255,13 @@ pub(super) fn read_points(file: &File, rows: Range<usize>) -> hdf5::Result<Vec<P
     Ok(points)
 }
 
-pub(super) fn join_points(index: &File, segments: &[SegmentEntry]) -> hdf5::Result<()> {
+pub(super) fn join_points(index: &File, sources: &[(String, u64)]) -> hdf5::Result<()> {
     for array in [POINTS, RADIUS, VELOCITY, SPIN, ORIENTATION, RESIDENCE, EXPOSURE, WEAR] {
-        array.join(index, segments)?;
+        array.join_files(index, sources)?;
     }
-    DAYS.join(index, segments)?;
-    BURNUP.join(index, segments)?;
-    ID.join(index, segments)?;
-    KIND.join(index, segments)?;
-    PASSES.join(index, segments)
+    DAYS.join_files(index, sources)?;
+    BURNUP.join_files(index, sources)?;
+    ID.join_files(index, sources)?;
+    KIND.join_files(index, sources)?;
+    PASSES.join_files(index, sources)
 }

@@ -1,5 +1,6 @@
 //! What the segments of a result folder hold.
 
+use super::share::SharedFrame;
 use crate::Folder;
 use crate::durable::{DRAFT_SUFFIX, digits, names_in};
 use hdf5::H5Type;
@@ -7,8 +8,9 @@ use scree_core::mechanism::{Joint, Mechanism};
 use scree_core::model::Columns;
 use scree_core::{Model, Result};
 use serde::{Deserialize, Serialize};
+use std::collections::HashSet;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// The sealed segments and their frames, in order.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -53,8 +55,16 @@ impl SegmentEntry {
         folder.frames().join(self.file_name())
     }
 
+    /// Whether it is whole, with any shares that it has.
     pub fn is_present(&self, folder: &Folder) -> bool {
-        self.path(folder).metadata().is_ok_and(|file| file.len() == self.bytes)
+        let path = self.path(folder);
+        // One that holds its bodies itself is longer than their positions.
+        let holds_bodies = self.bytes / 24 > self.points;
+        let has_shares = || {
+            crate::h5::open(&path).and_then(|file| SharedFrame::of(self).are_present(&file, folder))
+        };
+        path.metadata().is_ok_and(|file| file.len() == self.bytes)
+            && (holds_bodies || has_shares().unwrap_or(false))
     }
 }
 
@@ -79,16 +89,26 @@ impl Catalog {
     }
 }
 
-/// The files that are named like segments, sealed or not.
+/// The number and the step of the segment that a file is named like, or is a share of.
+pub(super) fn segment_of(path: &Path) -> Option<[u64; 2]> {
+    let name = path.file_name()?.to_str()?;
+    let stem = name.strip_suffix(DRAFT_SUFFIX).unwrap_or(name).strip_suffix(".h5")?;
+    let (number, rest) = stem.split_once('-').filter(|(number, _)| number.len() >= 6)?;
+    let (step, share) = rest.split_once('-').unwrap_or((rest, "0"));
+    digits(share).and(Some([digits(number)?, digits(step)?]))
+}
+
+/// The files that are named like segments or their shares, sealed or not.
 pub(crate) fn segment_files(folder: &Folder) -> Result<Vec<PathBuf>> {
-    let is_segment = |name: &&String| {
-        let stem = name.strip_suffix(DRAFT_SUFFIX).unwrap_or(name).strip_suffix(".h5");
-        stem.and_then(|stem| stem.split_once('-')).is_some_and(|(number, step)| {
-            number.len() >= 6 && digits(number).and(digits(step)).is_some()
-        })
-    };
-    let names = names_in(&folder.frames())?;
-    Ok(names.iter().filter(is_segment).map(|name| folder.frames().join(name)).collect())
+    let paths = names_in(&folder.frames())?.into_iter().map(|name| folder.frames().join(name));
+    Ok(paths.filter(|path| segment_of(path).is_some()).collect())
+}
+
+/// Whether those are of more than the first frame.
+pub(crate) fn has_later_segments(folder: &Folder) -> Result<bool> {
+    let numbers: HashSet<_> =
+        segment_files(folder)?.iter().filter_map(|path| segment_of(path)).collect();
+    Ok(numbers.len() > 1)
 }
 
 /// What the indices in stored rows refer to.

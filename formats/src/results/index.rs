@@ -3,7 +3,9 @@
 //!
 //! Poly data would do as well, but VTK 9.7 misreads its cells after a frame without bodies.
 
-use super::arrays::{CONNECTIVITY, EVENTS, OFFSETS, field, join_points, join_series, poses};
+use super::arrays::{
+    CONNECTIVITY, EVENTS, OFFSETS, field, join_points, join_series, poses, sources,
+};
 use super::{Catalog, Names, VERSION, segment};
 use crate::Folder;
 use crate::durable::{Draft, cannot};
@@ -28,7 +30,7 @@ pub(super) fn write(folder: &Folder, catalog: &Catalog, names: &Names, scene: &s
 }
 
 fn write_frames(file: &File, Catalog { segments, frames, .. }: &Catalog) -> hdf5::Result<()> {
-    join_points(file, segments)?;
+    join_points(file, &sources(segments, |segment| segment.points))?;
     CONNECTIVITY.join(file, segments)?;
     OFFSETS.join(file, segments)?;
 

@@ -13,17 +13,19 @@ mod reader;
 mod rows;
 mod segment;
 mod series;
+mod share;
 pub mod surfaces;
 #[cfg(test)]
 mod tests;
 mod writer;
 
-pub(crate) use catalog::segment_files;
 pub use catalog::{Catalog, FrameEntry, Lost, Names};
+pub(crate) use catalog::{has_later_segments, segment_files};
 pub use mechanism::{JointRow, PartRow, PoseRow};
 pub use reader::Results;
 pub use rows::{EventKind, EventRow, LoadRow, Point, SeriesRow};
 pub use series::Readings;
+pub use share::{Share, SharedFrame};
 pub use writer::Writer;
 
 /// The version of the layout of a result folder.

@@ -1,9 +1,10 @@
 //! The segment that is being filled.
 
-use super::arrays::{CONNECTIVITY, EVENTS, OFFSETS, append_points, append_series, field, poses};
+use super::arrays::{CONNECTIVITY, EVENTS, OFFSETS, append_block, append_series, poses};
 use super::catalog::{FrameEntry, SegmentEntry};
 use super::rows::{EventRow, Point};
 use super::series::Series;
+use super::share::{Share, SharedFrame};
 use super::{BLOCK, FORMAT, Names, PoseRow};
 use crate::Folder;
 use crate::durable::{Draft, cannot};
@@ -21,6 +22,8 @@ pub(super) struct Segment {
     /// The last that it tells of; none while it is empty.
     pub step: Option<u64>,
     pub events: Vec<EventRow>,
+    /// Those of its one frame, if ranks have written that.
+    pub shares: Vec<Share>,
     /// Those that do not fill a block yet.
     points: Vec<Point>,
     /// For each of them in turn, its fields.
@@ -40,20 +43,13 @@ impl Segment {
     pub fn write_if_full(&mut self, folder: &Folder, number: u64, names: &Names) -> Result<()> {
         if self.points.len() == BLOCK {
             let open = self.take_file(folder, number)?;
-            self.append_block(&open.0, names).map_err(cannot("write", open.1.path()))?;
+            append_block(&open.0, names, &self.points, &self.fields)
+                .map_err(cannot("write", open.1.path()))?;
             self.open = Some(open);
             self.points.clear();
             self.fields.clear();
         }
         Ok(())
-    }
-
-    fn append_block(&self, file: &File, names: &Names) -> hdf5::Result<()> {
-        for (index, name) in names.fields.iter().enumerate() {
-            let values = self.fields.iter().skip(index).step_by(names.fields.len());
-            field(name).append(file, self.points.len(), &values.copied().collect::<Vec<_>>())?;
-        }
-        append_points(file, &self.points)
     }
 
     fn take_file(&mut self, folder: &Folder, number: u64) -> Result<(File, Draft)> {
@@ -86,12 +82,16 @@ impl Segment {
         };
         let (file, draft) = self.take_file(folder, number)?;
         let draft = draft.retarget(entry.path(folder));
-        self.write_rest(file, names).map_err(cannot("write", draft.target()))?;
+        self.write_rest(file, &entry, names).map_err(cannot("write", draft.target()))?;
         Ok(Some((entry, draft)))
     }
 
-    fn write_rest(&self, file: File, names: &Names) -> hdf5::Result<()> {
-        self.append_block(&file, names)?;
+    fn write_rest(&self, file: File, entry: &SegmentEntry, names: &Names) -> hdf5::Result<()> {
+        if self.shares.is_empty() {
+            append_block(&file, names, &self.points, &self.fields)?;
+        } else {
+            SharedFrame::of(entry).join(&file, names, &self.shares)?;
+        }
         let counts = self.frames.iter().map(|frame| i32::try_from(frame.bodies));
         let counts: Vec<i32> =
             counts.collect::<std::result::Result<_, _>>().map_err(|_| "a frame is too large")?;

@@ -1,12 +1,12 @@
 //! Adds to a result folder.
 
-use super::catalog::segment_files;
+use super::catalog::{segment_files, segment_of};
 use super::rows::{EventRow, Point};
 use super::segment::Segment;
 use super::series::Series;
-use super::{Catalog, FrameEntry, Names, PoseRow, index};
+use super::{Catalog, FrameEntry, Names, PoseRow, Share, SharedFrame, index};
 use crate::Folder;
-use crate::durable::{self, DRAFT_SUFFIX};
+use crate::durable::{self, DRAFT_SUFFIX, cannot};
 use scree_core::Result;
 use scree_core::mechanism::PartState;
 use scree_core::record::{Event, Sample};
@@ -34,8 +34,11 @@ impl Writer {
     /// [`Self::publish`], so a resume that fails at once takes nothing away.
     pub fn open(folder: Folder, catalog: Catalog, names: Names, scene: &str) -> Result<Self> {
         let is_draft = |path: &PathBuf| path.to_string_lossy().ends_with(DRAFT_SUFFIX);
-        let kept: HashSet<_> = catalog.segments.iter().map(|entry| entry.path(&folder)).collect();
-        let others = segment_files(&folder)?.into_iter().filter(|path| !kept.contains(path));
+        let kept: HashSet<_> =
+            catalog.segments.iter().map(|entry| Some([entry.number, entry.step])).collect();
+        let others = segment_files(&folder)?
+            .into_iter()
+            .filter(|path| is_draft(path) || !kept.contains(&segment_of(path)));
         let (drafts, superseded): (Vec<_>, _) = others.partition(is_draft);
         drafts.iter().try_for_each(|path| durable::remove(path))?;
         folder.write_scene(scene)?;
@@ -90,6 +93,32 @@ impl Writer {
         }
         self.segment.add_point(point, fields);
         self.segment.write_if_full(&self.folder, self.sealed.segments.len() as u64, &self.names)
+    }
+
+    /// Starts a frame whose bodies the ranks write themselves. It has a segment of its own.
+    pub fn begin_shared_frame(
+        &mut self,
+        time: f64,
+        step: u64,
+        parts: &[PartState],
+    ) -> Result<SharedFrame> {
+        self.seal()?;
+        let (number, frames) = (self.sealed.segments.len() as u64, self.folder.frames());
+        // The index must let go of a file before that file's name is used again.
+        if self.superseded.iter().any(|path| segment_of(path) == Some([number, step])) {
+            self.publish()?;
+        }
+        std::fs::create_dir_all(&frames).map_err(cannot("create", &frames))?;
+        self.add_frame(time, step, parts);
+        Ok(SharedFrame { number, step })
+    }
+
+    /// Seals it, once these have been written.
+    pub fn end_shared_frame(&mut self, mut shares: Vec<Share>) -> Result<()> {
+        shares.sort_unstable_by_key(|share| share.index);
+        self.segment.frames[0].bodies = shares.iter().map(|share| share.points).sum();
+        self.segment.shares = shares;
+        self.seal()
     }
 
     /// The memory that sealing would free.

@@ -8,9 +8,6 @@ use scree_core::{Comm, Grain, Result};
 use scree_formats::results::Point;
 use xxhash_rust::xxh3::xxh3_128;
 
-/// Rank 0 gets about this many bodies at a time, and never over twice as many.
-const BATCH: usize = 1 << 14;
-
 /// A grain as a frame has it, and its fields. `columns` has those of each of `bodies` in turn.
 fn point<'a>(bodies: &[Grain], columns: &'a [f64], at: usize) -> (Point, &'a [f64]) {
     let width = columns.len() / bodies.len();
@@ -18,53 +15,63 @@ fn point<'a>(bodies: &[Grain], columns: &'a [f64], at: usize) -> (Point, &'a [f6
     (Point::of(&bodies[at], own), &own[Columns::STANDARD.len()..])
 }
 
-/// Hands all grains to `store` on rank 0, in id order. They get there in batches of bounded size.
-pub(super) fn in_id_order(
-    bodies: &[Grain],
-    columns: &[f64],
+/// Cuts the grains of all ranks into batches by id, of about `size` and never twice as many. Each of
+/// the first `takers` ranks gets one in turn, and hands it to `store` in id order, with its number
+/// and with its grains' fields.
+pub(super) fn in_batches(
+    (bodies, columns): (&[Grain], &[f64]),
     comm: &dyn Comm,
-    mut store: impl FnMut(&Point, &[f64]) -> Result<()>,
+    [size, takers]: [usize; 2],
+    mut store: impl FnMut(usize, &[Point], &[f64]) -> Result<()>,
 ) -> Result<()> {
     let mut order: Vec<(u64, usize)> = bodies.iter().map(|body| body.id).zip(0..).collect();
     order.par_sort_unstable();
 
     // Sorting by regular sampling: each id that a rank offers stands for `stride` of its bodies.
-    let stride = (BATCH / comm.size()).max(1);
+    let stride = (size / comm.size()).max(1);
     let offered: Vec<u64> = order.chunks_exact(stride).map(|run| run[stride - 1].0).collect();
     let mut samples = comm.all_gather(&offered);
     samples.sort_unstable();
     let last_ids = samples.chunks_exact(comm.size()).map(|run| run[run.len() - 1]);
+    let last_ids: Vec<u64> = last_ids.chain([u64::MAX]).collect();
 
-    let mut rest = order.as_slice();
-    let mut stored = Ok(());
-    for last_id in last_ids.chain([u64::MAX]) {
-        let batch;
-        (batch, rest) = rest.split_at(rest.partition_point(|&(id, _)| id <= last_id));
-        let (mut points, mut fields) = (Vec::new(), Vec::new());
-        for (point, own) in batch.iter().map(|&(_, at)| point(bodies, columns, at)) {
-            points.push(point);
-            fields.extend_from_slice(own);
+    let (mut rest, mut stored) = (order.as_slice(), Ok(()));
+    for (round, last_ids) in last_ids.chunks(takers).enumerate() {
+        let (mut points, mut fields) =
+            (vec![Vec::new(); comm.size()], vec![Vec::new(); comm.size()]);
+        for (taker, &last_id) in last_ids.iter().enumerate() {
+            let batch;
+            (batch, rest) = rest.split_at(rest.partition_point(|&(id, _)| id <= last_id));
+            for (point, own) in batch.iter().map(|&(_, at)| point(bodies, columns, at)) {
+                points[taker].push(point);
+                fields[taker].extend_from_slice(own);
+            }
         }
-        let (points, fields) = (to_root(points, comm), to_root(fields, comm));
+        let (mut points, fields) = (hand_over(points, comm), hand_over(fields, comm));
         let (mut order, width) =
             (Vec::from_iter(0..points.len()), fields.len() / points.len().max(1));
         order.sort_by_key(|&at| points[at].id);
+        let fields: Vec<f64> =
+            order.iter().flat_map(|&at| &fields[at * width..][..width]).copied().collect();
+        points.sort_by_key(|point| point.id);
         // After a failure the rounds go on, since the other ranks are in them.
-        stored = stored.and_then(|()| {
-            order.iter().try_for_each(|&at| store(&points[at], &fields[at * width..][..width]))
-        });
+        if stored.is_ok() && !points.is_empty() {
+            stored = store(round * takers + comm.rank(), &points, &fields);
+        }
     }
     comm.agree(stored)
 }
 
-/// On rank 0, all ranks' items.
-fn to_root<T: Pod>(mine: Vec<T>, comm: &dyn Comm) -> Vec<T> {
+/// Sends each rank its list, and returns all that this one gets.
+fn hand_over<T: Pod>(mut lists: Vec<Vec<T>>, comm: &dyn Comm) -> Vec<T> {
     if comm.size() == 1 {
-        return mine;
+        return lists.swap_remove(0);
     }
-    let mut outgoing = vec![Vec::new(); comm.size()];
-    outgoing[0] = cast_slice(&mine).to_vec();
-    pod_collect_to_vec(&comm.all_to_all(outgoing).concat())
+    let outgoing = lists.into_iter().map(|list| cast_slice(&list).to_vec()).collect();
+    comm.all_to_all(outgoing)
+        .into_iter()
+        .flat_map(|bytes| pod_collect_to_vec::<u8, T>(&bytes))
+        .collect()
 }
 
 /// A hash of every bit of every body and part. Each body's hash covers its id, so their sum tells
@@ -107,13 +114,14 @@ mod tests {
 
     #[test]
     fn grains_come_in_id_order_with_their_fields() {
-        let count = 3 * BATCH as u64 + 5;
+        let count = 305;
         let mut ids = Vec::new();
         let bodies = scattered(count);
         let columns: Vec<f64> = bodies.iter().flat_map(|body| [body.id as f64; 6]).collect();
-        in_id_order(&bodies, &columns, &Alone, |point, fields| {
-            assert_eq!(fields, [point.id as f64]);
-            ids.push(point.id);
+        in_batches((&bodies, &columns), &Alone, [100, 1], |batch, points, fields| {
+            assert_eq!(ids.len(), 100 * batch);
+            assert!(points.iter().map(|point| point.id as f64).eq(fields.iter().copied()));
+            ids.extend(points.iter().map(|point| point.id));
             Ok(())
         })
         .unwrap();

@@ -2,14 +2,22 @@
 
 use super::gather;
 use crate::{Advance, Simulation};
-use scree_core::Result;
+use scree_core::{Grain, Result};
 use scree_driver::World;
 use scree_formats::Folder;
 use scree_formats::results::{Catalog, Names, Writer};
 use scree_formats::scene::Scene;
 
+/// Rank 0 gets about this many bodies of a frame at a time.
+const BATCH: usize = 1 << 14;
+
+/// A frame of twice this many bodies is written by all ranks, in shares of about this size.
+const SHARE: usize = 1 << 16;
+
 pub(super) struct Recorder {
     world: World,
+    folder: Folder,
+    names: Names,
     /// On rank 0.
     writer: Option<Writer>,
     last_frame_step: Option<u64>,
@@ -22,8 +30,8 @@ impl Recorder {
         let names = Names::of(&scene.model);
         let writer = world
             .comm()
-            .on_root(|| Writer::open(folder.clone(), catalog, names, &scene.resolved))?;
-        Ok(Self { world: world.clone(), writer, last_frame_step })
+            .on_root(|| Writer::open(folder.clone(), catalog, names.clone(), &scene.resolved))?;
+        Ok(Self { world: world.clone(), folder: folder.clone(), names, writer, last_frame_step })
     }
 
     pub fn change_scene(&mut self, scene: &Scene) {
@@ -54,15 +62,48 @@ impl Recorder {
             return Ok(());
         }
         let (bodies, columns) = (simulation.bodies()?, simulation.columns()?);
-        let mut writer = self.writer.as_mut();
-        if let Some(writer) = &mut writer {
-            writer.add_frame(totals.time, totals.steps, simulation.parts());
-        }
-        let store = |point: &_, fields: &_| {
-            writer.as_mut().map_or(Ok(()), |writer| writer.add_point(point, fields))
+        let added = if self.world.comm().size() > 1 && totals.bodies >= 2 * SHARE as u64 {
+            self.add_shared_frame(simulation, (&bodies, &columns))
+        } else {
+            self.add_gathered_frame(simulation, (&bodies, &columns))
         };
-        gather::in_id_order(&bodies, &columns, self.world.comm(), store)
-            .inspect_err(|_| writer.into_iter().for_each(Writer::discard))
+        added.inspect_err(|_| self.writer.iter_mut().for_each(Writer::discard))
+    }
+
+    /// Rank 0 writes it.
+    fn add_gathered_frame(
+        &mut self,
+        simulation: &Simulation,
+        grains: (&[Grain], &[f64]),
+    ) -> Result<()> {
+        let (totals, width) = (simulation.totals(), self.names.fields.len());
+        self.writer
+            .iter_mut()
+            .for_each(|writer| writer.add_frame(totals.time, totals.steps, simulation.parts()));
+        gather::in_batches(grains, self.world.comm(), [BATCH, 1], |_, points, fields| {
+            let writer = self.writer.as_mut().expect("only rank 0 takes batches");
+            let mut all = points.iter().enumerate();
+            all.try_for_each(|(at, point)| writer.add_point(point, &fields[at * width..][..width]))
+        })
+    }
+
+    /// Every rank writes some of it.
+    fn add_shared_frame(
+        &mut self,
+        simulation: &Simulation,
+        grains: (&[Grain], &[f64]),
+    ) -> Result<()> {
+        let (comm, totals, mut mine) = (self.world.comm(), simulation.totals(), Vec::new());
+        let begin = |writer: &mut Writer| {
+            writer.begin_shared_frame(totals.time, totals.steps, simulation.parts())
+        };
+        let frame = comm.broadcast(|| self.writer.iter_mut().map(begin).collect())?[0];
+        gather::in_batches(grains, comm, [SHARE, comm.size()], |index, points, fields| {
+            mine.push(frame.write(&self.folder, &self.names, index as u64, points, fields)?);
+            Ok(())
+        })?;
+        let shares = comm.all_gather(&mine);
+        comm.agree(self.writer.as_mut().map_or(Ok(()), |writer| writer.end_shared_frame(shares)))
     }
 
     /// On rank 0, what waits in memory for the next seal.
