@@ -1,4 +1,4 @@
-//! Every version must resume the checkpoint of `tests/checkpoint-2`.
+//! Every version must resume the checkpoints of `tests/checkpoint-2` and `tests/contact-graph`.
 //!
 //! If a test here fails, mend the reader and leave the files alone.
 
@@ -37,4 +37,16 @@ fn it_resumes() {
 #[test]
 fn it_resumes_on_two_ranks() {
     resume(&Case::copy_of("checkpoint-2").on_ranks(2));
+}
+
+/// Its layout has the lanes of the CPU's contact graph.
+#[test]
+fn one_with_a_contact_graph_resumes_with_its_forces() {
+    let case = Case::copy_of("contact-graph");
+    let stored = case.summary();
+    assert_eq!(case.run(&["--resume", "--max-steps", "0"])["state_hash"], stored["state_hash"]);
+    let weight = 5.0 * 9.81 * 1750.0 * 4.0 / 3.0 * PI * 0.03f64.powi(3);
+    let next = case.run(&["--resume", "--max-steps", "1"]);
+    assert_near(number(&next["wall_forces"]["floor"][2]), -weight, 1e-3 * weight);
+    assert!(number(&next["rms_speed"]) < 1e-5, "{next}");
 }

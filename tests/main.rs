@@ -19,6 +19,7 @@ mod physics;
 mod pinned;
 #[cfg(feature = "mpi")]
 mod ranks;
+mod rare_grains;
 mod reactor;
 mod resume;
 mod soil;

@@ -2,7 +2,7 @@
 
 use super::collision::{End, Found, Manifold, NarrowPhase, Pair};
 use super::histories::Histories;
-use super::simd::{LANES, Real};
+use super::simd::{LANES, Real, prefetch};
 use super::step::Step;
 use super::store::{is_present, summarise};
 use super::tiling::{CLUSTERS, TILE};
@@ -165,6 +165,7 @@ impl<T: Real> Step<'_, T> {
                 #[inline(always)]
                 |_| {
                     for (slot, body) in (tile * TILE..).zip(bodies.iter_mut()) {
+                        prefetch(std::ptr::from_ref(body).wrapping_add(12));
                         if is_present(body) {
                             let [shift, velocity, spin] = solver.motion_of(slot, substep);
                             let spin = spin * body.radius.recip();

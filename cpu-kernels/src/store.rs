@@ -4,13 +4,12 @@
 //! disorder has cost as much as a sort would.
 
 use super::histories::Histories;
-use super::simd::LANES;
-use super::tiling::{TILE, clusters_before_cut, make_room};
+use super::tiling::{TILE, make_room, sort_in_space};
 use bytemuck::Zeroable;
 use rayon::prelude::*;
 use scree_core::backend::{Motion, Place, Quantity, Summary};
 use scree_core::geometry::Aabb;
-use scree_core::geometry::tree::{Centre, order_in_space};
+use scree_core::geometry::tree::Centre;
 use scree_core::grain::Inertias;
 use scree_core::model::Columns;
 use scree_core::state::{Entry, History, PointHistory};
@@ -182,7 +181,9 @@ impl Store {
             present()
                 .map(|(index, body)| Centre { at: (body.position - origin).cast().into(), index }),
         );
-        order_in_space(&mut centres, LANES, clusters_before_cut);
+        let diameters: f64 = present().map(|(_, body)| 2.0 * body.radius).sum();
+        let diameter = diameters / centres.len() as f64;
+        sort_in_space(&mut centres, diameter as f32);
         let slot = |centre: &Centre| centre.index as usize;
         let rows_of =
             |tile: &[Centre]| Histories::of(tile.iter().map(|centre| self.entry(slot(centre))));

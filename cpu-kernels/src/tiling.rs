@@ -2,6 +2,7 @@
 //! threads and caches, and the tiles into a binary tree.
 
 use super::simd::LANES;
+use scree_core::geometry::tree::{Centre, longest_side, order_in_space};
 use std::ops::Range;
 
 /// Slots in a tile. A tile's bodies and contacts fit a core's second-level cache.
@@ -9,6 +10,36 @@ pub(super) const TILE: usize = 1024;
 
 /// Clusters in a tile.
 pub(super) const CLUSTERS: usize = TILE / LANES;
+
+/// A bed of more tiles than this does not stay in a last-level cache, and is sorted into slabs.
+pub(super) const MANY_TILES: usize = 128;
+
+/// The most tiles in a slab.
+pub(super) const SLAB_TILES: usize = 32;
+
+/// The thinnest slab, in diameters. Thinner ones would have too many contacts with each other.
+const THINNEST_SLAB: f32 = 6.0;
+
+/// Orders grains of this mean diameter in space, as the tree of cuts needs them. A large bed is
+/// first cut into slabs across its longest side, if it is slim enough for that.
+pub(super) fn sort_in_space(centres: &mut [Centre], diameter: f32) {
+    fn slabs(centres: &mut [Centre], axis: usize) {
+        if centres.len() <= SLAB_TILES * TILE {
+            return order_in_space(centres, LANES, clusters_before_cut);
+        }
+        let cut = clusters_before_cut(centres.len().div_ceil(LANES)) * LANES;
+        centres.select_nth_unstable_by(cut, |a, b| a.at[axis].total_cmp(&b.at[axis]));
+        let (left, right) = centres.split_at_mut(cut);
+        rayon::join(|| slabs(left, axis), || slabs(right, axis));
+    }
+    let (tiles, (axis, length)) = (centres.len().div_ceil(TILE), longest_side(centres));
+    let count = tiles.div_ceil(SLAB_TILES).next_power_of_two();
+    if tiles > MANY_TILES && length > THINNEST_SLAB * diameter * count as f32 {
+        slabs(centres, axis);
+    } else {
+        order_in_space(centres, LANES, clusters_before_cut);
+    }
+}
 
 /// Of `count` clusters that start on a tile, how many go before the cut in space. Cuts fall
 /// between tiles while they can, and those within a tile stay put as it fills.
@@ -74,6 +105,15 @@ impl Dissection {
 
     pub fn leaf(&self, tile: usize) -> usize {
         self.paths[tile][self.paths[tile].len() - 1] as usize
+    }
+
+    /// The nodes, each after its children.
+    pub fn children_first(&self) -> impl Iterator<Item = usize> {
+        let completed = |(tile, path): (usize, &Vec<u32>)| {
+            let upward = path.iter().rev().map(|&node| node as usize);
+            upward.take_while(|&node| self.nodes[node].tiles.end == tile + 1).collect::<Vec<_>>()
+        };
+        self.paths.iter().enumerate().flat_map(completed)
     }
 
     /// The depth of the lowest node that has `tile` and the later or same tile `other`.

@@ -3,5 +3,5 @@
 mod subdomain;
 mod world;
 
-pub use subdomain::{Balance, Partition, Subdomain, Traffic, choose, deal};
+pub use subdomain::{Balance, Partition, Subdomain, Traffic, choose, deal, work_of};
 pub use world::World;

@@ -38,10 +38,13 @@ def launcher(ranks: int) -> list[str]:
 
 
 def scree(
-    scene: Path, out: Path, *options: str, threads: int = 1, ranks: int = 1
+    scene: Path, out: Path, *options: str, threads: int = 1, ranks: int = 1, program: str = "SCREE"
 ) -> tuple[dict[str, Any], Usage]:
-    """Runs a scene on the CPU. Returns its summary too."""
-    command = [*launcher(ranks), os.environ["SCREE"], "run", str(scene), "--out", str(out)]
+    """Runs a scene on the CPU, with the program that a variable of the environment names.
+
+    Returns its summary too.
+    """
+    command = [*launcher(ranks), os.environ[program], "run", str(scene), "--out", str(out)]
     start = [] if "--resume" in options else ["--force"]
     usage = measure([*command, "--backend", "cpu", "--threads", str(threads), *start, *options])
     return json.loads((out / "summary.json").read_text("utf-8")), usage

@@ -192,7 +192,11 @@ impl Simulation {
         }
         let saved = &state.balance.partition;
         let regridded = model.parallel.grid.as_ref().is_some_and(|(grid, _)| *grid != saved.grid());
-        if parts != comm.size() || saved.ranks() != comm.size() || regridded {
+        if parts != comm.size()
+            || saved.ranks() != comm.size()
+            || regridded
+            || saved.narrowest() < model.ghost_width()
+        {
             snapshot = distribute(&model, comm, &mut state, snapshot)?;
         }
         let halo = install(&model, world, &mut *backend, &state, snapshot)?;
@@ -320,7 +324,7 @@ impl Simulation {
                 *progress = Progress::default();
             }
         }
-        if balance.review(model, comm, storage, totals.steps, totals.bodies)? {
+        if balance.review(model, comm, storage, totals.steps, &step)? {
             halo.move_to(&model.domain, &balance.partition);
         }
         let sample = Sample { totals: *totals, step };
@@ -487,7 +491,8 @@ fn depth(contact: Option<Contact>) -> f64 {
 
 /// Cuts space to suit the bodies that the ranks hold, and returns those in this rank's box.
 fn distribute(model: &Model, comm: &dyn Comm, state: &mut Own, held: Snapshot) -> Result<Snapshot> {
-    state.balance = Balance::new(scree_driver::choose(model, comm, &held.bodies, None)?);
+    let work = scree_driver::work_of(&held, None);
+    state.balance = Balance::new(scree_driver::choose(model, comm, (&held.bodies, &work), None)?);
     Ok(scree_driver::deal(comm, &state.balance.partition, held))
 }
 

@@ -6,8 +6,8 @@ use crate::common::*;
 use scree_core::Vec3;
 
 /// Eight grains at about a metre a second between six walls.
-fn gas(solid: &Solid, side: f64) -> Lab {
-    let mut draws = Draws(5);
+fn gas(solid: &Solid, side: f64, seed: u64) -> Lab {
+    let mut draws = Draws(seed);
     let throw = |at: usize| Throw {
         position: Vec3::from_fn(|axis, _| if at >> axis & 1 == 1 { 0.25 } else { -0.25 }) * side,
         turn: draws.turn(),
@@ -23,27 +23,41 @@ fn gas(solid: &Solid, side: f64) -> Lab {
 
 /// An impact that is under way holds some of it back.
 #[track_caller]
-fn assert_kept(run: &Run, share: f64) {
+fn late_energy(run: &Run) -> f64 {
+    assert_eq!(run.summary["warnings"], serde_json::json!([]));
     let energies = run.energies();
     let mut late = energies[energies.len() * 9 / 10..].to_vec();
     late.sort_by(f64::total_cmp);
-    let first = energies[..3].iter().copied().fold(0.0, f64::max);
-    assert_near(late[late.len() / 2] / first, 1.0, share);
-    assert_eq!(run.summary["warnings"], serde_json::json!([]));
+    late[late.len() / 2]
 }
 
+#[track_caller]
+fn assert_kept(run: &Run, share: f64) {
+    let first = run.energies()[..3].iter().copied().fold(0.0, f64::max);
+    assert_near(late_energy(run) / first, 1.0, share);
+}
+
+/// The error comes from rare impacts of many spheres at once, so one gas says little.
 #[test]
 fn a_dense_gas_of_spheres_keeps_its_energy() {
-    let lab = gas(&solids()[0], 0.024);
-    for lab in [lab.clone(), lab.set("materials.stuff.rolling_resistance=1e-9")] {
-        lab.run(0.3).for_each(|run| assert_kept(&run, 0.01));
+    let first = 8.0 * 0.5 * MASS * (HALF / RADIUS).powi(3);
+    for rolling in [0.0, 1e-9] {
+        let lab = |seed| {
+            gas(&solids()[0], 0.024, seed)
+                .set(&format!("materials.stuff.rolling_resistance={rolling}"))
+        };
+        let errors: Vec<_> = (5..11)
+            .flat_map(|seed| lab(seed).run(0.3))
+            .map(|run| (late_energy(&run) / first - 1.0).abs())
+            .collect();
+        assert!(errors.iter().sum::<f64>() < 0.01 * errors.len() as f64, "{errors:?}");
     }
 }
 
 #[test]
 fn a_gas_of_any_shape_keeps_its_energy() {
     for solid in &solids()[1..] {
-        gas(solid, 0.05).run(0.3).for_each(|run| assert_kept(&run, 0.01));
+        gas(solid, 0.05, 5).run(0.3).for_each(|run| assert_kept(&run, 0.01));
     }
 }
 

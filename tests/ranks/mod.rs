@@ -1,10 +1,12 @@
 //! Runs across ranks, under a real `mpirun`.
 
 mod api;
+mod balance;
 mod command;
 mod contacts;
 mod flow;
 mod general;
+mod graph;
 mod seams;
 mod world;
 

@@ -88,13 +88,13 @@ fn a_pyramid_stays_put_while_the_cuts_move_through_it() {
                 pyramid.push([x, y, 0.03 + 0.06 * 0.5f64.sqrt() * layer as f64]);
             }
         }
-        let row: Vec<_> = (0..120).map(|k| [1.0 + 0.07 * k as f64, 0.0, 0.03]).collect();
+        let row: Vec<_> = (0..300).map(|k| [1.0 + 0.07 * k as f64, 0.0, 0.03]).collect();
         let scene = format!(
             "{}materials.rough = {{ density = 1750, friction = 3 }}
             walls.floor = {{ material = 'rough', shape = 'plane', point = [0, 0, 0], normal = [0, 0, 1] }}
             particles.pyramid = {{ material = 'rough', radius = 0.03, positions = {pyramid:?} }}
             particles.row = {{ material = 'rough', radius = 0.03, positions = {row:?} }}
-            outlets.away = {{ rate = 120, region = {{ shape = 'box', center = [5.5, 0, 0], size = [9.5, 1, 1] }} }}
+            outlets.away = {{ rate = 300, region = {{ shape = 'box', min = [0.75, -1, -1], max = [25, 1, 1] }} }}
             stages = [{{ duration = 0.5, without = ['away'] }}, {{ duration = 1.5 }}]",
             cut_along(0, world)
         );

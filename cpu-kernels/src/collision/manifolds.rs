@@ -80,7 +80,8 @@ impl Collision {
         let mut near = NearAnchors::of_tile(anchors, &self.tile_box(tile, store));
         let clusters = tile * CLUSTERS..self.reaches.reach.len().min((tile + 1) * CLUSTERS);
         let (mut next, mut kept) = (0, 0);
-        let wanted = !(store.inertias.is_empty() && narrow.tools.is_empty());
+        let has_tools = !narrow.tools.is_empty();
+        let wanted = has_tools || !store.inertias.is_empty();
         for cluster in clusters {
             let any_near = wanted && near.enter_cluster(&self.world_box(cluster, store));
             for slot in cluster * LANES..store.bodies.len().min((cluster + 1) * LANES) {
@@ -96,7 +97,10 @@ impl Collision {
                     pairs[kept] = pair;
                     kept += usize::from(plain);
                 }
-                if any_near && is_present(grain) {
+                if any_near
+                    && is_present(grain)
+                    && (has_tools || store.inertias.get(grain).is_some())
+                {
                     search.anchors(grain, reach, &near);
                 }
                 search.add_anchors(slot);

@@ -3,10 +3,11 @@
 use super::cluster_tree::{Bounds, ClusterTree, Pack};
 use super::clusters::{Cluster, each_bit, least, speeds_of};
 use super::ghosts::Warning;
-use crate::simd::{LANES, Lanes, Scalar, Simd};
+use crate::simd::{LANES, Lanes, Scalar, Simd, prefetch};
 use crate::store::Store;
 use crate::tiling::{CLUSTERS, make_room};
 use rayon::prelude::*;
+use scree_core::Grain;
 use scree_core::backend::Search;
 use scree_core::geometry::Aabb;
 
@@ -57,6 +58,7 @@ impl Reaches {
                     #[inline(always)]
                     |simd| {
                         for (at, grains) in grains.chunks(LANES).enumerate() {
+                            prefetch(grains.as_ptr().wrapping_add(LANES).cast::<[Grain; LANES]>());
                             ranges[at] = Cluster::of(grains, &store.origin, simd);
                             boxes[at] = ranges[at].bounds();
                             pack.set(at, &boxes[at]);

@@ -5,7 +5,7 @@
 //! between grains' records and lanes, is also written with intrinsics. Every set gives the same bits.
 
 #[cfg(target_arch = "x86_64")]
-mod avx512;
+pub(super) mod avx512;
 mod layout;
 mod wide;
 #[cfg(target_arch = "x86_64")]

@@ -69,6 +69,20 @@ pub(super) struct Run {
     pub batches: u8,
     /// How many of its lanes are padding. Those have one record at both ends, and add nothing to it.
     pub free: u8,
+    /// Whether its first batch is known to share no grain with the last of the run before. Then
+    /// the two can be worked on at once, which changes no result.
+    pub follows: bool,
+}
+
+/// Whether a pair in the batch has either of these ends. With `walls`, no lane is taken as padding.
+#[inline(always)]
+fn meets([holders, partners]: &Ends, [a, b]: [u32; 2], walls: bool) -> bool {
+    let mut clashes = [0u32; LANES];
+    for lane in 0..LANES {
+        let (x, y) = (holders[lane], partners[lane]);
+        clashes[lane] = u32::from(((x == a) | (x == b) | (y == a) | (y == b)) & ((x != y) | walls));
+    }
+    clashes.iter().fold(0, |any, clash| any | clash) != 0
 }
 
 impl<T: Real> Group<T> {
@@ -99,8 +113,11 @@ impl<T: Real> Group<T> {
                 let left = &mut colouring.counts[*constraint as usize];
                 let batches = (*left as usize).div_ceil(LANES).min(RUN);
                 let lanes = (batches * LANES) as u32;
-                self.runs
-                    .push(Run { batches: batches as u8, free: lanes.saturating_sub(*left) as u8 });
+                self.runs.push(Run {
+                    batches: batches as u8,
+                    free: lanes.saturating_sub(*left) as u8,
+                    follows: false,
+                });
                 (*left, *free) = (left.saturating_sub(lanes), taken..taken + lanes);
                 taken += lanes;
             }
@@ -112,6 +129,47 @@ impl<T: Real> Group<T> {
             for constraint in free.map(|constraint| constraint as usize) {
                 self.ends.set(constraint, [self.ends.get(constraint - filled)[0]; 2]);
             }
+        }
+        colouring.spare.clear();
+        colouring.spare.resize(batches * LANES, u32::MAX);
+        (0..)
+            .zip(&colouring.constraints)
+            .for_each(|(contact, &at)| colouring.spare[at as usize] = contact);
+        self.link_runs(kind.walls, |[a, b]| {
+            colouring.spare.swap(a, b);
+            for at in [a, b] {
+                if let Some(constraint) =
+                    colouring.constraints.get_mut(colouring.spare[at] as usize)
+                {
+                    *constraint = at as u32;
+                }
+            }
+            true
+        });
+    }
+
+    /// Finds out which runs [follow](Run::follows) the one before. It helps them to by swapping two
+    /// lanes of a run, wherever `swap` agrees.
+    #[inline(always)]
+    pub fn link_runs(&mut self, walls: bool, mut swap: impl FnMut([usize; 2]) -> bool) {
+        let mut first = 0;
+        for run in &mut self.runs {
+            let mut spare = (first + 1) * LANES..(first + usize::from(run.batches)) * LANES;
+            let clashes = |ends: &EndList, at: usize| {
+                let [a, b] = ends.get(at).map(|record| (record * END_SCALE) as u32);
+                (a != b || walls) && meets(&ends.batches()[first - 1], [a, b], walls)
+            };
+            run.follows = first > 0;
+            for at in first * LANES..(first + 1) * LANES {
+                if run.follows && clashes(&self.ends, at) {
+                    let other = spare
+                        .find(|&other| !clashes(&self.ends, other))
+                        .filter(|&other| swap([at, other]));
+                    other.into_iter().for_each(|other| self.ends.swap(at, other));
+                    run.follows = other.is_some();
+                }
+            }
+            first += usize::from(run.batches);
         }
     }
 
@@ -154,42 +212,47 @@ impl<T: Real> Group<T> {
         })
     }
 
+    /// The longest ranges of batches in which no two neighbours share a grain.
+    #[inline(always)]
+    pub fn chains(runs: &[Run]) -> impl Iterator<Item = Range<usize>> {
+        runs.chunk_by(|_, next| next.follows).scan(0, |end, runs| {
+            let first = *end;
+            *end += runs.iter().map(|run| usize::from(run.batches)).sum::<usize>();
+            Some(first..*end)
+        })
+    }
+
     /// Finds a constraint for one more pair of spheres: in the padding of the first run that has
     /// neither of its grains, or else in a new batch. It stays padding until it is filled.
     #[inline(always)]
     pub fn add(&mut self, records: [usize; 2], simd: Simd) -> usize {
-        let [a, b] = records.map(|record| (record * END_SCALE) as u32);
-        let (mut first, mut found) = (0, None);
-        for run in &mut self.runs {
-            let batches = &self.ends.batches()[first..][..usize::from(run.batches)];
-            let mut clashes = [0u32; LANES];
-            if run.free > 0 {
-                for [holders, partners] in batches {
-                    for lane in 0..LANES {
-                        let (x, y) = (holders[lane], partners[lane]);
-                        clashes[lane] |=
-                            u32::from(((x == a) | (x == b) | (y == a) | (y == b)) & (x != y));
-                    }
-                }
-                if clashes.iter().fold(0, |any, clash| any | clash) == 0 {
-                    run.free -= 1;
-                    let free =
-                        |(at, ends)| Some((at, !filled(ends, simd) as u16)).filter(|it| it.1 != 0);
-                    found = (first..).zip(batches).find_map(free);
-                    break;
-                }
-            }
-            first += batches.len();
-        }
-        let (at, free) = found.unwrap_or_else(|| {
-            make_room(&mut self.batches, first + 1);
+        let (pair, ends) = (records.map(|record| (record * END_SCALE) as u32), self.ends.batches());
+        let has_room = |(run, batches): &(usize, Range<usize>)| {
+            self.runs[*run].free > 0
+                && !ends[batches.clone()].iter().any(|it| meets(it, pair, false))
+        };
+        let found = Self::run_ranges(&self.runs).enumerate().find(has_room);
+        let (run, batches) = found.unwrap_or_else(|| {
+            let at = self.batches.len();
+            make_room(&mut self.batches, at + 1);
             self.batches.push(Batch::padding());
             self.bounces.extend(self.bouncy.then(Bounce::default));
-            self.runs.push(Run { batches: 1, free: LANES as u8 - 1 });
-            self.ends.grow_to(first + 1);
-            (0..LANES).for_each(|lane| self.ends.set(first * LANES + lane, [records[lane % 2]; 2]));
-            (first, 1)
+            self.runs.push(Run { batches: 1, free: LANES as u8, follows: at > 0 });
+            self.ends.grow_to(at + 1);
+            (0..LANES).for_each(|lane| self.ends.set(at * LANES + lane, [records[lane % 2]; 2]));
+            (self.runs.len() - 1, at..at + 1)
         });
+        let ends = self.ends.batches();
+        let padding =
+            |at: usize| Some((at, !filled(&ends[at], simd) as u16)).filter(|it| it.1 != 0);
+        let (at, free) = batches.clone().find_map(padding).expect("the run has padding");
+        self.runs[run].free -= 1;
+        if at == batches.start && at > 0 {
+            self.runs[run].follows &= !meets(&ends[at - 1], pair, false);
+        }
+        if let Some(next) = self.runs.get_mut(run + 1).filter(|_| at + 1 == batches.end) {
+            next.follows &= !meets(&ends[at + 1], pair, false);
+        }
         let constraint = at * LANES + free.trailing_zeros() as usize;
         self.ends.set(constraint, records);
         constraint

@@ -10,7 +10,8 @@ pub(super) struct Colouring {
     pub ends: Vec<[u32; 2]>,
     /// For each contact, its colour and then its constraint.
     pub constraints: Vec<u32>,
-    left: Vec<u32>,
+    /// A list for any use.
+    pub spare: Vec<u32>,
     /// For each colour, its contacts.
     pub counts: Vec<u32>,
 }
@@ -23,17 +24,17 @@ impl Colouring {
     pub fn colour(&mut self, used: &mut [u32], first: usize) {
         self.counts.clear();
         self.constraints.resize(self.ends.len(), 0);
-        self.left.clear();
-        self.left.extend(0..self.ends.len() as u32);
-        while !self.left.is_empty() {
+        self.spare.clear();
+        self.spare.extend(0..self.ends.len() as u32);
+        while !self.spare.is_empty() {
             used.fill(0);
             let (base, mut counts, mut waiting) = (self.counts.len() as u32, [0; 32], 0);
-            for index in 0..self.left.len() {
-                let contact = self.left[index];
+            for index in 0..self.spare.len() {
+                let contact = self.spare[index];
                 let [a, b] = self.ends[contact as usize].map(|end| end as usize - first);
                 let free = !(used[a] | used[b]);
                 if free == 0 {
-                    self.left[waiting] = contact;
+                    self.spare[waiting] = contact;
                     waiting += 1;
                     continue;
                 }
@@ -42,7 +43,7 @@ impl Colouring {
                 self.constraints[contact as usize] = base + free.trailing_zeros();
                 counts[free.trailing_zeros() as usize] += 1;
             }
-            self.left.truncate(waiting);
+            self.spare.truncate(waiting);
             self.counts.extend(counts);
         }
     }

@@ -3,7 +3,7 @@
 
 #![cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 
-use super::records::{MOBILITY, Record, Records, Shift, View, Window};
+use super::records::{MOBILITY, RADIUS, Record, Records, Shift, View, Window};
 use crate::simd::{END_SCALE, Ends, Kick, LANES, Lanes, Real, Relative, Simd};
 use crate::simd::{even_share, gather_between, gather_quads, prefetch, prefetch_far};
 use crate::tiling::{TILE, make_room};
@@ -57,6 +57,13 @@ impl EndList {
             assert!(self.records.contains(&record));
             ends[constraint % LANES] = (record * END_SCALE) as u32;
         }
+    }
+
+    #[inline(always)]
+    pub fn swap(&mut self, a: usize, b: usize) {
+        let (first, second) = (self.get(a), self.get(b));
+        self.set(a, second);
+        self.set(b, first);
     }
 
     /// It panics unless the window has the list's range.
@@ -126,15 +133,6 @@ impl<T: Real> Bound<'_, T> {
     }
 }
 
-/// Four numbers of a record.
-#[derive(Clone, Copy)]
-pub(super) enum Quad {
-    /// Velocity and inverse mass.
-    Linear,
-    /// Surface spin and radius.
-    Angular,
-}
-
 /// What [`gather_between`] makes of the grains at the start of a step.
 pub(super) struct Between<T> {
     /// From the holder's centre to the partner's, and the sum of the radii.
@@ -180,11 +178,29 @@ impl<T: Real> View<'_, T> {
     }
 
     #[inline(always)]
-    pub fn gather_quad(self, quad: Quad, ends: &Lanes<u32>, into: &mut [Lanes<T>; 4], simd: Simd) {
+    pub fn radii(self, ends: &Lanes<u32>, simd: Simd) -> Lanes<T> {
         check(ends, self.first, self.now.len());
-        let now = self.now.as_ptr().wrapping_sub(self.first).cast::<T>();
-        // SAFETY: the ends have just been checked, and a record has two quads.
-        unsafe { gather_quads::<T, 2>(now.wrapping_add(4 * quad as usize), ends, into, simd) }
+        let (now, mut quads) =
+            (self.now.as_ptr().wrapping_sub(self.first).cast::<T>(), [[T::ZERO; LANES]; 4]);
+        // SAFETY: the ends have just been checked, and a record has eight numbers.
+        unsafe {
+            gather_quads::<T, 2>(
+                now.wrapping_add(RADIUS - 3),
+                std::hint::black_box(ends),
+                &mut quads,
+                simd,
+            )
+        };
+        quads[3]
+    }
+
+    /// The sums of the inverse masses.
+    #[inline(always)]
+    pub fn mobilities(self, ends: &Ends, simd: Simd) -> Lanes<T> {
+        check(ends.as_flattened(), self.first, self.now.len());
+        let now = self.now.as_ptr().wrapping_sub(self.first);
+        // SAFETY: the ends have just been checked, and a record has eight numbers.
+        unsafe { gather_between::<T, 2>(now.cast(), ends, simd)[MOBILITY] }
     }
 
     /// How far the partners have moved from the holders.

@@ -1,6 +1,6 @@
 //! [`NarrowPhase::meet`] for sixteen pairs of spheres at once.
 
-use super::gather::{Between, Quad};
+use super::gather::Between;
 use super::law::{Triple, dot, each_axis};
 use super::records::{MOBILITY, Records};
 use crate::collision::{NarrowPhase, Slots, each_bit};
@@ -89,11 +89,10 @@ impl<T: Real> PairGeometry<T> {
         let Between { centres, motions, reach } = records.between(ends, simd);
         let mut scales = [records.even_scale.unwrap_or_default(); LANES];
         if records.even_scale.is_none() {
-            let [mut own, mut other] = [[[T::ZERO; LANES]; 4]; 2];
-            records.view().gather_quad(Quad::Angular, &ends[0], &mut own, simd);
-            records.view().gather_quad(Quad::Angular, &ends[1], &mut other, simd);
+            let (own, other) =
+                (records.view().radii(&ends[0], simd), records.view().radii(&ends[1], simd));
             for lane in 0..LANES {
-                let radius = own[3][lane].at_most(other[3][lane]);
+                let radius = own[lane].at_most(other[lane]);
                 scales[lane] = T::ONE / (radius + radius);
             }
         }

@@ -33,14 +33,49 @@ pub(super) struct Groups<T> {
 }
 
 impl<T: Real> Groups<T> {
-    /// Runs a pass over all but the anchored constraints.
+    /// For a pass, prepares the records if it `prepares`, and runs all but the anchored constraints
+    /// if it `sweeps`. It is a function of its own, so that the kernels are compiled once.
+    #[inline(never)]
+    pub fn pass(
+        &mut self,
+        records: &mut Window<T>,
+        [prepares, sweeps]: [bool; 2],
+        law: &Law<T>,
+        pass: Pass,
+        simd: Simd,
+    ) {
+        simd.run(
+            #[inline(always)]
+            |simd| {
+                if sweeps {
+                    self.spheres.prefetch_start();
+                }
+                if prepares {
+                    records.prepare(pass, law);
+                }
+                if sweeps {
+                    self.run(records, law, pass, simd);
+                }
+            },
+        );
+    }
+
     #[inline(always)]
-    pub fn run(&mut self, records: &mut Window<T>, law: &Law<T>, pass: Pass, simd: Simd) {
+    fn run(&mut self, records: &mut Window<T>, law: &Law<T>, pass: Pass, simd: Simd) {
+        self.walls.prefetch_start();
         self.standby.prepare(&mut self.spheres, records, law, pass, simd);
         self.spheres.run::<false>(records.reborrow(), law, pass, simd);
         // SAFETY: they were set up for the records of this window.
         unsafe { self.general.run::<2>([records.table(); 2], law, pass, simd) };
         self.walls.run::<true>(records.reborrow(), law, pass, simd);
+    }
+
+    /// Calls `each` with the ends of its pairs of plain spheres, those on standby too.
+    pub fn visit_records(&self, mut each: impl FnMut(usize)) {
+        let mut waiting = Vec::new();
+        self.standby.list(&mut waiting, Simd::widest());
+        let all = self.spheres.pairs().map(|(_, slots)| slots).chain(waiting);
+        all.flatten().for_each(|slot| each(slot as usize));
     }
 
     /// No radius in `records` is under `least_radius`.

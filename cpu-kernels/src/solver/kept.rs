@@ -1,12 +1,12 @@
 //! The histories that the contact graph keeps beside its lanes.
 
-use super::batch::Group;
-use super::gather::Quad;
+use super::batch::{Batch, Group};
 use super::graph::Graph;
+use super::kernel::AHEAD;
 use super::law::{Law, dot};
-use super::records::{MOBILITY, Records};
+use super::records::Records;
 use crate::collision::each_bit;
-use crate::simd::{LANES, Lanes, Real, Simd};
+use crate::simd::{LANES, Lanes, Real, Simd, prefetch};
 use crate::tiling::make_room;
 use scree_core::Vec3;
 use scree_core::backend::Release;
@@ -109,15 +109,18 @@ impl<T: Real> Graph<T> {
         for ((batch, ends), forces) in
             group.batches.iter().zip(group.ends.batches()).zip(&mut kept.forces)
         {
-            let mut grains = [[[records.even_mobility; LANES]; 4]; 2];
+            prefetch(
+                std::ptr::from_ref(&batch.impulse).wrapping_byte_add(AHEAD * size_of::<Batch<T>>()),
+            );
+            let mut scales =
+                [law.per_substep / (records.even_mobility + records.even_mobility); LANES];
             if !records.even {
-                (0..2).for_each(|end| {
-                    records.view().gather_quad(Quad::Linear, &ends[end], &mut grains[end], simd)
-                });
+                let mobilities = records.view().mobilities(ends, simd);
+                for lane in 0..LANES {
+                    scales[lane] = law.per_substep / mobilities[lane];
+                }
             }
-            for lane in 0..LANES {
-                let mobility = grains[0][MOBILITY][lane] + grains[1][MOBILITY][lane];
-                let scale = law.per_substep / mobility;
+            for (lane, &scale) in scales.iter().enumerate() {
                 for (force, impulse) in forces.iter_mut().zip(&batch.impulse) {
                     // No zero keeps its sign, as none does in a history that is not stored.
                     force[lane] = if impulse[lane] == T::ZERO {

@@ -2,12 +2,14 @@
 
 use super::batch::{Batch, Group, RUN};
 use super::bounce::Rebounds;
-use super::gather::Bound;
 use super::law::{Answer, ContactState, Law, TURNING, Triple, dot, each_axis};
 use super::records::{RADIUS, Records, Window};
 use super::wall_motion::Planes;
-use crate::simd::{Kick, LANES, Lanes, Real, Relative, Scalar, Simd, prefetch};
+use crate::simd::{Kick, LANES, Lanes, Real, Relative, Scalar, Simd, prefetch, prefetch_far};
 use scree_core::backend::{Pass, Trial};
+
+/// A batch is asked for from memory this many batches before its turn.
+pub(super) const AHEAD: usize = 4;
 
 #[inline(always)]
 fn across<T: Real>(parts: &[Lanes<T>; 3], lane: usize) -> Triple<T> {
@@ -96,27 +98,6 @@ impl<T: Real> Batch<T> {
         }
     }
 
-    /// Gathers and solves the batch `at` of `records`, and returns its mobilities too. If it `leads`,
-    /// it helps to fetch the next tile.
-    #[inline(always)]
-    fn answer<const WALL: bool>(
-        &self,
-        at: usize,
-        records: &Bound<T>,
-        leads: bool,
-        law: &Law<T>,
-    ) -> (Answers<T>, Lanes<T>) {
-        let (mut relative, mut answers) = (Relative::default(), Answers::default());
-        records.prefetch(at + RUN);
-        if leads {
-            records.prefetch_next_tile(at);
-        }
-        records.gather::<WALL>(at, &mut relative);
-        prefetch(std::ptr::from_ref(self).wrapping_add(RUN));
-        self.solve::<false, false>(&relative, &Rebounds::default(), &mut answers, law);
-        (answers, relative.mobility)
-    }
-
     /// Takes the new impulses, and returns what that does to the grains.
     /// See [`super::gather::Bound::scatter`] for `EVEN`.
     #[inline(always)]
@@ -188,17 +169,30 @@ impl<T: Real> Group<T> {
         }
         let (law, even) = (*law, records.even);
         let plain = self.bounces.is_empty() && self.wall_motions.is_empty() && !law.convex;
-        // With narrower vectors, two batches at once do not fit the registers.
-        let overlaps = plain && simd.has_avx512() && size_of::<T>() == 4;
-        match (pass, WALL || even) {
-            (Pass::Warm, true) if plain => self.warm::<WALL>(records, &law, simd),
-            (Pass::First | Pass::Next | Pass::Again, true) if overlaps => {
-                self.sweep::<WALL, true>(records, law, simd)
-            }
-            (Pass::First | Pass::Next | Pass::Again, false) if overlaps => {
-                self.sweep::<WALL, false>(records, law, simd)
-            }
-            _ => self.run_in_stages::<WALL>(records, &law, pass, simd),
+        #[cfg(target_arch = "x86_64")]
+        if plain && pass != Pass::Warm && simd.has_avx512() && size_of::<T>() == size_of::<f32>() {
+            // SAFETY: AVX-512 was detected, and the numbers are of single precision.
+            return unsafe {
+                match WALL || even {
+                    true => self.sweep_512::<WALL, true>(records, &law, simd),
+                    false => self.sweep_512::<WALL, false>(records, &law, simd),
+                }
+            };
+        }
+        if plain && pass == Pass::Warm && (WALL || even) {
+            self.warm::<WALL>(records, &law, simd)
+        } else {
+            self.run_in_stages::<WALL>(records, &law, pass, simd)
+        }
+    }
+
+    /// Asks for what a pass begins with.
+    #[inline(always)]
+    pub fn prefetch_start(&self) {
+        prefetch(self.runs.as_ptr());
+        for at in 0..self.batches.len().min(2) {
+            prefetch_far(self.ends.batches().as_ptr().wrapping_add(at));
+            prefetch_far(self.batches.as_ptr().wrapping_add(at));
         }
     }
 
@@ -207,34 +201,9 @@ impl<T: Real> Group<T> {
     fn warm<const WALL: bool>(&mut self, records: Window<T>, law: &Law<T>, simd: Simd) {
         let (mut records, mut answers) = (self.ends.bind(records, simd), Answers::default());
         for (at, batch) in self.batches.iter_mut().enumerate() {
-            prefetch(std::ptr::from_ref(batch).wrapping_add(RUN));
+            prefetch(std::ptr::from_ref(batch).wrapping_add(AHEAD));
             batch.warm(&mut answers, law);
             records.scatter::<WALL, true>(at, &batch.accept::<true>(&answers, &[T::ONE; LANES]));
-        }
-    }
-
-    /// The sweep of contacts that only have friction, which is where most runs spend their time.
-    /// Each batch of a run is solved while the one before it is scattered.
-    #[inline(always)]
-    fn sweep<const WALL: bool, const EVEN: bool>(
-        &mut self,
-        records: Window<T>,
-        law: Law<T>,
-        simd: Simd,
-    ) {
-        let mut records = self.ends.bind(records, simd);
-        let leads = !WALL && records.is_tile();
-        for run in Self::run_ranges(&self.runs) {
-            let batches = &mut self.batches[run.clone()];
-            let mut last = batches[0].answer::<WALL>(run.start, &records, leads, &law);
-            for at in 1..batches.len() {
-                let next = batches[at].answer::<WALL>(run.start + at, &records, leads, &law);
-                let kick = batches[at - 1].accept::<EVEN>(&last.0, &last.1);
-                records.scatter::<WALL, EVEN>(run.start + at - 1, &kick);
-                last = next;
-            }
-            let kick = batches[batches.len() - 1].accept::<EVEN>(&last.0, &last.1);
-            records.scatter::<WALL, EVEN>(run.end - 1, &kick);
         }
     }
 
@@ -330,7 +299,7 @@ impl<T: Real> Group<T> {
         let (mut relative, mut overlap) = (Relative::default(), 0.0);
         let [mut misfit, mut effort] = [[T::ZERO; LANES]; 2];
         for (index, batch) in self.batches.iter().enumerate() {
-            prefetch(std::ptr::from_ref(batch).wrapping_add(RUN));
+            prefetch(std::ptr::from_ref(batch).wrapping_add(AHEAD));
             records.view().gather::<WALL>(&self.ends.batches()[index], &mut relative, simd);
             if WALL && let Some(motion) = self.wall_motions.get(index) {
                 motion.add_to(&mut relative);

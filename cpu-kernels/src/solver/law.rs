@@ -27,9 +27,9 @@ pub(crate) struct Law<T> {
     pub(super) convex: bool,
     pub(super) keep: T,
     pub(super) per_keep: T,
-    recovery_rate: T,
-    slop: T,
-    fastest_push: T,
+    pub(super) recovery_rate: T,
+    pub(super) slop: T,
+    pub(super) fastest_push: T,
     /// The same for general contacts.
     pub(super) general: Substep<T>,
 }

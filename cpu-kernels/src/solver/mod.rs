@@ -10,6 +10,8 @@ mod graph;
 mod groups;
 mod kept;
 mod kernel;
+#[cfg(target_arch = "x86_64")]
+mod kernel_512;
 mod law;
 mod operator;
 mod records;
@@ -22,6 +24,7 @@ mod stored;
 mod team;
 mod tracking;
 mod wall_motion;
+mod wavefront;
 
 pub(super) use law::Law;
 pub(super) use operator::Operator;
@@ -29,7 +32,7 @@ pub(super) use solved::Solved;
 
 use super::collision::{End, Found, Manifold, NarrowPhase, Pair, Slots};
 use super::simd::{LANES, Real, Simd, without_denormals};
-use super::tiling::Dissection;
+use super::tiling::{Dissection, MANY_TILES, TILE};
 use general::{Anchors, GeneralConstraints};
 use groups::{Groups, Phase};
 use kept::Ending;
@@ -42,6 +45,7 @@ use scree_core::mechanism::Rig;
 use scree_core::{Halo, Vec3};
 use seam::Seam;
 use std::sync::{Mutex, RwLock};
+use wavefront::Wavefront;
 
 /// The contact graph, the other contacts of one step, and the velocities that they act on.
 #[derive(Default)]
@@ -126,30 +130,31 @@ impl<T: Real> Solver<T> {
         let further = (0..if count == 0 { sweeps } else { 0 }).map(|_| Pass::Again);
         let passes = (done..done + count).flat_map(substep).chain(further);
 
+        // Threads, seams and general contacts all need whole passes.
+        let alone = rayon::current_num_threads() == 1
+            && self.seam.is_empty()
+            && self.records.turn.is_empty();
+        if alone && self.tiles() > MANY_TILES {
+            return self.sweep_in_fronts(&passes.collect::<Vec<_>>(), law, simd);
+        }
         let (tree, seam) = (&self.tree, &mut self.seam);
         let (anchors, loads) = (RwLock::new(&mut self.anchors.records), &mut self.anchors.loads);
         let groups: Vec<_> = self.schedule.nodes.iter_mut().map(Mutex::new).collect();
         let boundary = seam.boundary(tree);
         let work = |(pass, phase): (Pass, Phase), node: usize, mut records: Window<T>| {
             let mut groups = groups[node].lock().expect("a worker panicked");
-            simd.run(
-                #[inline(always)]
-                |simd| {
-                    if phase == Phase::Interior && tree.nodes[node].tiles.len() == 1 {
-                        records.prepare(pass, law);
-                    }
-                    if boundary[node] != (phase == Phase::Boundary) {
-                        return;
-                    }
-                    groups.run(&mut records, law, pass, simd);
-                    if !groups.anchored.is_empty() {
-                        let anchors = anchors.read().expect("a worker panicked");
-                        let tables = [records.table(), anchors.view().table()];
-                        // SAFETY: they were set up for these anchors and this window's records.
-                        unsafe { groups.anchored.run::<1>(tables, law, pass, simd) };
-                    }
-                },
-            );
+            let prepares = phase == Phase::Interior && tree.nodes[node].tiles.len() == 1;
+            let sweeps = boundary[node] == (phase == Phase::Boundary);
+            groups.pass(&mut records, [prepares, sweeps], law, pass, simd);
+            if sweeps && !groups.anchored.is_empty() {
+                let anchors = anchors.read().expect("a worker panicked");
+                let tables = [records.table(), anchors.view().table()];
+                simd.run(
+                    #[inline(always)]
+                    // SAFETY: they were set up for these anchors and this window's records.
+                    |simd| unsafe { groups.anchored.run::<1>(tables, law, pass, simd) },
+                );
+            }
         };
         let is_loading = |groups: &&Mutex<&mut Groups<T>>| {
             groups.lock().is_ok_and(|groups| !groups.anchored.is_empty())
@@ -178,6 +183,19 @@ impl<T: Real> Solver<T> {
                     }
                     loads.close(pass, halo.comm());
                 }
+            })
+        });
+    }
+
+    fn sweep_in_fronts(&mut self, passes: &[Pass], law: &Law<T>, simd: Simd) {
+        let (tree, nodes, mut all) = (&self.tree, &mut self.schedule.nodes, self.records.window());
+        let front = Wavefront::new(tree, nodes);
+        without_denormals(|| {
+            front.run(passes.len(), &mut |pass, node| {
+                let tiles = &tree.nodes[node].tiles;
+                let mut up_to = all.split_at(all.now.len().min(tiles.end * TILE)).0;
+                let mut records = up_to.split_at(tiles.start * TILE).1;
+                nodes[node].pass(&mut records, [tiles.len() == 1, true], law, passes[pass], simd);
             })
         });
     }

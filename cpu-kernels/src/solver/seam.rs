@@ -240,10 +240,7 @@ impl<T: Real> Seam<T> {
             .iter()
             .filter_map(|&constraint| self.groups.general.loaded(constraint));
         loaded.flatten().for_each(|copy| self.loaded[copy] = true);
-        simd.run(
-            #[inline(always)]
-            |simd| self.groups.run(&mut self.copies.window(), law, pass, simd),
-        );
+        self.groups.pass(&mut self.copies.window(), [false, true], law, pass, simd);
         self.send_changes(halo);
     }
 

@@ -129,8 +129,10 @@ impl<T: Real> Solver<T> {
             spheres.ends.reset(slots.clone());
             for &batches in words.split_off(..runs as usize)? {
                 let batches = Some(batches as usize).filter(|it| (1..=RUN).contains(it))?;
-                let (first, mut run) =
-                    (spheres.ends.batches().len(), Run { batches: batches as u8, free: 0 });
+                let (first, mut run) = (
+                    spheres.ends.batches().len(),
+                    Run { batches: batches as u8, ..Run::default() },
+                );
                 spheres.ends.grow_to(first + batches);
                 graph.histories.grow_to(first + batches);
                 for (constraint, &word) in
@@ -160,6 +162,7 @@ impl<T: Real> Solver<T> {
                 }
                 spheres.runs.push(run);
             }
+            spheres.link_runs(false, |_| false);
             spheres.clear_lanes(Kind { walls: false, bouncy: model.materials.liveliest() > 0.0 });
         }
         store

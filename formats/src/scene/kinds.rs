@@ -31,6 +31,8 @@ const DENSEST_PACKING: f64 = 0.7405;
 pub(super) struct Kinds {
     pub list: Vec<Kind>,
     pub extremes: Extremes,
+    /// For each kind, half the least thickness among those bodies, m.
+    pub thinnest: Vec<f64>,
     pub ids: Ids,
 }
 
@@ -51,7 +53,12 @@ impl Kinds {
         bed: Option<&Bed>,
         folder: &Path,
     ) -> Result<Self> {
-        let mut kinds = Self { list: Vec::new(), extremes: Extremes::NONE, ids: Ids::default() };
+        let mut kinds = Self {
+            list: Vec::new(),
+            extremes: Extremes::NONE,
+            thinnest: Vec::new(),
+            ids: Ids::default(),
+        };
         let tables = root.named("particles")?;
         let mut stored = bed.map(|bed| kinds.stored(root, bed)).transpose()?.unwrap_or_default();
         let groups = Groups::read(root)?;
@@ -66,6 +73,7 @@ impl Kinds {
                     .error(format!("is of {name}, which has no `density`; give it one, in kg/m³"))
             })?;
             let first_id = kinds.ids.next();
+            let earlier = std::mem::replace(&mut kinds.extremes.smallest_radius, f64::INFINITY);
             let placement = match (bed.zip(stored.remove(*name)), way) {
                 (Some((bed, stored)), _) => {
                     if !bed.had_shape(stored.index, grain.shape.as_deref())? {
@@ -101,6 +109,8 @@ impl Kinds {
             if filled {
                 kinds.extremes.include_kind(&kinds.list[kinds.list.len() - 1]);
             }
+            kinds.thinnest.push(kinds.extremes.smallest_radius);
+            kinds.extremes.include_width(2.0 * earlier);
         }
         if let Some(name) = stored.keys().next() {
             return Err(root.need("bed", "")?.error(format!(

@@ -1,6 +1,7 @@
 //! Scene files: from a user's TOML to a validated [`Model`].
 
 mod bed;
+mod bulk;
 mod changeable;
 mod columns;
 mod coolant;
@@ -121,7 +122,8 @@ fn read_model(root: &Fields, folder: &Path, may_change: bool) -> Result<Model> {
     flow::check_kinds(root, &kinds, &inlets, &outlets, may_change)?;
     flow::check_sources(root, &kinds, &inlets, &outlets, may_change || bed.is_some())?;
     let mechanism = joints::read(root, parts::read(root, &materials, folder)?)?;
-    kinds.extremes.include_width(parts::thickness(&mechanism, kinds.extremes.largest_radius > 0.0));
+    let thinnest_part = parts::thickness(&mechanism, kinds.extremes.largest_radius > 0.0);
+    kinds.extremes.include_width(thinnest_part);
     let mut model = Model {
         gravity,
         coolant: coolant::read(root, &gravity, &kinds.list, folder)?,
@@ -144,9 +146,11 @@ fn read_model(root: &Fields, folder: &Path, may_change: bool) -> Result<Model> {
         output,
         smallest_radius: kinds.extremes.smallest_radius,
         largest_radius: kinds.extremes.largest_radius,
+        bulk: None,
     };
     laws::read(root, &mut model)?;
     model.domain = domain::read(root, &model, kinds.extremes.fastest)?;
+    model.bulk = bulk::of(&model, &kinds.thinnest, 0.5 * thinnest_part);
     model.stages = stages::read(root, &model, &regions)?;
     walls::check(root, &model)?;
     periodic::check(&model)?;

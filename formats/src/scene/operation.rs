@@ -38,7 +38,8 @@ pub(super) fn read(root: &Fields, model: &mut Model, folder: &Path) -> Result<()
     model.fuel = fuel::read(root, folder)?;
     let Model { smallest_radius, largest_radius, .. } = *model;
     let extremes = Extremes { smallest_radius, largest_radius, fastest: 0.0 };
-    let mut kinds = Kinds { list: model.kinds.clone(), extremes, ids: Ids::default() };
+    let mut kinds =
+        Kinds { list: model.kinds.clone(), extremes, thinnest: Vec::new(), ids: Ids::default() };
     let regions = Regions::read(root)?;
     model.inlets = flow::inlets(root, &regions, &mut kinds, &model.fuel)?;
     model.outlets = flow::outlets(root, &regions, &mut kinds, &model.inlets, &model.fuel)?;

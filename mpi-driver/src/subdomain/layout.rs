@@ -1,4 +1,4 @@
-//! Choosing the grid of ranks from the bed's shape, and the cuts that share the bodies evenly.
+//! Choosing the grid of ranks from the bed's shape, and the cuts that share the work evenly.
 
 use super::partition::Partition;
 use scree_core::geometry::Aabb;
@@ -16,17 +16,20 @@ const SPARE: f64 = 1.0 + 1e-9;
 /// A grid is given up only for one that promises to cost less than this share of it.
 const WORTH_REGRIDDING: f64 = 0.9;
 
-/// Where the bodies of all ranks are, axis by axis.
+/// Where the work of all ranks is, axis by axis.
 struct Distribution {
     bounds: Aabb,
     histograms: [Vec<u64>; 3],
 }
 
-/// The partition that shares out the bodies of all ranks most evenly. Collective.
+/// Bodies, and the work that each makes.
+type Load<'a> = (&'a [Grain], &'a [u64]);
+
+/// The partition that shares out the work of all ranks most evenly. Collective.
 pub fn choose(
     model: &Model,
     comm: &dyn Comm,
-    bodies: &[Grain],
+    bodies: Load,
     present_grid: Option<[usize; 3]>,
 ) -> Result<Partition> {
     let (domain, width) = (&model.domain, model.ghost_width() * SPARE);
@@ -140,8 +143,8 @@ fn keep_apart(mut cuts: Vec<f64>, width: f64, faces: Option<(f64, f64)>) -> Vec<
 
 impl Distribution {
     /// If there are no bodies yet, they count as spread evenly over `expected`.
-    fn of(expected: Aabb, comm: &dyn Comm, bodies: &[Grain]) -> Self {
-        let mine = Aabb::around(bodies.iter().map(|body| body.position));
+    fn of(expected: Aabb, comm: &dyn Comm, bodies: Load) -> Self {
+        let mine = Aabb::around(bodies.0.iter().map(|body| body.position));
         let mut corners: [[f64; 3]; 2] = [(-mine.min).into(), mine.max.into()];
         comm.max(corners.as_flattened_mut());
         let bounds = Aabb { min: -Vec3::from(corners[0]), max: corners[1].into() };
@@ -157,13 +160,13 @@ impl Distribution {
     }
 
     /// Bodies beyond `bounds` count in the end bins.
-    fn within(bounds: Aabb, comm: &dyn Comm, bodies: &[Grain]) -> Self {
+    fn within(bounds: Aabb, comm: &dyn Comm, bodies: Load) -> Self {
         let histograms = [0, 1, 2].map(|axis| {
             let mut counts = vec![0; BINS];
             let per_metre = BINS as f64 / bounds.size()[axis].max(f64::EPSILON);
-            for body in bodies {
+            for (body, work) in bodies.0.iter().zip(bodies.1) {
                 let bin = (body.position[axis] - bounds.min[axis]) * per_metre;
-                counts[(bin as usize).min(BINS - 1)] += 1;
+                counts[(bin as usize).min(BINS - 1)] += work;
             }
             comm.sum_counts(&mut counts);
             counts
@@ -171,7 +174,7 @@ impl Distribution {
         Self { bounds, histograms }
     }
 
-    /// The position on `axis` that `share` of the bodies lie below.
+    /// The position on `axis` that `share` of the work lies below.
     fn quantile(&self, axis: usize, share: f64) -> f64 {
         let counts = &self.histograms[axis];
         let mut left = share * counts.iter().sum::<u64>() as f64;
@@ -234,7 +237,14 @@ mod tests {
     fn quantiles_share_an_uneven_bed_evenly_whatever_strays() {
         let body = |k: u64| Grain::sphere(k, 0, Vec3::repeat((k as f64 / 1e4).powi(2)), 0.01, 1.0);
         let bodies: Vec<Grain> = (0..10_000).chain([300_000]).map(body).collect();
-        let distribution = Distribution::of(Aabb::EMPTY, &scree_core::comm::Alone, &bodies);
+        let distribution =
+            Distribution::of(Aabb::EMPTY, &scree_core::comm::Alone, (&bodies, &[1; 10_001]));
         assert!((distribution.quantile(0, 0.5) - 0.25).abs() < 1e-3);
+
+        // The first fifth makes four times the work, which is half of it all.
+        let work: Vec<u64> = bodies.iter().map(|body| if body.id < 2000 { 4 } else { 1 }).collect();
+        let distribution =
+            Distribution::of(Aabb::EMPTY, &scree_core::comm::Alone, (&bodies, &work));
+        assert!((distribution.quantile(0, 0.5) - 0.04).abs() < 1e-3);
     }
 }

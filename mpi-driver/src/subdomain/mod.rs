@@ -4,7 +4,7 @@ mod balance;
 mod layout;
 mod partition;
 
-pub use balance::{Balance, deal};
+pub use balance::{Balance, deal, work_of};
 pub use layout::choose;
 pub use partition::Partition;
 

@@ -21,6 +21,15 @@ impl Partition {
         self.grid().iter().product()
     }
 
+    /// The least distance between two cuts, m.
+    pub fn narrowest(&self) -> f64 {
+        self.cuts
+            .iter()
+            .flat_map(|cuts| cuts.windows(2))
+            .map(|two| two[1] - two[0])
+            .fold(f64::INFINITY, f64::min)
+    }
+
     pub fn rank_at(&self, [x, y, z]: [usize; 3]) -> usize {
         let [_, along_y, along_z] = self.grid();
         (x * along_y + y) * along_z + z

@@ -108,16 +108,10 @@ pub struct Centre {
     pub index: u32,
 }
 
-/// Orders `centres` so that each run of `leaf` of them is compact, and so is each range of runs
-/// that cutting gives: a k-d tree, cut across the longest side. `left_of` says how many of a
-/// range's runs go before its cut.
-pub fn order_in_space(centres: &mut [Centre], leaf: usize, left_of: fn(usize) -> usize) {
-    let leaves = centres.len().div_ceil(leaf);
-    if leaves <= 1 {
-        return;
-    }
+/// The axis along which the centres spread the most, and how far.
+pub fn longest_side(centres: &[Centre]) -> (usize, f32) {
     let (mut low, mut high) = ([f32::INFINITY; 3], [f32::NEG_INFINITY; 3]);
-    for centre in centres.iter() {
+    for centre in centres {
         for axis in 0..3 {
             let at = centre.at[axis];
             low[axis] = if at < low[axis] { at } else { low[axis] };
@@ -127,6 +121,18 @@ pub fn order_in_space(centres: &mut [Centre], leaf: usize, left_of: fn(usize) ->
     let side = |axis: usize| high[axis] - low[axis];
     let axis =
         (1..3).fold(0, |longest, axis| if side(axis) > side(longest) { axis } else { longest });
+    (axis, side(axis))
+}
+
+/// Orders `centres` so that each run of `leaf` of them is compact, and so is each range of runs
+/// that cutting gives: a k-d tree, cut across the longest side. `left_of` says how many of a
+/// range's runs go before its cut.
+pub fn order_in_space(centres: &mut [Centre], leaf: usize, left_of: fn(usize) -> usize) {
+    let leaves = centres.len().div_ceil(leaf);
+    if leaves <= 1 {
+        return;
+    }
+    let (axis, _) = longest_side(centres);
     let split = left_of(leaves) * leaf;
     centres.select_nth_unstable_by(split, |a, b| a.at[axis].total_cmp(&b.at[axis]));
     let (left, right) = centres.split_at_mut(split);

@@ -71,12 +71,29 @@ pub struct Model {
     pub smallest_radius: f64,
     /// The greatest radius that a body can have, m.
     pub largest_radius: f64,
+    /// If a few grains are unlike the rest, what the rest is like.
+    pub bulk: Option<Bulk>,
+}
+
+/// All but the rare kinds of grain. It sets the pace of a run, and the rare ones slow only the steps
+/// in which they are struck.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bulk {
+    /// As [`Model::smallest_radius`] is of all, m.
+    pub radius: f64,
+    /// Whether its contacts are all of plain spheres.
+    pub plain: bool,
 }
 
 impl Model {
     /// The greatest distance between the centres of two bodies that can touch within a step, m.
     pub fn ghost_width(&self) -> f64 {
-        2.0 * (self.largest_radius + self.smallest_radius)
+        2.0 * (self.largest_radius + self.bulk_radius())
+    }
+
+    /// See [`Bulk::radius`].
+    pub fn bulk_radius(&self) -> f64 {
+        self.bulk.map_or(self.smallest_radius, |bulk| bulk.radius)
     }
 
     /// The strongest acceleration that any body can have in free flight, m/s².

@@ -58,16 +58,21 @@ impl Grain {
     pub fn advance(&mut self, shift: Vec3, velocity: Vec3, spin: Vec3, seconds: f64) {
         let half_turn = 0.25 * seconds * (self.spin + spin);
         let squared = half_turn.norm_squared();
-        // For the small turns of nearly all bodies, this series for tan(x)/x is exact to rounding.
-        let (w, axis) = if squared < 1e-5 {
-            (1.0, half_turn * (1.0 + squared * (1.0 / 3.0 + squared * (2.0 / 15.0))))
+        // For the small turns of nearly all bodies, these series are exact to rounding.
+        let (w, axis) = if squared < 1e-3 {
+            let series = |[a, b, c]: [f64; 3]| 1.0 - squared * (a - squared * (b - squared * c));
+            (
+                series([1.0 / 2.0, 1.0 / 24.0, 1.0 / 720.0]),
+                half_turn * series([1.0 / 6.0, 1.0 / 120.0, 1.0 / 5040.0]),
+            )
         } else {
             let (sine, cosine) = squared.sqrt().sin_cos();
             (cosine, half_turn * (sine / squared.sqrt()))
         };
         let [a, b, c, d] = self.orientation;
         let turned = Quaternion::from_parts(w, axis) * Quaternion::new(a, b, c, d);
-        let turned = turned * turned.norm().recip();
+        // Its length is 1 but for rounding, which one step of Newton's method takes out.
+        let turned = turned * (1.5 - 0.5 * turned.norm_squared());
         self.orientation = [turned.w, turned.i, turned.j, turned.k];
         self.position += shift;
         (self.velocity, self.spin) = (velocity, spin);

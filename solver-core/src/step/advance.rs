@@ -75,7 +75,10 @@ impl Step<'_> {
 
             // Plan the substeps for the contacts that were found.
             scales.resolves(survey.springiness)?;
-            tries.longest = ahead.step.min(scales.step_for_turning(&survey));
+            tries.longest = ahead
+                .step
+                .min(scales.step_for_turning(&survey))
+                .min(scales.step_for_impacts(&survey));
             let plan = self.dial.plan(
                 &scales,
                 tries.longest,
@@ -157,7 +160,7 @@ impl Step<'_> {
         report: &mut StepReport,
     ) -> Result<(Trial, Response)> {
         let (halo, has_rig) = (&mut *self.halo, self.coupled.is_some());
-        let mut passes = Passes { substeps, halo, has_rig, report };
+        let mut passes = Passes { substeps, halo, has_rig, own_spared: 0, report };
         let trial = passes.run(plan.substeps, &self.model.solver, self.dial.is_cold())?;
         let Some(coupled) = &mut self.coupled else { return Ok((trial, Response::default())) };
         let response = coupled.respond(&self.walls.clocks, substeps.rig()?);
@@ -175,7 +178,7 @@ impl Step<'_> {
             if tries.longest < SHORTEST_STEP {
                 return Err(fault.clone());
             }
-        } else if trial.overshoot > WORST_OVERSHOOT * scales.allowance() {
+        } else if trial.overshoot > WORST_OVERSHOOT * scales.least_allowance() {
             if tries.count >= MOST_TRIES || trial.overshoot == f64::INFINITY {
                 return Err(not_finite());
             }
@@ -223,7 +226,8 @@ impl Step<'_> {
         }
         report.substeps += plan.substeps;
         report.overlap = report.overlap.max(survey.overlap.max(trial.overlap));
-        report.inherited_overlap = survey.inherited_overlap;
+        (report.inherited_overlap, report.own_contacts) =
+            (survey.inherited_overlap, survey.contacts);
         (report.contacts, report.residual, report.motion) = (contacts, trial.residual(), motion);
         Ok(())
     }

@@ -116,8 +116,12 @@ pub(super) struct Stir {
 pub(super) struct Scales {
     /// The overlap to stay under, over the smaller diameter.
     pub target: f64,
-    /// The smallest, m.
+    /// The smallest of the [bulk](crate::model::Bulk), m.
     diameter: f64,
+    /// The smallest of all, m.
+    least_diameter: f64,
+    /// Whether some grains are unlike the bulk.
+    has_rare: bool,
     /// What the time scales are taken from, m/s²: see [`Dial::felt`].
     gravity: f64,
     /// The same of the scene at rest.
@@ -143,11 +147,14 @@ pub(super) struct Scales {
 impl Scales {
     pub fn of(model: &Model) -> Self {
         let solver = &model.solver;
-        let (rigid, plain) = (solver.tolerance.is_some(), model.general_features().is_empty());
+        let plain = model.bulk.map_or(model.general_features().is_empty(), |bulk| bulk.plain);
+        let rigid = solver.tolerance.is_some();
         let substeps = solver.substeps.or(rigid.then_some(1));
         Self {
             target: solver.max_overlap,
-            diameter: 2.0 * model.smallest_radius,
+            diameter: 2.0 * model.bulk_radius(),
+            least_diameter: 2.0 * model.smallest_radius,
+            has_rare: model.bulk.is_some(),
             gravity: model.reference_gravity(),
             still_gravity: model.reference_gravity(),
             pull: model.strongest_pull(),
@@ -199,6 +206,21 @@ impl Scales {
     /// The target as a length, m.
     pub fn allowance(&self) -> f64 {
         self.target * self.diameter
+    }
+
+    /// The same for the thinnest grain.
+    pub fn least_allowance(&self) -> f64 {
+        self.target * self.least_diameter
+    }
+
+    /// The longest step for the impacts that were found, s. The top speed sets it for the bulk, but not
+    /// for a rare grain that strikes or is struck.
+    pub fn step_for_impacts(&self, survey: &Survey) -> f64 {
+        if self.has_rare {
+            FAR_TRAVEL / (1.0 + self.liveliest) / survey.impact_rate
+        } else {
+            f64::INFINITY
+        }
     }
 
     /// In this many seconds a grain falls half its diameter.
@@ -353,7 +375,7 @@ impl Dial {
     pub(super) fn law(&self, scales: &Scales, substep: f64) -> SubstepLaw {
         let (allowance, speed) = (scales.allowance(), scales.diameter / scales.fall_time());
         let (keep, recovery, slop) = if scales.rigid {
-            (1.0, 0.2, 0.1 * allowance)
+            (1.0, 0.2, 0.1 * scales.least_allowance())
         } else {
             let loss = (scales.damping() * substep).min(0.05);
             (1.0 - loss, self.stiffness(scales) * substep * substep * loss / (1.0 - loss), 0.0)
@@ -372,7 +394,7 @@ impl Dial {
             last_substep: if scales.liveliest > 0.0 { self.last_substep } else { 0.0 },
             release: Release {
                 rate: 0.15 / scales.fall_time(),
-                floor: allowance,
+                floor: scales.least_allowance(),
                 fastest: 0.25 * scales.damping() * allowance,
             },
         }

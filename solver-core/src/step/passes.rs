@@ -35,6 +35,8 @@ pub(super) struct Passes<'a> {
     pub substeps: &'a mut dyn Substeps,
     pub halo: &'a mut dyn Halo,
     pub has_rig: bool,
+    /// This rank's part of [`Trial::spared`].
+    pub own_spared: u64,
     /// It is told what they cost.
     pub report: &'a mut StepReport,
 }
@@ -53,6 +55,7 @@ impl Passes<'_> {
         };
         self.report.sweep_seconds += began.elapsed().as_secs_f64();
         self.report.spared += trial.spared;
+        self.report.own_standby = self.own_spared / (u64::from(count) * u64::from(sweeps)).max(1);
         Ok(trial)
     }
 
@@ -68,6 +71,7 @@ impl Passes<'_> {
         if !self.substeps.is_deferred() {
             self.report.sweep_seconds -= began.elapsed().as_secs_f64();
         }
+        self.own_spared = mine.as_ref().map_or(0, |mine| mine.spared);
         if self.has_rig {
             mine = mine.and_then(|mine| {
                 self.substeps.rig().map(|rig| coupled = rig.trial()).map(|()| mine)

@@ -14,6 +14,10 @@ pub struct StepReport {
     pub contacts: u64,
     /// See [`crate::backend::Trial::spared`].
     pub spared: u64,
+    /// Those that this rank found in the last search.
+    pub own_contacts: u64,
+    /// Of those, how many were on standby in the mean sweep.
+    pub own_standby: u64,
     /// Of this rank's clock, in finding the contacts and setting them up.
     pub search_seconds: f64,
     /// Likewise, in the substeps.
