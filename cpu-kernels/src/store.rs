@@ -21,11 +21,14 @@ pub(super) const MOST_SLOTS: usize = 1 << 27;
 /// A sort costs about as much as searching this many times the pairs of clusters.
 const SORT_COST: u64 = 3;
 
-#[inline]
+#[inline(always)]
 pub(super) fn summarise(bodies: &[Grain], gravity: &Vec3, inertias: &Inertias) -> Summary {
     let (mut motion, mut bounds) = (Motion::default(), Aabb::EMPTY);
     let mut top_squared = 0.0;
-    for body in bodies.iter().filter(|body| is_present(body)) {
+    for body in bodies {
+        if !is_present(body) {
+            continue;
+        }
         let (squared, height) = (body.velocity.norm_squared(), -gravity.dot(&body.position));
         motion.bodies += 1;
         // A position that is not finite spoils the product with zero.

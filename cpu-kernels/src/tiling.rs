@@ -12,7 +12,7 @@ pub(super) const TILE: usize = 1024;
 pub(super) const CLUSTERS: usize = TILE / LANES;
 
 /// A bed of more tiles than this does not stay in a last-level cache, and is sorted into slabs.
-pub(super) const MANY_TILES: usize = 128;
+const MANY_TILES: usize = 128;
 
 /// The most tiles in a slab.
 pub(super) const SLAB_TILES: usize = 32;

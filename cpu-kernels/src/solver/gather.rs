@@ -194,13 +194,13 @@ impl<T: Real> View<'_, T> {
         quads[3]
     }
 
-    /// The sums of the inverse masses.
+    /// The relative velocities, and the sums of the inverse masses.
     #[inline(always)]
-    pub fn mobilities(self, ends: &Ends, simd: Simd) -> Lanes<T> {
+    pub fn motions(self, ends: &Ends, simd: Simd) -> [Lanes<T>; 4] {
         check(ends.as_flattened(), self.first, self.now.len());
         let now = self.now.as_ptr().wrapping_sub(self.first);
         // SAFETY: the ends have just been checked, and a record has eight numbers.
-        unsafe { gather_between::<T, 2>(now.cast(), ends, simd)[MOBILITY] }
+        unsafe { gather_between::<T, 2>(now.cast(), std::hint::black_box(ends), simd) }
     }
 
     /// How far the partners have moved from the holders.

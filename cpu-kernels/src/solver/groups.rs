@@ -3,6 +3,7 @@
 use super::batch::Group;
 use super::general::GeneralConstraints;
 use super::graph::Graph;
+use super::kernel::AHEAD;
 use super::law::Law;
 use super::records::{Records, Window};
 use super::standby::Standby;
@@ -48,7 +49,7 @@ impl<T: Real> Groups<T> {
             #[inline(always)]
             |simd| {
                 if sweeps {
-                    self.spheres.prefetch_start();
+                    self.spheres.prefetch_start(AHEAD);
                 }
                 if prepares {
                     records.prepare(pass, law);
@@ -62,7 +63,7 @@ impl<T: Real> Groups<T> {
 
     #[inline(always)]
     fn run(&mut self, records: &mut Window<T>, law: &Law<T>, pass: Pass, simd: Simd) {
-        self.walls.prefetch_start();
+        self.walls.prefetch_start(2 * AHEAD);
         self.standby.prepare(&mut self.spheres, records, law, pass, simd);
         self.spheres.run::<false>(records.reborrow(), law, pass, simd);
         // SAFETY: they were set up for the records of this window.

@@ -4,7 +4,7 @@ use super::batch::{Batch, Group};
 use super::graph::Graph;
 use super::kernel::AHEAD;
 use super::law::{Law, dot};
-use super::records::Records;
+use super::records::{MOBILITY, Records};
 use crate::collision::each_bit;
 use crate::simd::{LANES, Lanes, Real, Simd, prefetch};
 use crate::tiling::make_room;
@@ -115,7 +115,7 @@ impl<T: Real> Graph<T> {
             let mut scales =
                 [law.per_substep / (records.even_mobility + records.even_mobility); LANES];
             if !records.even {
-                let mobilities = records.view().mobilities(ends, simd);
+                let mobilities = records.view().motions(ends, simd)[MOBILITY];
                 for lane in 0..LANES {
                     scales[lane] = law.per_substep / mobilities[lane];
                 }

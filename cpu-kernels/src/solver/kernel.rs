@@ -12,7 +12,7 @@ use scree_core::backend::{Pass, Trial};
 pub(super) const AHEAD: usize = 4;
 
 #[inline(always)]
-fn across<T: Real>(parts: &[Lanes<T>; 3], lane: usize) -> Triple<T> {
+pub(super) fn across<T: Real>(parts: &[Lanes<T>; 3], lane: usize) -> Triple<T> {
     [parts[0][lane], parts[1][lane], parts[2][lane]]
 }
 
@@ -186,11 +186,12 @@ impl<T: Real> Group<T> {
         }
     }
 
-    /// Asks for what a pass begins with.
+    /// Asks for so many of the batches that a pass begins with.
     #[inline(always)]
-    pub fn prefetch_start(&self) {
+    pub fn prefetch_start(&self, count: usize) {
         prefetch(self.runs.as_ptr());
-        for at in 0..self.batches.len().min(2) {
+        for at in 0..self.batches.len().min(count) {
+            self.earlier.get(at).into_iter().for_each(|sums| prefetch_far(sums));
             prefetch_far(self.ends.batches().as_ptr().wrapping_add(at));
             prefetch_far(self.batches.as_ptr().wrapping_add(at));
         }

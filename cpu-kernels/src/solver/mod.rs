@@ -32,7 +32,7 @@ pub(super) use solved::Solved;
 
 use super::collision::{End, Found, Manifold, NarrowPhase, Pair, Slots};
 use super::simd::{LANES, Real, Simd, without_denormals};
-use super::tiling::{Dissection, MANY_TILES, TILE};
+use super::tiling::{Dissection, TILE};
 use general::{Anchors, GeneralConstraints};
 use groups::{Groups, Phase};
 use kept::Ending;
@@ -134,7 +134,7 @@ impl<T: Real> Solver<T> {
         let alone = rayon::current_num_threads() == 1
             && self.seam.is_empty()
             && self.records.turn.is_empty();
-        if alone && self.tiles() > MANY_TILES {
+        if alone {
             return self.sweep_in_fronts(&passes.collect::<Vec<_>>(), law, simd);
         }
         let (tree, seam) = (&self.tree, &mut self.seam);

@@ -184,9 +184,7 @@ impl<T: Real> Standby<T> {
                 let interval = substep * (horizon / CHECKS / substep).round().max(1.0);
                 let first = if self.checks % 2 == 1 { 0 } else { self.tracked.len() };
                 self.check(group, records, interval / horizon, simd);
-                for pair in &self.tracked[first..] {
-                    pair.follow(group, records, T::of(self.left), law);
-                }
+                group.follow(&self.tracked[first..], records, T::of(self.left), law, simd);
                 (self.safe, self.checks) = (interval + 0.5 * substep, self.checks + 1);
             }
             self.safe -= substep;
@@ -207,9 +205,7 @@ impl<T: Real> Standby<T> {
     ) {
         let first = self.tracked.len();
         self.check(group, records, f64::INFINITY, simd);
-        for pair in &self.tracked[first..] {
-            pair.follow(group, records, T::of(self.horizon), law);
-        }
+        group.follow(&self.tracked[first..], records, T::of(self.horizon), law, simd);
     }
 
     /// Admits the pairs whose gaps are under `share` of their reach. They must then be followed.

@@ -5,10 +5,11 @@
 
 use super::batch::{FAR, Group};
 use super::geometry::{TRACKED_TURN, aim};
-use super::law::{Law, TURNING, Triple, dot, each_axis};
-use super::records::{MOBILITY, Window};
+use super::kernel::across;
+use super::law::{Law, TURNING, Triple, dot};
+use super::records::{MOBILITY, View, Window};
 use crate::collision::{NarrowPhase, Pair};
-use crate::simd::{LANES, Real};
+use crate::simd::{END_SCALE, Ends, LANES, Lanes, Real, Simd};
 
 /// A swept pair as the step found it.
 #[derive(Clone, Copy, Debug)]
@@ -34,53 +35,104 @@ impl<T: Real> TrackedPair<T> {
             }
         })
     }
+}
 
-    /// Before the first sweep of a substep, aims the pair from where its grains are now, for the
+/// Some tracked pairs, one to a lane.
+#[derive(Default)]
+struct Followed<T> {
+    ends: Ends,
+    apart: [Lanes<T>; 3],
+    touching: Lanes<T>,
+    normal: [Lanes<T>; 3],
+    impulse: [Lanes<T>; 3],
+    gap: Lanes<T>,
+}
+
+impl<T: Real> Group<T> {
+    /// Before the first sweep of a substep, aims pairs from where their grains are now, for the
     /// next `horizon` seconds.
     #[inline(always)]
-    pub fn follow(&self, group: &mut Group<T>, records: &mut Window<T>, horizon: T, law: &Law<T>) {
-        let (at, lane) = (self.constraint as usize / LANES, self.constraint as usize % LANES);
-        let [a, b] = group.records_at(self.constraint as usize);
-        let [a, b] = [a - records.first, b - records.first];
-        let (batch, bounce) = (&mut group.batches[at], group.bounces.get_mut(at));
-        // A blow that has begun is ended along the same line.
-        let [normal, impulse] =
-            [&batch.normal, &batch.impulse].map(|it| each_axis(|axis| it[axis][lane]));
-        let push = dot(normal, impulse, T::ZERO);
-        if push != T::ZERO && bounce.as_ref().is_some_and(|it| it.impacts.get(lane).is_open(push)) {
-            return;
-        }
-        let [own, other] = [&records.before[a].0, &records.before[b].0];
-        let [from, to] = [&records.shift[a].0, &records.shift[b].0];
-        let moved = each_axis(|axis| to[axis] - from[axis]);
-        let apart = each_axis(|axis| self.apart[axis] + moved[axis]);
-        let velocity = each_axis(|axis| other[axis] - own[axis]);
-        let excess = dot(apart, apart, -(self.touching * self.touching));
-        let (normal, gap, _) = aim(apart, velocity, self.touching, excess, horizon);
-
-        let old_gap = dot(each_axis(|axis| batch.normal[axis][lane]), moved, batch.gap[lane]);
-        let turn = each_axis(|axis| normal[axis] - batch.normal[axis][lane]);
-        (0..3).for_each(|axis| batch.normal[axis][lane] = normal[axis]);
-        batch.gap[lane] = gap - dot(normal, moved, T::ZERO);
-
-        // The warm start has given the grains this impulse, but at the old point of contact.
-        let mass = T::of(TURNING) / (own[MOBILITY] + other[MOBILITY]);
-        let impulse = each_axis(|axis| batch.impulse[axis][lane] * mass);
-        for (record, mobility) in [(a, own[MOBILITY]), (b, other[MOBILITY])] {
-            for (axis, spin) in records.now[record].0[4..7].iter_mut().enumerate() {
-                let (next, last) = ((axis + 1) % 3, (axis + 2) % 3);
-                *spin += (impulse[next] * turn[last] - impulse[last] * turn[next]) * mobility;
-            }
-        }
-        if let Some(bounce) = bounce {
-            // A pair that has just joined has no gaps behind it. A seam's velocities are guesses.
-            let is_new = old_gap > T::of(0.5 * FAR);
-            let opened = if is_new {
-                dot(normal, velocity, T::ZERO) * law.substep
-            } else {
-                dot(turn, velocity, T::ZERO).fma(law.substep, old_gap - bounce.last_gap[lane])
+    pub fn follow(
+        &mut self,
+        pairs: &[TrackedPair<T>],
+        records: &mut Window<T>,
+        horizon: T,
+        law: &Law<T>,
+        simd: Simd,
+    ) {
+        for pairs in pairs.chunks(LANES) {
+            let place = |pair: &TrackedPair<T>| {
+                (pair.constraint as usize / LANES, pair.constraint as usize % LANES)
             };
-            bounce.last_gap[lane] = gap - opened;
+            let mut old = Followed {
+                ends: [[(records.first * END_SCALE) as u32; LANES]; 2],
+                ..Followed::default()
+            };
+            for (to, pair) in pairs.iter().enumerate().take(LANES) {
+                let (at, lane) = place(pair);
+                let (batch, ends) = (&self.batches[at], &self.ends.batches()[at]);
+                for axis in 0..3 {
+                    old.apart[axis][to] = pair.apart[axis];
+                    old.normal[axis][to] = batch.normal[axis][lane];
+                    old.impulse[axis][to] = batch.impulse[axis][lane];
+                }
+                (old.ends[0][to], old.ends[1][to]) = (ends[0][lane], ends[1][lane]);
+                (old.touching[to], old.gap[to]) = (pair.touching, batch.gap[lane]);
+            }
+            let moves = records.view().moved(&old.ends, simd);
+            let motions = View { now: records.before, ..records.view() }.motions(&old.ends, simd);
+
+            let [mut normals, mut spins] = [[[T::ZERO; LANES]; 3]; 2];
+            let [mut gaps, mut last_gaps, mut carried, mut pushes] = [[T::ZERO; LANES]; 4];
+            for lane in 0..LANES {
+                let (moved, was) = (across(&moves, lane), across(&old.normal, lane));
+                let velocity = [motions[0][lane], motions[1][lane], motions[2][lane]];
+                let [x, y, z] = across(&old.apart, lane);
+                let (apart, touching) =
+                    ([x + moved[0], y + moved[1], z + moved[2]], old.touching[lane]);
+                let excess = dot(apart, apart, -(touching * touching));
+                let (normal, gap, _) = aim(apart, velocity, touching, excess, horizon);
+                let turn = [normal[0] - was[0], normal[1] - was[1], normal[2] - was[2]];
+                // The warm start has given the grains this impulse, but at the old point of contact.
+                let (impulse, mass) =
+                    (across(&old.impulse, lane), T::of(TURNING) / motions[MOBILITY][lane]);
+                for axis in 0..3 {
+                    let (next, last) = ((axis + 1) % 3, (axis + 2) % 3);
+                    normals[axis][lane] = normal[axis];
+                    spins[axis][lane] =
+                        impulse[next] * mass * turn[last] - impulse[last] * mass * turn[next];
+                }
+                (gaps[lane], pushes[lane]) =
+                    (gap - dot(normal, moved, T::ZERO), dot(was, impulse, T::ZERO));
+                // A pair that has just joined has no gaps behind it. A seam's velocities are guesses.
+                let old_gap = dot(was, moved, old.gap[lane]);
+                let turning = dot(turn, velocity, T::ZERO).fma(law.substep, old_gap);
+                let is_new = old_gap > T::of(0.5 * FAR);
+                last_gaps[lane] = gap
+                    - if is_new { dot(normal, velocity, T::ZERO) * law.substep } else { turning };
+                carried[lane] = if is_new { T::ZERO } else { T::ONE };
+            }
+
+            for (from, pair) in pairs.iter().enumerate().take(LANES) {
+                let (at, lane) = place(pair);
+                if let Some(bounce) = self.bounces.get_mut(at) {
+                    // A blow that has begun is ended along the same line.
+                    if pushes[from] != T::ZERO && bounce.impacts.get(lane).is_open(pushes[from]) {
+                        continue;
+                    }
+                    bounce.last_gap[lane] =
+                        bounce.last_gap[lane].fma(carried[from], last_gaps[from]);
+                }
+                let batch = &mut self.batches[at];
+                (0..3).for_each(|axis| batch.normal[axis][lane] = normals[axis][from]);
+                batch.gap[lane] = gaps[from];
+                for ends in &old.ends {
+                    let record =
+                        &mut records.now[ends[from] as usize / END_SCALE - records.first].0;
+                    let mobility = record[MOBILITY];
+                    (0..3).for_each(|axis| record[4 + axis] += spins[axis][from] * mobility);
+                }
+            }
         }
     }
 }
