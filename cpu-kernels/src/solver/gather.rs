@@ -146,13 +146,16 @@ pub(super) struct Between<T> {
 impl<T: Real> Records<T> {
     #[inline(always)]
     pub fn between(&self, ends: &Ends, simd: Simd) -> Between<T> {
-        check(ends.as_flattened(), 0, self.now.len().min(self.shift.len()).min(self.centres.len()));
+        check(ends.as_flattened(), 0, self.now.len().min(self.shift.len()).min(self.before.len()));
         // Otherwise the compiler keeps the ends in vectors, and takes them out one by one.
         let ends = std::hint::black_box(ends);
-        // SAFETY: the ends have just been checked. A record has eight numbers, and the others four.
+        // SAFETY: the ends have just been checked. A record has eight numbers, and a shift four.
         unsafe {
             Between {
-                centres: gather_between::<f64, 1>(self.centres.as_ptr().cast(), ends, simd),
+                centres: match size_of::<T>() == size_of::<f64>() {
+                    true => gather_between::<f64, 2>(self.before.as_ptr().cast(), ends, simd),
+                    false => gather_between::<f64, 1>(self.before.as_ptr().cast(), ends, simd),
+                },
                 motions: gather_between::<T, 2>(self.now.as_ptr().cast(), ends, simd),
                 reach: gather_between::<T, 1>(self.shift.as_ptr().cast(), ends, simd)[3],
             }

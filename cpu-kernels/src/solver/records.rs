@@ -27,20 +27,14 @@ pub(super) const RADIUS: usize = 7;
 #[repr(C, align(16))]
 pub(super) struct Shift<T>(pub [T; 4]);
 
-/// A grain's position at the start of the step, and its radius. A hole has NaN, and meets nothing.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(C, align(32))]
-pub(super) struct Centre([f64; 4]);
-
 #[derive(Clone, Debug, Default)]
 pub(super) struct Records<T> {
     /// With the impulses of the current substep as they stand.
     pub now: Vec<Record<T>>,
-    /// At the end of the substep before.
+    /// At the end of the substep before. Until the warm start its room serves for the grain's
+    /// [centre](Record::hold_centre).
     pub before: Vec<Record<T>>,
     pub shift: Vec<Shift<T>>,
-    /// Empty for a seam's copies and for anchors.
-    pub centres: Vec<Centre>,
     /// The shift of the surface spin; empty without general contacts.
     pub turn: Vec<Shift<T>>,
     /// The acceleration that the coolant adds to gravity; empty without one.
@@ -65,6 +59,13 @@ impl<T: Real> Record<T> {
             #[inline(always)]
             |part| T::of(parts[part]),
         ))
+    }
+
+    /// Begins with a position and a radius in double precision. A hole's is NaN, and meets nothing.
+    #[inline(always)]
+    fn hold_centre(&mut self, centre: [f64; 4]) {
+        let numbers: &[T] = bytemuck::cast_slice(&centre);
+        self.0[..numbers.len()].copy_from_slice(numbers);
     }
 
     /// Ends a substep. The next starts from the same impulses, which give the same change of
@@ -99,14 +100,12 @@ impl<T: Real> Records<T> {
 
     pub fn start(&mut self, bodies: &[Grain], reach: &[f32], turns: bool, simd: Simd) {
         self.resize(bodies.len(), turns);
-        make_room(&mut self.centres, bodies.len());
-        self.centres.resize(bodies.len(), Centre::default());
         let first = bodies.iter().find(|body| is_present(body));
         let (mass, radius) = first.map_or((0.0, 0.0), |body| (body.mass, body.radius));
         let tiles = (
             self.now.par_chunks_mut(TILE),
             self.shift.par_chunks_mut(TILE),
-            self.centres.par_chunks_mut(TILE),
+            self.before.par_chunks_mut(TILE),
             bodies.par_chunks(TILE),
             reach.par_chunks(TILE),
         );
@@ -121,7 +120,7 @@ impl<T: Real> Records<T> {
                         now[at] = Record::of(body);
                         shift[at] = Shift([T::ZERO, T::ZERO, T::ZERO, T::of(reach[at].into())]);
                         let size = if present { body.radius } else { f64::NAN };
-                        centres[at] = Centre([center.x, center.y, center.z, size]);
+                        centres[at].hold_centre([center.x, center.y, center.z, size]);
                         masses &= (body.mass == mass) | !present;
                         radii &= (body.radius == radius) | !present;
                         compiler_fence(Ordering::SeqCst);
