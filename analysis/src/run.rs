@@ -158,6 +158,16 @@ impl Run {
         self.stages.iter().find(|span| step <= span.last_step).or(self.stages.last())
     }
 
+    /// Whether its steps were replayed, and not simulated.
+    pub(crate) fn is_replay(&self, span: &StageSpan) -> bool {
+        self.names().replayed.contains(&span.stage)
+    }
+
+    /// The reactor days in which the bed is turned over once; NaN without a calendar.
+    pub(crate) fn turnover_days(&self) -> f64 {
+        if self.days > 0.0 { self.days * self.inventory / self.removed as f64 } else { f64::NAN }
+    }
+
     /// Whether the scene is other than a vessel of pebbles: it has shapes, parts or its own plots.
     pub(crate) fn is_rig(&self) -> bool {
         self.scene.shaped_kind().is_some() || self.scene.has("bodies") || self.scene.has("plots")

@@ -54,8 +54,21 @@ fn bodies(results: &Results, frame: usize, scale: f64, table: &mut Table) -> Res
 
 fn events(results: &Results, scale: f64, table: &mut Table) -> Result<()> {
     let names = results.names();
-    table
-        .row((["time", "event", "place", "id", "kind", "passes", "x", "y", "z", "day"], HISTORY))?;
+    let header = ["time", "event", "place", "id", "kind", "passes", "x", "y", "z", "day"];
+    // Only a run with a replay has the last column.
+    let marks = !names.replayed.is_empty();
+    table.row((header, HISTORY, Vec::from_iter(marks.then_some("replayed"))))?;
+    // When each stage ended.
+    let mut ends: Vec<(u32, f64)> = Vec::new();
+    results.visit_series(|row, _| {
+        ends.pop_if(|(stage, _)| *stage == row.stage);
+        ends.push((row.stage, row.time));
+        Ok(())
+    })?;
+    let is_replayed = |time: f64| {
+        let stage = ends.get(ends.partition_point(|&(_, end)| end < time)).or(ends.last());
+        u8::from(stage.is_some_and(|&(stage, _)| names.replayed.contains(&(stage as usize))))
+    };
     results.visit_events(|row| {
         let (event, place) = match row.event_kind().ok_or_else(unnamed)? {
             EventKind::Inlet => ("inlet", name(&names.inlets, row.place)?),
@@ -73,6 +86,7 @@ fn events(results: &Results, scale: f64, table: &mut Table) -> Result<()> {
             row.position.map(|x| x * scale),
             row.day,
             (row.residence, row.days, row.exposure, row.wear, row.burnup),
+            Vec::from_iter(marks.then(|| is_replayed(row.time))),
         ))
     })
 }

@@ -23,6 +23,9 @@ pub struct Summary {
     pub bodies: u64,
     pub inserted: u64,
     pub removed: u64,
+    /// Those of them whose exits were replayed.
+    #[serde(default)]
+    pub replayed: u64,
     pub discarded: u64,
     pub escaped: u64,
     pub waiting: u64,
@@ -53,6 +56,8 @@ pub struct Summary {
     pub warnings: Vec<String>,
     #[serde(default)]
     pub changes: Vec<Change>,
+    #[serde(default)]
+    pub draws: Vec<Draw>,
     pub backend: String,
     pub ranks: usize,
     pub threads: usize,
@@ -62,6 +67,19 @@ pub struct Summary {
     pub peak_memory_bytes: Vec<u64>,
     /// For each rank.
     pub traffic: Vec<Value>,
+}
+
+/// How fast an outlet drew in a simulated stage, from its first exit. Rates are in bodies a second.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Draw {
+    pub stage: String,
+    pub outlet: String,
+    pub asked: Option<f64>,
+    pub delivered: f64,
+    /// None until enough have left to tell.
+    pub inertial_number: Option<f64>,
+    /// The acceleration of a body in free flight there, m/s².
+    pub pull: f64,
 }
 
 /// A change of operation that a resume or a program has made.

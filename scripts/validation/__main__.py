@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from . import beverloo, cores, janssen, packing, porosity, rigs, soil, turnover, vehicle
+from . import beverloo, cores, janssen, packing, porosity, replay, rigs, soil, turnover, vehicle
 from .bench import Bench
 
 CHECKS = {
@@ -16,6 +16,11 @@ CHECKS = {
     "turnover-model": turnover.check_model,
     "turnover": turnover.check,
     "cores": cores.check,
+    "speed-up": replay.check_speed_up,
+    "replay": replay.check,
+    "equilibrium": replay.check_equilibrium,
+    "replay-cost": replay.check_cost,
+    "channels": replay.check_channels,
     "shear": soil.check_shear,
     "sinkage": soil.check_sinkage,
     "wheel": soil.check_wheel,

@@ -45,4 +45,5 @@ def judge(bench: Bench, core: str, folder: Path) -> None:
         f"{summary['threads']} threads, {sum(summary['peak_memory_bytes']) / 1e6:.0f} MB"
     )
     ok = lost == 0 and summary["removed"] == DRAWN and summary["max_overlap"] <= 0.01
-    bench.verdict(core, found, f"none lost, {DRAWN} drawn, under 0.01", ok)
+    ok &= not any("starved" in said or "speed-up" in said for said in summary["warnings"])
+    bench.verdict(core, found, f"none lost, {DRAWN} drawn, under 0.01, not too fast", ok)

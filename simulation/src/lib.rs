@@ -5,10 +5,13 @@ mod fill;
 #[cfg(test)]
 mod fixture;
 mod flow;
+mod histories;
 mod listed;
 mod obstacles;
+mod peak_load;
 mod periodic;
 mod random;
+mod replay;
 pub mod run;
 mod scales;
 mod simulation;

@@ -1,13 +1,15 @@
 //! A scene in motion.
 
 mod changes;
+mod fast_forward;
 
 pub use changes::Aim;
 
 use crate::arrays::{self, Change};
 use crate::flow::{Flow, Router, StepContext};
+use crate::replay::Replays;
 use crate::stage::{self, Progress, Status};
-use crate::{fill, listed, scales, stored};
+use crate::{fill, histories, listed, peak_load, scales, stored};
 use scree_core::backend::{Contact, Motion, Place, Quantity};
 use scree_core::geometry::Aabb;
 use scree_core::mechanism::{PartState, Readings};
@@ -45,6 +47,8 @@ struct Own {
     /// Whether the grains have [`Columns::FORCE`].
     #[serde(default)]
     forced: bool,
+    #[serde(default)]
+    replays: Replays,
 }
 
 impl Own {
@@ -115,6 +119,7 @@ impl Simulation {
         first.extend(
             placed.into_iter().skip(first.bodies.len()).map(|body| Entry::new(body, &firsts)),
         );
+        histories::give(&model, comm, &mut first)?;
         let mut state = Own { flow: Flow::new(&model), ..Own::default() };
         state.totals = state.flow.first_totals(count(comm, &first.bodies));
         for values in first.columns.chunks_mut(firsts.len()) {
@@ -142,6 +147,7 @@ impl Simulation {
         let (world, (aim, router, sequel)) = (world.clone(), Default::default());
         let mut this =
             Self { model, world, backend, halo, stepper, state, warnings, aim, router, sequel };
+        this.check_records(&this.model)?;
         this.load_burnups().map(|()| this)
     }
 
@@ -256,6 +262,13 @@ impl Simulation {
     /// The same with a step of at most `limit` seconds.
     pub fn advance_within(&mut self, limit: f64) -> Result<Advance> {
         self.take_up_operation()?;
+        match self.next_replay() {
+            Some((stage, recorded)) => self.fast_forward(&stage, recorded, limit),
+            None => self.simulate_and_record(limit),
+        }
+    }
+
+    fn simulate(&mut self, limit: f64) -> Result<Advance> {
         let Self { model, world, backend, halo, stepper, state, warnings, aim, router, sequel } =
             self;
         let (model, comm, backend) = (&**model, world.comm(), &mut **backend);
@@ -283,6 +296,9 @@ impl Simulation {
                 totals.bodies,
                 step.motion.bodies
             )));
+        }
+        if model.fuel.peak_load {
+            peak_load::note(backend.storage_mut(), model.columns.0.len() - 1, comm)?;
         }
         progress.tick(stage, step.duration, totals.day);
         totals.steps += 1;

@@ -76,6 +76,8 @@ impl Span {
             open_ended: open_ended && !matches!(self, Self::Stage | Self::AllStages),
             counts_removals: matches!(self, Self::Removed(_) | Self::Days(_)),
             day: if let Self::Days(days) = self { Some(start.day + days) } else { None },
+            time: if let Self::Seconds(seconds) = self { Some(start.time + seconds) } else { None },
+            removed: if let Self::Removed(n) = self { start.removed.checked_add(n) } else { None },
         }
     }
 

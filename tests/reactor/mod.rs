@@ -2,8 +2,11 @@
 
 mod beds;
 mod coolant;
+mod fast_forward;
 mod fuel;
+mod histories;
 mod operation;
+mod pace;
 mod routes;
 mod walls;
 

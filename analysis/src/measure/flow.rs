@@ -29,6 +29,8 @@ struct Visits {
     travel: [f64; 2],
     /// m³ s.
     solid: f64,
+    /// N m.
+    wear: f64,
 }
 
 pub struct Flow {
@@ -73,10 +75,12 @@ pub struct Channel {
 }
 
 impl Flow {
-    /// None unless two frames in a row lie in stages that discharge.
+    /// None unless two frames in a row lie in simulated stages that discharge.
     pub fn of(run: &Run) -> Result<Option<Self>> {
         let frames = run.frames();
-        let discharges = |step: u64| run.span_of(step).is_some_and(|span| span.removed > 0);
+        let discharges = |step: u64| {
+            run.span_of(step).is_some_and(|span| span.removed > 0 && !run.is_replay(span))
+        };
         let left_before = |frame: usize| run.removed_by[frame] - run.removed_by[frame - 1];
         let usable = |&frame: &usize| {
             // Once half the bed has gone, straight lines between two frames mean nothing.
@@ -147,6 +151,7 @@ impl Flow {
             let visits = &mut self.cells[cell];
             visits.seconds += seconds;
             visits.travel = [visits.travel[0] + r1 - r0, visits.travel[1] + z1 - z0];
+            visits.wear += to.wear - from.wear;
             visits.solid += seconds * 4.0 / 3.0 * PI * to.radius.powi(3);
             self.presence[shell(cell / grid.columns, 0.5 * (r0 + r1))] += seconds;
         }
@@ -161,6 +166,22 @@ impl Flow {
     pub fn velocity(&self, cell: usize) -> [f64; 2] {
         let Visits { seconds, travel, .. } = self.cells[cell];
         travel.map(|way| if self.packing(cell) > 0.15 { way / seconds } else { f64::NAN })
+    }
+
+    /// Of that velocity.
+    pub fn speed(&self, cell: usize) -> f64 {
+        let [outward, upward] = self.velocity(cell);
+        outward.hypot(upward)
+    }
+
+    /// The mean number in a cell.
+    pub fn grains(&self, cell: usize) -> f64 {
+        self.cells[cell].seconds / self.seconds
+    }
+
+    /// What they have worn there, N m.
+    pub fn wear(&self, cell: usize) -> f64 {
+        self.cells[cell].wear
     }
 
     /// The time average, counting each grain where its centre is.

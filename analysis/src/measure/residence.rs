@@ -99,6 +99,8 @@ pub struct Residence {
     /// With each band's least and greatest radius, m.
     pub by_radius: Vec<([f64; 2], Passes)>,
     pub by_kind: Vec<Passes>,
+    /// Those that began in a simulated stage, and those that began in a replayed one.
+    pub by_method: [Passes; 2],
     /// The time until the grains that the run began with first left.
     pub first_bed: Passes,
 }
@@ -108,6 +110,7 @@ struct Entry {
     removed: u64,
     band: usize,
     kind: usize,
+    is_replayed: bool,
 }
 
 impl Residence {
@@ -138,7 +141,10 @@ impl Residence {
             }
             if kind == EventKind::Inlet {
                 let band = (1..BANDS).filter(|&band| radial(event.position) > edge(band)).count();
-                let entry = Entry { removed: watch.removed, band, kind: event.kind as usize };
+                let span = run.stages.get(run.stages.partition_point(|it| it.end < event.time));
+                let is_replayed = span.is_some_and(|span| run.is_replay(span));
+                let entry =
+                    Entry { removed: watch.removed, band, kind: event.kind as usize, is_replayed };
                 watch.inside.insert(event.id, entry);
             } else {
                 watch.leave(event.id, kind == EventKind::Outlet);
@@ -183,8 +189,10 @@ impl Watch {
     }
 
     fn count(&mut self, entry: &Entry, ended: bool) {
-        let Residence { all, by_radius, by_kind, .. } = &mut self.residence;
-        let groups = [all, &mut by_radius[entry.band].1].into_iter();
+        let Residence { all, by_radius, by_kind, by_method, .. } = &mut self.residence;
+        let groups =
+            [all, &mut by_radius[entry.band].1, &mut by_method[usize::from(entry.is_replayed)]]
+                .into_iter();
         for passes in groups.chain(by_kind.get_mut(entry.kind)) {
             passes.add((self.removed - entry.removed) as f64 / self.inventory, ended);
         }

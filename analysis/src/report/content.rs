@@ -112,7 +112,7 @@ pub struct Comparison<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    pub fn all(reports: &'a [Report]) -> impl Iterator<Item = Self> {
+    pub fn all(reports: &[&'a Report]) -> impl Iterator<Item = Self> {
         reports[0].sections.iter().enumerate().map(|(at, common)| Self {
             common,
             runs: reports.iter().map(|run| (run.name.as_str(), &run.sections[at])).collect(),

@@ -13,9 +13,11 @@ const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inlin
 /// A scene's value is cut short after this many letters.
 const LONGEST_VALUE: usize = 120;
 
-pub fn page(reports: &[Report]) -> Markup {
+/// The `statistics` of pooled runs stand beside the runs.
+pub fn page(reports: &[Report], statistics: &[&Report]) -> Markup {
     let names: Vec<&str> = reports.iter().map(|report| report.name.as_str()).collect();
-    let (left_out, kept): (Vec<_>, Vec<_>) = Comparison::all(reports)
+    let columns = Vec::from_iter(reports.iter().chain(statistics.iter().copied()));
+    let (left_out, kept): (Vec<_>, Vec<_>) = Comparison::all(&columns)
         .partition(|all| all.runs.iter().all(|(_, section)| section.left_out.is_some()));
     let reasons =
         left_out.iter().map(|all| row(Some(all.common.title), [&all.common.left_out.into()]));
@@ -33,7 +35,7 @@ pub fn page(reports: &[Report]) -> Markup {
                 h1 { (names.join(", ")) }
                 nav { @for it in &kept { a href={ "#" (it.common.key) } { (it.common.title) } } }
                 (table("Where the scenes differ", &headings, differences(reports)))
-                @for all in &kept { (section(all, &names)) }
+                @for all in &kept { (section(all)) }
                 (table("Left out", &["section", "why"], reasons))
                 footer { "Scree " (VERSION) ". Units are SI unless stated." }
             }
@@ -46,8 +48,8 @@ pub fn is_page(start: &str) -> bool {
     start.contains(&format!("{TITLE_END}</title>"))
 }
 
-fn section(all: &Comparison, names: &[&str]) -> Markup {
-    let (Comparison { common, runs }, several) = (all, names.len() > 1);
+fn section(all @ Comparison { common, runs }: &Comparison) -> Markup {
+    let (names, several) = (Vec::from_iter(runs.iter().map(|(name, _)| *name)), runs.len() > 1);
     let known = all.facts().filter(|(_, values)| !values.iter().all(|value| value.is_null()));
     let facts = known.map(|(fact, values)| row(Some(&fact.label), values));
     html! {
@@ -58,7 +60,7 @@ fn section(all: &Comparison, names: &[&str]) -> Markup {
                 @for note in &section.notes { p.note { @if several { b { (name) } ": " } (note) } }
             }
             div.row {
-                (table("", &if several { [&[""], names].concat() } else { Vec::new() }, facts))
+                (table("", &if several { [&[""], &names[..]].concat() } else { Vec::new() }, facts))
                 @for one in &common.tables {
                     @let Some(caption) = one.caption else { continue };
                     @let run = several.then(|| "run".into());

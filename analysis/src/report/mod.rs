@@ -5,6 +5,7 @@ mod content;
 mod html;
 mod numbers;
 mod picture;
+mod pooled;
 mod sections;
 mod snapshot;
 mod svg;
@@ -51,7 +52,10 @@ pub fn write(dirs: &[PathBuf], options: Options, output: Option<&Path>) -> Resul
 
     let (json, facts) = (page.with_extension("json"), page.with_extension("csv"));
     let folder = page.with_file_name(format!("{}-tables", stem.display()));
-    let (sections, mut tables) = (Vec::from_iter(Comparison::all(&reports)), Vec::new());
+    let (pools, runs) = (pooled::pools(&reports), Vec::from_iter(&reports));
+    let statistics = Vec::from_iter(pools.iter().flat_map(|pool| [&pool.mean, &pool.deviation]));
+    let pooled = (!pools.is_empty()).then(|| folder.join("pooled.csv"));
+    let (sections, mut tables) = (Vec::from_iter(Comparison::all(&runs)), Vec::new());
     for all in &sections {
         for table in &all.common.tables {
             let path = folder.join(format!("{}-{}.csv", all.common.key, table.key));
@@ -60,15 +64,18 @@ pub fn write(dirs: &[PathBuf], options: Options, output: Option<&Path>) -> Resul
         }
     }
     claim(&json, numbers::is_json)?;
-    claim(&facts, numbers::is_facts)?;
+    pooled.iter().chain([&facts]).try_for_each(|path| claim(path, numbers::is_facts))?;
     if output.is_none() {
         claim(&page, html::is_page)?;
     }
 
-    deliver(&beside, &page, |sink| sink.line(html::page(&reports).into_string()))?;
-    deliver(&beside, &json, |sink| sink.line(numbers::json(&reports)))?;
-    deliver(&beside, &facts, |sink| sink.table(|csv| numbers::facts(&reports, csv)))?;
+    deliver(&beside, &page, |sink| sink.line(html::page(&reports, &statistics).into_string()))?;
+    deliver(&beside, &json, |sink| sink.line(numbers::json(&reports, &pools)))?;
+    deliver(&beside, &facts, |sink| sink.table(|csv| numbers::facts(&runs, csv)))?;
     make_folder(&folder)?;
+    if let Some(path) = pooled {
+        deliver(&beside, &path, |sink| sink.table(|csv| numbers::facts(&statistics, csv)))?;
+    }
     for (path, all, table) in tables {
         deliver(&beside, &path, |sink| sink.table(|csv| numbers::table(all, table, csv)))?;
     }

@@ -1,6 +1,7 @@
 //! A report's numbers as JSON and CSV, and how each of those files is known again by its start.
 
 use super::content::{Cell, Comparison, Report, Section, Table};
+use super::pooled::Pool;
 use scree_core::Result;
 use scree_formats::output::{self, as_text};
 use scree_formats::results::VERSION;
@@ -12,14 +13,25 @@ const FORMAT: u32 = 1;
 const FACT_COLUMNS: [&str; 3] = ["section", "quantity", "meaning"];
 
 /// One run's sections stand at the top level; several runs' in a list.
-pub fn json(reports: &[Report]) -> Value {
+pub fn json(reports: &[Report], pools: &[Pool]) -> Value {
     let entries = |report: &Report| {
         let sections = report.sections.iter().map(|section| (section.key, object(section)));
         Vec::from_iter([("name", json!(report.name))].into_iter().chain(sections))
     };
     let runs = match reports {
         [only] => entries(only),
-        _ => vec![("runs", reports.iter().map(entries).map(Value::from_iter).collect())],
+        _ => {
+            let whole = |report| Value::from_iter(entries(report));
+            let pool = |it: &Pool| {
+                let [mean, deviation] =
+                    [&it.mean, &it.deviation].map(|it| Value::from_iter(entries(it)));
+                json!({ "runs": it.runs, "mean": mean, "standard_deviation": deviation })
+            };
+            vec![
+                ("runs", reports.iter().map(whole).collect()),
+                ("pooled", pools.iter().map(pool).collect()),
+            ]
+        }
     };
     [("format", json!(FORMAT)), ("version", json!(VERSION))].into_iter().chain(runs).collect()
 }
@@ -45,7 +57,7 @@ fn fields<'a>(cells: impl IntoIterator<Item = &'a Cell>) -> Vec<Cell> {
 }
 
 /// A row for each fact, and a column for each run.
-pub fn facts(reports: &[Report], csv: &mut output::Table) -> Result<()> {
+pub fn facts(reports: &[&Report], csv: &mut output::Table) -> Result<()> {
     let names: Vec<_> = reports.iter().map(|report| as_text(&report.name)).collect();
     csv.row((FACT_COLUMNS, names))?;
     for all in Comparison::all(reports) {

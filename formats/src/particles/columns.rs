@@ -2,6 +2,7 @@
 
 use crate::heading;
 use crate::units::Quantity;
+use scree_core::model::{Columns, HistoryPart};
 
 /// The choices of a scene's `units`, with how many of each make a metre.
 pub(crate) const UNITS: [(&str, f64); 3] = [("m", 1.0), ("cm", 100.0), ("mm", 1000.0)];
@@ -18,6 +19,7 @@ pub(crate) enum Column {
     Orientation(usize),
     Radius,
     Diameter,
+    History(HistoryPart),
     Skip,
 }
 
@@ -45,7 +47,7 @@ impl Column {
     ];
 
     pub(crate) fn name(self) -> &'static str {
-        Self::NAMED.iter().find(|(_, column)| *column == self).map_or("", |(name, _)| name)
+        Self::NAMED.iter().find(|(_, column)| *column == self).map_or("history", |(name, _)| name)
     }
 
     /// From a header's name in lower case, as other programs write it too.
@@ -84,6 +86,7 @@ impl Column {
             Self::Position(_) | Self::Radius | Self::Diameter => Quantity::Length,
             Self::Velocity(_) => Quantity::Speed,
             Self::Spin(_) => Quantity::Spin,
+            Self::History(HistoryPart::Column(Columns::RESIDENCE)) => Quantity::Time,
             _ => Quantity::Any,
         }
     }
@@ -115,7 +118,10 @@ impl Heading {
 pub(crate) fn fault(columns: &[Column]) -> Option<String> {
     for (index, column) in columns.iter().enumerate() {
         if *column != Column::Skip && columns[..index].contains(column) {
-            return Some(format!("two columns give `{}`", column.name()));
+            return Some(match column {
+                Column::History(_) => format!("column {} repeats an earlier one", index + 1),
+                _ => format!("two columns give `{}`", column.name()),
+            });
         }
     }
     for vector in [Column::Position, Column::Velocity, Column::Spin] {

@@ -4,7 +4,7 @@ use super::columns::{self, Column, Heading};
 use super::lammps::{self, Block};
 use super::options::Options;
 use super::preamble::{Header, Line, Preamble};
-use super::unnamed;
+use super::{histories, unnamed};
 use crate::cells::Separator;
 use crate::heading;
 use crate::limits::LONGEST_PREAMBLE;
@@ -46,6 +46,10 @@ impl Layout {
             }
             None => Self::of_plain_file(path, &source, options)?,
         };
+        if options.columns.is_none() {
+            histories::recognise(&mut layout.columns, &headings, options)
+                .map_err(|fault| at(&source, line).error(format!("{fault}; {NAME_THEM}")))?;
+        }
         layout.set_units(&headings, options).map_err(|fault| at(&source, line).error(fault))?;
         layout.set_axes(&headings, options, &source)?;
         let names = headings.iter().map(|heading| heading.text.as_str()).enumerate();

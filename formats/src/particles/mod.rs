@@ -1,6 +1,7 @@
 //! Particle files: CSV, plain columns and those of LAMMPS, read as a stream so that no rank holds the bed.
 
 mod columns;
+mod histories;
 mod lammps;
 mod layout;
 mod options;
@@ -17,7 +18,7 @@ pub(crate) use options::{Frame, Options};
 use crate::text::{at, quoted, suggestion};
 use layout::Layout;
 use rows::PassedOver;
-use scree_core::model::{BodyList, ListedBody};
+use scree_core::model::{BodyList, HistoryPart, ListedBody};
 use scree_core::{Error, Result};
 use sizes::Sizes;
 use std::collections::BTreeSet;
@@ -107,7 +108,7 @@ impl BodyList for ParticleFile {
 
     fn visit(&self, each: &mut dyn FnMut(ListedBody)) -> Result<()> {
         let (mut hash, mut sizes) = (Xxh3::new(), Sizes::NONE);
-        let passed_over = rows::visit(&self.path, &self.layout, &self.options, &mut |body| {
+        let passed_over = rows::visit(&self.path, &self.layout, &self.options, &mut |body, _| {
             hash.update(&body.id.to_le_bytes());
             let vectors = body.position.iter().chain(&body.velocity).chain(&body.spin);
             vectors.chain([&body.radius]).for_each(|value| hash.update(&value.to_le_bytes()));
@@ -128,5 +129,15 @@ impl BodyList for ParticleFile {
             )));
         }
         Ok(())
+    }
+
+    fn visit_histories(&self, each: &mut dyn FnMut(u64, HistoryPart, f64)) -> Result<()> {
+        if !self.layout.columns.iter().any(|column| matches!(column, Column::History(_))) {
+            return Ok(());
+        }
+        let read = rows::visit(&self.path, &self.layout, &self.options, &mut |body, history| {
+            history.iter().for_each(|&(part, value)| each(body.id, part, value));
+        });
+        read.map(drop)
     }
 }

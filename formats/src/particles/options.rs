@@ -1,11 +1,14 @@
 //! What a scene says about a particle file.
 
 use super::columns::Column;
+use scree_core::model::HistoryPart;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Options {
     /// Replaces the header.
     pub columns: Option<Vec<Column>>,
+    /// The names of the columns that would give the bodies a history.
+    pub histories: Vec<(String, HistoryPart)>,
     /// How many of the file's length unit make a metre.
     pub per_metre: Option<f64>,
     /// For a file without radii, m.

@@ -1,17 +1,17 @@
 //! The rows of a particle file as bodies.
 
 use super::columns::Column;
-use super::lammps;
 use super::layout::Layout;
 use super::options::Options;
 use super::preamble::is_marked_row;
+use super::{histories, lammps};
 use crate::cells::{self, DecimalMarks, Separator};
 use crate::limits::{LARGEST_NUMBER, PARTICLES, RADII};
 use crate::output::as_text;
 use crate::text::{self, Lines, at, quoted};
 use crate::units::Quantity;
 use nalgebra::{Quaternion, UnitQuaternion};
-use scree_core::model::ListedBody;
+use scree_core::model::{HistoryPart, ListedBody};
 use scree_core::{Result, Vec3};
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -30,12 +30,15 @@ pub(super) struct PassedOver {
     pub kinds: BTreeSet<String>,
 }
 
+/// What a row says that its body has been through.
+type History = [(HistoryPart, f64)];
+
 /// Calls `each` for every body that is wanted.
 pub(super) fn visit(
     path: &Path,
     layout: &Layout,
     options: &Options,
-    each: &mut dyn FnMut(ListedBody),
+    each: &mut dyn FnMut(ListedBody, &History),
 ) -> Result<PassedOver> {
     let source = path.display().to_string();
     let mut lines = Lines::open(path, PARTICLES)?;
@@ -80,7 +83,9 @@ pub(super) fn visit(
             spin: Vec3::zeros(),
             orientation: [1.0, 0.0, 0.0, 0.0],
         };
-        let wanted = read_row(text, layout, options, &mut marks, &mut passed_over.kinds, &mut body)
+        let mut history = Vec::new();
+        let row = (&mut body, &mut history);
+        let wanted = read_row(text, layout, options, &mut marks, &mut passed_over.kinds, row)
             .map_err(|fault| at(&source, line).error(fault))?;
         for (axis, ends) in block.into_iter().flat_map(|block| block.scaled_to).enumerate() {
             if let Some([min, max]) = ends {
@@ -97,7 +102,7 @@ pub(super) fn visit(
             passed_over.absent += 1;
         } else if wanted {
             next_id += 1;
-            each(body);
+            each(body, &history);
         }
     }
     if let Some((count, line)) = block.and_then(|block| block.count).filter(|said| said.0 != rows) {
@@ -109,14 +114,14 @@ pub(super) fn visit(
     marks.check(layout.separator, &source).map(|()| passed_over)
 }
 
-/// Fills in `body`, and tells whether the row is of the wanted kind.
+/// Fills in `body` and its `history`, and tells whether the row is of the wanted kind.
 fn read_row(
     text: &str,
     layout: &Layout,
     options: &Options,
     marks: &mut DecimalMarks,
     kinds: &mut BTreeSet<String>,
-    body: &mut ListedBody,
+    (body, history): (&mut ListedBody, &mut Vec<(HistoryPart, f64)>),
 ) -> std::result::Result<bool, String> {
     let is_label = |at: usize| layout.columns.get(at).is_some_and(|it| it.is_label());
     let cells = layout.separator.split_with_labels(text, is_label);
@@ -164,7 +169,15 @@ fn read_row(
             Column::Orientation(part) if options.shaped || layout.body_axes => {
                 body.orientation[part] = value()?
             }
-            Column::Orientation(_) | Column::Skip => {}
+            Column::Orientation(_) | Column::History(_) | Column::Skip => {}
+        }
+    }
+    if wanted && body.radius != 0.0 {
+        for ((cell, column), per_si) in cells.iter().zip(&layout.columns).zip(&layout.per_si) {
+            if let &Column::History(part) = column {
+                history.push((part, histories::value(cell, part, options)? / per_si));
+                marks.note(cell, body.line)?;
+            }
         }
     }
     // One that is of unit length to rounding keeps its bits, so that an export reads back exactly.

@@ -129,6 +129,9 @@ pub struct Names {
     /// The columns beyond the standard ones.
     #[serde(default)]
     pub fields: Vec<String>,
+    /// The indices of the stages that replay another.
+    #[serde(default)]
+    pub replayed: Vec<usize>,
 }
 
 impl Names {
@@ -145,6 +148,9 @@ impl Names {
             walls: model.walls.iter().map(|wall| wall.name.clone()).collect(),
             inlets: model.inlets.iter().map(|inlet| inlet.name.clone()).collect(),
             outlets: model.outlets.iter().map(|outlet| outlet.name.clone()).collect(),
+            replayed: (0..model.stages.len())
+                .filter(|&at| model.stages[at].fast_forward.is_some())
+                .collect(),
             stages: model.stages.iter().map(|stage| stage.name.clone()).collect(),
         }
     }

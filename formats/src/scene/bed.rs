@@ -189,6 +189,11 @@ impl StoredBed for Bed {
         self.head.content.state.totals.day
     }
 
+    fn drawn(&self) -> u64 {
+        let State { totals, rest, .. } = &self.head.content.state;
+        totals.removed.saturating_sub(rest["replays"]["removed"].as_u64().unwrap_or(0))
+    }
+
     fn waiting(&self, inlet: usize) -> (Snapshot, Vec<f64>) {
         let mut ready = Vec::new();
         let mut all = Snapshot { names: self.columns.names(), ..Snapshot::default() };

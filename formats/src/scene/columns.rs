@@ -10,7 +10,20 @@ const TAKEN: &str = "id kind passes radius mass position velocity spin orientati
 /// Each adds eight bytes to every grain and ghost.
 const MOST: usize = 64;
 
+/// With [`Columns::PEAK_LOAD`] as the last, if the scene asks for it.
 pub(super) fn read(root: &Fields) -> Result<Columns> {
+    let (columns, name) = (own(root)?, Columns::PEAK_LOAD);
+    let asked = root.get("fuel").and_then(|fuel| fuel.any_table().ok()?.get(name));
+    match asked {
+        Some(item) if item.flag()? => match columns.names().iter().any(|own| own == name) {
+            true => Err(item.error("adds a field that [fields] has already; rename that")),
+            false => Ok(columns.and(&[name])),
+        },
+        _ => Ok(columns),
+    }
+}
+
+fn own(root: &Fields) -> Result<Columns> {
     let mut columns = Columns::default();
     let Some(table) = root.get("fields") else { return Ok(columns) };
     let fields = table.any_table()?;

@@ -16,7 +16,7 @@ pub(super) const NO_CALENDAR: &str = "counts in reactor days; set `pebbles_per_d
 
 pub(super) fn read(root: &Fields, folder: &Path) -> Result<Fuel> {
     let Some(item) = root.get("fuel") else { return Ok(Fuel::default()) };
-    let fields = item.table(&["pebbles_per_day", "exposure", "wear", "burnup"])?;
+    let fields = item.table(&["pebbles_per_day", "exposure", "wear", "peak_load", "burnup"])?;
     let pebbles_per_day =
         fields.optional("pebbles_per_day", |item| item.within(1e-6..=1e15, ""))?;
     // Without an outlet, days pass only in the stages that wait for them.
@@ -28,6 +28,7 @@ pub(super) fn read(root: &Fields, folder: &Path) -> Result<Fuel> {
         exposure: fields
             .optional("exposure", |item| grids::read(item, Any, 0.0..=LARGEST_NUMBER, folder))?,
         wear: fields.or("wear", false, |item| item.flag())?,
+        peak_load: fields.optional("peak_load", Item::flag)?.unwrap_or(false),
         burnups: fields.optional("burnup", |item| burnups(item, folder))?,
     })
 }

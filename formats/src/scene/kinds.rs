@@ -7,8 +7,8 @@ use super::grains::{self, Grain};
 use super::groups::{self, Groups};
 use super::ids::Ids;
 use super::listed::Listing;
-use super::materials;
 use super::regions::{self, Regions};
+use super::{columns, histories, materials};
 use crate::limits::MOST_BODIES;
 use crate::text::quoted;
 use scree_core::geometry::Aabb;
@@ -61,7 +61,7 @@ impl Kinds {
         };
         let tables = root.named("particles")?;
         let mut stored = bed.map(|bed| kinds.stored(root, bed)).transpose()?.unwrap_or_default();
-        let groups = Groups::read(root)?;
+        let (groups, parts) = (Groups::read(root)?, histories::parts(&columns::read(root)?));
         for (name, fields) in &tables {
             let way = placement_key(fields)?;
             let grain = Grain::read(fields, folder)?;
@@ -87,7 +87,7 @@ impl Kinds {
                         .for_each(|&radius| kinds.extremes.include(radius, grain.shape.as_deref()));
                     stored.placement
                 }
-                (_, Some("file")) => kinds.listing(&grain).file(fields, folder)?,
+                (_, Some("file")) => kinds.listing(&grain).file(fields, &parts, folder)?,
                 (_, Some("positions")) => kinds.listing(&grain).positions(fields)?,
                 (_, Some(_)) => kinds.fill(fields, &grain, regions)?,
                 (_, None) => Placement::None,
@@ -104,6 +104,7 @@ impl Kinds {
                 shape,
                 filter: groups.of(fields)?,
                 first_id,
+                history: histories::read(fields, &parts, &placement, folder)?,
                 placement,
             });
             if filled {
@@ -205,7 +206,7 @@ impl Kinds {
 /// Checks a kind's keys, and tells which of [`PLACEMENTS`] it uses.
 fn placement_key(fields: &Fields) -> Result<Option<&'static str>> {
     let keys = PLACEMENTS.iter().flat_map(|(key, companions)| [key].into_iter().chain(*companions));
-    let own = [&["material"], &grains::keys(fields)?[..], &groups::KEYS].concat();
+    let own = [&["material", "history"], &grains::keys(fields)?[..], &groups::KEYS].concat();
     fields.allow(&keys.copied().chain(own).collect::<Vec<_>>())?;
     let chosen = PLACEMENTS.iter().map(|(key, _)| *key).find(|key| fields.get(key).is_some());
     for (key, companions) in PLACEMENTS.iter().filter(|(key, _)| Some(*key) != chosen) {

@@ -8,7 +8,7 @@ use super::solids;
 use crate::limits::MOST_BODIES;
 use crate::particles::{self, Column, Frame, ParticleFile, UNITS};
 use scree_core::geometry::Aabb;
-use scree_core::model::{BodyList, Kind, ListedBody, Placement};
+use scree_core::model::{BodyList, HistoryPart, Kind, ListedBody, Placement};
 use scree_core::{Result, Vec3};
 use std::path::Path;
 use std::sync::Arc;
@@ -50,9 +50,15 @@ impl Listing<'_> {
         self.count(Arc::new(WrittenList { source: item.origin().source, bodies }), false)
     }
 
-    pub(super) fn file(&mut self, fields: &Fields, folder: &Path) -> Result<Placement> {
+    pub(super) fn file(
+        &mut self,
+        fields: &Fields,
+        parts: &[(String, HistoryPart)],
+        folder: &Path,
+    ) -> Result<Placement> {
         let options = particles::Options {
-            columns: fields.optional("columns", columns)?,
+            columns: fields.optional("columns", |item| columns(item, parts))?,
+            histories: parts.to_vec(),
             per_metre: fields.optional("units", |item| item.choice("unit", &UNITS))?,
             radius: self.grain.radius.filter(|_| self.grain.sizes.is_none()),
             shaped: self.grain.shape.is_some(),
@@ -163,10 +169,12 @@ fn frame(item: &Item) -> Result<Frame> {
     }
 }
 
-fn columns(item: &Item) -> Result<Vec<Column>> {
+fn columns(item: &Item, parts: &[(String, HistoryPart)]) -> Result<Vec<Column>> {
     let names = item.list("a list of names, as in [\"x\", \"y\", \"z\", \"radius\"]")?;
+    let histories = parts.iter().map(|(name, part)| (name.as_str(), Column::History(*part)));
+    let known = Vec::from_iter(Column::NAMED.into_iter().chain(histories));
     let columns: Vec<_> =
-        names.iter().map(|name| name.choice("column", &Column::NAMED)).collect::<Result<_>>()?;
+        names.iter().map(|name| name.choice("column", &known)).collect::<Result<_>>()?;
     match particles::fault_of_columns(&columns) {
         Some(fault) => Err(item.error(format!("will not do: {fault}; name each column once"))),
         None => Ok(columns),

@@ -2,13 +2,14 @@
 
 use super::fields::{Fields, Item};
 use super::regions::{self, Regions};
+use super::replays;
 use crate::limits::MOST_BODIES;
 use crate::text::quoted;
 use scree_core::mechanism::{Mechanism, Switches};
 use scree_core::model::{Gauge, Kind, Outlet, Stage, Until};
 use scree_core::{Model, Result};
 
-const KEYS: [&str; 5] = ["name", "duration", "until", "without", "set"];
+const KEYS: [&str; 6] = ["name", "duration", "until", "without", "set", "fast_forward"];
 
 /// Reads the stages of a model that has everything else. Their `set` is left to [`super::operation`].
 pub(super) fn read(root: &Fields, model: &Model, regions: &Regions) -> Result<Vec<Stage>> {
@@ -16,9 +17,14 @@ pub(super) fn read(root: &Fields, model: &Model, regions: &Regions) -> Result<Ve
     if tables.is_empty() {
         return Err(root.item.error("has no stages; add [[stages]] with a `duration` in seconds"));
     }
-    let mut stages = Vec::new();
+    let mut stages: Vec<Stage> = Vec::new();
     for (index, fields) in tables.iter().enumerate() {
-        let stage = stage(fields, index, model, regions)?;
+        let recorded =
+            fields.optional("fast_forward", |it| replays::recorded(it, &stages, model))?;
+        let without = recorded.map_or(Ok(Vec::new()), |at| replays::without(&tables[at]))?;
+        let stage =
+            Stage { fast_forward: recorded, ..stage(fields, index, without, model, regions)? };
+        recorded.map_or(Ok(()), |at| replays::check(fields, &stage, &stages[at]))?;
         super::joints::check_motors(&model.mechanism, &stage.mechanism, &stage.name)?;
         stages.push(stage);
     }
@@ -59,7 +65,14 @@ impl Ends {
     }
 }
 
-fn stage(fields: &Fields, index: usize, model: &Model, regions: &Regions) -> Result<Stage> {
+/// `without` is the default for that key.
+fn stage(
+    fields: &Fields,
+    index: usize,
+    without: Vec<String>,
+    model: &Model,
+    regions: &Regions,
+) -> Result<Stage> {
     let walls = model.walls.iter().map(|wall| wall.name.as_str());
     let inlets = model.inlets.iter().map(|inlet| inlet.name.as_str());
     let outlets = model.outlets.iter().map(|outlet| outlet.name.as_str());
@@ -75,7 +88,7 @@ fn stage(fields: &Fields, index: usize, model: &Model, regions: &Regions) -> Res
         false => "wall, inlet, outlet, motion, body, joint, motor or load",
     };
     let mut on = vec![true; names.len()];
-    fields.or("without", Vec::<String>::new(), |list| {
+    fields.or("without", without, |list| {
         for item in list.list("a list of names, as in [\"plug\"]")? {
             let found = item.one_of(things, names.iter().copied())?;
             if names[found + 1..].contains(&names[found]) {
@@ -112,6 +125,7 @@ fn stage(fields: &Fields, index: usize, model: &Model, regions: &Regions) -> Res
         mechanism: model.mechanism.completed(Switches { parts, joints, motors, loads }),
         gauge,
         operation: None,
+        fast_forward: None,
     })
 }
 

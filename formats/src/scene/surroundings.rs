@@ -74,6 +74,12 @@ impl Surroundings {
         number_at(&self.scene, path.iter().copied())
     }
 
+    /// Whether the value under a path of keys is `true`.
+    pub fn is_set(&self, path: &[&str]) -> bool {
+        let top = path.first().and_then(|&key| self.scene.get(key));
+        path.iter().skip(1).fold(top, |value, &key| value?.get(key)) == Some(&Value::Boolean(true))
+    }
+
     /// That of a kind's material, kg/m³.
     pub fn density(&self, kind: &str) -> Option<f64> {
         let material = self.scene.get("particles")?.get(kind)?.get("material")?.as_str()?;

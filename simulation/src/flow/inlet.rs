@@ -10,7 +10,7 @@ use crate::{periodic, random};
 use rand::RngExt;
 use scree_core::backend::Place;
 use scree_core::geometry::Aabb;
-use scree_core::model::{Columns, Inlet};
+use scree_core::model::{Columns, Feed, Inlet};
 use scree_core::record::Totals;
 use scree_core::state::{Entry, QueuedGrain};
 use scree_core::{Grain, Model, Result, Snapshot, Vec3};
@@ -22,6 +22,9 @@ const MOST_TRIES: usize = 1 << 18;
 
 /// The places that it tries for each body, if the inlet is large enough to make that worthwhile.
 const TRIES_EACH: usize = 16;
+
+/// The most fresh bodies that wait while a replay has no place of their size.
+const DRAWN_AHEAD: usize = 256;
 
 /// The state of one inlet.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -166,6 +169,31 @@ impl Queue {
         let crowded = self.overdue > 0 && !meant;
         self.crowded_for = if crowded { self.crowded_for + context.duration } else { 0.0 };
         Ok(entered)
+    }
+
+    /// Takes the first body that `fits` and may enter now. Only with the inlet's `feed` may that be a
+    /// fresh one, of which a few are drawn ahead.
+    pub fn take(
+        &mut self,
+        model: &Model,
+        feed: Option<&Feed>,
+        now: &Totals,
+        fits: impl Fn(&QueuedGrain) -> bool,
+    ) -> Option<QueuedGrain> {
+        self.overdue = 0;
+        if let Some(at) = self.returned.iter().take(self.ready(now.day)).position(&fits) {
+            return self.returned.remove(at);
+        }
+        let Feed { mix, count } = feed?;
+        while !self.fresh.iter().any(&fits)
+            && self.fresh.len() < DRAWN_AHEAD
+            && count.is_none_or(|count| self.drawn < count)
+        {
+            let body = self.counter.draw(model, mix, now)?;
+            self.drawn += 1;
+            self.fresh.push_back(QueuedGrain::new(None, Entry::new(body, &model.columns.firsts())));
+        }
+        self.fresh.remove(self.fresh.iter().position(fits)?)
     }
 
     /// Takes the first `count` bodies of the supply, returned ones before fresh ones.

@@ -10,10 +10,12 @@ mod outlet;
 mod routing;
 #[cfg(test)]
 mod tests;
+mod turnstile;
 
 pub use context::StepContext;
 pub use fuel::{expose_until, has_come, removals_until};
 pub use routing::{Choice, Router};
+pub use turnstile::Turnstile;
 
 use crate::periodic;
 use fuel::Calendar;

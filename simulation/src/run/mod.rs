@@ -11,6 +11,7 @@ mod hardware;
 mod open;
 mod options;
 mod output;
+mod pace;
 mod problem;
 mod progress;
 mod recorder;
@@ -66,6 +67,9 @@ fn step_until_stopped(
     while !session.simulation().finished() {
         if let Some(reason) = limits.reached(world.comm()) {
             return Ok((reason, None));
+        }
+        if let Err(refusal) = session.simulation().check_replay() {
+            return Ok((Reason::Stuck, Some(refusal.to_string())));
         }
         let (before, began) = (session.simulation().totals(), Instant::now());
         progress.enter(before.stage, before.time, &model);

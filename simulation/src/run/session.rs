@@ -120,6 +120,7 @@ impl Session {
         if !self.simulation.can_step() {
             return Err(Error::Failed("the last stage has ended".into()));
         }
+        self.simulation.check_replay()?;
         self.unless_failed(|this| {
             this.store_what_is_due()?;
             let (before, began) = (this.simulation.totals(), Instant::now());
@@ -265,6 +266,7 @@ impl Session {
             bodies: totals.bodies,
             inserted: totals.inserted,
             removed: totals.removed,
+            replayed: simulation.replayed(),
             discarded: totals.discarded,
             escaped: totals.escaped,
             waiting: totals.waiting,
@@ -286,6 +288,7 @@ impl Session {
             checkpoint_step: output.as_ref().and_then(Output::checkpoint_step),
             warnings: [statistics.warnings.clone(), statistics.closing_warnings()].concat(),
             changes: statistics.changes.clone(),
+            draws: statistics.pace.draws(model),
             backend: simulation.backend_name(),
             ranks: comm.size(),
             threads: rayon::current_num_threads(),

@@ -1,6 +1,7 @@
 //! What a run remembers of its steps, for the summary and for warnings.
 
 use super::energy::{EnergyWatch, can_watch};
+use super::pace::PaceWatch;
 use crate::{Advance, Simulation};
 use scree_core::Result;
 use scree_core::mechanism::{JointReading, PartReading};
@@ -38,6 +39,8 @@ pub(super) struct Statistics {
     pub joints: Vec<JointRow>,
     #[serde(default)]
     pub energy: EnergyWatch,
+    #[serde(default)]
+    pub pace: PaceWatch,
     pub timing: Timing,
     pub warnings: Vec<String>,
     #[serde(default)]
@@ -92,8 +95,14 @@ impl Statistics {
             ));
         }
         warnings.extend(step.warning.clone().filter(|it| !self.warnings.contains(it)));
-        if can_watch(model) && !simulation.is_forced() {
-            warnings.extend(self.energy.add(advance, self.totals.stage, model));
+        let stage = self.totals.stage.min(model.stages.len() - 1);
+        if model.stages[stage].fast_forward.is_some() {
+            self.energy.interrupt();
+        } else {
+            warnings.append(&mut self.pace.add(advance, stage, model));
+            if can_watch(model) && !simulation.is_forced() {
+                warnings.extend(self.energy.add(advance, self.totals.stage, model));
+            }
         }
 
         self.totals = totals;

@@ -19,6 +19,9 @@ pub struct Aim {
     pub counts_removals: bool,
     /// A core with no outlet on burns no further than this day.
     pub day: Option<f64>,
+    /// A replay's long steps end by that day, by this time, and by this count of bodies removed.
+    pub time: Option<f64>,
+    pub removed: Option<u64>,
 }
 
 impl Aim {
@@ -84,6 +87,7 @@ impl Simulation {
     /// with that model would. Bad input changes nothing.
     pub fn change(&mut self, model: Arc<Model>) -> Result<()> {
         check(&model, self.world.comm().size())?;
+        self.check_records(&model)?;
         let motors = model.mechanism.motors.iter().zip(&self.model.mechanism.motors);
         if motors.into_iter().any(|(new, old)| new.signal != old.signal) {
             self.refuse_jumps(&model)?;

@@ -118,6 +118,21 @@ impl Progress {
         }
     }
 
+    /// Counts a replayed step between two `days`, and tells whether it has ended the stage.
+    pub fn count_replayed(
+        &mut self,
+        stage: &Stage,
+        duration: f64,
+        removed: u64,
+        days: [f64; 2],
+    ) -> bool {
+        self.tick(stage, duration, days[0]);
+        self.removed += removed;
+        matches!(stage.until, Some(Until::Removed { count }) if self.removed >= count)
+            || self.last_day(stage, days[1]).is_some_and(|last| has_come(last, days[1]))
+            || self.time_left(stage) <= 0.0
+    }
+
     /// What friction is multiplied by.
     pub fn friction_scale(&self) -> f64 {
         self.packing.friction_scale()

@@ -34,6 +34,9 @@ impl Columns {
     /// As last loaded, in the user's unit and in single precision.
     pub const BURNUP: usize = 4;
 
+    /// See [`super::Fuel::peak_load`].
+    pub const PEAK_LOAD: &str = "peak_load";
+
     /// A back end that has these columns applies them to the grains as a force, N.
     pub const FORCE: [&str; 3] = ["force_x", "force_y", "force_z"];
 

@@ -71,6 +71,8 @@ pub struct Stage {
     pub gauge: Option<Gauge>,
     /// What holds from this stage on, if it changes anything.
     pub operation: Option<Arc<Operation>>,
+    /// The index of the earlier stage whose flow it replays.
+    pub fast_forward: Option<usize>,
 }
 
 impl Stage {

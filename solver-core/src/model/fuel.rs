@@ -11,6 +11,8 @@ pub struct Fuel {
     pub exposure: Option<Field>,
     /// Whether [`Columns::WEAR`] is counted.
     pub wear: bool,
+    /// Whether the model's last column has the greatest force of any one contact so far, N.
+    pub peak_load: bool,
     pub burnups: Option<Burnups>,
 }
 

@@ -1,6 +1,6 @@
 //! The kinds of particle, and where the first ones are.
 
-use super::{Filter, Sizes};
+use super::{Filter, HistoryPart, Rule, Sizes};
 use crate::geometry::{Aabb, Region};
 use crate::shape::Shape;
 use crate::{Grain, Origin, Result, Snapshot, Vec3};
@@ -26,6 +26,8 @@ pub struct Kind {
     /// The id of its first body. The others follow on, unless a list brings its own.
     pub first_id: u64,
     pub placement: Placement,
+    /// What the bodies that the scene starts with have been through. Any rule for passes is first.
+    pub history: Vec<(HistoryPart, Rule)>,
 }
 
 impl Kind {
@@ -95,6 +97,10 @@ pub trait BodyList: Debug + Send + Sync {
     fn source(&self) -> &str;
     /// Calls `each` for every row, in order.
     fn visit(&self, each: &mut dyn FnMut(ListedBody)) -> Result<()>;
+    /// Calls `each` for every part of a history that a row gives, with the row's id.
+    fn visit_histories(&self, _each: &mut dyn FnMut(u64, HistoryPart, f64)) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// The last state of an earlier run.
@@ -113,6 +119,8 @@ pub trait StoredBed: Debug + Send + Sync {
     fn next_id(&self) -> u64;
     /// The reactor day that it has reached.
     fn day(&self) -> f64;
+    /// How many bodies left it through outlets in simulated stages.
+    fn drawn(&self) -> u64;
 }
 
 /// One row of a [`BodyList`], in SI units, with its final id.

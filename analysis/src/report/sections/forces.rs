@@ -3,10 +3,13 @@
 use crate::measure::contacts::{Contacts, Partner};
 use crate::report::chart::Scale;
 use crate::report::content::{Section, table};
+use crate::report::picture::Cut;
 use crate::report::snapshot::Snapshot;
 use crate::statistics::{histogram, mean, quantiles};
 use scree_core::geometry::WallShape;
+use scree_core::model::Columns;
 use scree_core::{Result, Vec3};
+use scree_formats::results::Point;
 use std::collections::BTreeMap;
 use std::f64::consts::TAU;
 
@@ -156,4 +159,41 @@ fn between_grains(snapshot: &Snapshot, contacts: Option<&Contacts>) -> Section {
     let chart = section.chart("Normal forces", "force over the mean", "probability density");
     chart.scale(Scale::Logarithmic).curve(None, densities);
     section
+}
+
+pub fn peak_loads(Snapshot { run, bed, map, frame, .. }: &Snapshot) -> Result<Section> {
+    const LISTED: usize = 5;
+    let method = "The greatest force of any one contact on each pebble of the frame, over all the \
+        simulated steps of its life. Like any single force, it depends on the contact stiffness.";
+    let mut section = Section::new("peak_load", "Peak loads", method);
+    let mut loads = Vec::new();
+    if run.scene.is_set(&["fuel", Columns::PEAK_LOAD]) && !bed.points.is_empty() {
+        loads = run.results.field(*frame, Columns::PEAK_LOAD)?;
+    } else {
+        section.note("None were gathered. The scene asks for them with fuel.peak_load = true.");
+    }
+    // One that has entered in a replay has met no contact yet.
+    let mut all =
+        Vec::from_iter(bed.points.iter().zip(loads.iter().copied()).filter(|it| it.1 > 0.0));
+    all.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let [median, p99, peak] = quantiles(all.iter().map(|it| it.1), [0.5, 0.99, 1.0]);
+    section.fact("pebbles", "Pebbles that have one", (!loads.is_empty()).then_some(all.len()));
+    section.fact("median", "Half of them are under (N)", median);
+    section.fact("p99", "99 % are under (N)", p99);
+    section.fact("peak", "Greatest (N)", peak);
+    table!(section.greatest "The most loaded", for &(point, load) in all.iter().take(LISTED) =>
+        id: point.id, load as "load (N)", passes: point.passes);
+    let ranks =
+        (0..).map(|power| 1.25_f64.powi(power) as usize).take_while(|&rank| rank <= all.len());
+    let mut shares =
+        Vec::from_iter(ranks.map(|rank| [all[rank - 1].1, rank as f64 / all.len() as f64]));
+    shares.dedup();
+    table!(section.distribution, for &[load, share_reaching] in &shares => load, share_reaching);
+    let chart = section.chart("Pebbles that have had such a load", "N", "share");
+    chart.scale(Scale::Logarithmic).curve(None, shares);
+    if !all.is_empty() {
+        let load = |point: &Point| bed.index_of(point.id).map_or(f64::NAN, |at| loads[at]);
+        section.pictures.push(Cut::of_vessel(bed, &map.grid).by_value("Peak load (N)", load));
+    }
+    Ok(section)
 }

@@ -25,6 +25,9 @@ pub fn sections(snapshot @ Snapshot { run, .. }: &Snapshot) -> Result<[Section; 
         if run.gaps.iter().any(|gap| gap.next_step == record.step) {
             row.duration = f64::NAN;
         }
+        if run.names().replayed.contains(&(record.stage as usize)) {
+            [row.duration, row.overlap, row.residual, row.kinetic_energy] = [f64::NAN; 4];
+        }
         if let Some(so_far) = rows.pop_if(|so_far| stretch(so_far) == stretch(record)) {
             row.overlap = row.overlap.max(so_far.overlap);
             row.residual = row.residual.max(so_far.residual);

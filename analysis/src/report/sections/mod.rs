@@ -1,17 +1,22 @@
 //! From a run to the sections of its report.
 
+mod equilibrium;
 mod forces;
 mod fuel;
 mod history;
+mod level;
 mod mechanism;
 mod movement;
 mod overview;
+mod pace;
 mod plots;
+mod stagnation;
 mod structure;
 
 use super::content::Section;
 use super::snapshot::Snapshot;
 use crate::Channels;
+use crate::measure::flow::Flow;
 use scree_core::Result;
 use scree_formats::scene::Plot;
 
@@ -27,19 +32,29 @@ pub fn of(snapshot: &Snapshot, channels: &Channels, plots: &[Plot]) -> Result<Ve
     let shaped = lacks(run.scene.shaped_kind().is_some(), "It is measured only for spheres.");
     let sparse = lacks(straight.is_none() && run.is_rig(), "This frame has no dense bed.");
     let is_core = run.scene.has("fuel") || (no_outlet.is_none() && !run.is_rig());
+    let no_fuel = lacks(!is_core, "The scene has no [fuel].");
+    let flow = Flow::of(run)?;
+    let no_cycle = no_outlet.or(lacks(names.inlets.is_empty(), "The scene has no inlet."));
     Ok(vec![
         overview::run(snapshot),
         plots::section(snapshot, plots)?,
         overview::bed(snapshot),
         mechanism::section(run)?,
+        equilibrium::section(snapshot)?.unless(no_cycle),
+        fuel::burnup(snapshot).unless(no_fuel),
+        level::section(snapshot)?.unless(lacks(straight.is_none(), "This frame has no dense bed.")),
         structure::porosity(snapshot).unless(sparse),
-        movement::flow(snapshot, channels)?.unless(no_outlet.or(no_inlet.and(sparse))),
+        movement::flow(snapshot, flow.as_ref(), channels)?
+            .unless(no_outlet.or(no_inlet.and(sparse))),
         movement::residence(snapshot)?.unless(no_outlet.or(no_inlet)),
+        stagnation::section(snapshot, flow.as_ref())?.unless(no_outlet.or(no_inlet)),
+        pace::section(snapshot).unless(no_outlet.or(no_inlet)),
         structure::mixing(snapshot).unless(one_kind.or(sparse)),
         structure::crystallinity(snapshot).unless(shaped.or(sparse)),
         walls.unless(lacks(names.walls.is_empty(), "The scene has no walls.")),
         contacts.unless(no_grains),
-        fuel::wear(snapshot)?.unless(lacks(!is_core, "The scene has no [fuel].")),
+        forces::peak_loads(snapshot)?.unless(no_fuel),
+        fuel::wear(snapshot, flow.as_ref())?.unless(no_fuel),
         discharge.unless(no_outlet.filter(|_| names.inlets.is_empty())),
         solver,
     ])

@@ -12,15 +12,17 @@ use scree_core::Result;
 /// Frames are far apart if more than this share of the bed leaves between them.
 const COARSE: f64 = 0.05;
 
-pub fn flow(Snapshot { run, bed, grain, .. }: &Snapshot, choice: &Channels) -> Result<Section> {
+pub fn flow(
+    Snapshot { run, bed, grain, .. }: &Snapshot,
+    flow: Option<&Flow>,
+    choice: &Channels,
+) -> Result<Section> {
     let method = &format!(
-        "Averaged over the stages that discharge, from how far each {grain} moves between \
+        "Averaged over the simulated stages that discharge, from how far each {grain} moves between \
         frames. The channels have their radii where the bed is widest, and each keeps its share of \
         the flow along its length. A transit time is the {grain}s in a channel over its flow."
     );
     let mut section = Section::new("flow", "Flow", method);
-    let flow = Flow::of(run)?;
-    let flow = flow.as_ref();
     let channels = flow.map_or(Ok(Vec::new()), |flow| flow.channels(choice))?;
     let turnovers = flow.map_or(f64::NAN, |flow| flow.removed as f64 / run.inventory);
     let between_frames = flow.map_or(f64::NAN, |flow| turnovers / flow.intervals as f64);
@@ -65,7 +67,7 @@ pub fn flow(Snapshot { run, bed, grain, .. }: &Snapshot, choice: &Channels) -> R
     if let Some(flow @ Flow { grid, .. }) = flow {
         let cut = Cut::meridian(bed, grid);
         let edges: Vec<_> = channels.iter().skip(1).map(|channel| &channel.inner[..]).collect();
-        let speed = |cell| flow.velocity(cell)[0].hypot(flow.velocity(cell)[1]).log10();
+        let speed = |cell| flow.speed(cell).log10();
         section.pictures = vec![
             cut.map("Speed (log₁₀ of m/s) and channels", grid, speed, &edges),
             cut.map("Axial velocity (m/s)", grid, |cell| flow.velocity(cell)[1], &[]),
@@ -83,7 +85,8 @@ pub fn residence(Snapshot { run, bed, grain, .. }: &Snapshot) -> Result<Section>
         are standard errors that take the passes to be independent."
     );
     let mut section = Section::new("residence", "Residence time", method);
-    let Residence { all, by_radius, by_kind, first_bed } = Residence::of(run, &bed.axis)?;
+    let Residence { all, by_radius, by_kind, by_method, first_bed } =
+        Residence::of(run, &bed.axis)?;
     let (all, first_bed) = (all.distribution(), first_bed.distribution());
     if all.entered() == 0 {
         section
@@ -100,8 +103,7 @@ pub fn residence(Snapshot { run, bed, grain, .. }: &Snapshot) -> Result<Section>
     }
     section.fact("inventory", &format!("One turnover: the {grain}s in the bed"), run.inventory);
     section.fact("turnovers", "Turnovers run", run.removed as f64 / run.inventory);
-    let days = (run.days > 0.0).then(|| run.days * run.inventory / run.removed as f64);
-    section.fact("turnover_days", "Reactor days in a turnover", days);
+    section.fact("turnover_days", "Reactor days in a turnover", run.turnover_days());
     section.fact("entered", "Passes begun at an inlet", all.entered());
     section.fact("left", "Of those, ended", all.left);
     section.fact("inside", "Of those, still inside or escaped", all.unfinished);
@@ -111,6 +113,7 @@ pub fn residence(Snapshot { run, bed, grain, .. }: &Snapshot) -> Result<Section>
     section.fact("p10", "10 % have left after", all.quantile(0.1));
     section.fact("p50", "50 % have left after", all.quantile(0.5));
     section.fact("p90", "90 % have left after", all.quantile(0.9));
+    section.fact("p99", "99 % have left after", all.quantile(0.99));
 
     let mut groups = vec![("all".to_owned(), all.clone())];
     for (radii, passes) in &by_radius {
@@ -129,11 +132,15 @@ pub fn residence(Snapshot { run, bed, grain, .. }: &Snapshot) -> Result<Section>
     let kinds = run.names().kinds.iter().zip(&by_kind);
     let kinds = kinds.map(|(kind, passes)| (format!("kind {kind}"), passes.distribution()));
     groups.extend(kinds.filter(|(_, seen)| seen.entered() < all.entered()));
+    let methods = ["simulated", "replayed"].map(String::from).into_iter().zip(&by_method);
+    let methods = methods.map(|(name, passes)| (name, passes.distribution()));
+    groups.extend(methods.filter(|_| !run.names().replayed.is_empty()));
     groups.push(("first bed".into(), first_bed));
     groups.retain(|(_, seen)| seen.entered() > 0);
     table!(section.groups "By group (turnovers)", for (name, seen) in &groups =>
         group: name.as_str(), left: seen.left, inside: seen.unfinished, mean: seen.mean,
-        p10: seen.quantile(0.1), p50: seen.quantile(0.5), p90: seen.quantile(0.9));
+        p10: seen.quantile(0.1), p50: seen.quantile(0.5), p90: seen.quantile(0.9),
+        p99: seen.quantile(0.99));
     let points = groups.iter().flat_map(|(name, seen)| seen.curve.iter().map(move |at| (name, at)));
     table!(section.curves, for (name, at) in points =>
         group: name.as_str(), turnovers: at.length, share_left: at.share, error: at.error);

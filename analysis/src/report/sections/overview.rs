@@ -38,12 +38,24 @@ pub fn run(Snapshot { run, grain, .. }: &Snapshot) -> Section {
     if run.scene.gravity.xy().norm() > 1e-6 * run.scene.gravity.norm() {
         section.note("Gravity is not along z. Heights and radii here still refer to the z axis.");
     }
+    let replays = || run.stages.iter().filter(|span| run.is_replay(span));
+    if replays().next().is_some() {
+        section.note(
+            "Some stages were replayed from a record, and not simulated. Their events count as any \
+             others; the flow's map and the solver's health leave them out.",
+        );
+    }
     section.fact("status", "Status", status);
     section.fact("time", "Simulated time (s)", run.seconds());
     section.fact("days", "Reactor days", (run.days > 0.0).then_some(run.days));
     section.fact("steps", "Steps", run.stages.last().map_or(0, |span| span.last_step));
     section.fact("frames", "Frames", run.kept_frames().count());
     section.fact("removed", &format!("Removed {grain}s"), run.removed);
+    section.fact(
+        "replayed",
+        "Of those, replayed",
+        replays().map(|span| span.removed).reduce(|a, b| a + b),
+    );
     section.fact(
         "escaped",
         &format!("Escaped {grain}s"),
@@ -53,7 +65,7 @@ pub fn run(Snapshot { run, grain, .. }: &Snapshot) -> Section {
     section.fact("wall_seconds", "Wall-clock time (s)", seconds);
     table!(section.stages "Stages (s)", for span in &run.stages =>
         stage: run.stage_name(span), start: span.start, end: span.end, removed: span.removed,
-        pebbles as "count": span.bodies);
+        pebbles as "count": span.bodies, method: if run.is_replay(span) { "replayed" } else { "simulated" });
     section
 }
 
