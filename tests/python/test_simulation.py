@@ -72,6 +72,27 @@ def test_spans_go_on_after_the_last_stage_and_do_not_drift() -> None:
         assert sim.read("exposure", bed["id"]) == pytest.approx(bed["exposure"] + 20)
 
 
+@pytest.mark.filterwarnings("ignore::scree.SimulationWarning")
+def test_a_replay_is_divided_and_goes_on_like_any_stage() -> None:
+    scene = refuelling()
+    del scene["outlets"]["discharge"]["wait"]
+    scene["stages"][1] = {"name": "refuel", "until": {"removed": 160}}
+    scene["stages"].append({"fast_forward": "refuel", "until": {"day": 100}})
+    with start(scene) as whole, start(scene) as divided:
+        whole.run()
+        for _ in range(10):
+            divided.advance(days=10)
+        assert (divided.day, divided.finished) == (100, True)
+        assert divided.summary()["state_hash"] == whole.summary()["state_hash"]
+
+        with pytest.raises(scree.BadInput, match="fill"):
+            divided.set("stages.3", {"fast_forward": "fill", "until": {"days": 1}})
+        divided.write("burnup", range(80), range(80))
+        divided.advance(days=50)
+        assert (divided.day, divided.summary()["replayed"]) == (150, 440)
+        assert list(divided.read("burnup", range(80))) == list(range(80))
+
+
 def test_the_arrays_are_those_of_the_frame(tmp_path: Path) -> None:
     with start(out=tmp_path) as sim:
         sim.run()
