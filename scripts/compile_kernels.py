@@ -17,7 +17,15 @@ from pathlib import Path
 from kernel_structs import Host
 
 CRATE = Path(__file__).resolve().parent.parent / "gpu-kernels"
-MODULES = ("search", "solver_f32", "solver_f64", "collision", "general_f32", "general_f64")
+MODULES = (
+    "search",
+    "solver_f32",
+    "solver_f64",
+    "collision",
+    "shapes",
+    "general_f32",
+    "general_f64",
+)
 NVRTC = "nvidia-cuda-nvrtc-cu12"
 # A driver compiles PTX for its own GPU, which may be this one or any later one.
 OLDEST_GPU = "compute_70"
@@ -133,8 +141,10 @@ def usage_of(module: str, architecture: str) -> dict[str, Usage]:
         r"entry function '(\w+)'.*?(\d+) bytes stack frame, (\d+) bytes spill stores"
         r".*?Used (\d+) registers"
     )
+    # A function that is not inlined is listed by itself, and any kernel might call it.
+    called = re.findall(r"properties for _Z\w+\s[^,]*, (\d+) bytes spill stores", log)
     return {
-        kernel: Usage(int(registers), int(stack), int(spilled))
+        kernel: Usage(int(registers), int(stack), int(spilled) + sum(map(int, called)))
         for kernel, stack, spilled, registers in re.findall(pattern, log, re.DOTALL)
     }
 

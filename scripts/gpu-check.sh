@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Checks the CUDA back end on this machine's first GPU, and prints one table. See docs/gpu.md.
-#
+# Checks the CUDA back end on this machine's first GPU. It prints one table, and writes that, the
+# time by kernel and every log to gpu-check.txt in the current folder. See docs/gpu.md.
 #   scripts/gpu-check.sh                 build, then check
 #   scripts/gpu-check.sh --stand-in      the same at small sizes with no GPU; nothing is timed
 #   scripts/gpu-check.sh --bundle FILE   pack a .tar.gz for a node without Rust, HDF5 or MPI
@@ -15,9 +15,8 @@ case "$mode:$#" in
     exit 2
     ;;
 esac
-work=$(mktemp -d)
-failures=0
-trap '((failures)) || rm -rf "$work"' EXIT
+work=$(mktemp -d) report=$PWD/gpu-check.txt failures=0
+trap 'rm -rf "$work"' EXIT
 
 # Sets $scree, $tests and $lattice.
 build() {
@@ -48,13 +47,17 @@ else
     build
 fi
 
-# The sizes, and the seconds that each check may take: 470 in all.
-flow_seconds=1 pebbles=420000 core_radius=1.5 core_height=18 settle=3 drain=1 largest=50000000 patience=1
+# The sizes, and the seconds that each check may take: 750 in all.
+flow=() pebbles=420000 largest=50000000 patience=1
+htr10=(--set stages.settle.duration=0.001) htr_pm=() warm=0.8 timed=0.5
 if [[ $mode == --stand-in ]]; then
     stand_in=${CARGO_TARGET_DIR:-$here/../target}/tmp/stand-in
     make -s -j2 -C "$here/../gpu-kernels/stand-in" OUT="$(realpath -m "$stand_in")"
     export LD_LIBRARY_PATH=$stand_in/plain${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} SCREE_STAND_IN_DEVICES=1
-    flow_seconds=0.05 pebbles=500 core_radius=0.3 core_height=0.8 settle=0.3 drain=0.1 largest=20000 patience=4
+    flow=(--set stages.flow.duration=0.12 --set outlets.sink.below=0) pebbles=500 largest=20000 patience=4
+    chute=(--set "regions.loose_fill.profile=[[0, -0.5], [0.25, -0.5], [0.25, 0], [0, 0]]"
+        --set particles.fuel.count=100 --set stages.fill.duration=0.2)
+    htr10+=("${chute[@]}" --set particles.graphite.count=50) htr_pm+=("${chute[@]}") warm=0.02 timed=0.05
 fi
 export SCREE=$scree SCREE_TEST_GPU=real
 
@@ -113,46 +116,39 @@ sanitize() {
 flow() {
     local backend
     for backend in cpu cuda; do
-        run "$scenes/bed_flow.toml" $backend --backend $backend --set "stages.0.duration=$flow_seconds" || return
+        run "$scenes/bed_flow.toml" $backend --backend $backend "${flow[@]}" || return
     done
     local cpu gpu energy overlap
     cpu=$(summary cpu removed) gpu=$(summary cuda removed) overlap=$(summary cuda max_overlap)
     energy=$(awk "BEGIN { print $(summary cuda kinetic_energy) / $(summary cpu kinetic_energy) }")
     printf "%d out against the CPU's %d, %.2f of its kinetic energy; overlap %.2g (target 0.001)\n" \
         "$gpu" "$cpu" "$energy" "$overlap"
-    holds "$gpu <= 1.1 * $cpu && $gpu >= 0.9 * $cpu && $energy > 0.75 && $energy < 1.25" &&
+    holds "$cpu >= 20 && $gpu <= 1.1 * $cpu && $gpu >= 0.9 * $cpu && $energy > 0.75 && $energy < 1.25" &&
         holds "$overlap < 0.002 && $(summary cuda escaped) == 0"
 }
 
-core() {
-    cat >"$work/core.toml" <<SCENE
-format = 1
-solver.max_overlap = 0.005
-materials.graphite = { density = 1750, friction = 0.3 }
-outlets.chute.below = -0.3
-[walls]
-vessel = { material = "graphite", shape = "revolved", profile = [[0.25, -0.5], [0.25, 0], [$core_radius, 0.1], [$core_radius, 20]] }
-plug = { material = "graphite", shape = "plane", point = [0, 0, 0], normal = [0, 0, 1] }
-[particles.fuel]
-material = "graphite"
-radius = 0.03
-count = $pebbles
-region = { shape = "cylinder", radius = $core_radius, z = [0.1, $core_height] }
-[[stages]]
-name = "pour"
-duration = $settle
-SCENE
-    run "$work/core.toml" core --backend cuda || return
-    local before pace overlap
-    before=$(summary core stepping_seconds)
-    printf '[[stages]]\nname = "drain"\nduration = %s\nwithout = ["plug"]\n' $drain >>"$work/core.toml"
-    run "$work/core.toml" core --backend cuda --resume || return
-    pace=$(awk "BEGIN { print ($(summary core stepping_seconds) - $before) / $drain }")
-    overlap=$(summary core final_overlap)
-    holds "$overlap < 0.005 && $(summary core escaped) == 0" || { echo "overlap $overlap, or escapes" && return 1; }
-    untimed || return
-    printf '%.2f s per simulated second (target 1); overlap %.2g\n' "$pace" "$overlap"
-    holds "$pace <= 1"
+# pace NAME OPTION...: fills a bundled core on the GPU and begins to refuel it. From there the
+# CPU, the GPU, and the GPU with its kernels timed, each go on for the same time.
+pace() {
+    local name=$1 scene=$work/$1.toml
+    "$scree" init "$name" "$work" &&
+        run "$scene" "$name" --backend cuda --set fuel.exposure=1 --set "stages.refuel.duration=$warm" "${@:2}" ||
+        return
+    printf '[[stages]]\nname = "timed"\nduration = %s\n' $timed >>"$scene"
+    go_on() { cp -r "$work/$name" "$work/$name-$1" && run "$scene" "$name-$1" --resume --backend "$2"; }
+    go_on cuda cuda && go_on cpu cpu && SCREE_CUDA_PROFILE=1 go_on profile cuda 2>&1 | tee "$work/profile" || return
+    { printf '\nTime by kernel: %s\n' "$name" && grep '^kernel ' "$work/profile"; } >>"$work/kernels" || return
+
+    each_second() { awk "BEGIN { print ($(summary "$name-$1" "$2") - $(summary "$name" "$2")) / $timed }"; }
+    local overlap gpu
+    overlap=$(summary "$name-cuda" final_overlap) gpu=$(each_second cuda stepping_seconds)
+    echo "$(each_second cuda removed) drawn a second; overlap $overlap; $(summary "$name-cuda" escaped) escaped"
+    holds "$(each_second cuda removed) > 0 && $overlap < 0.005 && $(summary "$name-cuda" escaped) == 0" &&
+        untimed || return
+    printf 'a simulated second takes %.3f s in %.0f steps; on %d threads of the CPU %.3f s in %.0f\n' \
+        "$gpu" "$(each_second cuda steps)" "$(summary "$name-cpu" threads)" \
+        "$(each_second cpu stepping_seconds)" "$(each_second cpu steps)"
+    holds "$gpu <= 1"
 }
 
 sweep_rate() {
@@ -167,6 +163,7 @@ largest_block() {
     echo "$(measured contacts) contacts, $(measured bytes_per_body) bytes a sphere"
 }
 
+: >"$work/kernels"
 check "kernels load" 30 small_block
 if ((failures == 0)); then
     check "same as the CPU" 30 run_tests gpu::agreement
@@ -176,9 +173,22 @@ if ((failures == 0)); then
     for tool in memcheck initcheck racecheck synccheck; do
         check "sanitizer $tool" 25 sanitize $tool
     done
-    check "$pebbles pebbles drain" 80 core
+    check "htr10 refuels" 60 pace htr10 "${htr10[@]}"
+    check "htr-pm refuels" 300 pace htr-pm "${htr_pm[@]}"
     check "sweep bandwidth" 10 sweep_rate
     check "$largest spheres fit" 50 largest_block
 fi
 cat "$work/table"
-((failures == 0)) || { echo "the logs are in $work" && exit 1; }
+{
+    "$scree" --version
+    date -u
+    uname -srm
+    grep -m1 'model name' /proc/cpuinfo || true
+    [[ $mode == --stand-in ]] && echo "No GPU: this is the stand-in, whose times mean nothing." || nvidia-smi || true
+    echo
+    cat "$work/table" "$work/kernels"
+    echo
+    (cd "$work" && tail -n +1 -- *.log)
+} >"$report" 2>&1
+echo "All of it is in $report"
+((failures == 0))

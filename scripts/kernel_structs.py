@@ -56,7 +56,7 @@ class Host:
         return next((it for it in self.structs if it.kernel_name == kernel_name), None)
 
     def used_by(self, user: Struct, name: str) -> Struct:
-        """That of the user's own file, or else the one with an alias, or else the first."""
+        """That of the user's own file or folder, or else the one with an alias, or the first."""
         if name.endswith("<f64>"):
             generic = self.used_by(user, name.removesuffix("<f64>"))
             fields = [(a, re.sub(r"\bT\b", "f64", b), c, d) for a, b, c, d in generic.fields]
@@ -64,7 +64,8 @@ class Host:
         found = [it for it in self.structs if it.name == name]
         if not found:
             raise LookupError(f"{user.file}: {name}, in {user.name}, is not a #[repr(C)] struct")
-        return max(found, key=lambda it: (it.file == user.file, it.kernel_name != name))
+        near = [it for it in found if it.file.parent == user.file.parent] or found
+        return max(near, key=lambda it: (it.file == user.file, it.kernel_name != name))
 
     def type_of(self, user: Struct, rust: str) -> Type:
         if array := re.fullmatch(r"\[(.+); (\d+)\]", rust):

@@ -81,10 +81,6 @@ impl<T: Real> Backend for Cpu<T> {
         format!("{}, {}", self.simd.name(), T::NAME)
     }
 
-    fn normals_follow(&self) -> bool {
-        true
-    }
-
     fn storage(&self) -> &dyn Storage {
         self
     }

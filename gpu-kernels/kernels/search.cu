@@ -1,8 +1,8 @@
 // The module that does not depend on the precision of the sweep.
-#include "search/scan.cu"
-#include "search/store.cu"
-#include "search/cells.cu"
+#include "store/pack.cu"
+#include "store/sort.cu"
+#include "store/look.cu"
+#include "search/reach.cu"
 #include "search/pairs.cu"
 #include "search/walls.cu"
-#include "search/colours.cu"
 #include "search/report.cu"

@@ -23,29 +23,103 @@ struct alignas(8) Row {
 
 HOST_STRUCT(Inertia);
 
+struct alignas(16) Ball {
+    Vec3 center;
+    double range;
+
+    DEVICE bool meets(const Ball& other) const {
+        double sum = range + other.range;
+        return squared(other.center - center) < sum * sum;
+    }
+};
+
+struct alignas(16) Translation {
+    Vec3 velocity;
+    double mass;
+};
+
+struct alignas(16) Tag {
+    HOST_FIELDS(Tag);
+};
+
+// A grain where it lies in the store. Only the fields that a kernel uses are read.
+struct Body {
+    Vec3& position;
+    double& radius;
+    Vec3& velocity;
+    double& mass;
+    u64& id;
+    u32 &kind, &passes;
+    Vec3& spin;
+    Quaternion& orientation;
+
+    DEVICE Grain whole() const {
+        return {position, radius, velocity, mass, id, kind, passes, spin, orientation};
+    }
+    DEVICE void set(const Grain& to) const {
+        position = to.position, radius = to.radius, velocity = to.velocity, mass = to.mass;
+        id = to.id, kind = to.kind, passes = to.passes;
+        spin = to.spin, orientation = to.orientation;
+    }
+};
+
 struct Store {
     HOST_FIELDS(Store);
 
-    DEVICE double& value(u32 slot, u32 column) const { return columns[slot * width + column]; }
-    // Null for a sphere.
-    DEVICE const Inertia* inertia_of(const Grain& body) const {
-        return inertias.length > 0 && inertias[body.kind].leverage > 0 ? &inertias[body.kind] : nullptr;
+    // Ghosts included.
+    DEVICE u32 count() const { return spheres.length; }
+    DEVICE Body body(u32 grain) const {
+        Ball& sphere = spheres[grain];
+        Translation& translation = translations[grain];
+        Tag& tag = tags[grain];
+        return {sphere.center, sphere.range, translation.velocity, translation.mass,   tag.id,
+                tag.kind,      tag.passes,   spins[grain],         orientations[grain]};
     }
-    DEVICE double thickness_of(const Grain& body) const {
+    DEVICE double& value(u32 grain, u32 column) const { return columns[grain * width + column]; }
+    // Null for a sphere.
+    template <class Any>
+    DEVICE const Inertia* inertia_of(const Any& body) const {
+        return inertias.length > 0 && inertias[body.kind].leverage > 0 ? &inertias[body.kind]
+                                                                       : nullptr;
+    }
+    DEVICE double thickness_of(const Body& body) const {
         return body.radius * (inertia_of(body) ? inertia_of(body)->thickness : 2);
     }
 };
 
-struct alignas(16) Ball {
-    Vec3 center;
-    double range;
+template <class Any>
+DEVICE double surface_speed(const Any& body) {
+    return norm(body.velocity) + norm(body.spin) * body.radius;
+}
+
+// A body's speed, with the share of its surface speed that friction can turn into more.
+// A shape can strike with all of it.
+template <class Any>
+DEVICE float drive(const Store& store, const Any& body) {
+    if (store.inertia_of(body)) return float(surface_speed(body));
+    double share = 2.0 / 7.0 * body.radius;
+    return float(sqrt(squared(body.velocity) + squared(body.spin) * (share * share)));
+}
+
+struct Tally {
+    HOST_FIELDS(Tally);
+
+    // Notes how many of something there are, and returns whether `room` is too little for them.
+    // All threads of a launch call it alike.
+    DEVICE bool overflows(u32& counter, u32 count, u32 room) {
+        if (this_thread() == 0) {
+            counter = count;
+            if (count > room) atomicMax(&overflow, 1u);
+        }
+        return count > room;
+    }
 };
 
-// The type of a pair: who finds its points, and how. The last two are added to ON_DEVICE.
-enum PairType : u32 { APART, PLAIN, SPHERES, ON_HOST, ON_DEVICE, FLIPPED = 8, SEAMED = 16 };
+// The type of a pair: how its points are found. The last two are added to ROUND.
+enum PairType : u32 { APART, PLAIN, SPHERES, DEFERRED, ROUND, FLIPPED = 8, SEAMED = 16 };
 
-struct Sorted {
-    HOST_FIELDS(Sorted);
+struct Reaches {
+    HOST_FIELDS(Reaches);
 
     DEVICE u32 type_of_pair(u32 grain, u32 other) const {
         return types.length > 0 ? types[kinds[grain] * columns + kinds[other]] : PLAIN;
@@ -90,15 +164,21 @@ struct WallContacts {
     DEVICE WallContact& of(u32 grain, u32 index) const { return list[room[grain] + index]; }
 };
 
-struct Shared {
-    u32 body, first, count, parts;
+struct Seam {
+    HOST_FIELDS(Seam);
+
+    // The same for the ghosts on one side of a link, and but for its last bit on the other.
+    DEVICE u32 side_of(u32 ghost) const { return sides[ghost - owned]; }
+    DEVICE u32 origin_of(u32 ghost) const { return origins[ghost - owned]; }
+    DEVICE u32 entry_of(u32 ghost) const { return entries[ghost - owned]; }
+    DEVICE bool has_pairs(u32 ghost) const { return entry_of(ghost + 1) > entry_of(ghost); }
+
+    // A grain, its copies and NONE follow each other.
+    DEVICE u32 next_copy(u32 grain) const { return copies.length > 0 ? copies[grain] : NONE; }
 };
 
-struct SeamCopy {
-    u32 record, entry;
-};
-
-HOST_STRUCT(Seam);
+// A grain of this rank, and then its copies.
+#define FOR_EACH_COPY(copy, grain) for (u32 copy = grain; copy != NONE; copy = seam.next_copy(copy))
 
 constexpr u64 ID_LIMIT = 1ull << 63;
 constexpr u64 WALLS = ID_LIMIT | 1ull << 61, PART = ID_LIMIT | 1ull << 62;
@@ -123,15 +203,22 @@ DEVICE u32 contacts_before(const Pairs& pairs, const WallContacts& wall_contacts
 }
 
 // An empty row where a grain's new histories go. It has room for one from each plain contact that
-// it holds, and from each point of a general one. `points` counts those, or is empty.
+// it or a copy of it holds, and from each point of a general one. `points` counts those, or is
+// empty.
 DEVICE Row new_row(const Pairs& pairs, const WallContacts& wall_contacts, const Array<u32>& points,
-                   u32 grain) {
+                   const Seam& seam, u32 grain) {
+    if (seam.copies.length > 0) return {seam.row_starts[grain], 0, seam.point_starts[grain], 0};
     return {contacts_before(pairs, wall_contacts, grain), 0, points.length > 0 ? points[grain] : 0,
             0};
 }
 
-// The first word counts the indices that follow it. They come in any order, and the host sorts
-// them.
+// The first word counts the indices that follow it, which come in any order.
 DEVICE void pick(const Array<u32>& picked, u32 index) {
     picked[1 + atomicAdd(&picked[0], 1u)] = index;
 }
+
+// Marks a history that the partner holds, in `Pairs::histories`.
+constexpr u32 PARTNERS = 1u << 31;
+
+// In `Pairs::colours`, a pair that is left out of the sweep until it could close.
+constexpr u32 STANDBY = NONE - 1;

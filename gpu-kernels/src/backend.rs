@@ -1,9 +1,10 @@
-//! The calls of a step, each a few launches and at most a few small reads.
+//! The calls of a step. The host waits twice: for the search, and for the outcome of the sweeps.
 
 use crate::device::Device;
 use crate::grains::Grains;
 use crate::search::Searcher;
-use crate::solver::{Law, Operator, Real, Solver};
+use crate::solver::{Law, Operator, Real, Solver, Sweeping};
+use crate::store::Outcome;
 use scree_core::backend::{
     Committed, Contact, Contacts, Environment, Search, SubstepLaw, Substeps, Survey, Trial,
 };
@@ -52,10 +53,6 @@ impl<T: Real> Backend for Cuda<T> {
         format!("GPU {}, {}, {}", gpu.ordinal, gpu.name, T::NAME)
     }
 
-    fn normals_follow(&self) -> bool {
-        false
-    }
-
     fn storage(&self) -> &dyn Storage {
         &self.grains
     }
@@ -70,15 +67,17 @@ impl<T: Real> Backend for Cuda<T> {
         search: &Search,
         halo: &mut dyn Halo,
     ) -> Result<Box<dyn Contacts + '_>> {
-        let (summary, Self { searcher, solver, grains }) = (self.grains.whole(), self);
-        let Grains { model, device, store, picker, names, .. } = grains;
-        let Environment { walls_on, trajectories, tools, .. } = environment;
-        let anchors = Anchors { model, walls_on, trajectories, tools, horizon: search.horizon };
-        searcher.search(device, (store, &summary, picker.get_mut()), &anchors, search, halo);
-        solver.prepare(environment.friction_scale, names);
-        let survey = solver.set_up(device, store, searcher, search.horizon);
+        let (Self { searcher, solver, grains }, horizon) = (self, search.horizon);
+        let (Environment { walls_on, trajectories, tools, .. }, model) =
+            (environment, &*grains.model.clone());
+        let anchors = Anchors { model, walls_on, trajectories, tools, horizon };
+        solver.prepare(environment.friction_scale, &grains.names);
+        searcher.search(grains, &anchors, search, halo, |device, store, searcher| {
+            solver.set_up(device, store, searcher);
+        });
+        solver.fit(&grains.device, &grains.store, &searcher.found);
         grains.checked(())?;
-        Ok(Box::new(Step { searcher, solver, grains, survey, law: SubstepLaw::default() }))
+        Ok(Box::new(Step { searcher, solver, grains, law: SubstepLaw::default(), foreseen: None }))
     }
 }
 
@@ -87,14 +86,33 @@ struct Step<'a, T> {
     searcher: &'a mut Searcher,
     solver: &'a mut Solver<T>,
     grains: &'a mut Grains,
-    survey: Survey,
     /// Once the substeps have begun.
     law: SubstepLaw,
+    /// What a commit of the substeps so far would leave, if that is known.
+    foreseen: Option<Outcome>,
+}
+
+impl<T: Real> Step<'_, T> {
+    fn with_solver<V>(
+        &mut self,
+        work: impl FnOnce(&mut Solver<T>, Sweeping<T>, &Grains) -> V,
+    ) -> V {
+        let (Grains { model, device, store, .. }, found) = (&*self.grains, &self.searcher.found);
+        let (law, substep) = (&Law::new(&self.law, model), self.law.substep);
+        work(self.solver, Sweeping { device, store, found, law, substep }, self.grains)
+    }
+
+    fn outcome(&mut self, foresees: bool, halo: &mut dyn Halo) -> Outcome {
+        let release = self.law.release;
+        self.with_solver(|solver, on, grains| {
+            solver.measure(on, &release, &mut grains.watcher.borrow_mut(), foresees, halo)
+        })
+    }
 }
 
 impl<T: Real> Contacts for Step<'_, T> {
     fn survey(&self) -> Survey {
-        self.survey
+        self.searcher.found.tally.survey()
     }
 
     fn count_on_parts(&self, counts: &mut [u64]) {
@@ -134,28 +152,25 @@ impl<T: Real> Contacts for Step<'_, T> {
 impl<T: Real> Substeps for Step<'_, T> {
     /// A failure is left for `measure` to report, which the other ranks go on to.
     fn sweep(&mut self, count: u32, sweeps: u32, halo: &mut dyn Halo) {
-        let Grains { model, device, store, .. } = &*self.grains;
-        let step = (&self.searcher.found, &Law::new(&self.law, model));
-        self.solver.sweep(device, store, step, count, sweeps, halo);
+        self.foreseen = None;
+        self.with_solver(|solver, on, _| solver.sweep(on, count, sweeps, halo));
     }
 
     fn solve(&mut self, task: &Task, halo: &mut dyn Halo) -> Result<Report> {
-        let Grains { model, device, store, .. } = &*self.grains;
-        let step = (&self.searcher.found, &Law::new(&self.law, model));
-        let convex = model.solver.friction_law == FrictionLaw::Convex;
-        let operator = Operator::new((self.solver, device), step, convex, halo);
-        self.grains.checked(operator.solve(store, task, self.law.substep)?)
+        self.foreseen = None;
+        let convex = self.grains.model.solver.friction_law == FrictionLaw::Convex;
+        let report =
+            self.with_solver(|solver, on, _| Operator::new(solver, on, convex, halo).solve(task));
+        self.grains.checked(report?)
     }
 
     fn measure(&mut self, halo: &mut dyn Halo) -> Result<Trial> {
-        let (Grains { model, device, store, .. }, law) = (&*self.grains, &self.law);
-        let (trial, speed) = self.solver.measure(
-            device,
-            (store, &self.searcher.found),
-            (&Law::new(law, model), law.substep),
-            halo,
-        );
-        self.searcher.top_speed = self.searcher.top_speed.max(speed);
+        // Rigid contact is measured many times before a commit.
+        let foresees = !self.solver.is_rigid();
+        let outcome = self.outcome(foresees, halo);
+        self.searcher.top_speed = self.searcher.top_speed.max(outcome.measure.top_speed);
+        let trial = outcome.measure.trial();
+        self.foreseen = foresees.then_some(outcome);
         self.grains.checked(trial)
     }
 
@@ -164,18 +179,18 @@ impl<T: Real> Substeps for Step<'_, T> {
     }
 
     fn rig(&mut self) -> Result<&Rig> {
-        self.grains.checked(self.solver.rig(&self.grains.device))
+        self.grains.checked(self.solver.coupling.rig())
     }
 
-    fn commit(self: Box<Self>, halo: &mut dyn Halo) -> Result<Committed> {
-        let Self { searcher, solver, grains, law, .. } = *self;
-        let (model, found) = (grains.model.clone(), &searcher.found);
-        let (device, store, _) = grains.change();
-        for flux in &model.fluxes {
-            solver.sum_flux(device, store, found, flux, law.substep, halo);
-        }
-        let wall_loads = solver.commit(device, store, found, &law);
-        grains.migrate(halo)?;
-        grains.checked(Committed { motion: grains.whole().motion, wall_loads })
+    fn commit(mut self: Box<Self>, halo: &mut dyn Halo) -> Result<Committed> {
+        let Outcome { wall_loads, seen, .. } =
+            self.foreseen.take().unwrap_or_else(|| self.outcome(true, halo));
+        self.with_solver(|solver, on, grains| {
+            grains.model.fluxes.iter().for_each(|flux| solver.sum_flux(on, flux));
+        });
+        self.searcher.found.renew_histories(&self.grains.device, &mut self.grains.store);
+        let release = self.law.release;
+        let seconds = self.with_solver(|solver, on, _| solver.commit(on, &release));
+        Ok(Committed { motion: self.grains.end_step(seen, seconds, halo)?.motion, wall_loads })
     }
 }

@@ -25,11 +25,20 @@ fn is_general(model: &Model) -> bool {
     !model.general_features().is_empty()
 }
 
+/// Whether any of its grains or parts has a shape.
+fn has_shapes(model: &Model) -> bool {
+    model.kinds.iter().any(|kind| kind.shape.is_some())
+        || model.mechanism.parts.iter().any(|part| part.shape.is_some())
+}
+
 /// An empty back end of the model's precision on this GPU.
 pub fn backend(model: Arc<Model>, gpu: &Gpu) -> Result<Box<dyn Backend>> {
     let open = |solver, general| {
-        let modules = [ptx::SEARCH, solver, ptx::COLLISION, general];
-        Device::open(gpu, &modules[..if is_general(&model) { 4 } else { 2 }])
+        let modules = [ptx::SEARCH, solver, ptx::COLLISION, general, ptx::SHAPES];
+        Device::open(
+            gpu,
+            &modules[..2 + 2 * usize::from(is_general(&model)) + usize::from(has_shapes(&model))],
+        )
     };
     Ok(match model.solver.precision {
         Precision::F32 => {
@@ -51,8 +60,8 @@ pub fn bytes_per_body(model: &Model) -> u64 {
     model.solver.method_bytes_per_body()
         + general
         + match model.solver.precision {
-            Precision::F32 => 1150 + 200 * bouncy,
-            Precision::F64 => 1450 + 400 * bouncy,
+            Precision::F32 => 1400 + 200 * bouncy,
+            Precision::F64 => 1800 + 400 * bouncy,
         }
 }
 

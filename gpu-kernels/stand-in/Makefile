@@ -2,9 +2,9 @@
 # finds data races. Each has a libcuda.so.1 and the program of planted bugs.
 OUT ?= ../../target/tmp/stand-in
 
-MODULES := search solver_f32 solver_f64 collision general_f32 general_f64
+MODULES := search solver_f32 solver_f64 collision shapes general_f32 general_f64
 SOURCES := $(wildcard *.h ../kernels/*.cu* ../kernels/*/*.cu*) Makefile
-MACHINE := $(OUT)/threads.o $(OUT)/memory.o $(OUT)/races.o $(OUT)/driver.o
+MACHINE := $(OUT)/threads.o $(OUT)/memory.o $(OUT)/races.o $(OUT)/counts.o $(OUT)/driver.o
 
 # Fibers jump between stacks, which a shadow stack forbids.
 CXXFLAGS := -std=c++20 -O2 -fPIC -fvisibility=hidden -fcf-protection=none -ffp-contract=off \

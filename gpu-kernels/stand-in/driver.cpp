@@ -2,10 +2,12 @@
 // Work on the stream is put off until the host waits for it, so a missing wait shows.
 #include "machine.h"
 
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <deque>
+#include <memory>
 #include <mutex>
 
 using namespace stand_in;
@@ -25,7 +27,9 @@ enum Result {
     INVALID_DEVICE = 101,
     INVALID_CONTEXT = 201,
     INVALID_PTX = 218,
+    INVALID_HANDLE = 400,
     NOT_FOUND = 500,
+    NOT_READY = 600,
     LAUNCH_FAILED = 719,
     COOPERATIVE_LAUNCH_TOO_LARGE = 720,
 };
@@ -40,8 +44,18 @@ struct Module {
     std::string name, ptx;
 };
 
+// Besides the default one.
+struct Stream {
+    // So much of the queue is its work, or work that it waits for.
+    uint64_t after;
+    // Whether it has been made to wait for an event since the host last waited for it.
+    bool follows;
+};
+
 struct Event {
     uint64_t after;
+    // When the stream came to it. That may be after the event is destroyed.
+    std::shared_ptr<std::chrono::steady_clock::time_point> passed;
 };
 
 struct alignas(64) Argument {
@@ -53,7 +67,6 @@ std::mutex turn;
 thread_local void* context;
 std::deque<std::function<void()>> stream;
 uint64_t finished;
-long launches;
 
 void finish_until(uint64_t count) {
     for (; finished < count; finished++) {
@@ -62,7 +75,10 @@ void finish_until(uint64_t count) {
     }
 }
 
-void finish_all() { finish_until(finished + stream.size()); }
+void finish_all() {
+    counts.blocking_calls++;
+    finish_until(finished + stream.size());
+}
 
 int device_count() { return setting("SCREE_STAND_IN_DEVICES", 0); }
 
@@ -75,6 +91,7 @@ void check_range(const void* address, size_t bytes) {
 int queue_copy(void* to, const void* from, size_t bytes) {
     check_range(to, bytes);
     check_range(from, bytes);
+    counts.queued_copies++;
     stream.push_back([=] { memcpy(to, from, bytes); });
     return SUCCESS;
 }
@@ -96,10 +113,12 @@ std::vector<size_t> parameter_sizes(const std::string& ptx, size_t entry) {
 
 int launch(const Kernel* kernel, unsigned blocks, unsigned threads, void** given,
            bool cooperative) {
-    if (blocks == 0 || blocks >= 1u << 31 || threads == 0 || threads > kernel->most_threads) return INVALID_VALUE;
+    if (blocks == 0 || blocks >= 1u << 31 || threads == 0 || threads > kernel->most_threads)
+        return INVALID_VALUE;
     if (cooperative && blocks > MULTIPROCESSORS * BLOCKS_PER_MULTIPROCESSOR)
         return COOPERATIVE_LAUNCH_TOO_LARGE;
-    if (++launches == setting("SCREE_STAND_IN_FAILING_LAUNCH", 0)) return LAUNCH_FAILED;
+    if (long(++counts.launches) == setting("SCREE_STAND_IN_FAILING_LAUNCH", 0))
+        return LAUNCH_FAILED;
     std::vector<Argument> copies(kernel->parameter_sizes.size());
     for (size_t place = 0; place < copies.size(); place++) {
         if (kernel->parameter_sizes[place] > sizeof(Argument)) return INVALID_VALUE;
@@ -197,13 +216,15 @@ ENTRY cuMemFree_v2(void* address) {
 }
 
 ENTRY cuMemHostAlloc(void** address, size_t bytes, unsigned) {
-    return cuMemAlloc_v2(address, bytes);
+    IN_CONTEXT;
+    return (*address = allocate(bytes, true)) ? SUCCESS : OUT_OF_MEMORY;
 }
 ENTRY cuMemFreeHost(void* address) { return cuMemFree_v2(address); }
 
 ENTRY cuMemcpyHtoD_v2(void* to, const void* from, size_t bytes) {
     IN_CONTEXT;
     check_range(to, bytes);
+    counts.bytes_up += bytes;
     finish_all();
     memcpy(to, from, bytes);
     return SUCCESS;
@@ -212,6 +233,7 @@ ENTRY cuMemcpyHtoD_v2(void* to, const void* from, size_t bytes) {
 ENTRY cuMemcpyDtoH_v2(void* to, const void* from, size_t bytes) {
     IN_CONTEXT;
     check_range(from, bytes);
+    counts.bytes_down += bytes;
     finish_all();
     memcpy(to, from, bytes);
     return SUCCESS;
@@ -219,11 +241,15 @@ ENTRY cuMemcpyDtoH_v2(void* to, const void* from, size_t bytes) {
 
 ENTRY cuMemcpyHtoDAsync_v2(void* to, const void* from, size_t bytes, void*) {
     IN_CONTEXT;
+    counts.bytes_up += bytes;
     return queue_copy(to, from, bytes);
 }
 
-ENTRY cuMemcpyDtoHAsync_v2(void* to, const void* from, size_t bytes, void*) {
+ENTRY cuMemcpyDtoHAsync_v2(void* to, const void* from, size_t bytes, Stream* side) {
     IN_CONTEXT;
+    if (side && !side->follows) fault("a copy on another stream does not wait for the kernels");
+    if (side) side->after = finished + stream.size() + 1;
+    counts.bytes_down += bytes;
     return queue_copy(to, from, bytes);
 }
 
@@ -235,13 +261,34 @@ ENTRY cuMemcpyDtoDAsync_v2(void* to, const void* from, size_t bytes, void*) {
 ENTRY cuMemsetD8Async(void* to, unsigned char byte, size_t bytes, void*) {
     IN_CONTEXT;
     check_range(to, bytes);
+    counts.queued_copies++;
     stream.push_back([=] { memset(to, byte, bytes); });
     return SUCCESS;
 }
 
-ENTRY cuStreamSynchronize(void*) {
+// Another stream's copies join the one queue, which keeps every order that may be asked for.
+ENTRY cuStreamCreate(Stream** side, unsigned) {
     IN_CONTEXT;
-    finish_all();
+    return answer(side, new Stream{});
+}
+
+ENTRY cuStreamDestroy_v2(Stream* side) {
+    delete side;
+    return SUCCESS;
+}
+
+ENTRY cuStreamWaitEvent(Stream* side, Event* event, unsigned) {
+    IN_CONTEXT;
+    side->follows = true;
+    return answer(&side->after, event->after);
+}
+
+ENTRY cuStreamSynchronize(Stream* side) {
+    IN_CONTEXT;
+    if (side)
+        finish_until(side->after), side->follows = false;
+    else
+        finish_all();
     return SUCCESS;
 }
 
@@ -257,13 +304,24 @@ ENTRY cuEventDestroy_v2(Event* event) {
 
 ENTRY cuEventRecord(Event* event, void*) {
     IN_CONTEXT;
+    event->passed = std::make_shared<std::chrono::steady_clock::time_point>();
+    stream.push_back([passed = event->passed] { *passed = std::chrono::steady_clock::now(); });
     return answer(&event->after, finished + stream.size());
 }
 
 ENTRY cuEventSynchronize(Event* event) {
     IN_CONTEXT;
+    counts.event_waits++;
     finish_until(event->after);
     return SUCCESS;
+}
+
+ENTRY cuEventElapsedTime(float* milliseconds, Event* start, Event* end) {
+    IN_CONTEXT;
+    if (!start->passed || !end->passed) return INVALID_HANDLE;
+    if (start->after > finished || end->after > finished) return NOT_READY;
+    return answer(milliseconds,
+                  std::chrono::duration<float, std::milli>(*end->passed - *start->passed).count());
 }
 
 ENTRY cuModuleLoadData(Module** module, const char* ptx) {

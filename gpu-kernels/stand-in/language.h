@@ -10,8 +10,9 @@
 
 #define KERNEL void
 #define DEVICE inline
+#define OUTLINED inline
 #define __launch_bounds__(...)
-// Sound because no cooperative kernel has shared memory, and other blocks never interleave.
+// Sound because blocks take turns only at grid barriers, across which no kernel keeps any.
 #define __shared__ static
 
 #define threadIdx stand_in::here.thread
@@ -20,12 +21,14 @@
 #define gridDim stand_in::here.grid_size
 
 #define CHECK_INDEX(index, length) \
+    stand_in::here.accesses++;     \
     if (index >= length) stand_in::fault("index %u is outside an array of %u", index, length)
 
 // What is marked so is not watched for races.
 #define ATOMIC __attribute__((no_sanitize("thread"), noinline)) inline
 
-using std::copysign, std::fabs, std::fma, std::fmax, std::fmin, std::max, std::min, std::pow, std::sqrt;
+using std::copysign, std::fabs, std::fma, std::fmax, std::fmin, std::max, std::min, std::pow,
+    std::sqrt;
 
 inline void __syncthreads() { stand_in::wait_for_block(false); }
 inline bool __syncthreads_or(bool vote) { return stand_in::wait_for_block(vote); }
@@ -48,13 +51,32 @@ ATOMIC unsigned load_acquire(const unsigned* word) {
 ATOMIC unsigned atomicAdd(unsigned* word, unsigned amount) { return (*word += amount) - amount; }
 
 template <class T>
+ATOMIC T load_relaxed(const T& word) {
+    return word;
+}
+
+template <class T>
+ATOMIC T atomicExch(T* word, T value) {
+    T old = *word;
+    *word = value;
+    return old;
+}
+
+template <class T>
 ATOMIC void atomicMax(T* word, T value) {
     if (value > *word) *word = value;
+}
+
+template <class T>
+ATOMIC T atomicOr(T* word, T bits) {
+    return atomicExch(word, *word | bits);
 }
 
 inline unsigned __float_as_uint(float value) { return std::bit_cast<unsigned>(value); }
 inline float __uint_as_float(unsigned bits) { return std::bit_cast<float>(bits); }
 inline double __longlong_as_double(long long bits) { return std::bit_cast<double>(bits); }
+inline long long __double_as_longlong(double value) { return std::bit_cast<long long>(value); }
+inline int __popcll(unsigned long long bits) { return std::popcount(bits); }
 inline int __ffsll(long long bits) { return __builtin_ffsll(bits); }
 #define sinpi(turns) std::sin(M_PI*(turns))
 #define cospi(turns) std::cos(M_PI*(turns))

@@ -23,6 +23,18 @@ struct Kernel {
 
 std::vector<Kernel>& kernels();
 
+// counts.cpp
+
+// What the host has asked for, and the kernels have done.
+struct Counts {
+    uint64_t launches, blocking_calls, event_waits, queued_copies, bytes_down, bytes_up;
+    uint64_t grid_barriers, accesses;
+    // Adds a line of JSON to the file that SCREE_STAND_IN_COUNTS names.
+    ~Counts();
+};
+
+extern Counts counts;
+
 // threads.cpp
 
 struct Index {
@@ -35,6 +47,8 @@ struct Position {
     // How many block barriers and fences its block has passed.
     unsigned barriers, fences;
     const char* kernel;
+    // Of elements of arrays, by all threads of the launch.
+    uint64_t accesses;
 };
 
 extern Position here;
@@ -52,7 +66,7 @@ bool is_on_a_stack(const void* address);
 // memory.cpp
 
 // Ends on a guard page, and is full of NaN. Null if the device is full.
-void* allocate(size_t bytes);
+void* allocate(size_t bytes, bool on_host = false);
 bool release(void* address);
 bool is_allocated(const void* address, size_t bytes);
 size_t free_memory();

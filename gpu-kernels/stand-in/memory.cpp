@@ -18,7 +18,12 @@ constexpr int FAULT_STATUS = 86;
 // The widest alignment that a kernel relies on. A real allocation has 256.
 constexpr size_t ALIGNMENT = 32;
 
-std::map<uintptr_t, size_t> allocations;
+struct Allocation {
+    size_t bytes;
+    bool on_host;
+};
+
+std::map<uintptr_t, Allocation> allocations;
 size_t in_use;
 struct sigaction earlier_handler;
 
@@ -58,9 +63,9 @@ size_t total_memory() { return size_t(setting("SCREE_STAND_IN_KILOBYTES", 8 << 2
 
 size_t free_memory() { return total_memory() - in_use; }
 
-void* allocate(size_t bytes) {
+void* allocate(size_t bytes, bool on_host) {
     [[maybe_unused]] static bool watching = (watch_guard_pages(), true);
-    if (bytes > free_memory()) return nullptr;
+    if (!on_host && bytes > free_memory()) return nullptr;
     size_t page = getpagesize(), pages = round_up(bytes, page);
     void* mapped = mmap(nullptr, pages + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapped == MAP_FAILED) return nullptr;
@@ -68,8 +73,8 @@ void* allocate(size_t bytes) {
     mprotect(first, pages, PROT_READ | PROT_WRITE);
     memset(first, 0xff, pages);
     char* start = first + pages - round_up(bytes, ALIGNMENT);
-    allocations[uintptr_t(start)] = bytes;
-    in_use += bytes;
+    allocations[uintptr_t(start)] = {bytes, on_host};
+    in_use += on_host ? 0 : bytes;
     return start;
 }
 
@@ -79,9 +84,9 @@ bool release(void* address) {
     if (found == allocations.end()) return false;
     size_t page = getpagesize();
     void* first = reinterpret_cast<void*>(found->first / page * page);
-    mmap(first, round_up(found->second, page), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
-         -1, 0);
-    in_use -= found->second;
+    mmap(first, round_up(found->second.bytes, page), PROT_NONE,
+         MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    in_use -= found->second.on_host ? 0 : found->second.bytes;
     allocations.erase(found);
     return true;
 }
@@ -89,8 +94,8 @@ bool release(void* address) {
 bool is_allocated(const void* address, size_t bytes) {
     auto after = allocations.upper_bound(uintptr_t(address));
     if (after == allocations.begin()) return false;
-    auto [start, length] = *--after;
-    return uintptr_t(address) + bytes <= start + length;
+    auto [start, allocation] = *--after;
+    return uintptr_t(address) + bytes <= start + allocation.bytes;
 }
 
 }  // namespace stand_in

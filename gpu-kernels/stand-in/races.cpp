@@ -57,7 +57,7 @@ void note(const void* start, size_t bytes, bool writes) {
         Word& word = word_at(address);
         bool after_reads = is_concurrent(word.read, now, shared);
         if (is_concurrent(word.write, now, shared) || (writes && after_reads)) {
-            fault("race: another thread wall_contacts the word that this one %s",
+            fault("race: another thread touches the word that this one %s",
                   writes ? "writes" : "reads");
         }
         if (shared && !writes && (word.write.launch != launch || word.write.block != now.block)) {

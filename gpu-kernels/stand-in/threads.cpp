@@ -142,7 +142,7 @@ void run_grid(const Kernel& kernel, void* const* arguments, unsigned blocks, uns
               bool cooperative) {
     job = &kernel;
     job_arguments = arguments;
-    here = {{}, {}, {threads}, {blocks}, 0, 0, kernel.name.c_str()};
+    here = {{}, {}, {threads}, {blocks}, 0, 0, kernel.name.c_str(), 0};
     forget_accesses();
     std::vector<unsigned> order(blocks);
     for (unsigned index = 0; index < blocks; index++) order[index] = index;
@@ -155,6 +155,7 @@ void run_grid(const Kernel& kernel, void* const* arguments, unsigned blocks, uns
             resident.clear();
         }
     }
+    counts.accesses += here.accesses, counts.grid_barriers += here.fences;
     here.kernel = nullptr;
 }
 

@@ -18,6 +18,13 @@ pub fn read_mine(storage: &dyn Storage, quantity: &Quantity, now: &Totals) -> Re
     Ok(values)
 }
 
+/// The same of the first `wanted` among all the columns of so many grains, in turn.
+pub fn first_columns(all: &[f64], grains: usize, wanted: usize, now: &Totals) -> Vec<f64> {
+    let rows = all.chunks((all.len() / grains.max(1)).max(1));
+    let aged = |(column, value): (usize, &f64)| Columns::aged(column, *value, now.time, now.day);
+    rows.flat_map(|row| row[..wanted].iter().enumerate().map(aged)).collect()
+}
+
 /// The ids of all ranks' grains, rising, and their numbers. Collective.
 pub fn read(
     storage: &dyn Storage,

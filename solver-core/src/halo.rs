@@ -21,6 +21,13 @@ impl Link {
     }
 }
 
+/// The memory of one message. It may be a device's, which only MPI then touches.
+#[derive(Clone, Copy, Debug)]
+pub struct Buffer {
+    pub start: *mut u8,
+    pub bytes: usize,
+}
+
 /// A subdomain's view of the ranks. Every box is at least [`crate::Model::ghost_width`] wide.
 ///
 /// Messages are indexed like [`Self::links`]. What is sent over the link with offset `o`
@@ -37,6 +44,14 @@ pub trait Halo {
     fn start(&mut self, outgoing: &[&[u8]], incoming_lengths: &[usize]);
     /// Waits for the swap that [`Self::start`] began.
     fn finish(&mut self) -> &[Vec<u8>];
+    /// If a link leads to this rank itself, the link over which its messages arrive.
+    fn link_back(&self, link: usize) -> Option<usize>;
+    /// A whole swap with other ranks, which hands MPI each link's outgoing and incoming message where
+    /// they are. Both ends know their lengths. Those of a link back to this rank are passed over.
+    ///
+    /// # Safety
+    /// The buffers must be valid and lie apart, and nothing else may use them meanwhile.
+    unsafe fn swap_in_place(&mut self, buffers: &[[Buffer; 2]]);
 }
 
 /// One process with no periodic face.
@@ -60,4 +75,8 @@ impl Halo for NoNeighbours {
     fn finish(&mut self) -> &[Vec<u8>] {
         &[]
     }
+    fn link_back(&self, _: usize) -> Option<usize> {
+        None
+    }
+    unsafe fn swap_in_place(&mut self, _: &[[Buffer; 2]]) {}
 }

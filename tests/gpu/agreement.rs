@@ -353,9 +353,8 @@ fn a_snapshot_comes_back_as_it_was_loaded_and_bodies_come_and_go() {
         let snapshot =
             Snapshot { layout: Vec::new(), ..poured(&model, &world, 0.25).save().unwrap().1 };
         let both = loaded(&model, &snapshot);
-        assert!(
-            snapshot.contacts.items.len() > 100 && both[1].storage().save().unwrap() == snapshot
-        );
+        let saved = Snapshot { layout: Vec::new(), ..both[1].storage().save().unwrap() };
+        assert!(snapshot.contacts.items.len() > 100 && saved == snapshot);
         let low =
             scree_core::geometry::Aabb { min: Vec3::repeat(-1.0), max: Vec3::new(1.0, 1.0, 0.2) };
         let [cpu, gpu] = both.map(|mut one| {

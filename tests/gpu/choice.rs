@@ -60,7 +60,7 @@ fn a_scene_that_does_not_fit_is_refused_by_its_line() {
 fn running_out_of_memory_later_is_an_error_too() {
     let case = Case::new(&REFUELLING.replace("rate = 3\ncount = 40", "rate = 3000\ncount = 4000"));
     let mut command = case.run_command(&["--backend", "cuda", "--max-steps", "1000"]);
-    StandIn::Plain.serve(&mut command).env("SCREE_STAND_IN_KILOBYTES", "110");
+    StandIn::Plain.serve(&mut command).env("SCREE_STAND_IN_KILOBYTES", "130");
     Exit::from(command.output().unwrap()).expect(1).says(&["out of memory", "more GPUs"]);
     assert_eq!(case.summary()["status"], "failed");
 }

@@ -1,6 +1,7 @@
 //! The CUDA back end, through the stand-in for the driver. `SCREE_TEST_GPU=real` uses a real GPU.
 
 mod agreement;
+mod budgets;
 mod choice;
 mod general;
 mod planted;

@@ -134,6 +134,51 @@ fn refuelling_resumes_bit_for_bit_on_two_ranks() {
     on_gpu(Plain, || refuel_in_two_halves(&Case::new(REFUELLING).on_ranks(2)));
 }
 
+/// The stand-in's memory is the host's, so any MPI can take it.
+#[cfg(feature = "mpi")]
+#[test]
+fn handing_mpi_the_devices_memory_changes_no_bit() {
+    let case = Case::new(REFUELLING).on_ranks(2);
+    let [staged, direct] = ["false", "true"].map(|aware| {
+        let key = format!("parallel.cuda_aware={aware}");
+        let mut run =
+            case.run_command(&["--force", "--backend", "cuda", "--max-steps", "60", "--set", &key]);
+        let counts = case.path(aware);
+        Exit::from(Plain.serve(&mut run).env("SCREE_STAND_IN_COUNTS", &counts).output().unwrap())
+            .expect(0);
+        let copies =
+            |rank: &str| number(&rank.parse::<serde_json::Value>().unwrap()["queued_copies"]);
+        (case.summary(), std::fs::read_to_string(counts).unwrap().lines().map(copies).sum::<f64>())
+    });
+    assert_eq!(staged.0["state_hash"], direct.0["state_hash"]);
+    let swaps = number(&staged.0["traffic"][0]["sweep_swaps"]);
+    assert!(
+        swaps > 100.0 && staged.1 - direct.1 == 4.0 * swaps,
+        "{swaps}: {}, {}",
+        staged.1,
+        direct.1
+    );
+}
+
+/// A frame is copied and written during the steps that follow it. That of a stop is not.
+#[test]
+fn a_frame_is_of_its_own_step() {
+    on_gpu(Plain, || {
+        let ranks = [1, 2].into_iter().filter(|&ranks| ranks == 1 || cfg!(feature = "mpi"));
+        for ranks in ranks {
+            let case = Case::new(REFUELLING);
+            let case = if ranks > 1 { case.on_ranks(ranks) } else { case };
+            let frame = |steps: &str| {
+                case.run(&["--force", "--max-steps", steps, "--set", "output.every=1e-6"]);
+                let export = ["export", OUT, "--output", "-", "--format", "csv", "--frame", "7"];
+                case.scree(&export).expect(0).stdout
+            };
+            let (stopped, passed) = (frame("7"), frame("12"));
+            assert!(stopped.lines().count() > 50 && stopped == passed);
+        }
+    });
+}
+
 #[test]
 fn refuelling_has_no_races() {
     on_gpu(Races, || {

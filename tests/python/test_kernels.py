@@ -42,7 +42,7 @@ def test_fields_swapped_on_the_host_break_the_seal_and_are_swapped_in_the_kernel
 @pytest.mark.parametrize(
     "old, new, claim",
     [
-        ("HOST_FIELDS(Sorted);", "u64 more; HOST_FIELDS(Sorted);", r"offsetof.Sorted, slots. == 0"),
+        ("HOST_FIELDS(Row);", "u64 more; HOST_FIELDS(Row);", r"offsetof.Row, start. == 0"),
         ("u32 holder, partner;", "u32 holder, partner, more;", r"sizeof.Ends. == 8"),
     ],
 )

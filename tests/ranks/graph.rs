@@ -20,10 +20,6 @@ impl Backend for Checked {
         self.inner.description()
     }
 
-    fn normals_follow(&self) -> bool {
-        self.inner.normals_follow()
-    }
-
     fn storage(&self) -> &dyn Storage {
         self.inner.storage()
     }

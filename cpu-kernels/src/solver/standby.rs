@@ -13,19 +13,14 @@ use super::tracking::TrackedPair;
 use crate::collision::{NarrowPhase, Slots, each_bit};
 use crate::simd::{END_SCALE, LANES, Lanes, Real, Relative, Scalar, Simd, prefetch};
 use crate::tiling::make_room;
-use scree_core::Model;
 use scree_core::backend::Pass;
 
 /// In a step. More cost more than the constraints that they save.
 pub(super) const CHECKS: f64 = 10.0;
 
-/// Whether pairs may stand by. A moving wall can knock a grain faster than the search allowed. The
-/// step is then tried again with every pair set up, unless the user has fixed the substep.
+/// Whether pairs may stand by.
 pub(super) fn is_safe(narrow: &NarrowPhase) -> bool {
-    let Model { solver, movements, materials, .. } = narrow.model;
-    let fixed = solver.step.is_some() && solver.substeps.is_some();
-    let plain = solver.tolerance.is_none() && !materials.friction_varies();
-    plain && !narrow.again && (movements.is_empty() || !fixed)
+    !narrow.again && narrow.model.allows_standby()
 }
 
 impl<T: Real> Separations<T> {

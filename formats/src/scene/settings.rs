@@ -69,14 +69,15 @@ pub(super) fn solver(root: &Fields) -> Result<SolverSettings> {
 }
 
 pub(super) fn parallel(root: &Fields) -> Result<Parallel> {
-    let Some(fields) = root.optional("parallel", |item| item.table(&["grid"]))? else {
+    let Some(fields) = root.optional("parallel", |item| item.table(&["grid", "cuda_aware"]))?
+    else {
         return Ok(Parallel::default());
     };
     let grid = fields.optional("grid", |item| {
         let ranks = |item: &Item| item.whole(1..=100_000).map(|ranks| ranks as usize);
         Ok((item.array("the ranks along each axis, as in [2, 2, 4]", ranks)?, item.origin()))
     })?;
-    Ok(Parallel { grid })
+    Ok(Parallel { grid, cuda_aware: fields.optional("cuda_aware", Item::flag)?.unwrap_or(false) })
 }
 
 pub(super) fn output(root: &Fields) -> Result<Output> {

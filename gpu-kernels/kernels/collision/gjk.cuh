@@ -3,7 +3,7 @@
 #pragma once
 #include "../vector.cuh"
 
-enum Outcome : u32 { FAR, FOUND, DEEP };
+enum Outcome : u32 { FAR, FOUND, DEEP, UNSETTLED };
 
 // The fewest corners that hold the nearest point so far, but for the one that was found last.
 struct Simplex {

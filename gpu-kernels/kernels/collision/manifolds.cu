@@ -1,36 +1,28 @@
 // Who may touch what, and how much room that needs. After points.cu, what came of it.
+#include "../search/colours.cuh"
 #include "../search/neighbours.cuh"
 #include "wall_pieces.cuh"
 #include "solids.cuh"
 
 DEVICE bool is_general(u32 type) { return type > PLAIN; }
 
-template <class Each>
-DEVICE void each_near_image(const Walls& walls, const Tool& tool, Ball ball, Each each) {
-    double range = ball.range + tool.radius + tool.reach;
-    each_image(walls.images, tool.anchor, ball, [&](Vec3 shift) {
-        if (squared(tool.position + shift - ball.center) < range * range) each(shift);
-    });
-}
-
 // Calls `each` with the second of every manifold that a grain holds: grains, walls, then tools.
 template <class Each>
-DEVICE void each_manifold(const Store& store, const Sorted& sorted, const Cells& cells,
+DEVICE void each_manifold(const Store& store, const Reaches& reaches, const Neighbours& neighbours,
                           const Walls& walls, const Array<Tool>& tools, u32 grain, double horizon,
                           Each each) {
-    u32 slot = sorted.slots[grain];
-    if (slot >= store.owned) return;
-    each_partner(store, sorted, cells, grain, [&](u32 other, bool) {
-        if (is_general(sorted.type_of_pair(grain, other))) each(other);
+    neighbours.each_partner(reaches, grain, [&](u32 other, u32 type) {
+        if (is_general(type)) each(other);
     });
-    Ball ball = sorted.balls[grain];
+    if (grain >= store.owned) return;
+    Ball ball = reaches.balls[grain];
     bool near_wall = false;
 #pragma unroll 1
     for (u32 index = 0; index <= walls.trajectories.length; index++) {
-        WallGroup(walls, index, store.bodies[slot], sorted.reach[slot], horizon)
+        WallGroup(walls, index, store.body(grain), reaches.lengths[grain], horizon)
             .visit(
                 [&](u32 wall) {
-                    return !near_wall && is_general(sorted.type_of_anchor(grain, wall));
+                    return !near_wall && is_general(reaches.type_of_anchor(grain, wall));
                 },
                 [&](u32, Vec3, const Piece&) { near_wall = true; });
     }
@@ -39,27 +31,30 @@ DEVICE void each_manifold(const Store& store, const Sorted& sorted, const Cells&
     for (u32 index = 0; index < tools.length; index++) {
         const Tool& tool = tools[index];
         bool near = false;
-        if (sorted.type_of_anchor(grain, tool.anchor) != APART)
+        if (reaches.type_of_anchor(grain, tool.anchor) != APART)
             each_near_image(walls, tool, ball, [&](Vec3) { near = true; });
         if (near) each(TOOL + index);
     }
 }
 
-KERNEL count_manifolds(Store store, Sorted sorted, Cells cells, Walls walls, Array<Tool> tools,
-                       Manifolds manifolds, double horizon) {
-    FOR_EACH(grain, sorted.slots.length) {
+KERNEL __launch_bounds__(BLOCK, 1)
+    list_manifolds(Store store, Reaches reaches, Neighbours neighbours, Walls walls,
+                   Array<Tool> tools, Manifolds manifolds, double horizon, Array<Tally> tallies,
+                   Array<u32> barrier) {
+    Tally& tally = tallies[0];
+    if (tally.overflow) return;
+    FOR_EACH(grain, store.count()) {
         u32 count = 0;
-        each_manifold(store, sorted, cells, walls, tools, grain, horizon, [&](u32) { count++; });
+        each_manifold(store, reaches, neighbours, walls, tools, grain, horizon,
+                      [&](u32) { count++; });
         manifolds.starts[grain] = count;
     }
-}
-
-KERNEL list_manifolds(Store store, Sorted sorted, Cells cells, Walls walls, Array<Tool> tools,
-                      Manifolds manifolds, double horizon) {
-    FOR_EACH(grain, sorted.slots.length) {
+    u32 count = scan_grid(manifolds.starts, store.count(), barrier);
+    if (tally.overflows(tally.manifolds, count, manifolds.list.length)) return;
+    FOR_EACH(grain, store.count()) {
         u32 next = manifolds.starts[grain];
         if (next == manifolds.starts[grain + 1]) continue;
-        each_manifold(store, sorted, cells, walls, tools, grain, horizon,
+        each_manifold(store, reaches, neighbours, walls, tools, grain, horizon,
                       [&](u32 other) { manifolds.list[next++] = {grain, other, 0, 0, 0}; });
     }
 }
@@ -69,7 +64,7 @@ struct PieceInFrame {
     WallGroup group;
     Convex piece;
 
-    DEVICE PieceInFrame(const Walls& walls, const Solids& solids, const Grain& body, double reach,
+    DEVICE PieceInFrame(const Walls& walls, const Solids& solids, const Body& body, double reach,
                         u32 index, u32 member, double horizon)
         : group(walls, index, body, reach, horizon) {
         Posed posed = Posed::of(solids, body);
@@ -82,9 +77,9 @@ struct PieceInFrame {
         }
     }
 
-    DEVICE NearWalls near_walls(const Sorted& sorted, u32 grain) const {
+    DEVICE NearWalls near_walls(const Reaches& reaches, u32 grain) const {
         return {group.walls,
-                sorted,
+                reaches,
                 grain,
                 group.movement,
                 {piece.position, group.radius + group.reach_at({})},
@@ -95,22 +90,21 @@ struct PieceInFrame {
 
 // Calls `each` with every piece of a grain, in the frame of every group of walls.
 template <class Each>
-DEVICE void each_piece_in_frame(const Store& store, const Sorted& sorted, const Walls& walls,
+DEVICE void each_piece_in_frame(const Store& store, const Reaches& reaches, const Walls& walls,
                                 const Solids& solids, u32 grain, double horizon, Each each) {
-    u32 slot = sorted.slots[grain];
-    const Grain& body = store.bodies[slot];
+    Body body = store.body(grain);
     const Span& members = solids.list[body.kind].members;
 #pragma unroll 1
     for (u32 index = 0; index <= walls.trajectories.length; index++) {
 #pragma unroll 1
         for (u32 member = members.first; member < members.end; member++)
-            each(PieceInFrame(walls, solids, body, sorted.reach[slot], index, member, horizon));
+            each(PieceInFrame(walls, solids, body, reaches.lengths[grain], index, member, horizon));
     }
 }
 
 // Whether a manifold with walls or a tool may have seams with another of its grain's, or is with a
-// tool's image. The host finds the points of those.
-DEVICE bool is_joined(const Sorted& sorted, const Walls& walls, const Array<Tool>& tools,
+// tool's image. Those are deferred to shapes/.
+DEVICE bool is_joined(const Reaches& reaches, const Walls& walls, const Array<Tool>& tools,
                       const Manifolds& manifolds, const Manifold& manifold) {
     bool joined = false, on_tool = manifold.is_tool();
 #pragma unroll 1
@@ -124,29 +118,33 @@ DEVICE bool is_joined(const Sorted& sorted, const Walls& walls, const Array<Tool
                       : tool.joins_walls != 0;
     }
     if (on_tool) {
-        each_near_image(walls, tools[manifold.other - TOOL], sorted.balls[manifold.holder],
+        each_near_image(walls, tools[manifold.other - TOOL], reaches.balls[manifold.holder],
                         [&](Vec3 shift) { joined |= !is_zero(shift); });
     }
     return joined;
 }
 
-// Gives each manifold room for as many points as it has pairs of pieces near each other, or picks
-// it for the host.
-KERNEL size_manifolds(Store store, Sorted sorted, Walls walls, Solids solids, Array<Tool> tools,
-                      Manifolds manifolds, double horizon, Array<u32> deferred) {
-    FOR_EACH(index, manifolds.list.length) {
+// Gives each manifold room for as many points as it has pairs of pieces near each other, or defers
+// it to shapes/.
+KERNEL __launch_bounds__(BLOCK, 1)
+    size_manifolds(Store store, Reaches reaches, Walls walls, Solids solids, Array<Tool> tools,
+                   Manifolds manifolds, double horizon, Array<u32> deferred, Array<Tally> tallies,
+                   Array<u32> barrier) {
+    Tally& tally = tallies[0];
+    if (tally.overflow) return;
+    FOR_EACH(index, tally.manifolds) {
         Manifold manifold = manifolds.list[index];
         u32 room = 0, type = 0;
-        if (!manifold.is_pair() && is_joined(sorted, walls, tools, manifolds, manifold)) {
-            room = 1, type = ON_HOST;
+        if (!manifold.is_pair() && is_joined(reaches, walls, tools, manifolds, manifold)) {
+            room = 1, type = DEFERRED;
         } else if (manifold.other != NONE) {
-            SolidPair pair(store, sorted, solids, tools, manifold);
+            SolidPair pair(store, reaches, solids, tools, manifold);
             type = pair.type;
 #pragma unroll 1
             for (u32 at = pair.body.solid->members.first; at < pair.body.solid->members.end; at++) {
                 Ball ball = pair.ball(solids, at);
                 pair.ground.visit(solids, ball.center, ball.range, [&](PieceId id) {
-                    room += type != ON_HOST ||
+                    room += type != DEFERRED ||
                             pair.ground.piece(solids, id).away(solids.hulls, ball.center).distance <
                                 ball.range;
                 });
@@ -154,46 +152,28 @@ KERNEL size_manifolds(Store store, Sorted sorted, Walls walls, Solids solids, Ar
             if (type == SPHERES) room = 1;
         } else {
             for (u32 wall = 0; wall < walls.list.length; wall++)
-                type = max(type, sorted.type_of_anchor(manifold.holder, wall));
-            room = type == ON_HOST;
-            WallFilter wanted = {sorted, manifold.holder};
+                type = max(type, reaches.type_of_anchor(manifold.holder, wall));
+            room = type == DEFERRED;
+            WallFilter wanted = {reaches, manifold.holder};
             auto count = [&](const PieceInFrame& framed) {
                 if (framed.piece.form == BALL) {
                     framed.group.visit(wanted, [&](u32, Vec3, const Piece&) { room++; });
                 } else {
-                    framed.near_walls(sorted, manifold.holder).visit([&](PieceId) { room++; });
-                    // The host finds an ellipsoid's points on a wall's image.
+                    framed.near_walls(reaches, manifold.holder).visit([&](PieceId) { room++; });
+                    // An ellipsoid's points on a wall's image are deferred.
                     framed.group.visit_images(wanted, [&](u32, Vec3 shift) {
-                        if (!is_zero(shift)) room++, type = ON_HOST;
+                        if (!is_zero(shift)) room++, type = DEFERRED;
                     });
                 }
             };
-            if (type != ON_HOST)
-                each_piece_in_frame(store, sorted, walls, solids, manifold.holder, horizon, count);
+            if (type != DEFERRED)
+                each_piece_in_frame(store, reaches, walls, solids, manifold.holder, horizon, count);
         }
-        if (type == ON_HOST && room > 0) pick(deferred, index);
-        manifolds.room[index] = type == ON_HOST ? 0 : room;
+        if (type == DEFERRED && room > 0) pick(deferred, index);
+        manifolds.room[index] = type == DEFERRED ? 0 : room;
     }
-}
-
-HOST_STRUCT(Deferred);
-
-KERNEL pack_deferred(Sorted sorted, Manifolds manifolds, Array<u32> indices, Array<Deferred> all) {
-    FOR_EACH(at, indices.length) {
-        Manifold manifold = manifolds.list[indices[at]];
-        u32 holder = sorted.slots[manifold.holder],
-            other = manifold.is_pair() ? sorted.slots[manifold.other] : manifold.other;
-        all[at] = {holder, other,
-                   double(sorted.reach[holder]) + (manifold.is_pair() ? sorted.reach[other] : 0)};
-    }
-}
-
-// `starts` says where the host has put the points of each.
-KERNEL adopt_deferred(Manifolds manifolds, Array<u32> indices, Array<u32> starts) {
-    FOR_EACH(at, indices.length) {
-        Manifold& manifold = manifolds.list[indices[at]];
-        manifold.first = starts[at], manifold.count = starts[at + 1] - starts[at];
-    }
+    u32 slots = scan_grid(manifolds.room, tally.manifolds, barrier);
+    tally.overflows(tally.slots, slots, manifolds.slots.length);
 }
 
 DEVICE bool follows(const ContactPoint& a, const ContactPoint& b) {
@@ -201,8 +181,8 @@ DEVICE bool follows(const ContactPoint& a, const ContactPoint& b) {
 }
 
 // Sorts the points, and counts them and the constraints: one for a grain, a tool, or each wall.
-KERNEL tally_manifolds(Manifolds manifolds) {
-    FOR_EACH(index, manifolds.list.length) {
+DEVICE void count_constraints(const Manifolds& manifolds, u32 count) {
+    FOR_EACH(index, count) {
         Manifold manifold = manifolds.list[index];
         u32 general = manifold.count > 0;
 #pragma unroll 1
@@ -221,15 +201,32 @@ KERNEL tally_manifolds(Manifolds manifolds) {
     }
 }
 
-// Lists the pairs that have points, to be coloured.
-KERNEL list_touching(Manifolds manifolds, Pairs pairs) {
-    FOR_EACH(index, manifolds.list.length) {
+// Numbers the points and the constraints, and colours the pairs that have any.
+KERNEL __launch_bounds__(BLOCK, 1)
+    order_manifolds(Store store, Seam seam, Manifolds manifolds, Pairs pairs, Colours colours,
+                    Array<Tally> tallies, Array<u32> barrier) {
+    Tally& tally = tallies[0];
+    if (tally.overflow) return;
+    u32 count = tally.manifolds;
+    count_constraints(manifolds, count);
+    u32 touching = scan_grid(manifolds.pairs_before, count, barrier);
+    u32 anchored = scan_grid(manifolds.anchored_before, count, barrier);
+    u32 points = scan_grid(manifolds.points_before, count, barrier);
+    bool full = tally.overflows(tally.touching, touching, pairs.ends.length);
+    full |= tally.overflows(tally.anchored, anchored, manifolds.most_anchored);
+    if (tally.overflows(tally.points, points, manifolds.most_points) || full) return;
+    if (this_thread() == 0)
+        tally.own_points = manifolds.points_before[manifolds.starts[seam.copied]];
+    FOR_EACH(index, count) {
         Manifold manifold = manifolds.list[index];
-        if (manifold.is_pair() && manifold.count > 0)
-            pairs.ends[manifolds.pairs_before[index]] = {manifold.holder, manifold.other};
+        if (!manifold.is_pair() || manifold.count == 0) continue;
+        pairs.ends[manifolds.pairs_before[index]] = {manifold.holder, manifold.other};
+        pairs.colours[manifolds.pairs_before[index]] = NONE;
     }
     FOR_EACH(grain, manifolds.starts.length) {
         manifolds.anchored_of_grain[grain] = manifolds.anchored_before[manifolds.starts[grain]];
         manifolds.points_of_grain[grain] = manifolds.points_before[manifolds.starts[grain]];
     }
+    FOR_EACH(grain, store.count()) colours.palettes[grain] = {0, 0}, colours.claims[grain] = 0;
+    colour_and_order(store, seam, pairs, touching, colours, tally, barrier);
 }

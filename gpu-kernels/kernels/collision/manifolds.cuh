@@ -65,12 +65,21 @@ struct Manifolds {
     DEVICE ContactPoint& point(const Manifold& manifold, u32 index) const {
         return slots[manifold.first + index].point;
     }
+
+    // Calls `each` with the index of every one that a grain or a copy of it holds.
+    template <class Each>
+    DEVICE void each_of(const Seam& seam, u32 grain, Each each) const {
+#pragma unroll 1
+        FOR_EACH_COPY(copy, grain) {
+#pragma unroll 1
+            for (u32 index = starts[copy]; index < starts[copy + 1]; index++) each(index);
+        }
+    }
 };
 
 // What a history calls the second of a manifold.
-DEVICE u64 name_of(const Store& store, const Sorted& sorted, const Array<Tool>& tools,
-                   const Manifold& manifold) {
-    if (manifold.is_pair()) return store.bodies[sorted.slots[manifold.other]].id;
+DEVICE u64 name_of(const Store& store, const Array<Tool>& tools, const Manifold& manifold) {
+    if (manifold.is_pair()) return store.tags[manifold.other].id;
     return manifold.is_tool() ? PART + tools[manifold.other - TOOL].part : WALLS;
 }
 

@@ -12,18 +12,18 @@ DEVICE void store_points(const Manifolds& manifolds, u32 index, const Hits& hits
 
 // Until `aim_solids`, a point is as the round piece holds it. Its `wall` is that piece, and its
 // `spare` the piece of ground.
-KERNEL collide_solids(Store store, Sorted sorted, Solids solids, Array<Tool> tools,
-                      Manifolds manifolds, double horizon, Array<u32> deferred) {
-    FOR_EACH(index, manifolds.list.length) {
+KERNEL collide_solids(Store store, Reaches reaches, Solids solids, Array<Tool> tools,
+                      Manifolds manifolds, double horizon, Array<u32> deferred,
+                      Array<Tally> tallies) {
+    FOR_EACH(index, tallies[0].overflow ? 0 : tallies[0].manifolds) {
         const Manifold& manifold = manifolds.list[index];
         u32 first = manifolds.room[index];
         if (manifold.other == NONE || first == manifolds.room[index + 1]) continue;
         Hits hits = {manifolds.slots, first, first, false};
-        SolidPair pair(store, sorted, solids, tools, manifold);
+        SolidPair pair(store, reaches, solids, tools, manifold);
         const Posed &body = pair.body, &ground = pair.ground;
         if (pair.type == SPHERES) {
-            const Grain &a = store.bodies[sorted.slots[manifold.holder]],
-                        &b = store.bodies[sorted.slots[manifold.other]];
+            Body a = store.body(manifold.holder), b = store.body(manifold.other);
             auto [normal, gap, true_gap] = between_spheres(a, b, horizon);
             manifolds.slots[hits.end++].point = {
                 normal, {normal * a.radius, normal * -b.radius}, gap, true_gap, 0, 0, {}, 0, 0};
@@ -50,7 +50,7 @@ KERNEL collide_solids(Store store, Sorted sorted, Solids solids, Array<Tool> too
 }
 
 // Aims the plane of a point that `collide_solids` has found: solver-core's shape/collision/aim.rs.
-// Returns false if that is left to the host: where the ground has seams, or the plane must pass.
+// Returns false if that is deferred: where the ground has seams, or the plane must pass.
 // `pair` makes the pair anew, which spares registers.
 template <class Pair>
 DEVICE bool aim(const Solids& solids, Pair pair, ContactPoint& point, double horizon) {
@@ -86,11 +86,11 @@ DEVICE bool aim(const Solids& solids, Pair pair, ContactPoint& point, double hor
     return true;
 }
 
-KERNEL aim_solids(Store store, Sorted sorted, Solids solids, Array<Tool> tools, Manifolds manifolds,
-                  double horizon, Array<u32> deferred) {
-    FOR_EACH(index, manifolds.list.length) {
+KERNEL aim_solids(Store store, Reaches reaches, Solids solids, Array<Tool> tools,
+                  Manifolds manifolds, double horizon, Array<u32> deferred, Array<Tally> tallies) {
+    FOR_EACH(index, tallies[0].overflow ? 0 : tallies[0].manifolds) {
         const Manifold& manifold = manifolds.list[index];
-        auto pair = [&] { return SolidPair(store, sorted, solids, tools, manifold); };
+        auto pair = [&] { return SolidPair(store, reaches, solids, tools, manifold); };
         if (manifold.other == NONE || pair().type == SPHERES) continue;
 #pragma unroll 1
         for (u32 at = 0; at < manifold.count; at++) {
@@ -119,23 +119,23 @@ DEVICE ContactPoint wall_point(const Walls& walls, u32 wall, Vec3 shift, Point p
 }
 
 // The walls of spheres that have laws, and of the balls in any other grain.
-KERNEL collide_balls_with_walls(Store store, Sorted sorted, Walls walls, Solids solids,
-                                Manifolds manifolds, double horizon) {
-    FOR_EACH(index, manifolds.list.length) {
+KERNEL collide_balls_with_walls(Store store, Reaches reaches, Walls walls, Solids solids,
+                                Manifolds manifolds, double horizon, Array<Tally> tallies) {
+    FOR_EACH(index, tallies[0].overflow ? 0 : tallies[0].manifolds) {
         Manifold& manifold = manifolds.list[index];
         u32 first = manifolds.room[index], grain = manifold.holder;
         if (manifold.other != NONE || first == manifolds.room[index + 1]) continue;
-        const Grain& body = store.bodies[sorted.slots[grain]];
+        Body body = store.body(grain);
         auto contact_at = [&](u32 at) -> WallContact& { return manifolds.slots[at].contact; };
         each_piece_in_frame(
-            store, sorted, walls, solids, grain, horizon, [&](const PieceInFrame& framed) {
+            store, reaches, walls, solids, grain, horizon, [&](const PieceInFrame& framed) {
                 if (framed.piece.form != BALL) return;
                 double radius = framed.group.radius;
-                u32 end = framed.group.list(WallFilter{sorted, grain}, contact_at, first);
+                u32 end = framed.group.list(WallFilter{reaches, grain}, contact_at, first);
 #pragma unroll 1
                 for (u32 at = first; at < end; at++) {
                     WallContact contact = contact_at(at);
-                    if (sorted.type_of_anchor(grain, contact.wall) == PLAIN) continue;
+                    if (reaches.type_of_anchor(grain, contact.wall) == PLAIN) continue;
                     Vec3 on_ball = framed.group.center_at(contact.shift) + contact.normal * radius;
                     Point nearest = {contact.normal, on_ball, contact.gap};
                     ContactPoint point =
@@ -153,15 +153,16 @@ KERNEL collide_balls_with_walls(Store store, Sorted sorted, Walls walls, Solids 
 }
 
 // It adds to what the kernel before has found.
-KERNEL collide_ellipsoids_with_walls(Store store, Sorted sorted, Walls walls, Solids solids,
-                                     Manifolds manifolds, double horizon, Array<u32> deferred) {
-    FOR_EACH(index, manifolds.list.length) {
+KERNEL collide_ellipsoids_with_walls(Store store, Reaches reaches, Walls walls, Solids solids,
+                                     Manifolds manifolds, double horizon, Array<u32> deferred,
+                                     Array<Tally> tallies) {
+    FOR_EACH(index, tallies[0].overflow ? 0 : tallies[0].manifolds) {
         const Manifold& manifold = manifolds.list[index];
         if (manifold.other != NONE || manifolds.room[index] == manifolds.room[index + 1]) continue;
         Hits hits = {manifolds.slots, manifold.first + manifold.count,
                      manifold.first + manifold.count, false};
         each_piece_in_frame(
-            store, sorted, walls, solids, manifold.holder, horizon,
+            store, reaches, walls, solids, manifold.holder, horizon,
             [&](const PieceInFrame& framed) {
                 if (framed.piece.form == BALL) return;
                 Convex body = framed.piece;
@@ -170,7 +171,7 @@ KERNEL collide_ellipsoids_with_walls(Store store, Sorted sorted, Walls walls, So
                 auto piece_at = [&](PieceId id) { return wall_piece(walls, id, body.position); };
                 // The pieces are listed first, which spares registers.
                 u32 listed = hits.end;
-                framed.near_walls(sorted, manifold.holder).visit([&](PieceId id) {
+                framed.near_walls(reaches, manifold.holder).visit([&](PieceId id) {
                     manifolds.slots[listed++].hit.id = id;
                 });
 #pragma unroll 1
@@ -178,16 +179,15 @@ KERNEL collide_ellipsoids_with_walls(Store store, Sorted sorted, Walls walls, So
                     PieceId id = manifolds.slots[at].hit.id;
                     if (id.facets != HOLLOW) {
                         hits.add(solids.hulls, body, piece_at(id), id, margin);
-                    } else if (Point point = on_hollow(walls, id, body);
-                               point.gap < margin) {
+                    } else if (Point point = on_hollow(walls, id, body); point.gap < margin) {
                         hits.add_loose(point, id, 2 * smallest(body.size));
                     }
                 }
                 hits.hide(solids.hulls, FLUSH * round_thickness(body), piece_at);
                 hits.keep([&](const Hit& hit) {
                     ContactPoint point = wall_point(walls, hit.id.owner, {}, hit.point,
-                                                    sorted.balls[manifold.holder].center);
-                    // The host aims the plane, if that is needed.
+                                                    reaches.balls[manifold.holder].center);
+                    // It is deferred if the plane must be aimed.
                     bool edged = !hit.loose && piece_at(hit.id).form != HALF_SPACE;
                     Vec3 far =
                         framed.group.grain.position + point.arms[0] + point.normal * point.gap;

@@ -169,9 +169,10 @@ DEVICE Point from_ball(Vec3 center, double radius, Ray away) {
     return {-away.normal, center - away.normal * radius, away.distance - radius};
 }
 
-// The gap of what is FOUND may be over the margin. An overlap that is DEEP is left to the host.
+// The gap of what is FOUND may be over the margin. An overlap that is DEEP is not found. Without
+// `edges`, what is left to `on_edge` is UNSETTLED.
 DEVICE Outcome nearest(const Hulls& hulls, const Convex& body, const Convex& other, double margin,
-                       Point& found) {
+                       Point& found, bool edges = true) {
     if (body.form == BALL) {
         found = from_ball(body.position, body.size.x, other.away(hulls, body.position));
         return FOUND;
@@ -188,7 +189,7 @@ DEVICE Outcome nearest(const Hulls& hulls, const Convex& body, const Convex& oth
             if (found.gap >= margin || fabs(height) <= other.size.z + depth) return FOUND;
             center = center + other.axes.z * copysign(other.size.z, height);
         }
-        if (!rounded) return on_edge(hulls, body, other, margin, found);
+        if (!rounded) return edges ? on_edge(hulls, body, other, margin, found) : UNSETTLED;
     }
     Ray away = away_from_ellipsoid(body.size, body.axes.local(center - body.position));
     found = from_ball(center, other.size.x, {body.axes * away.normal, away.distance}).flipped();

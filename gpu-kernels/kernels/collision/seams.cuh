@@ -24,7 +24,7 @@ struct Hits {
     const Array<Slot>& slots;
     // The hits of the current piece begin where the points so far end.
     u32 first, end;
-    // Whether the manifold is left to the host.
+    // Whether the manifold is left to shapes/.
     bool deferred;
 
     DEVICE void add(const Hulls& hulls, const Convex& solid, const Convex& piece, PieceId id,
@@ -73,7 +73,7 @@ struct Hits {
             }
 #pragma unroll 1
             for (u32 other = first; other < index && !hit.hidden; other++) {
-                // The host rolls it over a crease.
+                // Only shapes/ rolls it over a crease.
                 const Hit& floor = slots[other].hit;
                 deferred |= !floor.loose && !floor.hidden &&
                             dot(floor.point.normal,

@@ -7,6 +7,15 @@ HOST_STRUCT(Member);
 HOST_STRUCT(Solid);
 HOST_STRUCT(Solids);
 
+// Calls `each` with the shift of every image of a tool that may come into a ball.
+template <class Each>
+DEVICE void each_near_image(const Walls& walls, const Tool& tool, Ball ball, Each each) {
+    double range = ball.range + tool.radius + tool.reach;
+    each_image(walls.images, tool.anchor, ball, [&](Vec3 shift) {
+        if (squared(tool.position + shift - ball.center) < range * range) each(shift);
+    });
+}
+
 // A solid in the world. It is made anew where it is needed, which spares registers.
 struct Posed {
     const Solid* solid;
@@ -14,7 +23,7 @@ struct Posed {
     const Quaternion* orientation;
     double scale;
 
-    DEVICE static Posed of(const Solids& solids, const Grain& body) {
+    DEVICE static Posed of(const Solids& solids, const Body& body) {
         const Solid& solid = solids.list[body.kind];
         return {&solid,     &body.position,    &body.velocity,
                 &body.spin, &body.orientation, body.radius / solid.radius};
@@ -76,21 +85,25 @@ struct SolidPair {
     double margin;
     u32 type;
 
-    DEVICE SolidPair(const Store& store, const Sorted& sorted, const Solids& solids,
+    DEVICE SolidPair(const Store& store, const Reaches& reaches, const Solids& solids,
                      const Array<Tool>& tools, const Manifold& manifold) {
-        u32 slot = sorted.slots[manifold.holder];
-        Posed holder = Posed::of(solids, store.bodies[slot]), partner;
+        u32 slot = manifold.holder;
+        Posed holder = Posed::of(solids, store.body(slot)), partner;
         if (manifold.is_pair()) {
-            u32 other = sorted.slots[manifold.other];
-            partner = Posed::of(solids, store.bodies[other]);
-            margin = double(sorted.reach[slot]) + sorted.reach[other];
-            type = sorted.type_of_pair(manifold.holder, manifold.other);
+            u32 other = manifold.other;
+            partner = Posed::of(solids, store.body(other));
+            margin = double(reaches.lengths[slot]) + reaches.lengths[other];
+            type = reaches.type_of_pair(manifold.holder, manifold.other);
         } else {
             const Tool& tool = tools[manifold.other - TOOL];
-            partner = {&solids.list[sorted.kind_count + tool.part], &tool.position,
-                       &tool.velocity, &tool.spin, &tool.orientation, 1};
-            margin = sorted.reach[slot] + tool.reach;
-            type = sorted.type_of_anchor(manifold.holder, tool.anchor);
+            partner = {&solids.list[reaches.kind_count + tool.part],
+                       &tool.position,
+                       &tool.velocity,
+                       &tool.spin,
+                       &tool.orientation,
+                       1};
+            margin = reaches.lengths[slot] + tool.reach;
+            type = reaches.type_of_anchor(manifold.holder, tool.anchor);
         }
         body = type & FLIPPED ? partner : holder;
         ground = type & FLIPPED ? holder : partner;

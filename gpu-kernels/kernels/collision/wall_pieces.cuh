@@ -53,17 +53,44 @@ DEVICE Convex wall_piece(const Walls& walls, PieceId id, Vec3 center) {
     return Convex::sheet(a, b, c, d);
 }
 
+// Whether one end of a band is within `range` of a point in the half-plane, and in no corner.
+DEVICE bool is_open_edge(const Walls& walls, const Wall& wall, u32 band, u32 end, Vec3 center,
+                         double range) {
+    Vec3 from = walls.points[band], to = walls.points[band + 1], at = end ? to : from;
+    if (!(norm(at - center) < range)) return false;
+    if (end ? band + 2 == wall.end : band == wall.first) return at.x != 0;
+    Vec3 next = walls.points[end ? band + 2 : band - 1] - at;
+    double side = copysign(1.0, cross(to - from, center - from).z);
+    return !(dot(next, band_normal(walls, band, center)) >= -1e-9 * norm(next) &&
+             (end ? side : -side) * cross(next, center - at).z > 0);
+}
+
+// The facets of a band that may be in a ball, for a body of this thickness: from the one that it
+// leaves in `id` on, so many.
+DEVICE u32 facets_near(const Walls& walls, Ball ball, double thickness, PieceId& id) {
+    auto [outward, from_axis] = sideways(off_axis(walls.list[id.owner], ball.center));
+    double widest =
+        fmin(from_axis + ball.range, fmax(walls.points[id.index].x, walls.points[id.index + 1].x));
+    u32 needed = u32(fmin(PI * sqrt(widest / (4 * FACET_ERROR * thickness)), 65536.0));
+    for (id.facets = 32; id.facets < needed;) id.facets *= 2;
+    double middle = atan2(outward.y, outward.x), pitch = 2 * PI / id.facets;
+    double spread = ball.range < from_axis ? asin(ball.range / from_axis) : PI;
+    double first = floor((middle - spread) / pitch), last = floor((middle + spread) / pitch);
+    id.facet = u32(first + 2 * id.facets);
+    return min(u32(last - first) + 1, id.facets);
+}
+
 // One ellipsoid's view of one group of walls, in whose frame `ball` is.
 struct NearWalls {
     const Walls& walls;
-    const Sorted& sorted;
+    const Reaches& reaches;
     u32 grain, movement;
     Ball ball;
     double radius, thickness;
 
     DEVICE bool has(u32 wall) const {
-        return walls.list[wall].on && walls.list[wall].movement == movement &&
-               sorted.type_of_anchor(grain, wall) != APART;
+        return walls.on[wall] && walls.list[wall].movement == movement &&
+               reaches.type_of_anchor(grain, wall) != APART;
     }
 
     // Whether a height is in a floor or a ceiling, where an edge does not matter.
@@ -80,37 +107,18 @@ struct NearWalls {
 
     // The facets to try of a band that is within range: from the id's own on, so many.
     DEVICE u32 cut(const Wall& wall, Vec3 center, PieceId& id) const {
-        u32 band = id.index;
-        Vec3 from = walls.points[band], to = walls.points[band + 1];
-        Vec3 normal = band_normal(walls, band, center);
-        double side = copysign(1.0, cross(to - from, center - from).z);
+        Vec3 normal = band_normal(walls, id.index, center);
         bool has_edge = false;
 #pragma unroll 1
         for (u32 end = 0; end < 2; end++) {
-            Vec3 at = end ? to : from;
-            bool goes_on = end ? band + 2 < wall.end : band > wall.first, in_corner = at.x == 0;
-            if (goes_on) {
-                Vec3 next = walls.points[end ? band + 2 : band - 1] - at;
-                in_corner = dot(next, normal) >= -1e-9 * norm(next) &&
-                            (end ? side : -side) * cross(next, center - at).z > 0;
-            }
-            has_edge |= norm(at - center) < ball.range && !in_corner && !buries(at.y);
+            has_edge |= is_open_edge(walls, wall, id.index, end, center, ball.range) &&
+                        !buries(walls.points[id.index + end].y);
         }
-        if (normal.x <= 0 && !has_edge) {
-            if (normal.x == 0) return 1;
-            // Flatter than the wall, it can touch in two places.
-            id.facets = HOLLOW;
-            return center.x < 4 * radius * radius / thickness ? HOLLOW_POINTS : 1;
-        }
-        double widest = fmin(center.x + ball.range, fmax(from.x, to.x));
-        u32 needed = u32(fmin(PI * sqrt(widest / (4 * FACET_ERROR * thickness)), 65536.0));
-        for (id.facets = 32; id.facets < needed;) id.facets *= 2;
-        Vec3 outward = sideways(off_axis(wall, ball.center)).normal;
-        double middle = atan2(outward.y, outward.x), pitch = 2 * PI / id.facets;
-        double spread = ball.range < center.x ? asin(ball.range / center.x) : PI;
-        double first = floor((middle - spread) / pitch), last = floor((middle + spread) / pitch);
-        id.facet = u32(first + 2 * id.facets);
-        return min(u32(last - first) + 1, id.facets);
+        if (normal.x > 0 || has_edge) return facets_near(walls, ball, thickness, id);
+        if (normal.x == 0) return 1;
+        // Flatter than the wall, it can touch in two places.
+        id.facets = HOLLOW;
+        return center.x < 4 * radius * radius / thickness ? HOLLOW_POINTS : 1;
     }
 
     // Calls `each` with every piece that may be within range.

@@ -35,7 +35,8 @@ DEVICE double height_over(const Hulls& hulls, const Convex& piece, Vec3 point) {
         return (norm(each_times(point, inverses(piece.size))) - 1) * smallest(piece.size);
     double most = -infinity();
 #pragma unroll 1
-    for (u32 face = hulls.list[piece.hull].faces.first; face < hulls.list[piece.hull].faces.end; face++)
+    for (u32 face = hulls.list[piece.hull].faces.first; face < hulls.list[piece.hull].faces.end;
+         face++)
         most = fmax(most, hulls.height(face, point));
     return most;
 }
@@ -56,7 +57,8 @@ DEVICE Curvature curvature_of(const Solids& solids, const Posed& posed, Vec3 arm
     const Convex& piece = solids.members[nearest].convex;
     auto into = [&](Vec3 vector) { return piece.axes.local(posed.orientation->undo(vector)); };
     Vec3 point = local(piece), s = into(axes.x), t = into(axes.y), normal = into(axes.z);
-    double near = ON_FACE * solids.members[nearest].radius, round = 1 / (piece.size.x * posed.scale);
+    double near = ON_FACE * solids.members[nearest].radius,
+           round = 1 / (piece.size.x * posed.scale);
     auto ruled = [&](Vec3 line, double curvature) {
         double x = -dot(line, t), y = dot(line, s);
         return Curvature::along(x, y, curvature / fmax(x * x + y * y, 1e-200));
@@ -117,24 +119,32 @@ DEVICE Curvatures combined(Curvature own, Curvature other, Vec3 tangent, bool on
     Vec3 relative = {a * other.xx + b * other.xy, c * other.xy + d * other.yy,
                      a * other.xy + b * other.yy};
     if (!((relative.x + relative.y) * diameter < POINTED)) relative = {};
-    return {cast<Real>(tangent), cast<Real>(Vec3{radii.xx, radii.yy, radii.xy}),
-            {Real(a), Real(b), Real(c), Real(d)}, cast<Real>(relative), Real(RANGE * radius)};
+    return {cast<Real>(tangent),
+            cast<Real>(Vec3{radii.xx, radii.yy, radii.xy}),
+            {Real(a), Real(b), Real(c), Real(d)},
+            cast<Real>(relative),
+            Real(RANGE * radius)};
 }
 
-KERNEL find_curvatures(Store store, Sorted sorted, Manifolds manifolds, Walls walls, Solids solids,
-                       Array<Tool> tools, GeneralConstraints general, double horizon) {
-    FOR_EACH(index, manifolds.list.length) {
+KERNEL find_curvatures(Store store, Reaches reaches, Manifolds manifolds, Walls walls,
+                       Solids solids, Array<Tool> tools, GeneralConstraints general, double horizon,
+                       Array<Tally> tallies) {
+    FOR_EACH(index, tallies[0].overflow ? 0 : tallies[0].manifolds) {
         Manifold met = manifolds.list[index];
-        const Grain& grain = store.bodies[sorted.slots[met.holder]];
+        Body grain = store.body(met.holder);
         Posed holder = Posed::of(solids, grain), partner = holder;
         double diameter = store.thickness_of(grain);
         if (met.is_pair()) {
-            partner = Posed::of(solids, store.bodies[sorted.slots[met.other]]);
-            diameter = fmin(diameter, store.thickness_of(store.bodies[sorted.slots[met.other]]));
+            partner = Posed::of(solids, store.body(met.other));
+            diameter = fmin(diameter, store.thickness_of(store.body(met.other)));
         } else if (met.is_tool()) {
             const Tool& tool = tools[met.other - TOOL];
-            partner = {&solids.list[sorted.kind_count + tool.part], &tool.position,
-                       &tool.velocity, &tool.spin, &tool.orientation, 1};
+            partner = {&solids.list[reaches.kind_count + tool.part],
+                       &tool.position,
+                       &tool.velocity,
+                       &tool.spin,
+                       &tool.orientation,
+                       1};
             diameter = fmin(diameter, tool.thickness);
         }
 #pragma unroll 1

@@ -1,19 +1,14 @@
 // What the general constraints have come to: their trial, their fluxes, and the end of the step.
 // It follows sweep.cu in the module.
 #include "../collision/manifolds.cuh"
+#include "../solver/ending.cuh"
 #include "../solver/flux.cuh"
+#include "../store/look.cuh"
 
-struct GeneralTrial {
-    double overlap, misfit, effort;
-};
-
-DEVICE GeneralTrial join(const GeneralTrial& a, const GeneralTrial& b) {
-    return {fmax(a.overlap, b.overlap), a.misfit + b.misfit, a.effort + b.effort};
-}
-
-KERNEL measure_general(GeneralConstraints general, Records records, Law law,
-                       Array<GeneralTrial> results) {
-    GeneralTrial trial = {};
+// Its blocks' results begin at `first`.
+KERNEL measure_general(GeneralConstraints general, Records records, Seam seam, Law law, u32 first,
+                       Array<Measure> results) {
+    Measure trial = {};
     FOR_EACH(index, general.list.length) {
         Gathered pair(general, records, index);
         const PairLaws* laws = general.laws.length > 0 ? &general.laws[index] : nullptr;
@@ -30,19 +25,22 @@ KERNEL measure_general(GeneralConstraints general, Records records, Law law,
                     (held.solve(push, *laws) - held.torque) * (per_mass * pair.holder.per_radius());
             }
             const PointConstraint& point = general.points[at];
-            Real depth = state.overlap(push, general.first_gaps[at] + point.impulse.extra, laws, law);
-            trial = join(trial, {depth * pair.constraint.per_diameter,
-                                 dot(twist, twist, dot(change, change, 0)), dot(old, old, 0)});
+            Real depth =
+                state.overlap(push, general.first_gaps[at] + point.impulse.extra, laws, law);
+            Real own = pair.constraint.ends.holder < seam.copied;
+            trial = join(trial,
+                         {depth * pair.constraint.per_diameter, 0,
+                          own * dot(twist, twist, dot(change, change, 0)), own * dot(old, old, 0)});
         }
     }
-    reduce_block(trial, results);
+    reduce_block(trial, results, first);
 }
 
 // As `sum_flux`, to which it adds.
 KERNEL __launch_bounds__(GENERAL_BLOCK)
-    sum_general_flux(GeneralConstraints general, Records records, Array<u32> group_starts,
-                     Array<u32> anchored_starts, double substep, u32 substeps, FluxSums sums,
-                     Array<u32> barrier) {
+    sum_general_flux(Store store, GeneralConstraints general, Records records,
+                     Array<u32> group_starts, Array<u32> anchored_starts, double substep,
+                     u32 substeps, FluxSums sums, Array<u32> barrier) {
     auto rub = [&](u32 index) {
         Gathered pair(general, records, index);
         double pull = general.laws.length > 0 ? general.laws[index].cohesion * substep : 0, sum = 0,
@@ -59,7 +57,8 @@ KERNEL __launch_bounds__(GENERAL_BLOCK)
         }
         double scale = double(pair.constraint.unit) * substeps;
         Ends ends = pair.constraint.ends;
-        sums.add(ends.holder, pair.anchored ? NONE : ends.partner, sum * scale, pressed * scale);
+        sums.add(store, ends.holder, pair.anchored ? NONE : ends.partner, sum * scale,
+                 pressed * scale);
     };
     FOR_EACH(grain, anchored_starts.length - 1) {
         for (u32 at = anchored_starts[grain]; at < anchored_starts[grain + 1]; at++)
@@ -73,28 +72,26 @@ KERNEL __launch_bounds__(GENERAL_BLOCK)
 }
 
 // What a point's impact has still to give back after the last substep.
-DEVICE float rebound_at(const GeneralConstraints& general, const Records& records, u32 index, u32 at,
-                        const Law& law) {
+DEVICE float rebound_at(const GeneralConstraints& general, const Records& records, u32 index,
+                        u32 at, const Law& law) {
     const PairLaws* laws = general.laws.length > 0 ? &general.laws[index] : nullptr;
     const PointConstraint& point = general.points[at];
     Impact impact = general.impacts[at];
-    Real speed = dot(point.normal.vector, Gathered(general, records, index).slip(point), 0), set = 0;
+    Real speed = dot(point.normal.vector, Gathered(general, records, index).slip(point), 0),
+         set = 0;
     impact.settle(speed, push_of(point, laws, law), point.arms[0].extra, law);
     Real pressing = dot(point.normal.vector, point.impulse.vector, 0);
     return laws && laws->end_substep(set, Real(0), pressing, law) ? 0 : rebound_of(impact.owed);
 }
 
 // Adds to the rows that `commit` has begun.
-KERNEL remember_general(Store store, Sorted sorted, Manifolds manifolds, Pairs pairs,
-                        Array<Tool> tools, GeneralConstraints general, Records records, Law law,
-                        Ending end) {
-    FOR_EACH(grain, sorted.slots.length) {
-        if (sorted.slots[grain] >= store.owned) continue;
-        Row row = store.rows[sorted.slots[grain]];
-#pragma unroll 1
-        for (u32 index = manifolds.starts[grain]; index < manifolds.starts[grain + 1]; index++) {
+KERNEL remember_general(Store store, Seam seam, Manifolds manifolds, Pairs pairs, Array<Tool> tools,
+                        GeneralConstraints general, Records records, Law law, Ending end) {
+    FOR_EACH(grain, store.owned) {
+        Row row = store.rows[grain];
+        manifolds.each_of(seam, grain, [&](u32 index) {
             Manifold met = manifolds.list[index];
-            if (met.count == 0) continue;
+            if (met.count == 0) return;
             u32 constraint = met.is_pair()
                                  ? pairs.constraints[manifolds.pairs_before[index]]
                                  : general.first_anchored() + manifolds.anchored_before[index];
@@ -113,63 +110,25 @@ KERNEL remember_general(Store store, Sorted sorted, Manifolds manifolds, Pairs p
                              0};
                 if (general.torques.length > 0)
                     past.torque = cast<double>(general.torques[at].vector) * scale;
-                if (general.impacts.length > 0) past.rebound = rebound_at(general, records, constraint, at, law);
-                remember(store, row, name_of(store, sorted, tools, met), point.arms[0], past);
+                if (general.impacts.length > 0)
+                    past.rebound = rebound_at(general, records, constraint, at, law);
+                remember(store, row, name_of(store, tools, met), point.arms[0], past);
             }
-        }
-        store.rows[sorted.slots[grain]] = row;
+        });
+        store.rows[grain] = row;
     }
-}
-
-// The angular acceleration of a free grain with this spin, both in its own axes.
-DEVICE Vec3 gyration_of(const Inertia& inertia, Vec3 spin) {
-    return inertia.turning * cross(inertia.tensor * spin, spin);
 }
 
 // Follows the warm start. A spin is that of the step's start, and so gains half as much at first.
-KERNEL add_gyration(Store store, Sorted sorted, Records records, Law law) {
+KERNEL add_gyration(Store store, Records records, Law law) {
     FOR_EACH(slot, store.owned) {
-        const Grain& body = store.bodies[slot];
+        Body body = store.body(slot);
         if (!store.inertia_of(body)) continue;
         Vec3 rate = gyration_of(*store.inertia_of(body), body.orientation.undo(body.spin));
         Real3 half = cast<Real>(body.orientation.apply(rate) * body.radius) * (law.substep / 2);
-        Real3 &now = records.now[sorted.of_slot[slot]].angular.vector,
-              &before = records.before[sorted.of_slot[slot]].angular.vector;
+        Real3 &now = records.now[slot].angular.vector,
+              &before = records.before[slot].angular.vector;
         now = now + half, before = before - half;
-    }
-}
-
-// Moves the grains that have shapes, and turns them as `Inertia::tumble` does on the host.
-KERNEL tumble(Store store, Sorted sorted, Records records, double substep, double step) {
-    FOR_EACH(slot, store.owned) {
-        Grain& body = store.bodies[slot];
-        const Inertia* inertia = store.inertia_of(body);
-        if (!inertia) continue;
-        u32 grain = sorted.of_slot[slot];
-        Vec3 turn = body.orientation.undo(turn_of(records, grain, substep) / body.radius);
-        Vec3 spin =
-            body.orientation.undo(cast<double>(records.now[grain].angular.vector) / body.radius);
-        Vec3 gyration = gyration_of(*inertia, body.orientation.undo(body.spin));
-        spin = spin - gyration * (step - 0.5 * substep), turn = turn - gyration * (0.5 * step * step);
-        double twice_energy = dot(spin, inertia->tensor * spin) +
-                              2 * dot(gyration, inertia->tensor * (spin * step - turn));
-        // Cayley's map turns by twice the arctangent of half its argument, which this undoes.
-        turn = turn * (1 + squared(turn) * (1.0 / 12 + squared(turn) / 120));
-        Vec3 swept = inertia->tensor * turn;
-        auto by = [&] { return Quaternion{2, turn}.normalized(); };
-#pragma unroll 1
-        for (u32 round = 0; round < 12; round++) {
-            Vec3 last = turn;
-            turn = inertia->turning * ((swept + by().undo(swept)) * 0.5);
-            if (squared(turn - last) <= 1e-13 * squared(turn) + 1e-22) break;
-        }
-        body.orientation = (body.orientation * by()).normalized();
-        Vec3 momentum = by().undo(inertia->tensor * spin);
-        spin = inertia->turning * momentum;
-        double ratio = twice_energy / fmax(dot(spin, momentum), 0x1p-1022);
-        body.spin = body.orientation.apply(spin) * sqrt(fmin(fmax(ratio, 0.8), 1.25));
-        body.position = body.position + travel_of(records, grain, substep);
-        body.velocity = cast<double>(records.now[grain].linear.vector);
     }
 }
 
@@ -179,8 +138,8 @@ KERNEL load_anchors(GeneralConstraints general, Walls walls, double seconds, Loa
         u32 anchor = general.list[general.first_anchored() + index].ends.partner;
         Load mean = times(join(general.earlier[index], general.loads[index]), 1 / seconds);
         if (anchor < walls.list.length && walls.list[anchor].movement != NONE)
-            mean.torque =
-                mean.torque + cross(walls.trajectories[walls.list[anchor].movement].pivot, mean.force);
+            mean.torque = mean.torque +
+                          cross(walls.trajectories[walls.list[anchor].movement].pivot, mean.force);
         u32 at = loads.walls.length - general.loads.length + index;
         loads.of_contact[at] = mean;
         loads.walls[at] = anchor;

@@ -63,7 +63,8 @@ struct Rig {
                                 point.laws.push(row.impulse, point.gap + point.set, *this), mass,
                                 *this);
             point.gap += substep * speed;
-            if (point.laws.end_substep(point.set, point.gap, row.impulse, *this)) point.impact.owed = 0;
+            if (point.laws.end_substep(point.set, point.gap, row.impulse, *this))
+                point.impact.owed = 0;
             point.impact.plan(mass, *this);
         }
         FOR_EACH_HERE(index, 0, bounds.length)

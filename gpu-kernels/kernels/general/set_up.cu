@@ -3,6 +3,7 @@
 #include "../collision/manifolds.cuh"
 #include "../search/shapes.cuh"
 #include "../solver/materials.cuh"
+#include "../solver/survey.cuh"
 #include "masses.cuh"
 
 // A point takes over a history only from within this share of its body's radius.
@@ -40,19 +41,6 @@ DEVICE bool recall(const Store& store, u32 slot, u32 end, u64 partner, double ra
     return any;
 }
 
-struct Survey {
-    double overlap, inherited_overlap, impact_rate, centripetal, whirl, springiness;
-};
-
-DEVICE Survey join(const Survey& a, const Survey& b) {
-    return {fmax(a.overlap, b.overlap),
-            fmax(a.inherited_overlap, b.inherited_overlap),
-            fmax(a.impact_rate, b.impact_rate),
-            fmax(a.centripetal, b.centripetal),
-            fmax(a.whirl, b.whirl),
-            fmax(a.springiness, b.springiness)};
-}
-
 // One of a pair, at the start of a step. An anchor has no mobility here, and a radius of 1 m.
 struct PairSide {
     Vec3 velocity, spin;
@@ -61,7 +49,7 @@ struct PairSide {
     u32 material;
     double thickness, per_mass, leverage, per_radius;
 
-    DEVICE static PairSide of(const Store& store, const Materials& materials, const Grain& body) {
+    DEVICE static PairSide of(const Store& store, const Materials& materials, const Body& body) {
         const Inertia* inertia = store.inertia_of(body);
         return {body.velocity,
                 body.spin,
@@ -166,34 +154,31 @@ DEVICE void set_up_point(const GeneralConstraints& general, u32 at, const Contac
         general.impacts[at] = {Real(restitution), 0, 0, 0, Real(energy_of(past.rebound))};
 }
 
-KERNEL set_up_general(Store store, Sorted sorted, Manifolds manifolds, Pairs pairs, Walls walls,
-                      Array<Tool> tools, Seam seam, Materials materials, GeneralConstraints general,
-                      double horizon, Array<Survey> results) {
+KERNEL set_up_general(Store store, Manifolds manifolds, Pairs pairs, Walls walls, Array<Tool> tools,
+                      Materials materials, GeneralConstraints general, double horizon,
+                      Array<Tally> tallies) {
     Survey survey = {};
-    FOR_EACH(index, manifolds.list.length) {
+    FOR_EACH(index, tallies[0].overflow ? 0 : tallies[0].manifolds) {
         Manifold met = manifolds.list[index];
         if (met.count == 0) continue;
-        u32 slot = sorted.slots[met.holder], other = met.is_pair() ? sorted.slots[met.other] : slot;
-        const Grain& body = store.bodies[slot];
-        double range = SAME_PLACE * fmin(body.radius, store.bodies[other].radius);
-        if (!recall(store, slot, 0, name_of(store, sorted, tools, met), range, manifolds, met) &&
+        u32 slot = met.holder, other = met.is_pair() ? met.other : slot;
+        Body body = store.body(slot);
+        double range = SAME_PLACE * fmin(body.radius, store.body(other).radius);
+        if (!recall(store, slot, 0, name_of(store, tools, met), range, manifolds, met) &&
             met.is_pair())
             recall(store, other, 1, body.id, range, manifolds, met);
 
         PairSide holder = PairSide::of(store, materials, body), partner;
-        u32 constraint = general.first_anchored() + manifolds.anchored_before[index];
+        u32 constraint = tallies[0].touching + manifolds.anchored_before[index];
 #pragma unroll 1
         for (u32 first = 0, end; first < met.count; first = end, constraint++) {
             Ends ends = {met.holder, manifolds.point(met, first).wall};
             for (end = first; end < met.count && manifolds.point(met, end).wall == ends.partner;)
                 end++;
             if (met.is_pair()) {
-                partner = PairSide::of(store, materials, store.bodies[other]);
+                partner = PairSide::of(store, materials, store.body(other));
                 constraint = pairs.constraints[manifolds.pairs_before[index]],
                 ends.partner = met.other;
-                // A contact with a ghost acts on a copy of its holder.
-                if (other >= store.owned)
-                    ends.holder = sorted.slots.length + seam.of_grain[met.holder];
             } else if (met.is_tool()) {
                 const Tool& tool = tools[met.other - TOOL];
                 partner = {tool.velocity,
@@ -233,16 +218,13 @@ KERNEL set_up_general(Store store, Sorted sorted, Manifolds manifolds, Pairs pai
             }
         }
     }
-    reduce_block(survey, results);
+    add_survey(survey, tallies[0]);
 }
 
 // Gives every record its turning, and stands the anchors still.
-KERNEL start_turning(Store store, Sorted sorted, Seam seam, Records records,
-                     GeneralConstraints general) {
+KERNEL start_turning(Store store, Records records, GeneralConstraints general) {
     FOR_EACH(record, records.turns.length) {
-        u32 count = sorted.slots.length,
-            grain = record < count ? record : seam.shared[record - count].body;
-        const Grain& body = store.bodies[sorted.slots[grain]];
+        Body body = store.body(record);
         Turning turning = {{TURNING, TURNING, TURNING}, {}};
         if (const Inertia* inertia = store.inertia_of(body)) {
             auto column = [&](Vec3 axis) {

@@ -6,12 +6,13 @@
 #include "rig.cuh"
 
 // Ends a substep for a constraint's points, and has them follow its bodies.
-DEVICE void follow(const GeneralConstraints& general, Gathered& pair, const PairLaws* laws, u32 index,
-                   const Law& law) {
+DEVICE void follow(const GeneralConstraints& general, Gathered& pair, const PairLaws* laws,
+                   u32 index, const Law& law) {
     Followed& last = general.followed[index];
-    Displacement now = {pair.partner.shift.vector - pair.holder.shift.vector,
-                        {pair.holder.turn.vector * last.turns[0], pair.partner.turn.vector * last.turns[1]},
-                        {last.moved.per_radius[0], last.moved.per_radius[1]}};
+    Displacement now = {
+        pair.partner.shift.vector - pair.holder.shift.vector,
+        {pair.holder.turn.vector * last.turns[0], pair.partner.turn.vector * last.turns[1]},
+        {last.moved.per_radius[0], last.moved.per_radius[1]}};
     Displacement by = {now.shift - last.moved.shift,
                        {now.turns[0] - last.moved.turns[0], now.turns[1] - last.moved.turns[1]},
                        {now.per_radius[0], now.per_radius[1]}};
@@ -26,7 +27,8 @@ DEVICE void follow(const GeneralConstraints& general, Gathered& pair, const Pair
         if (impact) impact->settle(opening * law.per_substep, push_of(point, laws, law), mass, law);
         point.normal.extra += opening;
         Real pressing = dot(point.normal.vector, point.impulse.vector, 0);
-        if (laws && laws->end_substep(point.impulse.extra, point.normal.extra, pressing, law) && impact)
+        if (laws && laws->end_substep(point.impulse.extra, point.normal.extra, pressing, law) &&
+            impact)
             impact->owed = 0;
         Real3 from = point.arms[0].vector, to = point.arms[1].vector;
         general.curvatures[at].follow(point, by);
@@ -41,7 +43,8 @@ DEVICE void follow(const GeneralConstraints& general, Gathered& pair, const Pair
     Real3 &holder = pair.holder.now.angular.vector, &partner = pair.partner.now.angular.vector;
     holder = axpy(general.turnings[constraint.ends.holder] * own, -constraint.shares[0], holder);
     if (!pair.anchored)
-        partner = axpy(general.turnings[constraint.ends.partner] * other, constraint.shares[1], partner);
+        partner =
+            axpy(general.turnings[constraint.ends.partner] * other, constraint.shares[1], partner);
 }
 
 // Gives the partner an impulse at a point and an angular one, and the holder the opposite.
@@ -147,13 +150,14 @@ DEVICE void place_parts(const GeneralConstraints& general, const Rig& rig,
 struct General {
     const GeneralConstraints& general;
     const Records& records;
-    const Array<u32>&group_starts, &anchored_starts;
+    const Colours& colours;
+    const Array<u32>& anchored_starts;
+    const Seam& seam;
     const Walls& walls;
     const Rig& rig;
     const PartLoads& part_loads;
     const SeamBuffers& buffers;
     const Law& law;
-    u32 colours;
 
     DEVICE bool anchors_move() const {
         return walls.trajectories.length > 0 || part_loads.changes.length > 0;
@@ -179,8 +183,8 @@ struct General {
 
     // Weighs the general constraints on the seam for their copies, and notes their load.
     DEVICE void follow_masses(Phases& phases) const {
-        u32 first = group_starts[colours];
-        phases.each(group_starts[2 * colours] - first, [&](u32 index) {
+        u32 first = colours.start(SEAM, 0);
+        phases.each(colours.swept() - first, [&](u32 index) {
             Gathered pair(general, records, first + index);
             bool stale = take_shares(general, first + index, pair), loaded = false;
 #pragma unroll 1
@@ -189,20 +193,18 @@ struct General {
                 if (stale) weigh(general, pair, at, {});
                 loaded |= !is_zero(general.points[at].impulse.vector);
             }
-            if (loaded) note_load(buffers, pair.constraint.ends);
+            if (loaded) note_load(seam, buffers, pair.constraint.ends);
         });
     }
 
-    // The general constraints of one part of a pass. After the last part come those of each grain
+    // The general constraints of one part of a pass. After the rim come those of each grain
     // with anchors, in the thread that then takes its plain walls.
     DEVICE void sweep(u32 part, Moment now, Phases& phases) const {
-        u32 group = min(part * colours, group_starts.length - 1);
-        u32 last = min((part + 1) * colours, group_starts.length - 1);
 #pragma unroll 1
-        for (; group < last + (part == 3); group++) {
-            bool anchored = group == last;
-            u32 begin = group_starts[group];
-            u32 count = anchored ? anchored_starts.length - 1 : group_starts[group + 1] - begin;
+        for (u32 colour = 0; colour < colours.count + (part == RIM); colour++) {
+            bool anchored = colour == colours.count;
+            u32 begin = anchored ? general.first_anchored() : colours.start(part, colour);
+            u32 count = anchored ? seam.owned : colours.start(part, colour + 1) - begin;
             phases.each(count, [&](u32 item) {
                 u32 first = anchored ? anchored_starts[item] : item;
 #pragma unroll 1
@@ -249,14 +251,13 @@ struct General {
 constexpr u32 GENERAL_BLOCK = 256;
 
 KERNEL __launch_bounds__(GENERAL_BLOCK, 1)
-    sweep_general(Contacts contacts, Records records, Array<u32> group_starts,
+    sweep_general(Contacts contacts, Records records, Colours colours, Array<Tag> tags,
                   Array<u32> wall_starts, Seam seam, SeamBuffers buffers, Law law, Program program,
-                  GeneralConstraints general, Array<u32> general_group_starts, u32 general_colours,
-                  Array<u32> anchored_starts, Walls walls, Rig rig, PartLoads part_loads,
-                  Array<u32> barrier) {
-    run_passes(contacts, records, group_starts, wall_starts, seam, buffers, law, program, barrier,
-               General{general, records, general_group_starts, anchored_starts, walls, rig,
-                       part_loads, buffers, law, general_colours});
+                  GeneralConstraints general, Colours general_colours, Array<u32> anchored_starts,
+                  Walls walls, Rig rig, PartLoads part_loads, Array<u32> barrier) {
+    run_passes(contacts, records, colours, tags, wall_starts, seam, buffers, law, program, barrier,
+               General{general, records, general_colours, anchored_starts, seam, walls, rig,
+                       part_loads, buffers, law});
 }
 
 // Makes the parts' anchors what the last pass has left of the parts. It is one block.

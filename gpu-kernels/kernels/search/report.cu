@@ -2,11 +2,11 @@
 #include "report.cuh"
 
 template <class Each>
-DEVICE void each_contact(const Store& store, const Sorted& sorted, const Pairs& pairs,
-                         const WallContacts& wall_contacts, u32 grain, Each each) {
-    const Grain& body = store.bodies[sorted.slots[grain]];
+DEVICE void each_contact(const Store& store, const Pairs& pairs, const WallContacts& wall_contacts,
+                         u32 grain, Each each) {
+    Body body = store.body(grain);
     for (u32 pair = pairs.starts[grain]; pair < pairs.starts[grain + 1]; pair++) {
-        const Grain& other = store.bodies[sorted.slots[pairs.ends[pair].partner]];
+        Body other = store.body(pairs.ends[pair].partner);
         Ray apart = direction(other.position - body.position);
         double gap = apart.distance - (body.radius + other.radius);
         each(ContactReport{body.id, other.id, apart.normal, gap,
@@ -19,34 +19,53 @@ DEVICE void each_contact(const Store& store, const Sorted& sorted, const Pairs& 
     }
 }
 
-KERNEL describe_contacts(Store store, Sorted sorted, Pairs pairs, WallContacts wall_contacts,
+// A contact on a seam is told by the rank that owns its holder.
+KERNEL describe_contacts(Store store, Pairs pairs, WallContacts wall_contacts, Seam seam,
                          Array<ContactReport> all) {
-    FOR_EACH(grain, sorted.slots.length) {
+    FOR_EACH(grain, seam.copied) {
         u32 next = contacts_before(pairs, wall_contacts, grain);
-        each_contact(store, sorted, pairs, wall_contacts, grain,
+        each_contact(store, pairs, wall_contacts, grain,
                      [&](const ContactReport& one) { all[next++] = one; });
     }
 }
 
-KERNEL find_deepest(Store store, Sorted sorted, Pairs pairs, WallContacts wall_contacts,
+KERNEL find_deepest(Store store, Pairs pairs, WallContacts wall_contacts, Seam seam,
                     Array<ContactReport> results) {
     ContactReport deepest = {0, 0, {}, infinity(), 1};
-    FOR_EACH(grain, sorted.slots.length) {
-        each_contact(store, sorted, pairs, wall_contacts, grain,
+    FOR_EACH(grain, seam.copied) {
+        each_contact(store, pairs, wall_contacts, grain,
                      [&](const ContactReport& one) { deepest = join(deepest, one); });
     }
     reduce_block(deepest, results);
 }
 
-KERNEL inherit_overlaps(Store store, Sorted sorted, Pairs pairs, WallContacts wall_contacts,
-                        Array<u32> points) {
-    FOR_EACH(grain, sorted.slots.length) {
-        Row row = new_row(pairs, wall_contacts, points, grain);
-        each_contact(store, sorted, pairs, wall_contacts, grain, [&](const ContactReport& one) {
-            u64 partner = one.partner >= ID_LIMIT ? wall_partner(one.normal) : one.partner;
-            if (one.gap < 0)
+KERNEL inherit_overlaps(Store store, Pairs pairs, WallContacts wall_contacts, Array<u32> points,
+                        Seam seam) {
+    FOR_EACH(grain, store.owned) {
+        Row row = new_row(pairs, wall_contacts, points, seam, grain);
+        FOR_EACH_COPY(copy, grain) {
+            each_contact(store, pairs, wall_contacts, copy, [&](const ContactReport& one) {
+                if (one.gap >= 0) return;
+                u64 partner = one.partner >= ID_LIMIT ? wall_partner(one.normal) : one.partner;
+                store.colours[row.start + row.count] = NONE;
                 store.contacts[row.start + row.count++] = {partner, {}, 0, float(-one.gap)};
-        });
-        store.rows[sorted.slots[grain]] = row;
+            });
+        }
+        store.rows[grain] = row;
     }
+}
+
+// Where `new_row` begins those of grains that have copies.
+KERNEL place_rows(Pairs pairs, WallContacts wall_contacts, Array<u32> points, Seam seam,
+                  Array<u32> barrier) {
+    FOR_EACH(grain, seam.owned) {
+        u32 contacts = wall_contacts.count(grain), held = 0;
+        FOR_EACH_COPY(copy, grain) {
+            contacts += pairs.starts[copy + 1] - pairs.starts[copy];
+            if (points.length > 0) held += points[copy + 1] - points[copy];
+        }
+        seam.row_starts[grain] = contacts, seam.point_starts[grain] = held;
+    }
+    scan_grid(seam.row_starts, seam.owned, barrier);
+    scan_grid(seam.point_starts, seam.owned, barrier);
 }

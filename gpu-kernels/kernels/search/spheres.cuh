@@ -13,7 +13,7 @@ struct Plane {
 
 // The normal of two that approach briskly is that at which they would strike or pass each other
 // within `horizon` if they moved straight on.
-DEVICE Plane between_spheres(const Grain& body, const Grain& other, double horizon) {
+DEVICE Plane between_spheres(const Body& body, const Body& other, double horizon) {
     Vec3 apart = other.position - body.position, velocity = other.velocity - body.velocity;
     double touching = body.radius + other.radius, slight = SLIGHT_TURN * touching;
     Ray ray = direction(apart);

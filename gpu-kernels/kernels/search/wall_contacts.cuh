@@ -8,10 +8,10 @@ constexpr u32 AIMS = 8;
 
 // Tells the walls that a grain does not pass through.
 struct WallFilter {
-    const Sorted& sorted;
+    const Reaches& reaches;
     u32 grain;
 
-    DEVICE bool operator()(u32 wall) const { return sorted.type_of_anchor(grain, wall) != APART; }
+    DEVICE bool operator()(u32 wall) const { return reaches.type_of_anchor(grain, wall) != APART; }
 };
 
 DEVICE bool precedes(const WallContact& a, const WallContact& b) {
@@ -23,15 +23,14 @@ DEVICE bool precedes(const WallContact& a, const WallContact& b) {
 struct WallGroup {
     const Walls& walls;
     u32 movement;
-    const Grain& grain;
+    Body grain;
     // The grain's, m, and the length of the step, s.
     double reach, horizon;
     // The grain, or the piece of it that is looked for.
     Vec3 center;
     double radius;
 
-    DEVICE WallGroup(const Walls& walls, u32 index, const Grain& grain, double reach,
-                     double horizon)
+    DEVICE WallGroup(const Walls& walls, u32 index, const Body& grain, double reach, double horizon)
         : walls(walls),
           movement(index - 1),
           grain(grain),
@@ -66,7 +65,7 @@ struct WallGroup {
 #pragma unroll 1
         for (u32 index = 0; index < walls.list.length; index++) {
             const Wall& wall = walls.list[index];
-            if (!wall.on || wall.movement != movement || !wanted(index)) continue;
+            if (!walls.on[index] || wall.movement != movement || !wanted(index)) continue;
             each_image(walls.images, index, {grain.position, grain.radius + reach},
                        [&](Vec3 shift) { each(index, shift); });
         }
@@ -250,8 +249,8 @@ struct WallGroup {
 
     // Lists the contacts of a ball from `first` on, with their normals in the group's frame.
     // Returns where they end.
-    template <class At>
-    DEVICE u32 list(WallFilter wanted, At at, u32 first) const {
+    template <class Wanted, class At>
+    DEVICE u32 list(Wanted wanted, At at, u32 first) const {
         u32 end = first;
         visit(wanted, [&](u32 wall, Vec3 shift, const Piece& piece) {
             double centripetal = dot(piece.bend, velocity_against(center - shift));

@@ -5,23 +5,9 @@
 // As in cpu-kernels' collision/walls.rs.
 constexpr double SAME_SIDE = 0.7;
 
-KERNEL count_pieces(Store store, Sorted sorted, Walls walls, WallContacts wall_contacts,
-                    double horizon) {
-    FOR_EACH(grain, sorted.slots.length) {
-        u32 count = 0, slot = sorted.slots[grain];
-        const Grain& body = store.bodies[slot];
-        bool searches = slot < store.owned && !store.inertia_of(body);
-        for (u32 index = 0; searches && index <= walls.trajectories.length; index++) {
-            WallGroup(walls, index, body, sorted.reach[slot], horizon)
-                .visit(WallFilter{sorted, grain}, [&](u32, Vec3, const Piece&) { count++; });
-        }
-        wall_contacts.room[grain] = count;
-    }
-}
-
 // Each history goes to one contact, so the load on the body is kept as contacts merge or part.
 DEVICE void recall_wall(const History& history, const WallContacts& wall_contacts, u32 grain,
-                      u32 count) {
+                        u32 count) {
     Vec3 normal = wall_normal(history.partner);
     u32 nearest = NONE;
     double best = SAME_SIDE;
@@ -38,30 +24,49 @@ DEVICE void recall_wall(const History& history, const WallContacts& wall_contact
     sum.inherited = fmaxf(sum.inherited, history.inherited);
 }
 
-// Leaves the number of each grain's contacts in `wall_contacts.starts`.
-KERNEL list_wall_contacts(Store store, Sorted sorted, Walls walls, WallContacts wall_contacts,
-                          double horizon) {
-    FOR_EACH(grain, sorted.slots.length) {
-        u32 count = 0, slot = sorted.slots[grain];
-        if (wall_contacts.room[grain] < wall_contacts.room[grain + 1]) {
-            const Grain& body = store.bodies[slot];
-            auto at = [&](u32 index) -> WallContact& { return wall_contacts.of(grain, index); };
-            for (u32 index = 0; index <= walls.trajectories.length; index++) {
-                WallGroup group(walls, index, body, sorted.reach[slot], horizon);
-                u32 end = group.list({sorted, grain}, at, count);
-                for (u32 next = count; next < end; next++) {
-                    WallContact contact = at(next);
-                    if (group.movement != NONE)
-                        contact.normal = walls.trajectories[group.movement].turn.apply(contact.normal);
-                    if (sorted.type_of_anchor(grain, contact.wall) == PLAIN) at(count++) = contact;
-                }
-            }
-            Row row = store.rows[slot];
-            for (u32 held = row.start; held < row.start + row.count; held++) {
-                if (is_wall(store.contacts[held].partner))
-                    recall_wall(store.contacts[held], wall_contacts, grain, count);
-            }
+// Returns how many contacts it has.
+DEVICE u32 list_wall_contacts(const Store& store, const Reaches& reaches, const Walls& walls,
+                              const WallContacts& wall_contacts, u32 grain, double horizon) {
+    u32 count = 0;
+    auto at = [&](u32 index) -> WallContact& { return wall_contacts.of(grain, index); };
+    for (u32 index = 0; index <= walls.trajectories.length; index++) {
+        WallGroup group(walls, index, store.body(grain), reaches.lengths[grain], horizon);
+        u32 end = group.list(WallFilter{reaches, grain}, at, count);
+        for (u32 next = count; next < end; next++) {
+            WallContact contact = at(next);
+            if (group.movement != NONE)
+                contact.normal = walls.trajectories[group.movement].turn.apply(contact.normal);
+            if (reaches.type_of_anchor(grain, contact.wall) == PLAIN) at(count++) = contact;
         }
-        wall_contacts.starts[grain] = count;
     }
+    Row row = store.rows[grain];
+    for (u32 held = row.start; held < row.start + row.count; held++) {
+        if (is_wall(store.contacts[held].partner))
+            recall_wall(store.contacts[held], wall_contacts, grain, count);
+    }
+    return count;
+}
+
+KERNEL __launch_bounds__(BLOCK, 1)
+    find_walls(Store store, Reaches reaches, Walls walls, WallContacts wall_contacts,
+               double horizon, Array<Tally> tallies, Array<u32> barrier) {
+    FOR_EACH(grain, store.count()) {
+        u32 count = 0;
+        bool searches = grain < store.owned && !store.inertia_of(store.body(grain));
+        for (u32 index = 0; searches && index <= walls.trajectories.length; index++) {
+            WallGroup(walls, index, store.body(grain), reaches.lengths[grain], horizon)
+                .visit(WallFilter{reaches, grain}, [&](u32, Vec3, const Piece&) { count++; });
+        }
+        wall_contacts.room[grain] = count;
+    }
+    Tally& tally = tallies[0];
+    u32 pieces = scan_grid(wall_contacts.room, store.count(), barrier);
+    if (tally.overflows(tally.pieces, pieces, wall_contacts.list.length)) return;
+    FOR_EACH(grain, store.count()) {
+        bool near = wall_contacts.room[grain] < wall_contacts.room[grain + 1];
+        wall_contacts.starts[grain] =
+            near ? list_wall_contacts(store, reaches, walls, wall_contacts, grain, horizon) : 0;
+    }
+    u32 contacts = scan_grid(wall_contacts.starts, store.count(), barrier);
+    if (this_thread() == 0) tally.wall_contacts = contacts;
 }

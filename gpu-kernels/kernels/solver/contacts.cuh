@@ -2,6 +2,7 @@
 #pragma once
 #include "../state.cuh"
 #include "impact.cuh"
+#include "loads.cuh"
 #include "moving_wall.cuh"
 
 // Velocity with inverse mass, and surface spin with radius: one sector in single precision.
@@ -35,15 +36,6 @@ struct Ending {
         return float(fmax(inherited - seconds * release, 0.0));
     }
 };
-
-// Or an impulse and its moment, or a velocity and a spin.
-struct Load {
-    Vec3 force, torque;
-};
-
-DEVICE Load join(const Load& a, const Load& b) { return {a.force + b.force, a.torque + b.torque}; }
-
-HOST_STRUCT(Loads);
 
 enum Pass : u32 { WARM, FIRST, NEXT, AGAIN, REFRESH };
 
@@ -80,7 +72,8 @@ DEVICE ContactState state_of(const Contacts& contacts, const Records& records, u
         partner = records.now[ends.partner];
         shift = shift + records.shifts[ends.partner].vector;
     } else if (contacts.wall_motions.length > 0) {
-        partner.linear.vector = contacts.wall_motions[constraint - contacts.first_wall()].velocity();
+        partner.linear.vector =
+            contacts.wall_motions[constraint - contacts.first_wall()].velocity();
     }
     return ContactState(contacts.planes[constraint], contacts.impulses[constraint],
                         records.now[ends.holder], partner, shift);
@@ -104,7 +97,8 @@ DEVICE Real3 solve(const Law& law, const ContactState& state, Real rebound, Real
     Real3 n = state.normal;
     Real parting = dot(n, state.velocity, 0), pressing = dot(n, state.impulse, 0);
     bool rigid = state.gap > 0;
-    Real wanted = pressing - parting - bias_of(law, state.gap), rebounding = pressing - parting + rebound;
+    Real wanted = pressing - parting - bias_of(law, state.gap),
+         rebounding = pressing - parting + rebound;
     Real normal = fmax(rigid ? wanted : wanted * law.keep, floor_of(rebound, least, rebounding));
 
     // The impulse that would stop the slip, velocity - spin x normal, less its normal part.

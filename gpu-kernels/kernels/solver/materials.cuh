@@ -53,7 +53,7 @@ struct Laws {
 struct Materials {
     HOST_FIELDS(Materials);
 
-    DEVICE u32 pair(const Grain& body, u32 material) const {
+    DEVICE u32 pair(const Body& body, u32 material) const {
         return of_kind[body.kind] * u32(count) + material;
     }
 

@@ -22,7 +22,7 @@ struct MovingWall {
     HOST_FIELDS(MovingWall);
 
     DEVICE static MovingWall of(const Walls& walls, const WallContact& contact,
-                                const Grain& sphere) {
+                                const Body& sphere) {
         u32 wall = contact.wall;
         Vec3 center = sphere.position - contact.shift, normal = contact.normal;
         if (walls.list[wall].movement == NONE) return {};

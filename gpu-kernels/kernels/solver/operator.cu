@@ -94,7 +94,8 @@ KERNEL store_impulses(Contacts contacts, Array<Frame> frames, Array<Vec3> x) {
 KERNEL note_free(Contacts contacts, Records records, Law law, Array<Frame> frames) {
     FOR_EACH(constraint, frames.length) {
         ContactState state = state_of(contacts, records, constraint);
-        Real rebound = contacts.bounces.length > 0 ? contacts.bounces[constraint].impact.rebound : 0;
+        Real rebound =
+            contacts.bounces.length > 0 ? contacts.bounces[constraint].impact.rebound : 0;
         Frame& frame = frames[constraint];
         frame.free = frame.slip(state);
         Real bias = bias_of(law, state.gap);
@@ -119,7 +120,7 @@ KERNEL read_velocities(Contacts contacts, Records records, Array<Frame> frames, 
 HOST_STRUCT(Tour);
 
 // Adds impulses to the records, or sweeps over records that hold what `x` alone gives.
-KERNEL __launch_bounds__(SWEEP_BLOCK)
+KERNEL __launch_bounds__(COOPERATIVE_BLOCK)
     tour(Contacts contacts, Records records, Array<u32> group_starts, Array<u32> wall_starts,
          Array<Frame> frames, Array<Vec3> x, Tour plan, Array<u32> barrier) {
     auto visit = [&](u32 constraint) {
@@ -140,7 +141,7 @@ KERNEL __launch_bounds__(SWEEP_BLOCK)
         u32 group = plan.first + (plan.backward ? turns - 1 - turn : turn);
         if (group == plan.end) {
             phases.next();
-            FOR_EACH(body, wall_starts.length - 1) {
+            FOR_EACH(body, records.before.length) {
                 u32 begin = wall_starts[body], count = wall_starts[body + 1] - begin;
                 for (u32 at = 0; at < count; at++)
                     visit(contacts.first_wall() + begin + (plan.backward ? count - 1 - at : at));
@@ -153,12 +154,9 @@ KERNEL __launch_bounds__(SWEEP_BLOCK)
     }
 }
 
-KERNEL send_all_changes(Records records, Seam seam, SeamBuffers buffers) {
-    FOR_EACH(at, seam.copies.length) send_change(records, buffers, seam.copies[at]);
-}
-
 KERNEL add_all_changes(Records records, Seam seam, SeamBuffers buffers, Law law) {
-    FOR_EACH(at, seam.shared.length) add_changes(records, seam, buffers, seam.shared[at], law);
+    FOR_EACH(index, seam.copied - seam.owned)
+        add_changes(records, seam, buffers, seam.owned + index, true, law);
 }
 
 KERNEL combine(Array<Vec3> sum, double a, Array<Vec3> x, double b, Array<Vec3> y) {
@@ -167,30 +165,39 @@ KERNEL combine(Array<Vec3> sum, double a, Array<Vec3> x, double b, Array<Vec3> y
 
 KERNEL anti_relax(Array<Frame> frames, u32 convex, Array<Vec3> u, Array<Vec3> a) {
     FOR_EACH(constraint, frames.length)
-    a[constraint] = {convex ? 0 : frames[constraint].friction * tangential(u[constraint]), 0, 0};
+        a[constraint] = {convex ? 0 : frames[constraint].friction * tangential(u[constraint]), 0,
+                         0};
 }
 
 KERNEL project(Array<Frame> frames, Array<Vec3> x) {
     FOR_EACH(constraint, frames.length)
-    x[constraint] = confine(x[constraint], frames[constraint].friction, true);
+        x[constraint] = confine(x[constraint], frames[constraint].friction, true);
 }
 
-struct Sums {
+struct TwoSums {
     double first, second;
 };
 
-DEVICE Sums join(const Sums& a, const Sums& b) { return {a.first + b.first, a.second + b.second}; }
+DEVICE TwoSums join(const TwoSums& a, const TwoSums& b) {
+    return {a.first + b.first, a.second + b.second};
+}
 
-KERNEL inner_product(Array<Vec3> x, Array<Vec3> y, Array<Sums> results) {
-    Sums sums = {};
-    FOR_EACH(constraint, x.length) sums.first += dot(x[constraint], y[constraint]);
+// In these two, a contact on a seam is summed by the rank that owns its holder.
+KERNEL inner_product(Array<Ends> ends, Seam seam, Array<Vec3> x, Array<Vec3> y,
+                     Array<TwoSums> results) {
+    TwoSums sums = {};
+    FOR_EACH(constraint, x.length) {
+        if (ends[constraint].holder < seam.copied) sums.first += dot(x[constraint], y[constraint]);
+    }
     reduce_block(sums, results);
 }
 
 // The misfit and the effort.
-KERNEL misfits(Array<Frame> frames, u32 convex, Array<Vec3> x, Array<Vec3> u, Array<Sums> results) {
-    Sums sums = {};
+KERNEL misfits(Array<Ends> ends, Seam seam, Array<Frame> frames, u32 convex, Array<Vec3> x,
+               Array<Vec3> u, Array<TwoSums> results) {
+    TwoSums sums = {};
     FOR_EACH(constraint, frames.length) {
+        if (ends[constraint].holder >= seam.copied) continue;
         const Frame& frame = frames[constraint];
         auto size = [&](Vec3 z) {
             return frame.mobility * (z.x * z.x + (z.y * z.y + z.z * z.z) / SLIDING);

@@ -1,22 +1,29 @@
 // The substep loop: projected Gauss-Seidel, colour by colour, in one cooperative kernel.
 //
-// A pass has an opening and four parts. A grain on a seam has copies; see seam.cuh.
-// Between ranks the host launches the five one by one, and exchanges the states during part 0 and
-// the changes during part 2.
+// A pass has these stages. Between ranks a launch ends after the opening, and the states cross the
+// links while another sweeps the interior. See seam.cuh.
 //
-//   opening  end the last substep; send the states
-//   part 0   the first colours of the interior, or without a seam, all pairs
-//   part 1   receive the states; the pairs with ghosts; send the changes
-//   part 2   the other colours of the interior
-//   part 3   add the changes; the other pairs of copied grains; the walls
-//   gather   in a general scene, sum the grains' loads on the parts
-//   closing  the mechanism. Between these two, the host sums the loads over the ranks
+//   opening   end the last substep; let pairs on standby join; send the states
+//   interior  the pairs of grains that have no copies
+//   seam      receive the states; the pairs of copies; add their changes to the grains
+//   rim       the other pairs, which without a seam are all; the walls
+//   gather    in a general scene, sum the grains' loads on the parts
+//   closing   the mechanism. Between these two, the host sums the loads over the ranks
 #pragma once
 #include "seam.cuh"
+#include "tracking.cuh"
 
-constexpr u32 OPENING = 1 << 4, GATHER = 1 << 5, CLOSING = 1 << 6;
+enum Stage : u32 { OPENING, INTERIOR_STAGE, SEAM_STAGE, RIM_STAGE, GATHER, CLOSING, STAGES };
 
-HOST_STRUCT(Program);
+struct Program {
+    HOST_FIELDS(Program);
+
+    // How many checks of the pairs on standby precede that of a substep, or NONE if it has none.
+    DEVICE u32 check_of(u32 substep) const {
+        bool due = substep >= first_check && (substep - first_check) % check_every == 0;
+        return due ? (substep - first_check) / check_every : NONE;
+    }
+};
 
 // Where a pass is in the step.
 struct Moment {
@@ -111,21 +118,30 @@ DEVICE bool relax(const Contacts& contacts, u32 constraint, const ContactState& 
 }
 
 // Only its own thread ever writes a constraint, so the first is fetched from memory while the
-// barrier is awaited, and only the bodies, which are in the L2 cache, are read after it.
-DEVICE void sweep_group(const Contacts& contacts, const Records& records, u32 begin, u32 end,
-                        const Law& law, u32 pass, Phases& phases) {
-    u32 constraint = begin + this_thread();
+// barrier is awaited, and only the bodies, which are in the L2 cache, are read after it. If
+// `horizon` is not negative, the tracked pairs are first aimed for so many seconds.
+DEVICE void sweep_group(const Contacts& contacts, const Records& records, const Group& group,
+                        Real horizon, const Law& law, u32 pass, Phases& phases) {
+    if (horizon >= 0) {
+        phases.next();
+        FOR_EACH(item, group.size()) {
+            if (u32 at = group[item]; at != NONE && contacts.separations[at].extra == TRACKED)
+                follow_pair(contacts, records, at, horizon, false, law);
+        }
+    }
+    u32 item = this_thread(), constraint = NONE;
     Ends ends = {};
     Real4 plane = {}, held = {};
     auto fetch = [&] {
-        if (constraint >= end) return;
+        for (; item < group.size() && (constraint = group[item]) == NONE;) item += all_threads();
+        if (item >= group.size()) return;
         ends = load_streaming(contacts.ends[constraint]);
         plane = load_streaming(contacts.planes[constraint]);
         held = load_streaming(contacts.impulses[constraint]);
     };
     fetch();
-    phases.next();
-    for (; constraint < end; constraint += all_threads(), fetch()) {
+    if (!(horizon >= 0)) phases.next();
+    for (; item < group.size(); item += all_threads(), fetch()) {
         Record holder = records.now[ends.holder], partner = records.now[ends.partner];
         Real4 from = records.shifts[ends.holder], to = records.shifts[ends.partner];
         ContactState state(plane, held, holder, partner, to.vector - from.vector);
@@ -138,17 +154,30 @@ DEVICE void sweep_group(const Contacts& contacts, const Records& records, u32 be
 
 // Takes a wall's plane to the middle of the substep that begins. The warm start has given the
 // sphere its impulse again, but at the old point.
-DEVICE void move_wall(MovingWall& wall, Real4& plane, const Real3& impulse, Real3 shift, Record& sphere,
-                      const Law& law, u32 pass) {
+DEVICE void move_wall(MovingWall& wall, Real4& plane, const Real3& impulse, Real3 shift,
+                      Record& sphere, const Law& law, u32 pass) {
     Real3 old = plane.vector;
     Real seconds = pass == WARM ? law.substep / 2 : law.substep;
     if (pass == NEXT) plane.extra = dot(old, wall.velocity() * law.substep, plane.extra);
-    plane.vector = wall.follow(old, pass == WARM ? wall.moved * seconds : shift - wall.moved, seconds);
+    plane.vector =
+        wall.follow(old, pass == WARM ? wall.moved * seconds : shift - wall.moved, seconds);
     wall.moved = shift;
     if (pass == WARM) return;
     Real3 turn = plane.vector - old;
     plane.extra = dot(turn, shift, plane.extra);
     sphere.angular.vector = axpy(cross(impulse, turn, {}), TURNING, sphere.angular.vector);
+}
+
+// It comes before `sweep_walls`, in the same thread. As part of that it would spill registers.
+DEVICE void move_walls(const Contacts& contacts, const Records& records,
+                       const Array<u32>& wall_starts, u32 body, const Law& law, u32 pass) {
+#pragma unroll 1
+    for (u32 index = wall_starts[body]; index < wall_starts[body + 1]; index++) {
+        u32 constraint = contacts.first_wall() + index;
+        move_wall(contacts.wall_motions[index], contacts.planes[constraint],
+                  contacts.impulses[constraint].vector, records.shifts[body].vector,
+                  records.now[body], law, pass);
+    }
 }
 
 // One thread takes all the wall contacts of a body, so they need no colours.
@@ -157,13 +186,6 @@ DEVICE void sweep_walls(const Contacts& contacts, const Records& records,
     u32 begin = wall_starts[body], end = wall_starts[body + 1];
     if (begin == end) return;
     Real4 shift = records.shifts[body];
-    bool moves = contacts.wall_motions.length > 0 && (pass == WARM || pass == NEXT);
-#pragma unroll 1
-    for (u32 index = begin; moves && index < end; index++) {
-        u32 constraint = contacts.first_wall() + index;
-        move_wall(contacts.wall_motions[index], contacts.planes[constraint],
-                  contacts.impulses[constraint].vector, shift.vector, records.now[body], law, pass);
-    }
     Record holder = records.now[body];
     for (u32 index = begin; index < end; index++) {
         u32 constraint = contacts.first_wall() + index;
@@ -181,71 +203,99 @@ DEVICE void sweep_walls(const Contacts& contacts, const Records& records,
 
 // `general` is only used in a module for general contacts.
 template <class General>
-DEVICE void run_passes(const Contacts& contacts, const Records& records,
-                       const Array<u32>& group_starts, const Array<u32>& wall_starts,
-                       const Seam& seam, const SeamBuffers& buffers, const Law& law, const Program& program,
+DEVICE void run_passes(const Contacts& contacts, const Records& records, const Colours& colours,
+                       const Array<Tag>& tags, const Array<u32>& wall_starts, const Seam& seam,
+                       const SeamBuffers& buffers, const Law& law, const Program& program,
                        const Array<u32>& barrier, const General& general) {
     Phases phases = {barrier, false};
-    u32 grains = wall_starts.length - 1;
-    for (u32 substep = 0, sweep = 0; substep < program.substeps;) {
-        u32 pass = sweep > 0 ? AGAIN : substep > 0 ? NEXT : program.pass;
-        Moment now = {pass, program.number + substep};
-        if (++sweep == program.sweeps) sweep = 0, substep++;
+    // Without any state to send, there is no contact on a seam.
+    u32 ghosts = buffers.states.length > 0 ? records.now.length - seam.owned : 0;
+    u32 copies = buffers.states.length > 0 ? seam.copied - seam.owned : 0;
+#pragma unroll 1
+    for (u32 at = program.first_stage; at < program.end_stage; at++) {
+        u32 stage = at % STAGES, nth = at / STAGES;
+        if (nth >= program.warms)
+            nth -= program.warms;
+        else
+            nth = NONE;
+        u32 pass = nth == NONE            ? WARM
+                   : nth == 0             ? program.pass
+                   : nth % program.sweeps ? AGAIN
+                                          : NEXT;
+        Moment now = {pass, program.number + (nth == NONE ? 0 : nth / program.sweeps)};
+        u32 check = pass == FIRST || pass == NEXT ? program.check_of(now.number) : NONE;
+        Real horizon = fmax(Real(program.horizon) - now.number * law.substep, Real(0));
+        // A warm start is linear, so it needs no states but this rank's own, and no split masses.
+        bool exchanges = pass != WARM || law.keep == 1;
 
-        if (program.parts & OPENING) {
+        if (stage == OPENING) {
             if (pass == WARM || pass == NEXT) {
                 // No barrier: the last pass ended on the walls, with each body in the same thread.
-                FOR_EACH(grain, grains) begin_substep(records, grain, law, pass);
+                FOR_EACH(grain, seam.owned) begin_substep(records, grain, law, pass);
                 phases.begun = true;
             }
             if constexpr (GENERAL) {
                 if (pass != REFRESH) general.open(now, phases);
             }
-            phases.each(seam.shared.length,
-                        [&](u32 at) { send_states(records, seam, buffers, seam.shared[at]); });
+            if (check != NONE && colours.swept() < contacts.separations.length) {
+                phases.next();
+                admit_pairs(contacts, records, colours, tags, Real(program.check_share), horizon,
+                            law, barrier);
+                phases.begun = false;
+            }
+            if (this_thread() == 0 && pass != WARM && pass != REFRESH) {
+                Progress& progress = colours.progress[0];
+                progress.spared += contacts.first_wall() - colours.swept() - progress.done;
+            }
+            phases.each(copies, [&](u32 index) {
+                send_state(records, seam, buffers, seam.owned + index, exchanges);
+            });
+            continue;
         }
+        if (stage == SEAM_STAGE && ghosts > 0) {
+            phases.each(ghosts, [&](u32 index) {
+                receive_state(records, seam, buffers, seam.owned + index, exchanges);
+            });
+            u32 first = colours.start(SEAM, 0);
+            phases.each(colours.swept() - first, [&](u32 index) {
+                follow_masses(contacts, records, seam, buffers, first, index, pass != REFRESH);
+            });
+            if constexpr (GENERAL) general.follow_masses(phases);
+            // A group reads its first constraint before its own barrier.
+            phases.next();
+            phases.begun = false;
+        }
+        if (pass == REFRESH) continue;
+        if (stage <= RIM_STAGE) {
+            u32 part = stage == INTERIOR_STAGE ? INTERIOR : stage == SEAM_STAGE ? SEAM : RIM;
+            // Every other check has all tracked pairs follow.
+            bool follows = check != NONE && check % 2 == 1;
 #pragma unroll 1
-        for (u32 part = 0; part < 4; part++) {
-            if (!(program.parts >> part & 1)) continue;
-            if (part == 1) {
-                phases.each(seam.copies.length,
-                            [&](u32 at) { receive_state(records, buffers, seam.copies[at]); });
-                if (seam.copies.length > 0) {
-                    u32 first = group_starts[program.colours],
-                        end = group_starts[2 * program.colours];
-                    phases.each(end - first, [&](u32 at) {
-                        follow_masses(contacts, records, buffers, first + at, pass != REFRESH);
-                    });
-                    if constexpr (GENERAL) general.follow_masses(phases);
-                    // A group reads its first constraint before its own barrier.
-                    phases.next();
-                }
-            }
-            if (pass == REFRESH) continue;
-            if (part == 3) {
-                phases.each(seam.shared.length, [&](u32 at) {
-                    add_changes(records, seam, buffers, seam.shared[at], law);
-                });
-            }
-            u32 last = min((part + 1) * program.colours, group_starts.length - 1);
-            for (u32 group = part * program.colours; group < last; group++) {
-                u32 begin = group_starts[group], end = group_starts[group + 1];
-                if (begin < end) sweep_group(contacts, records, begin, end, law, pass, phases);
+            for (u32 colour = 0; colour < Group::colours_of(colours, part); colour++) {
+                if (Group group(colours, part, colour); group.size() > 0)
+                    sweep_group(contacts, records, group, follows ? horizon : -1, law, pass,
+                                phases);
             }
             if constexpr (GENERAL) general.sweep(part, now, phases);
-            if (part == 1) {
-                phases.each(seam.copies.length,
-                            [&](u32 at) { send_change(records, buffers, seam.copies[at]); });
+        }
+        if (stage == SEAM_STAGE) {
+            phases.each(copies, [&](u32 index) {
+                add_changes(records, seam, buffers, seam.owned + index, exchanges, law);
+            });
+        }
+        if (stage == RIM_STAGE) {
+            if (!GENERAL) phases.next();
+            if (contacts.wall_motions.length > 0 && (pass == WARM || pass == NEXT)) {
+                FOR_EACH(grain, seam.owned) {
+                    move_walls(contacts, records, wall_starts, grain, law, pass);
+                }
             }
-            if (part == 3) {
-                if (!GENERAL && grains > 0) phases.next();
-                FOR_EACH(grain, grains)
+            FOR_EACH(grain, seam.owned)
                 sweep_walls(contacts, records, wall_starts, grain, law, pass);
-            }
         }
         if constexpr (GENERAL) {
-            if (program.parts & GATHER && pass != REFRESH) general.gather(phases);
-            if (program.parts & CLOSING && pass != REFRESH) general.close(now);
+            if (stage == GATHER) general.gather(phases);
+            if (stage == CLOSING) general.close(now);
         }
     }
 }

@@ -1,17 +1,8 @@
 // The narrow phase: each pair's geometry and history, written to its constraint.
 #include "../search/shapes.cuh"
-#include "../search/spheres.cuh"
-#include "contacts.cuh"
 #include "materials.cuh"
-
-struct Survey {
-    double overlap, inherited_overlap, impact_rate, centripetal;
-};
-
-DEVICE Survey join(const Survey& a, const Survey& b) {
-    return {fmax(a.overlap, b.overlap), fmax(a.inherited_overlap, b.inherited_overlap),
-            fmax(a.impact_rate, b.impact_rate), fmax(a.centripetal, b.centripetal)};
-}
+#include "survey.cuh"
+#include "tracking.cuh"
 
 struct PlainContact {
     Ends ends;
@@ -22,13 +13,13 @@ struct PlainContact {
 };
 
 // Takes any inherited overlap out of the gap, counts the contact in `survey`, and sets it up.
-DEVICE void set_up_constraint(const Contacts& contacts, u32 at, const PlainContact& met, double horizon,
-                              Survey& survey) {
+DEVICE void set_up_constraint(const Contacts& contacts, u32 at, const PlainContact& met,
+                              double horizon, Survey& survey) {
     float inherited = fminf(met.history.inherited, float(fmax(-met.true_gap, 0.0)));
     double gap = met.gap + inherited, per_diameter = 1 / met.diameter;
     double impact = gap + met.parting * horizon < 0 ? -met.parting : 0;
     survey = join(survey, {(-met.true_gap - inherited) * per_diameter, inherited * per_diameter,
-                           impact * per_diameter, 0});
+                           impact * per_diameter});
     contacts.ends[at] = met.ends;
     contacts.planes[at] = {cast<Real>(met.normal), Real(gap)};
     contacts.impulses[at] = {cast<Real>(met.history.force), Real(met.friction)};
@@ -39,33 +30,20 @@ DEVICE void set_up_constraint(const Contacts& contacts, u32 at, const PlainConta
     }
 }
 
-DEVICE u32 find_history(const Store& store, u32 slot, u64 partner) {
-    Row row = store.rows[slot];
-#pragma unroll 1
-    for (u32 held = row.start; held < row.start + row.count; held++) {
-        if (store.contacts[held].partner == partner) return held;
-    }
-    return NONE;
-}
-
-// Either body may hold the history.
-DEVICE History recall(const Store& store, u32 slot, u32 other) {
-    u32 held = find_history(store, slot, store.bodies[other].id);
-    if (held != NONE) return store.contacts[held];
-    held = find_history(store, other, store.bodies[slot].id);
+DEVICE History recall(const Store& store, u32 held) {
     if (held == NONE) return {};
-    History history = store.contacts[held];
-    history.force = Vec3{} - history.force;
+    History history = store.contacts[held & ~PARTNERS];
+    if (held & PARTNERS) history.force = Vec3{} - history.force;
     return history;
 }
 
-DEVICE PlainContact meet(const Store& store, u32 slot, u32 other_slot, const Materials& materials,
-                    double horizon) {
-    const Grain &body = store.bodies[slot], &other = store.bodies[other_slot];
+DEVICE PlainContact meet(const Store& store, Ends ends, u32 held, const Materials& materials,
+                         double horizon) {
+    Body body = store.body(ends.holder), other = store.body(ends.partner);
     auto [normal, gap, true_gap] = between_spheres(body, other, horizon);
     const Surface& surface =
         materials.surfaces[materials.pair(body, materials.of_kind[other.kind])];
-    return {{},
+    return {ends,
             normal,
             gap,
             true_gap,
@@ -74,24 +52,40 @@ DEVICE PlainContact meet(const Store& store, u32 slot, u32 other_slot, const Mat
             materials.friction(surface, body.position + normal * body.radius),
             surface.restitution,
             1 / body.mass + 1 / other.mass,
-            recall(store, slot, other_slot)};
+            recall(store, held)};
 }
 
-KERNEL set_up(Store store, Sorted sorted, Pairs pairs, WallContacts wall_contacts, Walls walls,
-              Seam seam, Materials materials, Contacts contacts, Records records, double horizon,
-              Array<Survey> results) {
+// What the sweep needs to follow a pair, or to let it join.
+DEVICE Real4 separation_of(const Store& store, const Reaches& reaches, const PlainContact& met,
+                           bool waits, double horizon) {
+    Body body = store.body(met.ends.holder), other = store.body(met.ends.partner);
+    double turn = TRACKED_TURN * (body.radius + other.radius);
+    bool tracked = met.history.inherited == 0 &&
+                   squared(other.velocity - body.velocity) * (horizon * horizon) > turn * turn;
+    Real reach = reaches.lengths[met.ends.holder] + reaches.lengths[met.ends.partner];
+    return {cast<Real>(other.position - body.position), waits     ? reach
+                                                        : tracked ? TRACKED
+                                                                  : UNTRACKED};
+}
+
+// Only the tally says how many pairs there are, since the host has not heard yet.
+KERNEL set_up(Store store, Reaches reaches, Pairs pairs, WallContacts wall_contacts, Walls walls,
+              Materials materials, Contacts contacts, Records records, double horizon,
+              Array<Tally> tallies) {
+    Tally& tally = tallies[0];
+    if (tally.overflow) return;
     Survey survey = {};
-    FOR_EACH(pair, pairs.ends.length) {
-        Ends ends = pairs.ends[pair];
-        u32 other = sorted.slots[ends.partner];
-        PlainContact met = meet(store, sorted.slots[ends.holder], other, materials, horizon);
-        // A contact with a ghost acts on a copy of its holder.
-        if (other >= store.owned) ends.holder = sorted.slots.length + seam.of_grain[ends.holder];
-        met.ends = ends;
-        set_up_constraint(contacts, pairs.constraints[pair], met, horizon, survey);
+    FOR_EACH(pair, tally.pairs) {
+        PlainContact met = meet(store, pairs.ends[pair], pairs.histories[pair], materials, horizon);
+        u32 constraint = pairs.constraints[pair];
+        set_up_constraint(contacts, constraint, met, horizon, survey);
+        if (contacts.separations.length > 0) {
+            contacts.separations[constraint] =
+                separation_of(store, reaches, met, pairs.colours[pair] == STANDBY, horizon);
+        }
     }
-    FOR_EACH(grain, sorted.slots.length) {
-        const Grain& body = store.bodies[sorted.slots[grain]];
+    FOR_EACH(grain, store.count()) {
+        Body body = store.body(grain);
         records.now[grain] = {{cast<Real>(body.velocity), Real(1 / body.mass)},
                               {cast<Real>(body.spin * body.radius), Real(body.radius)}};
         records.shifts[grain] = {};
@@ -112,19 +106,19 @@ KERNEL set_up(Store store, Sorted sorted, Pairs pairs, WallContacts wall_contact
                 survey.centripetal = fmax(survey.centripetal, contact.centripetal / diameter);
             }
             PlainContact met = {{grain, NONE},
-                           contact.normal,
-                           contact.gap,
-                           contact.distance - body.radius,
-                           diameter,
-                           parting,
-                           materials.friction(surface, point),
-                           surface.restitution,
-                           1 / body.mass,
-                           contact.history};
-            set_up_constraint(contacts, contacts.first_wall() + wall_contacts.starts[grain] + index,
-                              met, horizon, survey);
+                                contact.normal,
+                                contact.gap,
+                                contact.distance - body.radius,
+                                diameter,
+                                parting,
+                                materials.friction(surface, point),
+                                surface.restitution,
+                                1 / body.mass,
+                                contact.history};
+            set_up_constraint(contacts, tally.pairs + wall_contacts.starts[grain] + index, met,
+                              horizon, survey);
             contacts.earlier[wall_contacts.starts[grain] + index] = {};
         }
     }
-    reduce_block(survey, results);
+    add_survey(survey, tally);
 }

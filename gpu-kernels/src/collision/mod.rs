@@ -1,19 +1,16 @@
 //! The points of general contacts: all but those of plain spheres with each other and with walls.
 
-mod host;
 mod solids;
+mod workspace;
 
 use crate::device::{Array, Device, arguments};
-use crate::search::{Cells, Found, Searching};
+use crate::search::{Found, Room, Tally};
+use crate::store::Store;
 use bytemuck::{Pod, Zeroable};
-use host::Deferred;
 use scree_core::Model;
-use scree_core::contact::{Anchors, ContactPoint};
+use scree_core::contact::ContactPoint;
 pub(crate) use solids::Solids;
-
-/// Marks the index of a tool as the second of a manifold.
-const TOOL: u32 = 1 << 31;
-const ALL_WALLS: u32 = u32::MAX;
+use workspace::Workspace;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -32,10 +29,10 @@ struct Slot {
 pub(crate) struct Manifolds {
     /// For each grain its first, and then their number.
     starts: Array<u32>,
-    list: Array<[u64; 3]>, // as Manifold
+    pub list: Array<[u64; 3]>, // as Manifold
     /// For each, where it starts in `slots`, which has room for all that it may need.
     room: Array<u32>,
-    /// The host's follow the device's.
+    /// Those of the deferred manifolds follow the rooms of the others.
     slots: Array<Slot>, // as Slot
     /// For each, how many constraints of two grains, anchored constraints and points precede it.
     pairs_before: Array<u32>,
@@ -44,100 +41,109 @@ pub(crate) struct Manifolds {
     /// The last two of those for each grain.
     pub anchored_of_grain: Array<u32>,
     pub points_of_grain: Array<u32>,
+    /// The room that the solver has.
+    pub most_anchored: u32,
+    pub most_points: u32,
 }
 
 arguments!(Manifolds);
 
 pub(crate) struct Collider {
     pub solids: Solids,
-    /// These four carry manifolds to the host and back.
-    picked: Array<u32>,
-    indices: Array<u32>,
-    deferred: Array<Deferred>,
-    starts: Array<u32>,
+    /// A count, and then the manifolds that the kernels for round pieces have passed over.
+    deferred: Array<u32>,
+    /// None if the scene has only spheres.
+    workspace: Option<Workspace>,
+    /// For manifolds, their slots, anchored constraints and points.
+    rooms: [Room; 4],
 }
 
 impl Collider {
     pub fn new(device: &Device, model: &Model) -> Self {
         Self {
             solids: Solids::of(device, model),
-            picked: Array::default(),
-            indices: Array::default(),
             deferred: Array::default(),
-            starts: Array::default(),
+            workspace: crate::has_shapes(model).then(|| Workspace::new(model)),
+            rooms: Default::default(),
         }
     }
 
     /// Fills in the manifolds with their points, and the pairs of grains that have any.
-    pub fn search(
-        &mut self,
-        with: &mut Searching,
-        found: &mut Found,
-        cells: &Cells,
-        anchors: &Anchors,
-    ) {
-        let Searching { device, store, horizon, .. } = *with;
-        let Found { sorted, walls, tools, manifolds, .. } = found;
-        let (sorted, walls, tools, solids) = (&*sorted, &*walls, &*tools, &self.solids);
-        let each_grain = |kernel, manifolds: &Manifolds| {
-            device.run(
-                kernel,
-                sorted.len(),
-                &[store, sorted, cells, walls, tools, manifolds, &horizon],
-            );
-        };
-        manifolds.starts.resize(device, sorted.len() + 1);
-        each_grain("count_manifolds", manifolds);
-        with.scan.run(device, &manifolds.starts);
-        let count = manifolds.starts.last(device) as usize;
-        manifolds.list.resize(device, count);
-        each_grain("list_manifolds", manifolds);
-
-        self.picked.begin_picking(device, count);
-        manifolds.room.resize(device, count + 1);
-        let picked = &self.picked;
-        device.run(
+    pub fn search(&mut self, device: &Device, store: &Store, found: &mut Found) {
+        self.open(device, store.slots(), found);
+        let Found { reaches, neighbours, walls, tools, manifolds, tallies, horizon, .. } = &*found;
+        let (solids, deferred, count) = (&self.solids, &self.deferred, manifolds.list.len());
+        device.run_together(
+            "list_manifolds",
+            store.slots(),
+            &[store, reaches, neighbours, walls, tools, manifolds, horizon, tallies],
+        );
+        device.run_together(
             "size_manifolds",
             count,
-            &[store, sorted, walls, solids, tools, &*manifolds, &horizon, picked],
+            &[store, reaches, walls, solids, tools, manifolds, horizon, deferred, tallies],
         );
-        with.scan.run(device, &manifolds.room);
-        manifolds.slots.resize(device, manifolds.room.last(device) as usize);
-        let all = &*manifolds;
         for kernel in ["collide_solids", "aim_solids"] {
-            device.run(kernel, count, &[store, sorted, solids, tools, all, &horizon, picked]);
+            device.run(
+                kernel,
+                count,
+                &[store, reaches, solids, tools, manifolds, horizon, deferred, tallies],
+            );
         }
         device.run(
             "collide_balls_with_walls",
             count,
-            &[store, sorted, walls, solids, all, &horizon],
+            &[store, reaches, walls, solids, manifolds, horizon, tallies],
         );
         device.run(
             "collide_ellipsoids_with_walls",
             count,
-            &[store, sorted, walls, solids, all, &horizon, picked],
+            &[store, reaches, walls, solids, manifolds, horizon, deferred, tallies],
         );
-        self.collide_on_host(with, found, anchors);
+        if let Some(space) = &mut self.workspace {
+            let grid = space.open(device, count);
+            device.run_on(
+                "collide_shapes",
+                grid,
+                &[
+                    store, reaches, walls, solids, tools, manifolds, horizon, deferred, &*space,
+                    tallies,
+                ],
+            );
+        }
 
-        let Found { sorted, manifolds, touching, .. } = found;
-        manifolds.tallies().into_iter().for_each(|counts| counts.resize(device, count + 1));
-        device.run("tally_manifolds", count, &[&*manifolds]);
-        manifolds.tallies().into_iter().for_each(|counts| with.scan.run(device, counts));
-        let [pairs, anchored, points] = manifolds.tallies().map(|it| it.last(device) as usize);
-        touching.pairs.make_room(device, pairs);
-        manifolds.anchored_of_grain.resize(device, sorted.len() + 1);
-        manifolds.points_of_grain.resize(device, sorted.len() + 1);
-        device.run("list_touching", count.max(sorted.len() + 1), &[&*manifolds, &touching.pairs]);
-        (found.anchored, found.points) = (anchored, points);
+        let Found { seam, manifolds, touching, tallies, .. } = &*found;
+        device.run_together(
+            "order_manifolds",
+            count.max(store.slots()),
+            &[store, seam, manifolds, &touching.pairs, &touching.colours, tallies],
+        );
     }
-}
 
-impl Manifolds {
-    fn tallies(&mut self) -> [&mut Array<u32>; 3] {
-        [&mut self.pairs_before, &mut self.anchored_before, &mut self.points_before]
+    /// Gives the arrays all the room that they have, for a search among so many grains.
+    fn open(&mut self, device: &Device, grains: usize, found: &mut Found) {
+        let ([count, slots, anchored, points], all) =
+            (self.rooms.map(Room::get), &mut found.manifolds);
+        for starts in [&mut all.starts, &mut all.anchored_of_grain, &mut all.points_of_grain] {
+            starts.resize(device, grains + 1);
+        }
+        for counts in
+            [&mut all.room, &mut all.pairs_before, &mut all.anchored_before, &mut all.points_before]
+        {
+            counts.open(device, count + 1);
+        }
+        all.list.open(device, count);
+        all.slots.open(device, slots);
+        (all.most_anchored, all.most_points) = (anchored as u32, points as u32);
+        self.deferred.resize(device, 1 + count);
+        self.deferred.fill(device, 0..1, 0);
+        found.touching.open(device, grains);
     }
 
-    pub fn len(&self) -> usize {
-        self.list.len()
+    /// Makes more room if a search has needed any.
+    pub fn hold(&mut self, tally: &Tally) {
+        let counts = [tally.manifolds, tally.slots, tally.anchored, tally.points];
+        self.rooms.iter_mut().zip(counts).for_each(|(room, count)| room.hold(count));
+        self.workspace.iter_mut().for_each(|space| space.lengthen(tally.short_lists));
     }
 }

@@ -60,6 +60,9 @@ struct Hulls {
     faces: Array<[f64; 4]>, // as Face
     /// Two vertices and two faces.
     edges: Array<[u32; 4]>, // as Edge
+    /// For each face, its corners among those that follow, which are vertices.
+    outlines: Array<Span>,
+    corners: Array<u32>,
 }
 
 #[repr(C)]
@@ -83,6 +86,8 @@ struct Lists {
     vertices: Vec<Vec3>,
     faces: Vec<[f64; 4]>,
     edges: Vec<[u32; 4]>,
+    outlines: Vec<Span>,
+    face_corners: Vec<u32>,
     nodes: Vec<Node>,
     corners: Vec<Vec3>,
 }
@@ -106,6 +111,10 @@ impl Lists {
                 let vertices = add(&mut self.vertices, hull.vertices.iter().copied());
                 let planes = hull.faces.iter().map(|face| face.normal.push(face.offset).into());
                 let faces = add(&mut self.faces, planes);
+                for face in &hull.faces {
+                    let corners = face.corners.iter().map(|corner| vertices.first + corner);
+                    self.outlines.push(add(&mut self.face_corners, corners));
+                }
                 let edges = hull.edges.iter().map(|edge| {
                     let ([a, b], [c, d]) = (edge.ends, edge.faces);
                     [vertices.first + a, vertices.first + b, faces.first + c, faces.first + d]
@@ -149,6 +158,8 @@ impl Solids {
                 vertices: Array::of(device, &lists.vertices),
                 faces: Array::of(device, &lists.faces),
                 edges: Array::of(device, &lists.edges),
+                outlines: Array::of(device, &lists.outlines),
+                corners: Array::of(device, &lists.face_corners),
             },
             nodes: Array::of(device, &lists.nodes),
             corners: Array::of(device, &lists.corners),

@@ -30,8 +30,21 @@ impl<T> Array<T> {
         self.length as usize
     }
 
-    /// What the elements then hold is undefined.
+    pub fn address(&self) -> *mut u8 {
+        self.address as *mut u8
+    }
+
+    /// What the elements hold is undefined if it has had to grow.
     pub fn resize(&mut self, device: &Context, length: usize) {
+        self.resize_within(device, length, length + length / 8);
+    }
+
+    /// The same for a length that has spare room in it already.
+    pub fn open(&mut self, device: &Context, length: usize) {
+        self.resize_within(device, length, length);
+    }
+
+    fn resize_within(&mut self, device: &Context, length: usize, capacity: usize) {
         if length > LONGEST {
             return device.fail(
                 "too many bodies or contacts for one GPU; spread the run over more with mpirun"
@@ -39,15 +52,28 @@ impl<T> Array<T> {
             );
         }
         if length > self.capacity as usize {
-            device.wait();
+            if self.address != 0 {
+                device.wait();
+            }
             *self = Self::default();
-            let capacity = (length + length / 8).min(LONGEST);
+            let capacity = capacity.min(LONGEST);
             let (address, bytes) = (&mut self.address, capacity * size_of::<T>());
             // SAFETY: the place is a live one.
             device.call("making room", || unsafe { sys::cuMemAlloc_v2(address, bytes) });
             self.capacity = capacity as u32;
         }
         self.length = length as u32;
+    }
+
+    /// The same memory as elements of another type.
+    pub fn view<E>(&self) -> ManuallyDrop<Array<E>> {
+        let length = (self.len() * size_of::<T>() / size_of::<E>()) as u32;
+        ManuallyDrop::new(Array {
+            address: self.address,
+            length,
+            capacity: length,
+            element: PhantomData,
+        })
     }
 
     /// Keeps the elements that it has, as far as they fit.
@@ -59,7 +85,9 @@ impl<T> Array<T> {
         let old = std::mem::take(self);
         self.resize(device, length);
         self.copy_from(device, &old);
-        device.wait();
+        if old.address != 0 {
+            device.wait();
+        }
     }
 
     /// Makes it `length` elements whose every byte is `byte`.
@@ -116,53 +144,13 @@ impl<T: Pod> Array<T> {
         self.write(device, first, values);
     }
 
-    pub fn write(&mut self, device: &Context, first: usize, values: &[T]) {
-        self.transfer(device, first..first + values.len(), |address, bytes| {
-            // SAFETY: both ranges are whole, and the call is done with the host's when it returns.
-            unsafe { sys::cuMemcpyHtoD_v2(address, values.as_ptr().cast(), bytes) }
-        });
-    }
-
     /// Waits for the work so far.
     pub fn read(&self, device: &Context, range: Range<usize>) -> Vec<T> {
-        let mut values = vec![T::zeroed(); range.len()];
-        self.transfer(device, range, |address, bytes| {
-            // SAFETY: both ranges are whole, and the copy is complete when the call returns.
-            unsafe { sys::cuMemcpyDtoH_v2(values.as_mut_ptr().cast(), address, bytes) }
-        });
-        values
+        self.request(device, range).take()
     }
 
     pub fn to_vec(&self, device: &Context) -> Vec<T> {
         self.read(device, 0..self.len())
-    }
-
-    pub fn last(&self, device: &Context) -> T {
-        self.read(device, self.len().saturating_sub(1)..self.len()).pop().unwrap_or(T::zeroed())
-    }
-}
-
-impl Array<u8> {
-    /// The same memory as elements of another type, for a kernel to fill.
-    pub(super) fn view<T>(&self) -> ManuallyDrop<Array<T>> {
-        let (address, length) = (self.address, self.length / size_of::<T>() as u32);
-        ManuallyDrop::new(Array { address, length, capacity: length, element: PhantomData })
-    }
-}
-
-impl Array<u32> {
-    /// Makes it an empty list, for a kernel to `pick` up to `most` indices into.
-    pub fn begin_picking(&mut self, device: &Context, most: usize) {
-        self.resize(device, 1 + most);
-        self.fill(device, 0..1, 0);
-    }
-
-    /// Those that it picked, in order.
-    pub fn picks(&self, device: &Context) -> Vec<u32> {
-        let count = self.read(device, 0..1)[0] as usize;
-        let mut picks = self.read(device, 1..1 + count);
-        picks.sort_unstable();
-        if device.has_failed() { Vec::new() } else { picks }
     }
 }
 

@@ -5,6 +5,7 @@
 //! ranks can agree to stop, instead of leaving them to wait for ever.
 
 use super::gpu::Gpu;
+use super::staging::Staging;
 use super::sys::{self, CUresult, reason};
 use scree_core::{Error, Result};
 use std::cell::OnceCell;
@@ -16,6 +17,7 @@ pub(crate) struct Context {
     pub gpu: Gpu,
     context: sys::CUcontext,
     failure: OnceCell<String>,
+    pub(super) staging: Staging,
 }
 
 impl Gpu {
@@ -26,7 +28,7 @@ impl Gpu {
 }
 
 impl Context {
-    pub(super) fn open(gpu: &Gpu) -> Result<Self> {
+    pub fn open(gpu: &Gpu) -> Result<Self> {
         let mut context = null_mut();
         // SAFETY: the handle is the driver's own, and the place is a live one.
         unsafe { sys::cuDevicePrimaryCtxRetain(&mut context, gpu.handle) }.result().map_err(
@@ -40,7 +42,12 @@ impl Context {
                 ))
             },
         )?;
-        Ok(Self { gpu: gpu.clone(), context, failure: OnceCell::new() })
+        Ok(Self {
+            gpu: gpu.clone(),
+            context,
+            failure: OnceCell::new(),
+            staging: Staging::default(),
+        })
     }
 
     /// The first failure, if there has been one. That of a kernel shows after the next read.
@@ -62,6 +69,7 @@ impl Context {
         self.note("waiting", unsafe { sys::cuCtxSetCurrent(self.context) });
         // SAFETY: it takes no pointer.
         self.note("waiting", unsafe { sys::cuStreamSynchronize(STREAM) });
+        self.staging.busy.set(false);
     }
 
     fn free_memory(&self) -> Result<u64> {
@@ -98,13 +106,14 @@ impl Context {
         }
     }
 
-    pub(super) fn fail(&self, what: String) {
+    pub fn fail(&self, what: String) {
         self.failure.get_or_init(|| what);
     }
 }
 
 impl Drop for Context {
     fn drop(&mut self) {
+        self.staging.free();
         // SAFETY: it was retained, and nothing uses it again. An error has nowhere to go.
         unsafe { sys::cuDevicePrimaryCtxRelease_v2(self.gpu.handle) };
     }

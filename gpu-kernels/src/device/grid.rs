@@ -4,7 +4,7 @@ use super::ptx::Parameter;
 use super::sys;
 
 /// `BLOCK` in the kernels.
-pub(crate) const BLOCK: usize = 256;
+const BLOCK: usize = 256;
 
 pub(super) const WARP: usize = 32;
 
@@ -18,6 +18,12 @@ impl Grid {
     /// A thread for each item.
     pub fn over(items: usize) -> Self {
         Self::in_blocks_of(BLOCK, items)
+    }
+
+    /// For a sum over so many items, each thread of which takes several. It is at most about one
+    /// wave on an H100, on any GPU, so that the sum does not depend on that.
+    pub fn reducing(items: usize) -> Self {
+        Self::over(items.div_ceil(4)).at_most(1024)
     }
 
     pub(super) fn in_blocks_of(most: usize, items: usize) -> Self {

@@ -10,13 +10,10 @@ use bytemuck::Pod;
 use std::ffi::{CString, c_void};
 use std::ptr::null_mut;
 
-/// `SWEEP_BLOCK` in the kernels.
+/// `COOPERATIVE_BLOCK` in the kernels.
 const COOPERATIVE_BLOCK: usize = 512;
 
 const LOADING: &str = "loading the kernels";
-
-/// About one wave on an H100. It is fixed, so that a sum does not depend on the GPU.
-const REDUCING_BLOCKS: usize = 1024;
 
 /// Laid out as the kernels' type of the same name is.
 pub(crate) trait Argument {
@@ -33,8 +30,6 @@ impl<T> Argument for Array<T> {
 
 impl Argument for u32 {}
 impl Argument for f64 {}
-impl Argument for scree_core::Vec3 {}
-impl Argument for [scree_core::Vec3; 2] {}
 
 /// Marks `#[repr(C)]` structs as arguments.
 macro_rules! arguments {
@@ -76,17 +71,17 @@ impl Device {
     }
 
     /// Launches a kernel over so many items.
-    pub fn run(&self, name: &str, items: usize, arguments: &[&dyn Argument]) {
+    pub fn run(&self, name: &'static str, items: usize, arguments: &[&dyn Argument]) {
         self.run_on(name, Grid::over(items), arguments);
     }
 
-    pub fn run_on(&self, name: &str, grid: Grid, arguments: &[&dyn Argument]) {
+    pub fn run_on(&self, name: &'static str, grid: Grid, arguments: &[&dyn Argument]) {
         let Some((kernel, mut pointers)) = self.prepare(name, arguments) else { return };
         let (blocks, threads, pointers) =
             (grid.blocks as u32, grid.threads as u32, pointers.as_mut_ptr());
         if blocks > 0 {
             // SAFETY: the arguments fit the kernel, and the driver copies them before it returns.
-            self.call("running kernels", || unsafe {
+            self.launch(name, || unsafe {
                 sys::cuLaunchKernel(
                     kernel.function,
                     blocks,
@@ -105,7 +100,7 @@ impl Device {
     }
 
     /// Launches a kernel whose threads wait for each other. The barrier is its last argument.
-    pub fn run_together(&self, name: &str, items: usize, arguments: &[&dyn Argument]) {
+    pub fn run_together(&self, name: &'static str, items: usize, arguments: &[&dyn Argument]) {
         let arguments = [arguments, &[&self.barrier]].concat();
         let Some((kernel, mut pointers)) = self.prepare(name, &arguments) else { return };
         let grid = Grid::in_blocks_of(kernel.resident.threads, items.max(1))
@@ -113,7 +108,7 @@ impl Device {
         let (blocks, threads, pointers) =
             (grid.blocks as u32, grid.threads as u32, pointers.as_mut_ptr());
         // SAFETY: as in `run_on`.
-        self.call("running kernels", || unsafe {
+        self.launch(name, || unsafe {
             sys::cuLaunchCooperativeKernel(
                 kernel.function,
                 blocks,
@@ -130,20 +125,29 @@ impl Device {
     }
 
     /// Runs a kernel that ends in `reduce_block` on its last argument. Returns each block's result.
-    pub fn reduce<T: Pod>(&self, name: &str, items: usize, arguments: &[&dyn Argument]) -> Vec<T> {
-        self.reduce_on(name, Grid::over(items).at_most(REDUCING_BLOCKS), arguments)
-    }
-
-    pub fn reduce_on<T: Pod>(&self, name: &str, grid: Grid, arguments: &[&dyn Argument]) -> Vec<T> {
-        let mut results = self.results.borrow_mut();
+    pub fn reduce<T: Pod>(
+        &self,
+        name: &'static str,
+        items: usize,
+        arguments: &[&dyn Argument],
+    ) -> Vec<T> {
+        let (mut results, grid) = (self.results.borrow_mut(), Grid::reducing(items));
         results.resize(self, grid.blocks * size_of::<T>());
         self.run_on(name, grid, &[arguments, &[&*results.view::<T>()]].concat());
         bytemuck::pod_collect_to_vec(&results.to_vec(self))
     }
 
+    fn launch(&self, name: &'static str, call: impl FnOnce() -> sys::CUresult) {
+        let launch = || self.call("running kernels", call);
+        match &self.profile {
+            Some(profile) => profile.borrow_mut().time(self, name, launch),
+            None => launch(),
+        }
+    }
+
     fn prepare(
         &self,
-        name: &str,
+        name: &'static str,
         arguments: &[&dyn Argument],
     ) -> Option<(&Kernel, Vec<*mut c_void>)> {
         let kernel = self.kernels.get(name);
@@ -171,7 +175,7 @@ fn check(parameters: Option<&[Parameter]>, arguments: &[&dyn Argument]) -> Resul
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::search::{Pairs, WallContacts};
+    use crate::search::{Pairs, Seam, WallContacts};
 
     fn fits(kernel: &str, arguments: &[&dyn Argument]) -> bool {
         let found = ptx::entries(ptx::SEARCH).find(|(name, _)| *name == kernel);
@@ -180,20 +184,18 @@ mod tests {
 
     #[test]
     fn arguments_of_the_wrong_number_or_type_are_refused_even_if_of_the_right_size() {
-        let (pairs, walls) = (Pairs::default(), WallContacts::default());
-        assert_eq!(size_of_val(&pairs), size_of_val(&walls));
-        let (store, found) = (crate::store::Store::default(), crate::search::Found::default());
+        let (pairs, walls, seam) = (Pairs::default(), WallContacts::default(), Seam::default());
         let (words, floats) = (Array::<u32>::default(), Array::<f32>::default());
-        let inherit = |a: &dyn Argument, b: &dyn Argument, c: &dyn Argument| {
-            fits("inherit_overlaps", &[&store, &found.sorted, a, b, c])
+        let place = |a: &dyn Argument, b: &dyn Argument, c: &dyn Argument| {
+            fits("place_rows", &[a, b, c, &seam, &words])
         };
-        assert!(inherit(&pairs, &walls, &words));
-        assert!(!inherit(&walls, &pairs, &words));
-        assert!(!inherit(&pairs, &walls, &floats));
-        assert!(!inherit(&pairs, &walls, &Array::<[u32; 2]>::default()));
-        assert!(!inherit(&pairs, &walls, &1u32));
-        assert!(fits("scan_tiles", &[&words, &words]));
-        assert!(!fits("scan_tiles", &[&words]) && !fits("scan_tiles", &[&words, &words, &words]));
+        assert!(place(&pairs, &walls, &words));
+        assert!(!place(&walls, &pairs, &words));
+        assert!(!place(&pairs, &walls, &floats));
+        assert!(!place(&pairs, &walls, &Array::<[u32; 2]>::default()));
+        assert!(!place(&pairs, &walls, &1u32));
+        assert!(!fits("place_rows", &[&pairs, &walls, &words, &seam]));
+        assert!(!fits("place_rows", &[&pairs, &walls, &words, &seam, &words, &words]));
         assert!(!fits("no_such_kernel", &[]));
     }
 }

@@ -6,17 +6,20 @@ mod gpu;
 mod grid;
 mod launch;
 mod pinned;
+mod profile;
 pub(crate) mod ptx;
+mod staging;
 mod sys;
 
 pub(crate) use array::Array;
+pub(crate) use context::Context;
 pub use gpu::Gpu;
-pub(crate) use grid::{BLOCK, Grid};
+pub(crate) use grid::Grid;
 pub(crate) use launch::{Argument, arguments};
-pub(crate) use pinned::Pinned;
+pub(crate) use pinned::{Event, Pinned, SideStream};
 
-use context::Context;
 use grid::Kernel;
+use profile::Profile;
 use scree_core::Result;
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -27,10 +30,11 @@ use std::time::Instant;
 pub(crate) struct Device {
     modules: Vec<sys::CUmodule>,
     kernels: HashMap<&'static str, Kernel>,
-    /// The counter of `sync_grid`.
+    /// The counter of `sync_grid`, and a word for each block of `scan_grid`.
     barrier: Array<u32>,
     /// Where each block of a reduction leaves its result.
     results: RefCell<Array<u8>>,
+    profile: Option<RefCell<Profile>>,
     /// Last, so that it outlives the arrays.
     context: Context,
 }
@@ -44,10 +48,12 @@ impl Device {
             kernels: HashMap::new(),
             barrier: Array::default(),
             results: RefCell::default(),
+            profile: Profile::if_asked_for().map(RefCell::new),
         };
         modules.iter().for_each(|module| device.load(module));
         let mut barrier = Array::default();
-        barrier.reset(&device, 1, 0);
+        let blocks = device.kernels.values().map(|kernel| kernel.resident.blocks).max();
+        barrier.reset(&device, 1 + blocks.unwrap_or(0), 0);
         device.barrier = barrier;
         device.status().map(|()| device)
     }
@@ -77,6 +83,9 @@ impl Deref for Device {
 impl Drop for Device {
     fn drop(&mut self) {
         self.wait();
+        if let Some(profile) = self.profile.take() {
+            eprint!("{}", profile.into_inner().report(self));
+        }
         for &module in &self.modules {
             // SAFETY: nothing is running, and nothing uses it again. An error has nowhere to go.
             unsafe { sys::cuModuleUnload(module) };

@@ -1,111 +1,180 @@
-//! Page-locked host memory, through which messages pass while kernels run.
+//! Page-locked host memory, through which messages and frames pass while kernels run, and the
+//! events and the stream that order those copies.
 
-use super::context::STREAM;
-use super::sys;
-use super::{Array, Device};
-use std::ffi::c_void;
+use super::context::{Context, STREAM};
+use super::{Array, sys};
+use bytemuck::Pod;
 use std::ops::Range;
 use std::ptr::null_mut;
 
-/// Holds one copy at a time, in either direction. Its owner waits for the device before a drop.
+/// The host's twin of an array. Its owner waits for the device before a drop.
 pub(crate) struct Pinned {
-    memory: *mut c_void,
+    memory: *mut u8,
     capacity: usize,
-    length: usize,
-    /// Marks the end of the last copy.
-    copied: sys::CUevent,
 }
 
 impl Default for Pinned {
     fn default() -> Self {
-        Self { memory: null_mut(), capacity: 0, length: 0, copied: null_mut() }
+        Self { memory: null_mut(), capacity: 0 }
     }
 }
 
 impl Pinned {
-    /// Starts to fetch a range as the work so far leaves it.
-    pub fn start_reading<T>(&mut self, device: &Device, from: &Array<T>, range: Range<usize>) {
-        self.make_room(device, range.len() * size_of::<T>());
-        from.transfer(device, range, |address, bytes| {
-            // SAFETY: there is room, and the memory is not touched until the event has passed.
-            unsafe { sys::cuMemcpyDtoHAsync_v2(self.memory, address, bytes, STREAM) }
-        });
-        self.mark(device);
+    /// Null if the device failed before there was room.
+    pub fn address(&self) -> *mut u8 {
+        self.memory
     }
 
-    /// Waits for that copy, but not for the work after it. None if the device has failed.
-    pub fn finish_reading(&mut self, device: &Device) -> Option<&[u8]> {
-        self.wait(device);
-        // SAFETY: the copy has filled this much, and is over.
-        (!device.has_failed())
-            .then(|| unsafe { std::slice::from_raw_parts(self.memory.cast(), self.length) })
-    }
-
-    /// Sends `parts`, one after another, to a range of just their length once the work so far is
-    /// done. It does not wait for that.
-    pub fn write<T>(
-        &mut self,
-        device: &Device,
-        to: &Array<T>,
-        range: Range<usize>,
-        parts: &[Vec<u8>],
-    ) {
-        self.make_room(device, range.len() * size_of::<T>());
-        to.transfer(device, range, |address, bytes| {
-            // SAFETY: there is room, no copy is under way, and nothing is read before it is written.
-            let mut rest =
-                unsafe { std::slice::from_raw_parts_mut(self.memory.cast::<u8>(), bytes) };
-            for part in parts {
-                let (place, after) = rest.split_at_mut(part.len());
-                place.copy_from_slice(part);
-                rest = after;
-            }
-            // SAFETY: the memory is not touched again until the event has passed.
-            unsafe { sys::cuMemcpyHtoDAsync_v2(address, self.memory, bytes, STREAM) }
-        });
-        self.mark(device);
-    }
-
-    fn make_room(&mut self, device: &Device, bytes: usize) {
-        self.wait(device);
-        if (bytes > self.capacity || self.memory.is_null()) && !device.has_failed() {
+    pub fn make_room(&mut self, device: &Context, bytes: usize) {
+        if bytes > self.capacity {
+            device.wait();
             *self = Self::default();
-            self.capacity = 2 * bytes + 4096;
-            let Self { memory, capacity, copied, .. } = self;
-            let untimed = sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32;
+            let (memory, capacity) = (&raw mut self.memory, bytes + bytes / 4);
             // SAFETY: the place is a live one.
             device.call("pinning host memory", || unsafe {
-                sys::cuMemHostAlloc(memory, *capacity, 0)
+                sys::cuMemHostAlloc(memory.cast(), capacity, 0)
             });
-            // SAFETY: likewise.
-            device.call("making an event", || unsafe { sys::cuEventCreate(copied, untimed) });
+            self.capacity = if self.memory.is_null() { 0 } else { capacity };
         }
-        self.length = bytes;
     }
 
-    fn mark(&self, device: &Device) {
-        // SAFETY: the event was made when room was, or the device has failed.
-        device.call("running kernels", || unsafe { sys::cuEventRecord(self.copied, STREAM) });
+    /// Starts to fetch a range, as the work so far leaves it, to the same place in here.
+    pub fn fetch<T>(&mut self, device: &Context, from: &Array<T>, range: Range<usize>) {
+        let to = self.place_of::<T>(device, &range);
+        // SAFETY: there is room, and the owner does not read it before it has waited.
+        from.transfer(device, range, |address, bytes| unsafe {
+            sys::cuMemcpyDtoHAsync_v2(to.cast(), address, bytes, STREAM)
+        });
     }
 
-    fn wait(&self, device: &Device) {
-        if !self.copied.is_null() {
-            // SAFETY: the event is the driver's own.
-            device.call("running kernels", || unsafe { sys::cuEventSynchronize(self.copied) });
+    /// The same of a whole array on another stream, with room made for it.
+    pub fn fetch_beside<T>(&mut self, device: &Context, from: &Array<T>, stream: &SideStream) {
+        self.make_room(device, from.len() * size_of::<T>());
+        // SAFETY: there is room, and the owner does not read it before it has waited.
+        from.transfer(device, 0..from.len(), |address, bytes| unsafe {
+            sys::cuMemcpyDtoHAsync_v2(self.memory.cast(), address, bytes, stream.stream)
+        });
+    }
+
+    /// # Safety
+    /// So many elements must have been fetched, and no copy be under way.
+    pub unsafe fn to_vec<T: Pod>(&self, count: usize) -> Vec<T> {
+        if count == 0 {
+            return Vec::new();
         }
+        // SAFETY: they are there, and the driver aligns its memory for any type.
+        unsafe { std::slice::from_raw_parts(self.memory.cast(), count) }.to_vec()
+    }
+
+    /// The inverse of [`Self::fetch`]. The range must not change until the device has done so.
+    pub fn send<T>(&mut self, device: &Context, to: &Array<T>, range: Range<usize>) {
+        let from = self.place_of::<T>(device, &range);
+        // SAFETY: there is room.
+        to.transfer(device, range, |address, bytes| unsafe {
+            sys::cuMemcpyHtoDAsync_v2(address, from.cast(), bytes, STREAM)
+        });
+    }
+
+    fn place_of<T>(&self, device: &Context, range: &Range<usize>) -> *mut u8 {
+        assert!(device.has_failed() || range.end * size_of::<T>() <= self.capacity);
+        self.memory.wrapping_add(range.start * size_of::<T>())
     }
 }
 
 impl Drop for Pinned {
     fn drop(&mut self) {
-        // SAFETY: both are the driver's own, and no copy is under way.
-        unsafe {
-            if !self.copied.is_null() {
-                sys::cuEventDestroy_v2(self.copied);
-            }
-            if !self.memory.is_null() {
-                sys::cuMemFreeHost(self.memory);
-            }
+        if !self.memory.is_null() {
+            // SAFETY: it is the driver's own, and no copy is under way.
+            unsafe { sys::cuMemFreeHost(self.memory.cast()) };
+        }
+    }
+}
+
+/// A point in the device's work.
+pub(crate) struct Event(sys::CUevent);
+
+impl Event {
+    pub fn new(device: &Context) -> Self {
+        Self::with_flags(device, sys::CUevent_flags::CU_EVENT_DISABLE_TIMING)
+    }
+
+    pub(super) fn timed(device: &Context) -> Self {
+        Self::with_flags(device, sys::CUevent_flags::CU_EVENT_DEFAULT)
+    }
+
+    fn with_flags(device: &Context, flags: sys::CUevent_flags) -> Self {
+        let mut event = null_mut();
+        // SAFETY: the place is a live one.
+        device.call("making an event", || unsafe { sys::cuEventCreate(&mut event, flags as u32) });
+        Self(event)
+    }
+
+    /// Puts it after the work so far.
+    pub fn mark(&self, device: &Context) {
+        // SAFETY: the event was made, or the device has failed.
+        device.call("running kernels", || unsafe { sys::cuEventRecord(self.0, STREAM) });
+    }
+
+    /// Waits for the work before it, but not for that after.
+    pub fn wait(&self, device: &Context) {
+        // SAFETY: likewise.
+        device.call("running kernels", || unsafe { sys::cuEventSynchronize(self.0) });
+    }
+
+    /// Both must be timed, and have passed.
+    pub(super) fn seconds_since(&self, device: &Context, earlier: &Self) -> f64 {
+        let mut milliseconds = 0.0;
+        // SAFETY: likewise, and the place is a live one.
+        device.call("timing kernels", || unsafe {
+            sys::cuEventElapsedTime(&mut milliseconds, earlier.0, self.0)
+        });
+        1e-3 * f64::from(milliseconds)
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        if !self.0.is_null() {
+            // SAFETY: it is the driver's own, which frees it once it has passed.
+            unsafe { sys::cuEventDestroy_v2(self.0) };
+        }
+    }
+}
+
+/// For copies that go on beside the kernels. Its owner waits for it before a drop.
+pub(crate) struct SideStream {
+    stream: sys::CUstream,
+    event: Event,
+}
+
+impl SideStream {
+    pub fn new(device: &Context) -> Self {
+        let (mut stream, flags) = (null_mut(), sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32);
+        // SAFETY: the place is a live one.
+        device.call("making a stream", || unsafe { sys::cuStreamCreate(&mut stream, flags) });
+        Self { stream, event: Event::new(device) }
+    }
+
+    /// Holds its next copies back until the device has done the work so far.
+    pub fn follow(&self, device: &Context) {
+        self.event.mark(device);
+        // SAFETY: both were made, or the device has failed.
+        device.call("copying a frame", || unsafe {
+            sys::cuStreamWaitEvent(self.stream, self.event.0, 0)
+        });
+    }
+
+    pub fn wait(&self, device: &Context) {
+        // SAFETY: likewise.
+        device.call("copying a frame", || unsafe { sys::cuStreamSynchronize(self.stream) });
+    }
+}
+
+impl Drop for SideStream {
+    fn drop(&mut self) {
+        if !self.stream.is_null() {
+            // SAFETY: it is the driver's own.
+            unsafe { sys::cuStreamDestroy_v2(self.stream) };
         }
     }
 }

@@ -4,6 +4,7 @@ pub const SEARCH: &str = concat!(include_str!("../../ptx/search.ptx"), "\0");
 pub const SOLVER_F32: &str = concat!(include_str!("../../ptx/solver_f32.ptx"), "\0");
 pub const SOLVER_F64: &str = concat!(include_str!("../../ptx/solver_f64.ptx"), "\0");
 pub const COLLISION: &str = concat!(include_str!("../../ptx/collision.ptx"), "\0");
+pub const SHAPES: &str = concat!(include_str!("../../ptx/shapes.ptx"), "\0");
 pub const GENERAL_F32: &str = concat!(include_str!("../../ptx/general_f32.ptx"), "\0");
 pub const GENERAL_F64: &str = concat!(include_str!("../../ptx/general_f64.ptx"), "\0");
 

@@ -3,15 +3,19 @@
 //! cudarc's own calls would load `libcuda.so` first. That is the name for linking, and where the
 //! toolkit's `stubs` folder is on the library path it is a stub, in which every call fails.
 
-use cudarc::driver::sys as bindings;
 pub(super) use cudarc::driver::sys::{
     CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUevent_flags, CUfunction,
-    CUfunction_attribute, CUmodule, CUresult, CUstream, CUuuid,
+    CUfunction_attribute, CUmodule, CUresult, CUstream, CUstream_flags, CUuuid,
 };
 use libloading::Library;
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null;
 use std::sync::LazyLock;
+
+/// cudarc's calls for CUDA 13. Drivers before 12.8 have only the first version of one of them.
+mod bindings {
+    pub use cudarc::driver::sys::{cuEventElapsedTime_v2 as cuEventElapsedTime, *};
+}
 
 /// None if the machine has no driver.
 pub(super) static DRIVER: LazyLock<Option<Library>> = LazyLock::new(|| {
@@ -63,11 +67,15 @@ calls! {
     cuMemcpyDtoDAsync_v2(to: CUdeviceptr, from: CUdeviceptr, bytes: usize, stream: CUstream);
     cuMemsetD8Async(to: CUdeviceptr, byte: u8, bytes: usize, stream: CUstream);
 
+    cuStreamCreate(stream: *mut CUstream, flags: u32);
+    cuStreamDestroy_v2(stream: CUstream);
+    cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: u32);
     cuStreamSynchronize(stream: CUstream);
     cuEventCreate(event: *mut CUevent, flags: u32);
     cuEventDestroy_v2(event: CUevent);
     cuEventRecord(event: CUevent, stream: CUstream);
     cuEventSynchronize(event: CUevent);
+    cuEventElapsedTime(milliseconds: *mut f32, start: CUevent, end: CUevent);
 
     cuModuleLoadData(module: *mut CUmodule, image: *const c_void);
     cuModuleUnload(module: CUmodule);

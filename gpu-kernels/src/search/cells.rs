@@ -1,27 +1,25 @@
-//! Sorting the grains by place. Kernels know a grain by its index in that order.
+//! The grids of a search, and each grain's reach.
 
 use super::pair_types;
-use super::scan::Scan;
-use super::walls::DeviceTool;
 use crate::device::{Array, Device, arguments};
-use crate::store::Store;
-use scree_core::backend::Search;
+use bytemuck::{Pod, Zeroable};
 use scree_core::{Model, Vec3};
 
-/// The grid wraps round rather than have more cells than this for each body.
+/// A grid wraps round rather than have more cells than this for each body.
 const CELLS_PER_BODY: f64 = 3.0;
 
 /// So that the cells around one all differ.
 const FEWEST_ACROSS: f64 = 3.0;
 
+/// A new skin has this share of its grain's radius to spare, and is kept until it has twice that
+/// beyond the longest reach. `SKIN` in the kernels.
+const SKIN: f64 = 0.15;
+
 #[derive(Default)]
 #[repr(C)]
-pub(crate) struct Sorted {
-    /// For each grain.
-    slots: Array<u32>,
-    of_slot: Array<u32>,
-    /// For each slot, m.
-    pub reach: Array<f32>,
+pub(crate) struct Reaches {
+    /// For each grain, m.
+    pub lengths: Array<f32>,
     /// For each grain, the centre, and the radius plus the reach.
     balls: Array<[f64; 4]>, // as Ball
     /// For each grain. These two are empty if all contacts are plain.
@@ -32,36 +30,37 @@ pub(crate) struct Sorted {
     columns: u32,
 }
 
-#[derive(Default)]
+/// The grid of the grains of one octave of sizes.
+#[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Cells {
-    /// For each cell its first grain, and then their number.
-    starts: Array<u32>,
-    /// For each cell, as the bits of an `f32`.
-    top_speeds: Array<u32>,
-    of_slot: Array<u32>,
-    /// The slots by cell, in any order within each.
-    unordered: Array<u32>,
+pub(crate) struct Level {
+    /// The largest, m.
+    radius: f64,
     /// One over a cell's width, 1/m.
     per_length: f64,
     size: [u32; 3],
-    /// The ghosts in slots from this on only tell of their speed.
-    pub solved: u32,
+    /// Its first cell among those of all levels.
+    first: u32,
+    /// 1 once a kernel has found a grain of this level.
+    occupied: u64,
 }
 
-/// The numbers of [`Search::reach`].
+#[derive(Default)]
 #[repr(C)]
-struct Reach {
-    horizon: f64,
-    margin: f64,
-    longest: f64,
-    knock: f64,
+pub(super) struct Cells {
+    /// The coarsest first.
+    levels: Array<Level>,
+    list: Array<[u32; 4]>, // as Cell
+    /// For each grain, the one that was filed in its cell before it.
+    before: Array<u32>,
+    /// For each grain, what becomes of its row of the neighbour list.
+    states: Array<u32>,
 }
 
-arguments!(Sorted, Cells, Reach);
+arguments!(Reaches, Level, Cells);
 
-impl Sorted {
-    pub fn new(device: &Device, model: &Model) -> Self {
+impl Reaches {
+    pub(super) fn new(device: &Device, model: &Model) -> Self {
         let (types, kinds) = (pair_types::table(model), model.kinds.len());
         Self {
             types: Array::of(device, &types),
@@ -71,48 +70,60 @@ impl Sorted {
         }
     }
 
-    pub fn len(&self) -> usize {
-        self.slots.len()
+    pub(super) fn resize(&mut self, device: &Device, grains: usize) {
+        self.lengths.resize(device, grains);
+        self.balls.resize(device, grains);
+        self.kinds.resize(device, if self.types.len() > 0 { grains } else { 0 });
+    }
+}
+
+impl Level {
+    /// With cells of this width, for `bodies` that spread this far.
+    pub fn new(first: usize, radius: f64, width: f64, spread: Vec3, bodies: usize) -> Self {
+        // The margin is for rounding, in the reach and in finding a centre's cell.
+        let per_length = (1.001 * width).recip();
+        Self {
+            radius,
+            per_length,
+            size: grid_size(spread * per_length, bodies),
+            first: first as u32,
+            occupied: 0,
+        }
+    }
+
+    /// Of its cells.
+    pub fn end(&self) -> usize {
+        self.first as usize + self.size.iter().map(|&size| size as usize).product::<usize>()
     }
 }
 
 impl Cells {
-    /// Lays out cells for `bodies` that spread this far and meet none farther than `range`.
-    pub fn lay_out(&mut self, bodies: usize, spread: Vec3, range: f64) {
-        // The margin is for rounding, in the reach and in finding a centre's cell.
-        self.per_length = (1.001 * range).recip();
-        self.size = grid_size(spread * self.per_length, bodies);
-    }
-
-    /// Also gives each body its reach.
-    pub fn sort(
+    /// For so many grains that spread this far, and whose reach is at most `longest`.
+    pub fn lay_out(
         &mut self,
         device: &Device,
-        store: &Store,
-        sorted: &mut Sorted,
-        tools: &Array<DeviceTool>,
-        search: &Search,
-        scan: &mut Scan,
+        model: &Model,
+        grains: usize,
+        spread: Vec3,
+        longest: f64,
     ) {
-        let (count, cells) = (store.slots(), self.size.iter().map(|&size| size as usize).product());
-        for array in
-            [&mut self.of_slot, &mut self.unordered, &mut sorted.slots, &mut sorted.of_slot]
-        {
-            array.resize(device, count);
+        // The next level is for the largest grains that can be half this size or less.
+        let finer = |&radius: &f64| {
+            let sizes = model.kinds.iter().map(|kind| kind.radius.unwrap_or(0.5 * radius));
+            let fits = |size: &f64| (model.smallest_radius..=0.5 * radius).contains(size);
+            sizes.filter(|size| fits(size) && *size > 0.0).reduce(f64::max)
+        };
+        let (mut levels, mut cells) = (Vec::new(), 0);
+        for radius in std::iter::successors(Some(model.largest_radius), finer) {
+            let width = 2.0 * (radius * (1.0 + 2.0 * SKIN) + longest);
+            let level = Level::new(cells, radius, width, spread, grains);
+            levels.push(level);
+            cells = level.end();
         }
-        sorted.reach.resize(device, count);
-        sorted.balls.resize(device, count);
-        sorted.kinds.resize(device, if sorted.types.len() > 0 { count } else { 0 });
-        self.top_speeds.reset(device, cells, 0);
-        self.starts.reset(device, cells + 1, 0);
-
-        let Search { horizon, margin, longest, knock, .. } = *search;
-        let reach = Reach { horizon, margin, longest, knock };
-        let (cells, sorted) = (&*self, &*sorted);
-        device.run("count_cells", count, &[store, sorted, cells]);
-        scan.run(device, &cells.starts);
-        device.run("fill_cells", count, &[sorted, cells]);
-        device.run("order_cells", count, &[store, sorted, cells, tools, &reach]);
+        self.levels.assign(device, &levels);
+        self.list.resize(device, cells);
+        self.before.resize(device, grains);
+        self.states.resize(device, grains);
     }
 }
 

@@ -1,61 +1,98 @@
-//! Putting the pairs in groups in which no two share a body.
+//! Pairs, in groups in which no two share a grain.
 
-use super::{Coloured, Seam, Searching, Sorted};
-use crate::device::{Array, arguments};
+use super::tally::Room;
+use crate::device::{Array, Device, arguments};
+use bytemuck::{Pod, Zeroable};
 
-/// The fewest pairs that one thread counts.
-const SHORTEST_RUN: usize = 16;
+/// Pairs of grains, in the order of their holders and then of their partners.
+#[derive(Default)]
+#[repr(C)]
+pub(crate) struct Pairs {
+    /// For each grain its first, and then their number. These two are of plain pairs only.
+    pub(super) starts: Array<u32>,
+    /// Where each one's history is in the store.
+    pub(super) histories: Array<u32>,
+    pub ends: Array<[u32; 2]>, // as Ends
+    colours: Array<u32>,
+    /// Where each is in the solver's arrays.
+    constraints: Array<u32>,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Progress {
+    /// How many updates of a contact the sweeps have left out.
+    spared: u64,
+    /// These four are of the enlisted pairs: a bit for each of their colours, modulo 64; how many
+    /// there are; how many have colours; and the first colour that none has.
+    used: u64,
+    listed: u32,
+    done: u32,
+    most: u32,
+    /// Of all pairs, once they are in order.
+    colours: u32,
+    groups: u32,
+    spare: u32,
+}
 
 #[derive(Default)]
 #[repr(C)]
-pub(super) struct Colours {
-    of_pair: Array<u32>,
-    /// Three for each grain.
-    claims: Array<u64>,
-    /// For each grain.
-    palettes: Array<[u64; 2]>, // as Colouring
-    /// For each grain, a hash of its id.
-    tags: Array<u32>,
-    /// Three flags, and the number of colours.
-    tally: Array<u32>,
+pub(crate) struct Colours {
+    /// For each group its first constraint, and then the number of pairs. There is a group for each
+    /// colour, or with ghosts, for each colour in each of three parts; and one for the standby.
+    pub group_starts: Array<u32>,
     /// For each group and each run of pairs.
     counts: Array<u32>,
+    /// These two are for each grain.
+    palettes: Array<[u64; 2]>, // as Palette
+    claims: Array<u64>,
+    /// The enlisted pairs, and their colours. In the sweeps, those that have joined late.
+    items: Array<u32>,
+    given: Array<u32>,
+    pub(super) progress: Array<Progress>,
+    /// Once the host has heard.
+    pub count: u32,
 }
 
-arguments!(Colours);
+arguments!(Pairs, Colours);
 
-impl Colours {
-    /// Fills in the constraints, the groups and the number of colours.
-    pub fn set_up(
-        &mut self,
-        with: &mut Searching,
-        sorted: &Sorted,
-        seam: &Seam,
-        coloured: &mut Coloured,
-    ) {
-        let Searching { device, store, ref mut scan, .. } = *with;
-        let Coloured { pairs, group_starts, colours } = coloured;
-        let count = pairs.ends.len();
-        if count == 0 {
-            *colours = 0;
-            return group_starts.reset(device, 1, 0);
+#[derive(Default)]
+pub(crate) struct Coloured {
+    pub pairs: Pairs,
+    pub colours: Colours,
+    pair_room: Room,
+    group_room: Room,
+}
+
+impl Coloured {
+    /// Gives the arrays all the room that they have, for a search among so many grains.
+    pub fn open(&mut self, device: &Device, grains: usize) {
+        let (room, groups) = (self.pair_room.get(), self.group_room.get());
+        let Self { pairs, colours, .. } = self;
+        pairs.ends.open(device, room);
+        for array in
+            [&mut pairs.colours, &mut pairs.constraints, &mut colours.items, &mut colours.given]
+        {
+            array.open(device, room);
         }
-        self.of_pair.resize(device, count);
-        self.claims.resize(device, 3 * sorted.len());
-        self.palettes.resize(device, sorted.len());
-        self.tags.resize(device, sorted.len());
-        self.tally.reset(device, 4, 0);
-        device.run_together("colour_pairs", count, &[store, sorted, &*pairs, &*self]);
-        *colours = self.tally.last(device);
+        colours.group_starts.open(device, groups + 1);
+        colours.counts.open(device, room + groups.max(16) + 1);
+        colours.palettes.resize(device, grains);
+        colours.claims.resize(device, grains);
+        if colours.progress.len() == 0 {
+            colours.progress.reset(device, 1, 0);
+        }
+    }
 
-        // With runs this long there are no more counters than pairs.
-        let groups = *colours as usize * if seam.is_empty() { 1 } else { 4 };
-        let run = groups.max(SHORTEST_RUN);
-        let runs = count.div_ceil(run);
-        self.counts.reset(device, groups * runs + 1, 0);
-        group_starts.resize(device, groups + 1);
-        device.run("count_groups", runs, &[store, sorted, &*pairs, seam, &*self, &(run as u32)]);
-        scan.run(device, &self.counts);
-        device.run("order_pairs", count, &[&*pairs, &*self, &*group_starts, &(runs as u32)]);
+    /// Takes in what a search has counted. Unless that `fits`, it is only to make room.
+    pub(super) fn close(&mut self, device: &Device, pairs: u32, progress: &Progress, fits: bool) {
+        self.pair_room.hold(pairs);
+        // Few colours cost little room, and come and go.
+        self.group_room.hold(progress.groups.next_multiple_of(64));
+        if fits {
+            self.pairs.ends.resize(device, pairs as usize);
+            self.colours.group_starts.resize(device, progress.groups as usize + 1);
+            self.colours.count = progress.colours;
+        }
     }
 }

@@ -1,96 +1,47 @@
-//! Copies of the neighbours' bodies near this rank's box.
-//!
-//! Both ends of a link get them, since a body's reach follows the speeds around it. Only those
-//! at the end that solves the link's contacts bring their histories and meet anything.
+//! The grains near the faces of this rank's box, which both ends of a link must have alike.
 
-use crate::device::{Array, Device};
-use crate::store::{Picker, Store};
+use crate::grains::Grains;
+use scree_core::backend::Place;
 use scree_core::geometry::Aabb;
-use scree_core::state::Entry;
-use scree_core::{Halo, Snapshot};
-use std::ops::Range;
+use scree_core::halo::Link;
+use scree_core::{Halo, Snapshot, Vec3};
 
-#[derive(Default)]
-pub(crate) struct Ghosts {
-    /// For each link whose far end solves, the slots that it has ghosts of.
+/// Both ends of a link see its grains as the end that [`Link::solves_here`] does. This takes a
+/// position here to that view.
+pub(super) fn shift_of(link: &Link) -> Vec3 {
+    if link.solves_here() { Vec3::zeros() } else { link.shift }
+}
+
+/// For each link.
+pub(super) struct Ghosts {
+    /// The slots of this rank's grains near it.
     pub sent: Vec<Vec<u32>>,
-    /// For each link that is solved here, the slots of its ghosts.
-    pub received: Vec<Range<u32>>,
-    /// The end of those slots.
-    pub solved: u32,
+    /// The grains on its far side.
+    pub received: Vec<Snapshot>,
 }
 
 impl Ghosts {
-    /// Swaps the bodies within `width` of each face, and adds those that arrive to the store.
-    pub fn swap(
-        device: &Device,
-        store: &mut Store,
-        picker: &mut Picker,
-        width: f64,
-        halo: &mut dyn Halo,
-    ) -> Self {
-        let (inner, links) = (halo.home().grown(-width), halo.links().to_vec());
-        let slots = picker.by_place(device, store, &inner, false);
-        let near = picker.fetch(device, store, &slots);
-        let speeds = picker.floats(device, &store.speeds, &slots);
-
-        let mut ghosts = Self {
-            sent: vec![Vec::new(); links.len()],
-            received: vec![0..0; links.len()],
-            solved: 0,
+    /// Swaps the grains within `width` of each face.
+    pub fn swap(grains: &mut Grains, width: f64, halo: &mut dyn Halo) -> Self {
+        let inner = halo.home().grown(-width);
+        let slots: Vec<u32> = grains.find(Place::Outside(inner)).iter().map(|it| it.0).collect();
+        let near = grains.packer.get_mut().fetch(&grains.device, &grains.store, &slots);
+        let message = |link: &Link| {
+            let (space, shift) = (beyond(&inner, link.offset), shift_of(link));
+            let (mut sent, mut bodies) = (Vec::new(), Snapshot::default());
+            for (entry, &slot) in near.iter().zip(&slots) {
+                if space.contains(&entry.body.position) {
+                    let moved = entry.moved_to(entry.body.position + shift);
+                    bodies.push(if shift == Vec3::zeros() { entry } else { moved });
+                    sent.push(slot);
+                }
+            }
+            (sent, bodies.to_message(&[]))
         };
-        let mut messages = Vec::new();
-        for (link, sent) in links.iter().zip(&mut ghosts.sent) {
-            let (space, mut bodies, mut their_speeds) =
-                (beyond(&inner, link.offset), Snapshot::default(), Vec::new());
-            for ((entry @ Entry { body, columns, .. }, &slot), &speed) in
-                near.iter().zip(&slots).zip(&speeds)
-            {
-                if space.contains(&body.position) {
-                    let entry = if link.solves_here() { Entry::new(body, columns) } else { entry };
-                    bodies.push(entry.moved_to(body.position + link.shift));
-                    their_speeds.push(speed);
-                    sent.extend((!link.solves_here()).then_some(slot));
-                }
-            }
-            messages.push(bodies.to_message(bytemuck::cast_slice(&their_speeds)));
-        }
-
-        let messages = halo.exchange(messages);
-        let (mut arrivals, mut speeds) = (Snapshot::default(), Vec::<f32>::new());
-        for solves in [true, false] {
-            for index in (0..links.len()).filter(|&index| links[index].solves_here() == solves) {
-                let (message, first) = (&messages[index], (store.owned() + speeds.len()) as u32);
-                let (ghosts_here, tail) = Snapshot::from_message(message);
-                arrivals.extend(ghosts_here.iter());
-                speeds.extend(bytemuck::pod_collect_to_vec::<u8, f32>(tail));
-                if solves {
-                    ghosts.received[index] = first..first + ghosts_here.bodies.len() as u32;
-                }
-            }
-            if solves {
-                ghosts.solved = (store.owned() + speeds.len()) as u32;
-            }
-        }
-        store.add_ghosts(device, &arrivals);
-        store.speeds.write(device, store.owned(), &speeds);
-        ghosts
-    }
-
-    /// Gives each ghost the reach that its owner will hold it to.
-    pub fn swap_reach(
-        &self,
-        device: &Device,
-        reach: &mut Array<f32>,
-        picker: &mut Picker,
-        halo: &mut dyn Halo,
-    ) {
-        let mut mine = picker.floats(device, reach, &self.sent.concat()).into_iter();
-        let message =
-            |slots: &Vec<u32>| mine.by_ref().take(slots.len()).flat_map(f32::to_ne_bytes).collect();
-        let messages = halo.exchange(self.sent.iter().map(message).collect());
-        let theirs: Vec<f32> = bytemuck::pod_collect_to_vec(&messages.concat());
-        reach.write(device, self.solved as usize - theirs.len(), &theirs);
+        let (sent, messages) = halo.links().iter().map(message).unzip();
+        let received =
+            halo.exchange(messages).iter().map(|it| Snapshot::from_message(it).0).collect();
+        Self { sent, received }
     }
 }
 

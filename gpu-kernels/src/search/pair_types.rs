@@ -1,5 +1,5 @@
-//! The type of the pair that each kind of grain makes with each other kind, wall and part: who
-//! finds its points, and how. `PairType` in the kernels.
+//! The type of the pair that each kind of grain makes with each other kind, wall and part: how
+//! its points are found. `PairType` in the kernels.
 
 use scree_core::Model;
 use scree_core::model::{Filter, Kind, Laws, Wall};
@@ -9,9 +9,10 @@ const APART: u32 = 0;
 const PLAIN: u32 = 1;
 /// Two spheres with laws.
 const SPHERES: u32 = 2;
-const ON_HOST: u32 = 3;
+/// Left to the kernel that can meet any shapes, which is slower.
+const DEFERRED: u32 = 3;
 /// Each piece of the grain, which is round, is tried against all of the other.
-const ON_DEVICE: u32 = 4;
+const ROUND: u32 = 4;
 /// The other's are the round pieces.
 const FLIPPED: u32 = 8;
 /// A piece that is behind the plane of a nearer one is dropped.
@@ -36,7 +37,7 @@ pub(crate) fn table(model: &Model) -> Vec<u32> {
             add(&other.filter, pair_type);
         }
         for wall in &model.walls {
-            let general = if is_round(shape) { ON_DEVICE } else { ON_HOST };
+            let general = if is_round(shape) { ROUND } else { DEFERRED };
             add(&wall.filter, if is_plain(model, kind, wall) { PLAIN } else { general });
         }
         for part in &model.mechanism.parts {
@@ -46,7 +47,7 @@ pub(crate) fn table(model: &Model) -> Vec<u32> {
     if table.iter().all(|&pair_type| pair_type == PLAIN) { Vec::new() } else { table }
 }
 
-pub(crate) fn is_plain(model: &Model, kind: &Kind, wall: &Wall) -> bool {
+fn is_plain(model: &Model, kind: &Kind, wall: &Wall) -> bool {
     kind.shape.is_none()
         && !wall.joins_parts
         && *model.materials.laws(kind.material, wall.material) == Laws::NONE
@@ -65,11 +66,11 @@ fn of_solids(holder: &Shape, partner: &Shape) -> u32 {
     let seamless = ground.pieces.iter().all(|piece| matches!(piece.form, Form::Ball { .. }));
     let flipped = |flip: bool| if flip { FLIPPED } else { 0 };
     if seamless || ground.pieces.len() == 1 && is_round(ground) {
-        ON_DEVICE | flipped(!flip)
+        ROUND | flipped(!flip)
     } else if is_round(body) {
-        ON_DEVICE | SEAMED | flipped(flip)
+        ROUND | SEAMED | flipped(flip)
     } else {
-        ON_HOST
+        DEFERRED
     }
 }
 
@@ -79,7 +80,7 @@ mod tests {
     use scree_core::Vec3;
 
     #[test]
-    fn spheres_clumps_and_ellipsoids_meet_everything_on_the_device() {
+    fn spheres_clumps_and_ellipsoids_meet_everything_as_round_pieces() {
         let clump = Shape::clump(&[(Vec3::zeros(), 1.0), (Vec3::x(), 1.0)]).unwrap();
         let round = [Shape::ball(1.0), clump, Shape::ellipsoid(Vec3::new(1.0, 2.0, 3.0)).unwrap()];
         let cube = Shape::cuboid(Vec3::repeat(1.0)).unwrap();
@@ -88,10 +89,10 @@ mod tests {
         let others = [cube.clone(), Shape::compound(&cubes).unwrap(), sheet];
         for grain in &round {
             for other in round.iter().chain(&others) {
-                assert!(of_solids(grain, other) & ON_DEVICE != 0);
-                assert!(of_solids(other, grain) & ON_DEVICE != 0);
+                assert!(of_solids(grain, other) & ROUND != 0);
+                assert!(of_solids(other, grain) & ROUND != 0);
             }
         }
-        assert!(others.iter().all(|other| of_solids(&cube, other) == ON_HOST));
+        assert!(others.iter().all(|other| of_solids(&cube, other) == DEFERRED));
     }
 }

@@ -32,20 +32,20 @@ impl From<ContactReport> for Contact {
 
 impl Found {
     pub fn describe(&self, device: &Device, store: &Store) -> Vec<Contact> {
-        let Self { sorted, plain, wall_contacts, tools, manifolds, .. } = self;
+        let Self { plain, wall_contacts, tools, manifolds, seam, tally, .. } = self;
         let [mut all, mut points] = [(); 2].map(|()| Array::<ContactReport>::default());
-        all.resize(device, self.contacts());
+        all.resize(device, tally.own_pairs as usize + tally.wall_contacts as usize);
         device.run(
             "describe_contacts",
-            sorted.len(),
-            &[store, sorted, &plain.pairs, wall_contacts, &all],
+            store.slots(),
+            &[store, &plain.pairs, wall_contacts, seam, &all],
         );
-        if self.points > 0 {
-            points.resize(device, self.points);
+        if tally.own_points > 0 {
+            points.resize(device, tally.own_points as usize);
             device.run(
                 "describe_points",
-                manifolds.len(),
-                &[store, sorted, tools, manifolds, &points],
+                tally.manifolds as usize,
+                &[store, tools, manifolds, seam, &points],
             );
         }
         device.wait();
@@ -53,17 +53,17 @@ impl Found {
     }
 
     pub fn deepest(&self, device: &Device, store: &Store) -> Option<Contact> {
-        let Self { sorted, plain, wall_contacts, tools, manifolds, .. } = self;
+        let Self { plain, wall_contacts, tools, manifolds, seam, tally, .. } = self;
         let mut parts: Vec<ContactReport> = device.reduce(
             "find_deepest",
-            sorted.len(),
-            &[store, sorted, &plain.pairs, wall_contacts],
+            store.slots(),
+            &[store, &plain.pairs, wall_contacts, seam],
         );
-        if self.points > 0 {
+        if tally.points > 0 {
             parts.extend(device.reduce::<ContactReport>(
                 "find_deepest_point",
-                manifolds.len(),
-                &[store, sorted, tools, manifolds],
+                tally.manifolds as usize,
+                &[store, tools, manifolds, seam],
             ));
         }
         let real = parts.into_iter().map(Contact::from).filter(|contact| contact.gap.is_finite());
@@ -72,16 +72,16 @@ impl Found {
 
     /// See [`scree_core::backend::Contacts::inherit_overlaps`].
     pub fn inherit_overlaps(&self, device: &Device, store: &mut Store) {
-        let Self { sorted, plain, wall_contacts, tools, manifolds, .. } = self;
-        store.renew_histories(device, self.contacts(), self.points);
+        let Self { plain, wall_contacts, tools, manifolds, seam, tally, .. } = self;
+        self.renew_histories(device, store);
         let (store, points) = (&*store, &manifolds.points_of_grain);
         device.run(
             "inherit_overlaps",
-            sorted.len(),
-            &[store, sorted, &plain.pairs, wall_contacts, points],
+            store.owned(),
+            &[store, &plain.pairs, wall_contacts, points, seam],
         );
-        if self.points > 0 {
-            device.run("inherit_points", sorted.len(), &[store, sorted, tools, manifolds]);
+        if tally.points > 0 {
+            device.run("inherit_points", store.owned(), &[store, tools, manifolds, seam]);
         }
     }
 }

@@ -1,113 +1,155 @@
-//! Who has copies of which bodies, for the contacts with ghosts.
+//! The ghosts of a step: for each link, copies of the grains on both sides of it.
 //!
-//! Every copy has an entry in the seam's buffers, in which its state is sent and its change comes
-//! back. First are the entries of the copies that this rank has of its own grains, then those of
-//! the grains that it sends, link by link, and then those of the grains that it receives.
+//! They follow the rank's own grains in the store: first the copies of those, link by link, and then
+//! the neighbours' grains, link by link. Each that has a pair gets an entry in the seam's buffer, in
+//! the same order. `seam.cuh` says how they are swept.
 
-use super::Sorted;
-use super::ghosts::Ghosts;
+use super::ghosts::{Ghosts, shift_of};
 use crate::device::{Array, Device, arguments};
-use scree_core::Halo;
+use crate::grains::Grains;
+use scree_core::{Halo, Snapshot, Vec3};
+use std::collections::HashMap;
 use std::ops::Range;
 
+/// Its arrays are empty without ghosts.
 #[derive(Default)]
 #[repr(C)]
 pub(crate) struct Seam {
-    /// For each grain that has copies: its index, the start and length of its run of `entries`, and
-    /// into how many parts its mass is split.
-    pub shared: Array<[u32; 4]>, // as Shared
+    /// For each ghost, twice the index of its link, plus 1 unless it is on the side that solves.
+    sides: Array<u32>,
+    /// For a copy, its grain. For another ghost, the one whose entry has its state: itself, or over
+    /// a link that leads back to this rank, a copy.
+    origins: Array<u32>,
+    /// For each ghost, how many before it have entries, and then how many all have.
     entries: Array<u32>,
-    /// For each copy on this rank: its record and its entry. A ghost's record has the ghost's index;
-    /// those of this rank's own bodies follow the grains', in the order of `shared`.
-    pub copies: Array<[u32; 2]>, // as SeamCopy
-    /// The index into `shared`, or all ones. Empty if there is no seam.
-    of_grain: Array<u32>,
+    /// For each grain and each copy, the next copy of that grain, or all ones.
+    copies: Array<u32>,
+    /// For each grain, into how many parts its mass is split. It is 0 if no copy has a pair.
+    parts: Array<u32>,
+    /// For each link; see [`shift_of`].
+    shifts: Array<Vec3>,
+    /// Where each run of ghosts starts, and the last ends: in slots, and in entries.
+    border_slots: Array<u32>,
+    pub(super) borders: Array<u32>,
+    /// For each grain, where its new histories go.
+    row_starts: Array<u32>,
+    point_starts: Array<u32>,
+    /// Where the grains and their copies end.
+    owned: u32,
+    pub copied: u32,
 }
 
 arguments!(Seam);
 
-/// The entries that cross each link. Both lists are empty if nothing leaves this GPU.
-#[derive(Default)]
-pub(crate) struct Routes {
-    pub sent: Vec<Range<usize>>,
-    pub received: Vec<Range<usize>>,
-    /// In all.
-    pub entries: usize,
+/// Where the runs of ghosts are, in slots or in entries.
+#[derive(Clone, Default)]
+pub(crate) struct Runs {
+    pub(super) borders: Vec<u32>,
+    /// For each link, whether it leads to another rank.
+    remote: Vec<bool>,
+}
+
+impl Runs {
+    fn run(&self, index: usize) -> Range<usize> {
+        self.borders[index] as usize..self.borders[index + 1] as usize
+    }
+
+    /// For each link, what this rank sends over it, and what it receives. Both are empty for a link
+    /// that leads back to it.
+    pub fn messages(&self) -> impl Iterator<Item = [Range<usize>; 2]> {
+        let links = self.remote.len();
+        let both = move |link| [link, links + link].map(|index| self.run(index));
+        self.remote.iter().enumerate().map(move |(link, &remote)| {
+            both(link).map(|run| if remote { run } else { run.start..run.start })
+        })
+    }
+
+    /// Whether anything leaves this GPU.
+    pub fn is_remote(&self) -> bool {
+        self.messages().any(|[sent, _]| !sent.is_empty())
+    }
+
+    /// Where the copies end, and where all do.
+    pub fn ends(&self) -> [usize; 2] {
+        [1, 2].map(|half| self.borders.get(half * self.remote.len()).map_or(0, |&end| end as usize))
+    }
 }
 
 impl Seam {
-    pub fn is_empty(&self) -> bool {
-        self.of_grain.len() == 0
+    pub fn has_ghosts(&self) -> bool {
+        self.sides.len() > 0
     }
 
-    pub(super) fn clear(&mut self, device: &Device) {
-        self.shared.resize(device, 0);
-        self.copies.resize(device, 0);
-        self.of_grain.resize(device, 0);
+    /// Adds the ghosts within `width` of the box's faces to the store. Returns their runs of slots.
+    pub(super) fn fill(&mut self, grains: &mut Grains, width: f64, halo: &mut dyn Halo) -> Runs {
+        let (owned, links) = (grains.store.owned() as u32, halo.links().to_vec());
+        (self.owned, self.copied) = (owned, owned);
+        self.sides.resize(&grains.device, 0);
+        self.copies.resize(&grains.device, 0);
+        self.borders.resize(&grains.device, 0);
+        if links.is_empty() {
+            return Runs::default();
+        }
+        let Ghosts { sent, received } = Ghosts::swap(grains, width, halo);
+        let mut runs = Runs { borders: vec![owned], remote: Vec::new() };
+        let (mut sides, mut origins, mut far) = (Vec::new(), sent.concat(), Snapshot::default());
+        let counts = sent.iter().map(Vec::len).chain(received.iter().map(|it| it.bodies.len()));
+        for (run, count) in counts.enumerate() {
+            let (link, is_far) = (run % links.len(), run >= links.len());
+            let side = 2 * link as u32 + u32::from(links[link].solves_here() == is_far);
+            sides.resize(sides.len() + count, side);
+            runs.borders.push(owned + sides.len() as u32);
+        }
+        for (link, ghosts) in received.iter().enumerate() {
+            let back = halo.link_back(link);
+            runs.remote.push(back.is_none());
+            origins.extend(runs.run(back.unwrap_or(links.len() + link)).map(|slot| slot as u32));
+            far.extend(ghosts.iter());
+        }
+        if !sides.is_empty() {
+            let Grains { device, store, packer, .. } = grains;
+            self.copied = runs.ends()[0] as u32;
+            store.extend_to(device, self.copied as usize);
+            packer.get_mut().append(device, store, &far, &[]);
+            self.sides.assign(device, &sides);
+            self.origins.assign(device, &origins);
+            self.shifts.assign(device, &links.iter().map(shift_of).collect::<Vec<_>>());
+            self.border_slots.assign(device, &runs.borders);
+            self.borders.resize(device, runs.borders.len());
+            self.entries.resize(device, sides.len() + 1);
+            self.copy_grains(grains, &origins[..(self.copied - owned) as usize]);
+        }
+        runs
     }
 
-    /// Agrees on the copies with the neighbours. `slots` are, in order, those of the `owned`
-    /// grains and of the ghosts that are in pairs with each other.
-    pub(super) fn share(
-        &mut self,
-        device: &Device,
-        sorted: &Sorted,
-        ghosts: &Ghosts,
-        slots: &[u32],
-        owned: usize,
-        halo: &mut dyn Halo,
-    ) -> Routes {
-        let (own, wanted) = slots.split_at(slots.partition_point(|&slot| (slot as usize) < owned));
-        let before = |slot: u32| wanted.partition_point(|&ghost| ghost < slot);
-        let wanted_of = |slots: &Range<u32>| &wanted[before(slots.start)..before(slots.end)];
-        let request = |slots: &Range<u32>| {
-            wanted_of(slots).iter().flat_map(|slot| (slot - slots.start).to_ne_bytes()).collect()
-        };
-        let requests = halo.exchange(ghosts.received.iter().map(request).collect());
-
-        let (mut owners, mut routes) = (own.to_vec(), Routes::default());
-        for (request, sent) in requests.iter().zip(&ghosts.sent) {
-            let (first, indices) = (owners.len(), bytemuck::pod_collect_to_vec::<u8, u32>(request));
-            owners.extend(indices.iter().map(|&index| sent[index as usize]));
-            routes.sent.push(first..owners.len());
-        }
-        if owners.is_empty() {
-            self.clear(device);
-            return Routes::default();
-        }
-        routes.entries = owners.len();
-
-        let mut entries: Vec<u32> = (0..owners.len() as u32).collect();
-        entries.sort_by_key(|&index| owners[index as usize]);
-        let (mut shared, mut copies, mut first) = (Vec::new(), Vec::new(), 0);
-        for run in entries.chunk_by(|&a, &b| owners[a as usize] == owners[b as usize]) {
-            if (run[0] as usize) < own.len() {
-                copies.push([(sorted.len() + shared.len()) as u32, run[0]]);
-            }
-            shared.push([owners[run[0] as usize], first, run.len() as u32, run.len() as u32]);
-            first += run.len() as u32;
-        }
-
-        // One process is at both ends of all its links, and reads the states where it wrote them.
-        let (alone, links) = (halo.comm().size() == 1, halo.links());
-        for (link, slots) in links.iter().zip(&ghosts.received) {
-            let back = links.iter().position(|back| back.offset == link.offset.map(|side| -side));
-            let entries = match back.filter(|_| alone) {
-                Some(back) => routes.sent[back].clone(),
-                None => routes.entries..routes.entries + wanted_of(slots).len(),
-            };
-            copies.extend(
-                wanted_of(slots).iter().zip(entries.clone()).map(|(&slot, at)| [slot, at as u32]),
-            );
-            routes.entries = routes.entries.max(entries.end);
-            routes.received.push(entries);
-        }
-
-        self.shared.assign(device, &shared);
-        self.entries.assign(device, &entries);
-        self.copies.assign(device, &copies);
-        self.of_grain.reset(device, sorted.len(), u8::MAX);
-        device.run("place_seam", shared.len().max(copies.len()), &[sorted, &*self]);
-        if alone { Routes { entries: routes.entries, ..Routes::default() } } else { routes }
+    fn copy_grains(&mut self, Grains { device, store, .. }: &Grains, origins: &[u32]) {
+        let mut last = HashMap::new();
+        let link = |(copy, &grain): (u32, &u32)| [last.insert(grain, copy).unwrap_or(grain), copy];
+        let chain: Vec<[u32; 2]> = (self.owned..).zip(origins).map(link).collect();
+        self.copies.reset(device, self.copied as usize, u8::MAX);
+        self.parts.resize(device, store.owned());
+        self.point_starts.resize(device, store.owned() + 1);
+        // Nothing else is in there until the commit.
+        self.row_starts.resize(device, (store.owned() + 1).max(2 * chain.len()));
+        self.row_starts.write(device, 0, chain.as_flattened());
+        device.run("copy_to_seams", origins.len(), &[store, &*self, &self.row_starts]);
     }
+}
+
+/// Gives the neighbours' grains the reach that their owners will hold them to. `slots` are the runs.
+pub(super) fn swap_reaches(
+    device: &Device,
+    reaches: &mut Array<f32>,
+    slots: &Runs,
+    halo: &mut dyn Halo,
+) {
+    let (links, first) = (slots.remote.len(), slots.borders[0] as usize);
+    let [copied, _] = slots.ends();
+    let mine = reaches.read(device, first..copied);
+    let message = |link| {
+        let Range { start, end } = slots.run(link);
+        bytemuck::cast_slice(&mine[start - first..end - first]).to_vec()
+    };
+    let theirs = halo.exchange((0..links).map(message).collect()).concat();
+    reaches.write(device, copied, &bytemuck::pod_collect_to_vec(&theirs));
 }

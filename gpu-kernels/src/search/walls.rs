@@ -16,7 +16,7 @@ struct Wall {
     b: Vec3,
     /// In the order of `Shape` in the kernels.
     shape: u32,
-    on: u32,
+    spare: u32,
     /// A profile's points, or a mesh's nodes.
     first: u32,
     end: u32,
@@ -127,6 +127,8 @@ pub(crate) struct Walls {
     trajectories: Array<DeviceTrajectory>,
     /// For each anchor; empty without periodic faces.
     images: Array<Images>,
+    /// For each wall, 1 or 0.
+    on: Array<u32>,
 }
 
 arguments!(Walls);
@@ -172,7 +174,7 @@ impl Walls {
                 a,
                 b,
                 shape,
-                on: 1,
+                spare: 0,
                 first: range.start as u32,
                 end: range.end as u32,
                 movement: wall.movement.map_or(u32::MAX, |movement| movement as u32),
@@ -186,6 +188,7 @@ impl Walls {
             dimples: Array::of(device, &dimples),
             trajectories: Array::default(),
             images: Array::default(),
+            on: Array::default(),
         };
         let still = model.movements.iter().map(|movement| movement.trajectory(0.0, 0.0));
         walls.set_in_motion(device, &still.collect::<Vec<_>>());
@@ -225,9 +228,7 @@ impl Walls {
     }
 
     pub fn switch(&mut self, device: &Device, on: &[bool]) {
-        let mut list = self.list.to_vec(device);
-        list.iter_mut().zip(on).for_each(|(wall, &on)| wall.on = on.into());
-        self.list.assign(device, &list);
+        self.on.assign(device, &on.iter().map(|&on| u32::from(on)).collect::<Vec<_>>());
     }
 }
 

@@ -1,14 +1,12 @@
-//! What only some scenes have: a coolant, and fluxes.
+//! What only some scenes have: a coolant, applied forces, gyration and fluxes.
 
-use super::Solver;
 use super::law::Real;
 use super::materials::Fields;
+use super::{Solver, Sweeping};
 use crate::device::{Array, Device, arguments};
 use crate::search::Found;
-use crate::store::Store;
 use scree_core::model::Flux;
-use scree_core::{Halo, Model, Vec3};
-use std::collections::BTreeMap;
+use scree_core::{Model, Vec3};
 
 #[repr(C)]
 pub(super) struct Coolant {
@@ -38,81 +36,58 @@ impl Coolant {
 pub(super) struct FluxSums {
     flux: Flux,
     seconds: f64,
-    /// For each record, its value in the flux's potential, and what it gains.
-    potentials: Array<f64>,
+    /// For each record.
     gains: Array<f64>,
-    /// Gains on their way between ghosts and their owners, and the owners' slots.
-    passing: Array<f64>,
-    slots: Array<u32>,
 }
 
 arguments!(FluxSums);
 
 impl<T: Real> Solver<T> {
+    fn has_shapes(&self) -> bool {
+        self.model.kinds.iter().any(|kind| kind.shape.is_some())
+    }
+
+    /// Whether the grains have any acceleration besides gravity's.
+    pub(super) fn accelerates(&self) -> bool {
+        self.has_shapes() || self.coolant.is_some() || self.forces.is_some()
+    }
+
+    /// Follows the warm start, after which every substep gets the same push.
+    pub(super) fn accelerate(&self, Sweeping { device, store, law, .. }: Sweeping<T>) {
+        if self.has_shapes() {
+            device.run("add_gyration", store.owned(), &[store, &self.records, law]);
+        }
+        if let Some(coolant) = &self.coolant {
+            device.run("add_lift", store.owned(), &[store, &self.records, coolant, law]);
+        }
+        if let Some(first) = &self.forces {
+            device.run("add_forces", store.owned(), &[store, &self.records, first, law]);
+        }
+    }
+
     /// Adds the step's flux to both grains of every contact.
     pub fn sum_flux(
         &mut self,
-        device: &Device,
-        store: &Store,
-        found: &Found,
+        Sweeping { device, store, found, substep, .. }: Sweeping<T>,
         flux: &Flux,
-        substep: f64,
-        halo: &mut dyn Halo,
     ) {
-        let Self { contacts, records, substeps, flux: sums, general, .. } = self;
-        let Found { sorted, wall_contacts, plain, touching, manifolds, seam, ghosts, .. } = found;
-        (sums.flux, sums.seconds) = (*flux, substep * f64::from(*substeps));
-        sums.gains.reset(device, records.now.len(), 0);
-        sums.potentials.resize(device, if flux.conductance == 0.0 { 0 } else { records.now.len() });
-        device.run("gather_potentials", sums.potentials.len(), &[store, sorted, seam, &*sums]);
+        let Found { wall_contacts, plain, touching, manifolds, seam, tally, .. } = found;
+        (self.flux.flux, self.flux.seconds) = (*flux, substep * f64::from(self.substeps));
+        self.flux.gains.resize(device, store.slots());
+        let Self { contacts, records, substeps, flux: sums, general, .. } = &*self;
         device.run_together(
             "sum_flux",
-            sorted.len(),
-            &[
-                &*contacts,
-                &*records,
-                &plain.group_starts,
-                &wall_contacts.starts,
-                &*substeps,
-                &*sums,
-            ],
+            store.slots(),
+            &[store, contacts, records, &plain.colours, &wall_contacts.starts, substeps, sums],
         );
-        if found.points > 0 {
+        if tally.points > 0 {
+            let (groups, anchored) = (&touching.colours.group_starts, &manifolds.anchored_of_grain);
             device.run_together(
                 "sum_general_flux",
-                sorted.len(),
-                &[
-                    &*general,
-                    &*records,
-                    &touching.group_starts,
-                    &manifolds.anchored_of_grain,
-                    &substep,
-                    &*substeps,
-                    &*sums,
-                ],
+                store.slots(),
+                &[store, general, records, groups, anchored, &substep, substeps, sums],
             );
         }
-        sums.passing.resize(device, store.slots() - store.owned());
-        device.run("keep_flux", store.slots(), &[store, sorted, seam, &*sums]);
-        let Some(ghosts) = ghosts else { return };
-
-        let (theirs, first) = (sums.passing.to_vec(device), store.owned());
-        let messages = ghosts.received.iter().map(|slots| match slots.is_empty() {
-            true => Vec::new(),
-            false => bytemuck::pod_collect_to_vec(
-                &theirs[slots.start as usize - first..slots.end as usize - first],
-            ),
-        });
-        let mut mine = BTreeMap::<u32, f64>::new();
-        for (message, slots) in halo.exchange(messages.collect()).iter().zip(&ghosts.sent) {
-            for (&slot, amount) in slots.iter().zip(bytemuck::pod_collect_to_vec::<_, f64>(message))
-            {
-                *mine.entry(slot).or_default() += amount;
-            }
-        }
-        let (slots, amounts): (Vec<u32>, Vec<f64>) = mine.into_iter().unzip();
-        sums.slots.assign(device, &slots);
-        sums.passing.assign(device, &amounts);
-        device.run("add_flux", slots.len(), &[store, &*sums]);
+        device.run("keep_flux", store.owned(), &[store, seam, sums]);
     }
 }

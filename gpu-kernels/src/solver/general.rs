@@ -1,13 +1,12 @@
 //! The general contacts of one step. A constraint is a pair with all of its points.
 
 use super::law::{Law, Real};
-use super::{Ending, Solver};
+use super::{Ending, Solver, Sweeping};
 use crate::collision::Solids;
-use crate::device::{Array, Device, arguments};
+use crate::device::{Array, Device, Grid, arguments};
 use crate::search::Found;
 use crate::store::Store;
 use scree_core::Vec3;
-use scree_core::backend::{Survey, Trial};
 
 /// Only kernels read one.
 #[repr(C)]
@@ -46,73 +45,65 @@ pub(super) struct GeneralConstraints<T> {
 arguments!(GeneralConstraints<T>);
 
 impl<T: Real> Solver<T> {
+    /// For so many constraints of two grains, anchored ones, and points.
+    pub(super) fn size_general(&mut self, device: &Device, [pairs, anchored, points]: [usize; 3]) {
+        let (Self { model, general, .. }, count) = (self, pairs + anchored);
+        let has_laws = usize::from(!model.materials.all_laws().is_empty());
+        general.list.open(device, count);
+        general.followed.open(device, count);
+        general.points.open(device, points);
+        general.first_gaps.open(device, points);
+        general.curvatures.open(device, points);
+        general.laws.open(device, has_laws * count);
+        general.torques.open(device, has_laws * points);
+        general.spinning_masses.open(device, has_laws * points);
+        general.impacts.open(device, usize::from(model.materials.liveliest() > 0.0) * points);
+        general.loads.open(device, anchored);
+        general.earlier.open(device, anchored);
+    }
+
     pub(super) fn set_up_general(
         &mut self,
         device: &Device,
         store: &Store,
         found: &Found,
         solids: &Solids,
-        horizon: f64,
-    ) -> Survey {
+    ) {
+        let Found { reaches, manifolds, touching, walls, tools, tallies, horizon, .. } = found;
+        let (anchored, points) = (manifolds.most_anchored as usize, manifolds.most_points as usize);
+        self.size_general(device, [touching.pairs.ends.len(), anchored, points]);
         let Self { model, general, records, .. } = self;
-        let Found { sorted, manifolds, touching, walls, tools, seam, points, .. } = found;
-        let count = touching.pairs.ends.len() + found.anchored;
-        let has_laws = usize::from(!model.materials.all_laws().is_empty());
-        general.list.resize(device, count);
-        general.followed.resize(device, count);
-        general.points.resize(device, *points);
-        general.first_gaps.resize(device, *points);
-        general.curvatures.resize(device, *points);
-        general.laws.resize(device, has_laws * count);
-        general.torques.resize(device, has_laws * points);
-        general.spinning_masses.resize(device, has_laws * points);
-        general.impacts.resize(device, usize::from(self.bouncy) * points);
-        general.turnings.resize(device, records.now.len());
+        general.turnings.resize(device, store.slots());
         general.anchors.resize(device, model.walls.len() + model.mechanism.parts.len());
-        general.loads.resize(device, found.anchored);
-        general.earlier.reset(device, found.anchored, 0);
-        records.turns.resize(device, records.now.len());
+        general.earlier.fill(device, 0..anchored, 0);
+        records.turns.resize(device, store.slots());
 
-        let (general, records) = (&*general, &*records);
-        let items = records.now.len().max(general.anchors.len());
-        device.run("start_turning", items, &[store, sorted, seam, records, general]);
-        let parts = device.reduce(
+        let (general, count) = (&*general, manifolds.list.len());
+        device.run(
+            "start_turning",
+            store.slots().max(general.anchors.len()),
+            &[store, &*records, general],
+        );
+        device.run(
             "set_up_general",
-            manifolds.len(),
+            count,
             &[
                 store,
-                sorted,
                 manifolds,
                 &touching.pairs,
                 walls,
                 tools,
-                seam,
                 &self.materials,
                 general,
-                &horizon,
+                horizon,
+                tallies,
             ],
         );
         device.run(
             "find_curvatures",
-            manifolds.len(),
-            &[store, sorted, manifolds, walls, solids, tools, general, &horizon],
+            count,
+            &[store, reaches, manifolds, walls, solids, tools, general, horizon, tallies],
         );
-        self.coupling.sort_general(device, model, (found, general));
-        let survey =
-            |[overlap, inherited_overlap, impact_rate, centripetal, whirl, springiness]: [f64;
-                 6]| {
-                Survey {
-                    contacts: 0,
-                    overlap,
-                    inherited_overlap,
-                    impact_rate,
-                    centripetal,
-                    whirl,
-                    springiness,
-                }
-            };
-        let counted = Survey { contacts: *points as u64, ..Survey::default() };
-        parts.into_iter().map(survey).fold(counted, Survey::and)
     }
 
     /// Before the warm start.
@@ -125,37 +116,52 @@ impl<T: Real> Solver<T> {
         );
     }
 
-    pub(super) fn measure_general(&self, device: &Device, law: &Law<T>) -> Trial {
-        let Self { general, records, coupling, .. } = self;
+    /// That of [`Self::measure_general`].
+    pub(super) fn general_grid(&self) -> Grid {
+        Grid::reducing(self.general.list.len())
+    }
+
+    /// Its blocks' measures come last. With an ending, it also finds the loads on the walls.
+    pub(super) fn measure_general(&self, on: Sweeping<T>, ending: Option<&Ending>) {
+        let (Sweeping { device, found, law, .. }, grid) = (on, self.general_grid());
+        let Self { general, records, coupling, measures, loads, .. } = self;
         coupling.refresh_parts(device, general, self.substeps);
-        let parts = device.reduce("measure_general", general.list.len(), &[general, records, law]);
-        let trial = |[overlap, misfit, effort]: [f64; 3]| Trial {
-            overlap,
-            misfit,
-            effort,
-            ..Trial::default()
-        };
-        parts.into_iter().map(trial).fold(Trial::default(), Trial::and)
+        let first = (measures.len() - grid.blocks) as u32;
+        device.run_on(
+            "measure_general",
+            grid,
+            &[general, records, &found.seam, law, &first, measures],
+        );
+        if let Some(Ending { seconds, .. }) = ending {
+            device.run(
+                "load_anchors",
+                general.loads.len(),
+                &[general, &found.walls, seconds, loads],
+            );
+        }
     }
 
     /// After the plain contacts' commit.
     pub(super) fn commit_general(
         &self,
-        device: &Device,
-        store: &Store,
-        found: &Found,
-        law: &Law<T>,
+        Sweeping { device, store, found, law, .. }: Sweeping<T>,
         ending: &Ending,
     ) {
-        let (Self { general, records, loads, .. }, Ending { substep, seconds, .. }) =
-            (self, ending);
-        let Found { sorted, manifolds, touching, walls, tools, .. } = found;
+        let Found { seam, manifolds, touching, tools, .. } = found;
         device.run(
             "remember_general",
-            sorted.len(),
-            &[store, sorted, manifolds, &touching.pairs, tools, general, records, law, ending],
+            store.owned(),
+            &[
+                store,
+                seam,
+                manifolds,
+                &touching.pairs,
+                tools,
+                &self.general,
+                &self.records,
+                law,
+                ending,
+            ],
         );
-        device.run("tumble", store.owned(), &[store, sorted, records, substep, seconds]);
-        device.run("load_anchors", found.anchored, &[general, walls, seconds, loads]);
     }
 }

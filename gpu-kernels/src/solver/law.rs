@@ -25,6 +25,10 @@ impl<T: Real> Law<T> {
             convex: T::of((model.solver.friction_law == FrictionLaw::Convex).into()),
         }
     }
+
+    pub fn is_rigid(&self) -> bool {
+        self.substep.keep == T::ONE
+    }
 }
 
 arguments!(Law<T>);

@@ -6,7 +6,7 @@ use scree_core::Model;
 use scree_core::model::{Field, Laws};
 
 #[repr(C)]
-pub(super) struct Fields {
+pub(crate) struct Fields {
     /// Where each starts in `numbers`, and how many radii and heights it has.
     list: Array<[u32; 3]>, // as Field
     /// Each one's radii, heights and values.
@@ -48,7 +48,7 @@ pub(super) struct Materials {
     count: u64,
 }
 
-arguments!(Materials);
+arguments!(Materials, Fields);
 
 impl Materials {
     pub fn of(device: &Device, model: &Model) -> Self {

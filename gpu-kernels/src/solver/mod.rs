@@ -1,5 +1,6 @@
 //! The contacts of one step, and the velocities that they act on.
 
+mod exchange;
 mod extras;
 mod general;
 mod law;
@@ -9,33 +10,31 @@ mod rig;
 mod sweep;
 
 pub(crate) use law::{Law, Real};
+pub(crate) use materials::Fields;
 pub(crate) use operator::Operator;
+pub(crate) use sweep::Sweeping;
 
 use crate::device::{Array, Device, Grid, arguments};
 use crate::search::{Found, Searcher};
-use crate::store::Store;
+use crate::store::{Loads, Measure, Outcome, Store, Watcher};
+use exchange::Exchange;
 use extras::{Coolant, FluxSums};
 use general::GeneralConstraints;
 use materials::Materials;
 use rig::Coupling;
-use scree_core::backend::{Release, SubstepLaw, Survey, Trial, WallLoad};
+use scree_core::backend::Release;
 use scree_core::contact::follow::MovingWall;
-use scree_core::mechanism::Rig;
 use scree_core::model::Columns;
-use scree_core::{Halo, Model, Vec3};
+use scree_core::{Halo, Model};
 use std::sync::Arc;
-use sweep::{SeamBuffers, Staging, state_size};
 
-/// The blocks that sum all the walls' loads, unless there are more walls.
-const LOAD_BLOCKS: usize = 512;
-
-/// For each grain, and then for each copy of one of this rank's bodies.
+/// For each grain and each ghost.
 #[derive(Default)]
 #[repr(C)]
 struct Records<T> {
     /// Velocity, inverse mass, surface spin (spin times radius) and radius.
     now: Array<[T; 8]>, // as Record
-    /// At the end of the substep before.
+    /// At the end of the substep before. Ghosts have none.
     before: Array<[T; 8]>, // as Record
     /// How far a centre has moved in this step before the current substep.
     shifts: Array<[T; 4]>,
@@ -54,6 +53,9 @@ struct Contacts<T> {
     /// The impulse on the partner over the effective mass, in world axes, and the friction
     /// coefficient. Until the warm start, the force takes the impulse's place.
     impulses: Array<[T; 4]>,
+    /// For each pair, from the holder's centre to the partner's at the start of the step, and the sum
+    /// of their reaches while it is on standby. Empty if contact is rigid.
+    separations: Array<[T; 4]>,
     /// Empty in a scene without restitution.
     bounces: Array<[T; 8]>, // as Bounce
     /// For wall contacts only, the sum of the impulses before the current substep.
@@ -62,14 +64,6 @@ struct Contacts<T> {
     wall_motions: Array<MovingWall<T>>,
     /// What is left of an overlap that came with the input, m.
     inherited: Array<f32>,
-}
-
-/// For each wall contact, and then each anchored constraint.
-#[derive(Default)]
-#[repr(C)]
-struct Loads {
-    of_contact: Array<[Vec3; 2]>, // as Load
-    walls: Array<u32>,
 }
 
 /// The substep, the step, and the numbers of a [`Release`].
@@ -82,7 +76,7 @@ struct Ending {
     fastest_release: f64,
 }
 
-arguments!(Records<T>, Contacts<T>, Loads, Ending);
+arguments!(Records<T>, Contacts<T>, Ending);
 
 pub(crate) struct Solver<T> {
     pub coupling: Coupling,
@@ -98,8 +92,9 @@ pub(crate) struct Solver<T> {
     records: Records<T>,
     contacts: Contacts<T>,
     general: GeneralConstraints<T>,
-    buffers: SeamBuffers<T>,
-    staging: Staging,
+    exchange: Exchange<T>,
+    /// One for each block of the kernels that measure.
+    measures: Array<Measure>,
     loads: Loads,
     /// Swept since the contacts were set up.
     substeps: u32,
@@ -119,8 +114,8 @@ impl<T: Real> Solver<T> {
             records: Records::default(),
             contacts: Contacts::default(),
             general: GeneralConstraints::default(),
-            buffers: SeamBuffers::default(),
-            staging: Staging::default(),
+            exchange: Exchange::new(device, model),
+            measures: Array::default(),
             loads: Loads::default(),
             substeps: 0,
         }
@@ -132,148 +127,148 @@ impl<T: Real> Solver<T> {
         self.forces = columns.iter().position(|name| name == Columns::FORCE[0]).map(|at| at as u32);
     }
 
-    /// Sets up what was found as contacts, with the forces that they last had.
-    pub fn set_up(
-        &mut self,
-        device: &Device,
-        store: &Store,
-        searcher: &Searcher,
-        horizon: f64,
-    ) -> Survey {
-        let found = &searcher.found;
+    pub fn is_rigid(&self) -> bool {
+        self.model.solver.tolerance.is_some()
+    }
+
+    /// Sets up what a search is finding as contacts, with the forces that they last had.
+    pub fn set_up(&mut self, device: &Device, store: &Store, searcher: &Searcher) {
+        let found @ Found { reaches, plain, wall_contacts, walls, tallies, horizon, .. } =
+            &searcher.found;
+        let pairs = &plain.pairs;
         self.substeps = 0;
-        self.make_room(device, found);
-        let Found { sorted, plain, wall_contacts, walls, seam, .. } = found;
-        let parts = device.reduce(
+        self.size_contacts(device, found, pairs.ends.len(), wall_contacts.list.len());
+        self.records.now.resize(device, store.slots());
+        self.records.shifts.resize(device, store.slots());
+        self.records.before.resize(device, store.owned());
+        let Self { materials, contacts, records, .. } = &*self;
+        device.run_on(
             "set_up",
-            found.contacts().max(sorted.len()),
+            Grid::reducing(pairs.ends.len().max(store.slots())),
             &[
                 store,
-                sorted,
-                &plain.pairs,
+                reaches,
+                pairs,
                 wall_contacts,
                 walls,
-                seam,
-                &self.materials,
-                &self.contacts,
-                &self.records,
-                &horizon,
+                materials,
+                contacts,
+                records,
+                horizon,
+                tallies,
             ],
         );
-        let survey = |[overlap, inherited_overlap, impact_rate, centripetal]: [f64; 4]| Survey {
-            overlap,
-            inherited_overlap,
-            impact_rate,
-            centripetal,
-            ..Survey::default()
-        };
-        let counted = Survey { contacts: found.contacts() as u64, ..Survey::default() };
-        let plain = parts.into_iter().map(survey).fold(counted, Survey::and);
-        let Some(collider) = &searcher.collider else { return plain };
-        plain.and(self.set_up_general(device, store, found, &collider.solids, horizon))
+        if let Some(collider) = &searcher.collider {
+            self.set_up_general(device, store, found, &collider.solids);
+        }
     }
 
-    /// See [`scree_core::backend::Substeps::rig`].
-    pub fn rig(&mut self, device: &Device) -> &Rig {
-        self.coupling.read_back(device, self.substeps)
+    /// Cuts the arrays to what the search has found.
+    pub fn fit(&mut self, device: &Device, store: &Store, found: &Found) {
+        let tally = &found.tally;
+        self.size_contacts(device, found, tally.pairs as usize, tally.wall_contacts as usize);
+        self.exchange.make_room(device, found, store.slots() - store.owned());
+        if self.is_general {
+            self.size_general(
+                device,
+                [tally.touching, tally.anchored, tally.points].map(|it| it as usize),
+            );
+            self.coupling.sort_general(device, &self.model, (found, &self.general));
+        }
     }
 
-    fn make_room(&mut self, device: &Device, found: &Found) {
-        let Self { records, contacts, buffers, .. } = self;
-        let (constraints, sorted) = (found.contacts(), found.sorted.len());
-        records.now.resize(device, sorted + found.seam.shared.len());
-        records.shifts.resize(device, records.now.len());
-        records.before.resize(device, sorted);
-        contacts.ends.resize(device, constraints);
-        contacts.planes.resize(device, constraints);
-        contacts.impulses.resize(device, constraints);
-        contacts.inherited.resize(device, constraints);
-        contacts.bounces.resize(device, if self.bouncy { constraints } else { 0 });
-        contacts.earlier.resize(device, found.wall_contact_count);
-        contacts
-            .wall_motions
-            .resize(device, if found.walls.any_moves() { found.wall_contact_count } else { 0 });
-        buffers.states.resize(device, found.routes.entries * state_size(self.is_general));
-        buffers.changes.resize(device, found.routes.entries);
-        let if_seam = |count| if found.seam.is_empty() { 0 } else { count };
-        buffers.mobilities.reset(device, if_seam(found.plain.pairs.ends.len()), 0);
-        buffers.loaded.resize(device, if_seam(records.now.len()));
+    /// For so many pairs and wall contacts.
+    fn size_contacts(&mut self, device: &Device, found: &Found, pairs: usize, on_walls: usize) {
+        let (tracked, all) = (if self.is_rigid() { 0 } else { pairs }, pairs + on_walls);
+        let contacts = &mut self.contacts;
+        contacts.ends.open(device, all);
+        contacts.planes.open(device, all);
+        contacts.impulses.open(device, all);
+        contacts.inherited.open(device, all);
+        contacts.separations.open(device, tracked);
+        contacts.bounces.open(device, if self.bouncy { all } else { 0 });
+        contacts.earlier.open(device, on_walls);
+        contacts.wall_motions.open(device, if found.walls.any_moves() { on_walls } else { 0 });
     }
 
-    /// Also returns the greatest speed that it has raised one of the store's to, m/s.
+    fn ending(&self, substep: f64, &Release { rate, floor, fastest }: &Release) -> Ending {
+        let seconds = substep * f64::from(self.substeps);
+        Ending {
+            substep,
+            seconds,
+            release_rate: rate,
+            release_floor: floor,
+            fastest_release: fastest,
+        }
+    }
+
+    /// Waits for the substeps so far. Unless it `foresees` their commit, only the measure is known.
     pub fn measure(
         &mut self,
-        device: &Device,
-        (store, found): (&Store, &Found),
-        (law, substep): (&Law<T>, f64),
+        on: Sweeping<T>,
+        release: &Release,
+        watcher: &mut Watcher,
+        foresees: bool,
         halo: &mut dyn Halo,
-    ) -> (Trial, f64) {
-        self.refresh_copies(device, (found, law), halo);
-        let seconds = substep * f64::from(self.substeps);
-        let parts: Vec<[f64; 5]> = device.reduce(
-            "measure",
-            found.contacts().max(found.sorted.len()),
-            &[store, &found.sorted, &self.contacts, &self.records, law, &substep, &seconds],
-        );
-        let general =
-            if self.is_general { self.measure_general(device, law) } else { Trial::default() };
-        parts.into_iter().fold(
-            (general, 0.0),
-            |(all, top), [overlap, overshoot, misfit, effort, speed]| {
-                (all.and(Trial { overlap, overshoot, misfit, effort, spared: 0 }), top.max(speed))
-            },
-        )
-    }
-
-    /// Moves the bodies, keeps the contacts that carry a force, and returns the walls' mean loads.
-    pub fn commit(
-        &mut self,
-        device: &Device,
-        store: &mut Store,
-        found: &Found,
-        law: &SubstepLaw,
-    ) -> Vec<WallLoad> {
-        let Found { sorted, plain, wall_contacts, manifolds, .. } = found;
-        let (loaded, wall_count) =
-            (found.wall_contact_count + found.anchored, self.model.walls.len());
-        let Release { rate: release_rate, floor: release_floor, fastest } = law.release;
-        let (substep, seconds) = (law.substep, law.substep * f64::from(self.substeps));
-        let ending =
-            Ending { substep, seconds, release_rate, release_floor, fastest_release: fastest };
-        let law = Law::new(law, &self.model);
-        store.renew_histories(device, found.contacts(), found.points);
+    ) -> Outcome {
+        let (Sweeping { device, store, found, law, .. }, ending) =
+            (on, self.ending(on.substep, release));
+        let Found { reaches, wall_contacts, seam, plain, tally, .. } = found;
+        // The copies are as the seam's part of the last sweep left them. That will do for the
+        // overlap, but not where the last speeds are carried on.
+        if law.is_rigid() || self.bouncy || !self.model.fluxes.is_empty() {
+            self.refresh_copies(on, halo);
+        }
+        let grid = Grid::reducing(tally.contacts().max(store.owned()));
+        let if_foreseen = |count: usize| if foresees { count } else { 0 };
+        let loaded = if_foreseen(tally.wall_contacts as usize + tally.anchored as usize);
         self.loads.of_contact.resize(device, loaded);
         self.loads.walls.resize(device, loaded);
-        device.run(
-            "commit",
-            sorted.len(),
+        self.loads.of_wall.resize(device, if_foreseen(self.model.walls.len()));
+        self.measures.resize(device, grid.blocks + self.general_grid().blocks);
+
+        let watch = watcher.prepare(device, store, if_foreseen(grid.blocks), None);
+        let (Self { contacts, records, loads, measures, .. }, colours) = (&*self, &plain.colours);
+        device.run_on(
+            "measure",
+            grid,
             &[
-                &*store,
-                sorted,
-                &plain.pairs,
+                store,
+                reaches,
                 wall_contacts,
-                &manifolds.points_of_grain,
-                &self.contacts,
-                &self.records,
-                &law,
+                seam,
+                colours,
+                contacts,
+                records,
+                law,
                 &ending,
-                &self.loads,
+                loads,
+                watch,
+                measures,
             ],
         );
         if self.is_general {
-            self.commit_general(device, store, found, &law, &ending);
+            self.measure_general(on, foresees.then_some(&ending));
         }
-        store.drop_ghosts(device);
+        let finish = || watcher.finish(device, &self.measures, &self.loads);
+        self.coupling.read_back(device, self.substeps, finish)
+    }
 
-        let grid = Grid::over(loaded);
-        let each = grid.blocks.min(LOAD_BLOCKS.div_ceil(wall_count.max(1)));
-        let grid = Grid { blocks: each * wall_count, ..grid };
-        let parts: Vec<[Vec3; 2]> =
-            device.reduce_on("sum_loads", grid, &[&self.loads, &(each as u32)]);
-        let mut loads = vec![WallLoad::default(); wall_count];
-        for (block, [force, torque]) in parts.into_iter().enumerate() {
-            loads[block / each] += WallLoad { force, torque };
+    /// Moves the bodies and keeps their contacts, once the store has room for those. Returns the
+    /// length of the step, s.
+    pub fn commit(&self, on: Sweeping<T>, release: &Release) -> f64 {
+        let (Sweeping { device, store, found, law, .. }, ending) =
+            (on, self.ending(on.substep, release));
+        let Found { plain, wall_contacts, manifolds, seam, .. } = found;
+        let (Self { contacts, records, .. }, points) = (self, &manifolds.points_of_grain);
+        device.run(
+            "commit",
+            store.owned(),
+            &[store, &plain.pairs, wall_contacts, points, seam, contacts, records, law, &ending],
+        );
+        if self.is_general {
+            self.commit_general(on, &ending);
         }
-        loads
+        ending.seconds
     }
 }

@@ -1,10 +1,9 @@
 //! A substep's contacts as a [`ConeProblem`] whose vectors stay on the device.
 
-use super::Solver;
-use super::law::{Law, Real};
+use super::law::Real;
+use super::{Solver, Sweeping};
 use crate::device::{Argument, Array, Device, arguments};
-use crate::search::{Coloured, Found};
-use crate::store::Store;
+use crate::search::Found;
 use scree_core::backend::Trial;
 use scree_core::solver::{self, ConeProblem, Order, Report, Task};
 use scree_core::{Halo, Result, Vec3};
@@ -47,7 +46,7 @@ arguments!(Tour);
 pub(crate) struct Operator<'a, T> {
     solver: &'a mut Solver<T>,
     device: &'a Device,
-    step: (&'a Found, &'a Law<T>),
+    on: Sweeping<'a, T>,
     halo: &'a mut dyn Halo,
     convex: u32,
     frames: Passing<'a, [f64; 14]>,
@@ -55,28 +54,28 @@ pub(crate) struct Operator<'a, T> {
 
 impl<'a, T: Real> Operator<'a, T> {
     pub fn new(
-        (solver, device): (&'a mut Solver<T>, &'a Device),
-        step: (&'a Found, &'a Law<T>),
+        solver: &'a mut Solver<T>,
+        on: Sweeping<'a, T>,
         convex: bool,
         halo: &'a mut dyn Halo,
     ) -> Self {
-        let frames = Passing::zeros(device, step.0.contacts());
-        Self { solver, device, step, halo, convex: convex.into(), frames }
+        let (device, frames) = (on.device, Passing::zeros(on.device, on.found.tally.contacts()));
+        Self { solver, device, on, halo, convex: convex.into(), frames }
     }
 
-    /// Runs the next substep, of this many seconds.
-    pub fn solve(mut self, store: &Store, task: &Task, substep: f64) -> Result<Report> {
+    /// Runs the next substep.
+    pub fn solve(mut self, task: &Task) -> Result<Report> {
         let (device, [mut x, applied]) = (self.device, [(); 2].map(|()| self.zeros()));
-        self.solver.refresh_copies(device, self.step, self.halo);
+        self.solver.refresh_copies(self.on, self.halo);
         let Solver { contacts, records, substeps, .. } = &*self.solver;
-        let forces_for = if *substeps == 0 { substep } else { 0.0 };
+        let forces_for = if *substeps == 0 { self.on.substep } else { 0.0 };
         self.each_constraint(
             "make_frames",
             &[contacts, records, &forces_for, &self.frames.0, &x.0],
         );
 
         // Only a sweep can begin a substep. `r` is found by taking its impulses back.
-        self.solver.sweep(device, store, self.step, 1, 1, self.halo);
+        self.solver.sweep(self.on, 1, 1, self.halo);
         // It has also turned the normals of moving walls.
         let Solver { contacts, records, .. } = &*self.solver;
         self.each_constraint(
@@ -84,9 +83,9 @@ impl<'a, T: Real> Operator<'a, T> {
             &[contacts, records, &0.0f64, &self.frames.0, &applied.0],
         );
         self.push(&applied, -1.0);
-        self.solver.refresh_copies(device, self.step, self.halo);
+        self.solver.refresh_copies(self.on, self.halo);
         let Solver { contacts, records, .. } = &*self.solver;
-        self.each_constraint("note_free", &[contacts, records, self.step.1, &self.frames.0]);
+        self.each_constraint("note_free", &[contacts, records, self.on.law, &self.frames.0]);
         let mut free = Passing::zeros(device, records.now.len());
         free.0.copy_from(device, &records.now);
 
@@ -97,13 +96,16 @@ impl<'a, T: Real> Operator<'a, T> {
         report
     }
 
-    fn each_constraint(&self, kernel: &str, arguments: &[&dyn Argument]) {
+    fn each_constraint(&self, kernel: &'static str, arguments: &[&dyn Argument]) {
         self.device.run(kernel, self.frames.0.len(), arguments);
     }
 
     /// The two sums of a kernel, over all ranks.
-    fn sums(&self, kernel: &str, arguments: &[&dyn Argument]) -> [f64; 2] {
-        let blocks: Vec<[f64; 2]> = self.device.reduce(kernel, self.frames.0.len(), arguments);
+    fn sums(&self, kernel: &'static str, arguments: &[&dyn Argument]) -> [f64; 2] {
+        let arguments =
+            [&[&self.solver.contacts.ends as &dyn Argument, &self.on.found.seam], arguments]
+                .concat();
+        let blocks: Vec<[f64; 2]> = self.device.reduce(kernel, self.frames.0.len(), &arguments);
         let mut sums = [0, 1].map(|part| match self.device.has_failed() {
             true => f64::NAN,
             false => blocks.iter().map(|sums| sums[part]).sum(),
@@ -126,51 +128,34 @@ impl<'a, T: Real> Operator<'a, T> {
 
     /// Goes over all contacts, in the parts of the default sweep: the seam's are the second.
     fn tour(&mut self, x: &Vector, plan: Tour) {
-        let Found { sorted, wall_contacts, plain, seam, routes, .. } = self.step.0;
-        let Coloured { group_starts, colours, .. } = plain;
-        let (device, groups) = (self.device, group_starts.len().saturating_sub(1) as u32);
-        let edge = |part: u32| groups.min(part * colours);
-        let mut legs = match seam.is_empty() {
-            true => vec![(0, groups, 1, false)],
-            false => vec![
-                (0, edge(1), 0, false),
-                (edge(1), edge(2), 0, true),
-                (edge(2), groups, 1, false),
-            ],
-        };
+        let Found { wall_contacts, plain, seam, .. } = self.on.found;
+        let (device, grains, each) = (self.device, self.on.store.slots(), plain.colours.count);
+        let mut legs =
+            vec![(each, 2 * each, 0, false), (2 * each, 3 * each, 0, true), (0, each, 1, false)];
+        legs.retain(|&(_, _, walls, on_copies)| {
+            walls == 1
+                || if on_copies { self.solver.exchange.has_entries() } else { seam.has_ghosts() }
+        });
         if plan.backward != 0 {
             legs.reverse();
         }
         for (first, end, walls, on_copies) in legs {
             if on_copies {
-                self.solver.refresh_copies(device, self.step, self.halo);
+                self.solver.refresh_copies(self.on, self.halo);
             }
-            let Solver { contacts, records, buffers, staging, .. } = &mut *self.solver;
-            let (contacts, records, buffers) = (&*contacts, &*records, &*buffers);
-            let leg = Tour { first, end, walls, ..plan };
+            let Solver { contacts, records, exchange, .. } = &*self.solver;
+            let (groups, leg) = (&plain.colours.group_starts, Tour { first, end, walls, ..plan });
             device.run_together(
                 "tour",
-                sorted.len(),
-                &[
-                    contacts,
-                    records,
-                    group_starts,
-                    &wall_contacts.starts,
-                    &self.frames.0,
-                    &x.0,
-                    &leg,
-                ],
+                grains,
+                &[contacts, records, groups, &wall_contacts.starts, &self.frames.0, &x.0, &leg],
             );
             if on_copies {
-                device.run("send_all_changes", seam.copies.len(), &[records, seam, buffers]);
-                if !routes.sent.is_empty() {
-                    let entries = (&buffers.changes, &routes.received[..], &routes.sent[..]);
-                    staging.swap(device, entries, 1, || (), self.halo);
-                }
+                let copies = seam.copied as usize - self.on.store.owned();
                 device.run(
                     "add_all_changes",
-                    seam.shared.len(),
-                    &[records, seam, buffers, self.step.1],
+                    copies,
+                    &[records, seam, &exchange.buffers, self.on.law],
                 );
             }
         }
@@ -199,7 +184,7 @@ impl<'a, T: Real> ConeProblem for Operator<'a, T> {
 
     fn velocity(&mut self, x: &Vector<'a>, u: &mut Vector<'a>) {
         self.impose(x);
-        self.solver.refresh_copies(self.device, self.step, self.halo);
+        self.solver.refresh_copies(self.on, self.halo);
         let Solver { contacts, records, .. } = &*self.solver;
         self.each_constraint("read_velocities", &[contacts, records, &self.frames.0, &u.0]);
     }

@@ -72,7 +72,8 @@ impl Coupling {
         if parts == 0 {
             return;
         }
-        self.anchored.resize(device, if found.tools.len() > 0 { found.anchored } else { 0 });
+        self.anchored
+            .resize(device, if found.tools.len() > 0 { found.tally.anchored as usize } else { 0 });
         device.run("pack_anchored", self.anchored.len(), &[general, &self.anchored]);
         let all_spheres = model.kinds.iter().all(|kind| kind.shape.is_none());
         let mut of_part = vec![Vec::new(); parts];
@@ -149,17 +150,29 @@ impl Coupling {
         device.run_on("refresh_parts", grid, &[general, &self.arrays, &self.part_loads, &number]);
     }
 
-    /// The mechanism after so many substeps.
-    pub(super) fn read_back(&mut self, device: &Device, substeps: u32) -> &Rig {
-        let (rig, arrays) = (&mut self.rig, &self.arrays);
+    /// Brings the mechanism after so many substeps to the host, within the wait of `meanwhile`.
+    pub(super) fn read_back<V>(
+        &mut self,
+        device: &Device,
+        substeps: u32,
+        meanwhile: impl FnOnce() -> V,
+    ) -> V {
+        let (rig, Arrays { parts, speeds, coordinates, rows, points, bounds, .. }) =
+            (&mut self.rig, &self.arrays);
+        let (parts, speeds) = (parts.request_all(device), speeds.request_all(device));
+        let (coordinates, rows) = (coordinates.request_all(device), rows.request_all(device));
+        let (points, bounds) = (points.request_all(device), bounds.request_all(device));
+        let result = meanwhile();
         rig.substep = substeps.saturating_sub(1);
-        rig.parts = arrays.parts.to_vec(device);
-        rig.speeds = arrays.speeds.to_vec(device);
-        rig.coordinates = arrays.coordinates.to_vec(device);
-        rig.rows = arrays.rows.to_vec(device);
-        rig.points = arrays.points.to_vec(device);
-        rig.bounds = arrays.bounds.to_vec(device);
-        rig
+        (rig.parts, rig.speeds, rig.coordinates) =
+            (parts.take(), speeds.take(), coordinates.take());
+        (rig.rows, rig.points, rig.bounds) = (rows.take(), points.take(), bounds.take());
+        result
+    }
+
+    /// As of the last measure.
+    pub fn rig(&self) -> &Rig {
+        &self.rig
     }
 }
 

@@ -1,199 +1,137 @@
-//! The substep loop: one launch, or between ranks, five for each pass with the exchanges among them.
+//! The substep loop: one launch, or between ranks, two for each pass with one exchange.
 
 use super::Solver;
 use super::law::{Law, Real};
 use super::rig::Coupling;
-use crate::device::{Argument, Array, Device, Pinned, arguments};
-use crate::search::Found;
+use crate::device::{Argument, Device, arguments};
+use crate::search::{CHECKS, Found};
 use crate::store::Store;
 use scree_core::Halo;
-use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
 enum Pass {
-    /// Applies gravity and the last step's forces for one substep.
-    Warm,
-    /// The first sweep of the first substep.
-    First,
+    /// The first sweep of the first substep. The kernels' warm start is 0.
+    First = 1,
     /// Ends a substep, and is the first sweep of the next.
     Next,
     /// A further sweep of the same substep.
     Again,
-    /// Only makes the copies what their bodies are now.
+    /// Only makes the copies what their grains are now.
     Refresh,
 }
 
-/// The parts of a pass, which `passes.cuh` describes.
-const OPENING: u32 = 1 << 4;
-const EARLY: u32 = 1 << 0;
-const SEAM: u32 = 1 << 1;
-const LATE: u32 = 1 << 2;
-const SKIN: u32 = 1 << 3;
-const GATHER: u32 = 1 << 5;
-const CLOSING: u32 = 1 << 6;
+/// Some of the stages of a pass, which `passes.cuh` describes, and their number.
+const INTERIOR: u32 = 1;
+const SEAM: u32 = 2;
+const CLOSING: u32 = 5;
+const STAGES: u32 = 6;
 
+/// Some passes: perhaps the warm start, and then substeps of so many sweeps each.
 #[derive(Clone, Copy)]
 #[repr(C)]
 struct Program {
+    /// The stages of all those passes are counted through, and a launch runs these.
+    first_stage: u32,
+    end_stage: u32,
+    /// 1 or 0.
+    warms: u32,
     /// Of the first substep's first sweep.
     pass: Pass,
-    substeps: u32,
     sweeps: u32,
-    parts: u32,
-    colours: u32,
     /// Of the first substep, from 0.
     number: u32,
+    /// The substeps before which the pairs on standby are checked.
+    first_check: u32,
+    check_every: u32,
+    /// The share of its reaches that a pair's gap may lose between two checks.
+    check_share: f64,
+    /// Seconds.
+    horizon: f64,
 }
 
-/// The numbers in a state: velocity, surface spin, shift, perhaps a turn, inverse mass and radius.
-pub(super) fn state_size(general: bool) -> usize {
-    if general { 14 } else { 11 }
-}
+arguments!(Program);
 
-/// What a seam needs; all of it is empty without one.
-#[derive(Default)]
-#[repr(C)]
-pub(super) struct SeamBuffers<T> {
-    /// A state for each entry.
-    pub states: Array<T>,
-    /// For each entry: of velocity and surface spin, and whether the copy carries a load.
-    pub changes: Array<[T; 7]>, // as Change
-    /// For each pair's constraint, the sum of inverse masses that its impulse is stored over, or 0.
-    pub mobilities: Array<T>,
-    /// For each record, whether it came into this pass with a load.
-    pub loaded: Array<u32>,
-}
-
-arguments!(Program, SeamBuffers<T>);
-
-/// Carries entries between this GPU and the halo.
-#[derive(Default)]
-pub(super) struct Staging {
-    outgoing: Pinned,
-    incoming: Pinned,
-}
-
-impl Staging {
-    /// Sends some entries and receives others, while the work that `meanwhile` launches runs.
-    /// A entry is `size` elements.
-    pub fn swap<B>(
-        &mut self,
-        device: &Device,
-        (entries, sent, received): (&Array<B>, &[Range<usize>], &[Range<usize>]),
-        size: usize,
-        meanwhile: impl FnOnce(),
-        halo: &mut dyn Halo,
-    ) {
-        let span =
-            |links: &[Range<usize>]| size * links[0].start..size * links[links.len() - 1].end;
-        let bytes = |entries: &Range<usize>| entries.len() * size * size_of::<B>();
-        self.outgoing.start_reading(device, entries, span(sent));
-        meanwhile();
-
-        // The neighbours wait for messages of the agreed lengths, whatever has become of this GPU.
-        let zeros;
-        let mut rest = match self.outgoing.finish_reading(device) {
-            Some(read) => read,
-            None => {
-                zeros = vec![0; span(sent).len() * size_of::<B>()];
-                &zeros
-            }
-        };
-        let messages: Vec<&[u8]> =
-            sent.iter().filter_map(|link| rest.split_off(..bytes(link))).collect();
-        halo.start(&messages, &received.iter().map(bytes).collect::<Vec<_>>());
-        self.incoming.write(device, entries, span(received), halo.finish());
-    }
+/// What the sweeps of one try at a step work on.
+#[derive(Clone, Copy)]
+pub(crate) struct Sweeping<'a, T> {
+    pub device: &'a Device,
+    pub store: &'a Store,
+    pub found: &'a Found,
+    pub law: &'a Law<T>,
+    /// Seconds.
+    pub substep: f64,
 }
 
 impl<T: Real> Solver<T> {
     /// See [`scree_core::backend::Substeps::sweep`].
-    pub fn sweep(
-        &mut self,
-        device: &Device,
-        store: &Store,
-        (found, law): (&Found, &Law<T>),
-        count: u32,
-        sweeps: u32,
-        halo: &mut dyn Halo,
-    ) {
-        let done = self.substeps;
+    pub fn sweep(&mut self, on: Sweeping<T>, count: u32, sweeps: u32, halo: &mut dyn Halo) {
+        let (done, sweeps) = (self.substeps, sweeps.max(count.min(1)));
         self.substeps += count;
-        let passes = match (done, count) {
-            (_, 0) => (Pass::Again, sweeps.min(1), sweeps),
-            (0, _) => {
-                if self.is_general {
-                    self.weigh_general(device, law);
-                }
-                self.run(device, (found, law), (Pass::Warm, 1, 1), halo);
-                if self.model.kinds.iter().any(|kind| kind.shape.is_some()) {
-                    device.run(
-                        "add_gyration",
-                        store.owned(),
-                        &[store, &found.sorted, &self.records, law],
-                    );
-                }
-                if let Some(coolant) = &self.coolant {
-                    let Self { records, .. } = &*self;
-                    device.run(
-                        "add_lift",
-                        store.owned(),
-                        &[store, &found.sorted, records, coolant, law],
-                    );
-                }
-                if let Some(first) = &self.forces {
-                    device.run(
-                        "add_forces",
-                        store.owned(),
-                        &[store, &found.sorted, &self.records, first, law],
-                    );
-                }
-                (Pass::First, count, sweeps.max(1))
-            }
-            _ => (Pass::Next, count, sweeps.max(1)),
+        let mut program = match (done, count) {
+            (_, 0) => self.program(on, Pass::Again, done.saturating_sub(1), [1, sweeps]),
+            (0, _) => self.program(on, Pass::First, 0, [count, sweeps]),
+            _ => self.program(on, Pass::Next, done, [count, sweeps]),
         };
-        self.run(device, (found, law), passes, halo);
+        if program.pass == Pass::First {
+            if self.is_general {
+                self.weigh_general(on.device, on.law);
+            }
+            if self.accelerates() {
+                self.run(on, Program { warms: 1, end_stage: STAGES, ..program }, halo);
+                self.accelerate(on);
+            } else {
+                (program.warms, program.end_stage) = (1, program.end_stage + STAGES);
+            }
+        }
+        self.run(on, program, halo);
     }
 
-    pub(super) fn refresh_copies(
-        &mut self,
-        device: &Device,
-        step: (&Found, &Law<T>),
-        halo: &mut dyn Halo,
-    ) {
-        if !step.0.seam.is_empty() {
-            self.run(device, step, (Pass::Refresh, 1, 1), halo);
+    pub(super) fn refresh_copies(&mut self, on: Sweeping<T>, halo: &mut dyn Halo) {
+        if self.exchange.has_entries() {
+            self.run(on, self.program(on, Pass::Refresh, 0, [1, 1]), halo);
         }
     }
 
-    fn run(
-        &mut self,
-        device: &Device,
-        (found, law): (&Found, &Law<T>),
-        (pass, substeps, sweeps): (Pass, u32, u32),
-        halo: &mut dyn Halo,
-    ) {
-        let Found {
-            sorted, wall_contacts, plain, touching, manifolds, walls, seam, routes, ..
-        } = found;
-        let whole = Program {
+    fn program(
+        &self,
+        on: Sweeping<T>,
+        pass: Pass,
+        number: u32,
+        [substeps, sweeps]: [u32; 2],
+    ) -> Program {
+        let horizon = on.found.horizon;
+        let between = horizon / CHECKS / on.substep;
+        let every = between.round().max(1.0);
+        Program {
+            first_stage: 0,
+            end_stage: substeps.saturating_mul(sweeps).min(u32::MAX / STAGES - 1) * STAGES,
+            warms: 0,
             pass,
-            substeps,
-            sweeps,
-            parts: OPENING | EARLY | SEAM | LATE | SKIN | GATHER | CLOSING,
-            colours: plain.colours,
-            number: if pass == Pass::Warm { 0 } else { self.substeps.saturating_sub(substeps) },
-        };
+            sweeps: sweeps.max(1),
+            number,
+            first_check: if self.is_rigid() { u32::MAX } else { between as u32 },
+            check_every: every as u32,
+            check_share: every * on.substep / horizon,
+            horizon,
+        }
+    }
 
-        let Self { contacts, records, general, buffers, staging, coupling, is_general, .. } = self;
-        let (contacts, records, general, buffers) = (&*contacts, &*records, &*general, &*buffers);
-        let launch = |coupling: &Coupling, program: Program| {
-            let Coupling { arrays, part_loads, .. } = coupling;
+    fn run(&mut self, on: Sweeping<T>, program: Program, halo: &mut dyn Halo) {
+        let Sweeping { device, store, found, law, .. } = on;
+        let Found { wall_contacts, plain, touching, manifolds, walls, seam, entries, .. } = found;
+        let Self { contacts, records, general, exchange, coupling, is_general, .. } = self;
+        let mut first_stage = 0;
+        let mut launch_until = |end_stage: u32, buffers: &dyn Argument, coupling: &Coupling| {
+            let program = Program { first_stage, end_stage, ..program };
+            if std::mem::replace(&mut first_stage, end_stage) == end_stage {
+                return;
+            }
             let of_spheres: [&dyn Argument; _] = [
-                contacts,
-                records,
-                &plain.group_starts,
+                &*contacts,
+                &*records,
+                &plain.colours,
+                &store.tags,
                 &wall_contacts.starts,
                 seam,
                 buffers,
@@ -201,45 +139,36 @@ impl<T: Real> Solver<T> {
                 &program,
             ];
             if !*is_general {
-                return device.run_together("sweep", sorted.len(), &of_spheres);
+                return device.run_together("sweep", store.slots(), &of_spheres);
             }
-            let (groups, anchored) = (&touching.group_starts, &manifolds.anchored_of_grain);
-            let more: [&dyn Argument; _] =
-                [general, groups, &touching.colours, anchored, walls, arrays, part_loads];
-            let items = sorted.len().max(coupling.parts());
+            let Coupling { arrays, part_loads, .. } = coupling;
+            let more: [&dyn Argument; _] = [
+                &*general,
+                &touching.colours,
+                &manifolds.anchored_of_grain,
+                walls,
+                arrays,
+                part_loads,
+            ];
+            let items = store.slots().max(coupling.parts());
             device.run_together("sweep_general", items, &[&of_spheres[..], &more].concat());
         };
-        let shared = pass != Pass::Refresh && coupling.is_shared(halo.comm());
-        if routes.sent.is_empty() && !shared {
-            return launch(coupling, whole);
-        }
-        let closing = if shared { 0 } else { CLOSING };
-        for nth in 0..substeps * sweeps {
-            let pass = match (nth, nth % sweeps) {
-                (0, _) => pass,
-                (_, 0) => Pass::Next,
-                _ => Pass::Again,
-            };
-            let number = whole.number + nth / sweeps;
-            let one = Program { pass, substeps: 1, sweeps: 1, number, ..whole };
-            let part = |parts| launch(coupling, Program { parts, ..one });
-            if routes.sent.is_empty() {
-                part(whole.parts & !CLOSING);
-            } else {
-                part(OPENING);
-                let states = (&buffers.states, &routes.sent[..], &routes.received[..]);
-                staging.swap(device, states, state_size(*is_general), || part(EARLY), halo);
-                part(SEAM);
-                if pass != Pass::Refresh {
-                    let changes = (&buffers.changes, &routes.received[..], &routes.sent[..]);
-                    staging.swap(device, changes, 1, || part(LATE), halo);
-                    part(SKIN | GATHER | closing);
-                }
+
+        let shares_loads = program.pass != Pass::Refresh && coupling.is_shared(halo.comm());
+        let is_remote = entries.is_remote();
+        let stops = if is_remote || shares_loads { program.end_stage } else { 0 };
+        for start in (0..stops).step_by(STAGES as usize) {
+            if is_remote && (start >= program.warms * STAGES || law.is_rigid()) {
+                launch_until(start + INTERIOR, &exchange.buffers, coupling);
+                exchange.start(device, entries);
+                launch_until(start + SEAM, &exchange.buffers, coupling);
+                exchange.finish(device, entries, halo);
             }
-            if shared {
+            if shares_loads {
+                launch_until(start + CLOSING, &exchange.buffers, coupling);
                 coupling.share(device, halo.comm());
-                launch(coupling, Program { parts: CLOSING, ..one });
             }
         }
+        launch_until(program.end_stage, &exchange.buffers, coupling);
     }
 }

@@ -10,7 +10,7 @@ pub use partition::Partition;
 
 use crate::world::{Route, Swap, World};
 use scree_core::geometry::Aabb;
-use scree_core::halo::Link;
+use scree_core::halo::{Buffer, Link};
 use scree_core::model::Domain;
 use scree_core::{Comm, Halo, Vec3};
 use serde::Serialize;
@@ -54,6 +54,13 @@ impl Subdomain {
 
     pub fn traffic(&self) -> Traffic {
         self.traffic
+    }
+
+    fn count_sweep(&mut self, lengths: impl Iterator<Item = usize>) {
+        let (messages, bytes) = self.count_remote(lengths);
+        self.traffic.sweep_swaps += 1;
+        self.traffic.sweep_messages += messages;
+        self.traffic.sweep_bytes += bytes;
     }
 
     /// The number and the total length of the messages that really go to another rank.
@@ -121,14 +128,24 @@ impl Halo for Subdomain {
 
     fn start(&mut self, outgoing: &[&[u8]], incoming_lengths: &[usize]) {
         self.swap.start(outgoing, incoming_lengths);
-        let (messages, bytes) = self.count_remote(outgoing.iter().map(|message| message.len()));
-        self.traffic.sweep_swaps += 1;
-        self.traffic.sweep_messages += messages;
-        self.traffic.sweep_bytes += bytes;
+        self.count_sweep(outgoing.iter().map(|message| message.len()));
     }
 
     fn finish(&mut self) -> &[Vec<u8>] {
         self.swap.finish()
+    }
+
+    fn link_back(&self, link: usize) -> Option<usize> {
+        match self.swap.routes()[link] {
+            Route::Local(arrival) => Some(arrival),
+            Route::Remote { .. } => None,
+        }
+    }
+
+    unsafe fn swap_in_place(&mut self, buffers: &[[Buffer; 2]]) {
+        // SAFETY: the caller answers for the buffers.
+        unsafe { self.swap.in_place(buffers) };
+        self.count_sweep(buffers.iter().map(|[outgoing, _]| outgoing.bytes));
     }
 }
 

@@ -1,9 +1,15 @@
 //! MPI's nonblocking calls, on buffers that outlive any one scope.
 
 use mpi::ffi;
+use scree_core::halo::Buffer;
 
 /// MPI counts in `int`, so a longer message goes in pieces. Pieces arrive in the order sent.
 const PIECE: usize = 1 << 30;
+
+fn pieces(Buffer { start, bytes }: Buffer) -> impl Iterator<Item = (*mut std::ffi::c_void, i32)> {
+    let piece = move |at: usize| (start.wrapping_add(at).cast(), PIECE.min(bytes - at) as i32);
+    (0..bytes).step_by(PIECE).map(piece)
+}
 
 /// Sends and receives in flight on the world's communicator.
 #[derive(Default)]
@@ -15,10 +21,9 @@ unsafe impl Send for Requests {}
 
 impl Requests {
     /// # Safety
-    /// MPI must be running, and `bytes` stay alive and unchanged until [`Self::wait`] returns.
-    pub unsafe fn send(&mut self, bytes: &[u8], rank: usize, tag: i32) {
-        for piece in bytes.chunks(PIECE) {
-            let (start, length) = (piece.as_ptr().cast(), piece.len() as i32);
+    /// MPI must be running, and the buffer stay alive and unchanged until [`Self::wait`] returns.
+    pub unsafe fn send(&mut self, buffer: Buffer, rank: usize, tag: i32) {
+        for (start, length) in pieces(buffer) {
             // SAFETY: the caller keeps the piece valid, and the request is written before use.
             unsafe {
                 let (byte, world) = (ffi::RSMPI_UINT8_T, ffi::RSMPI_COMM_WORLD);
@@ -30,10 +35,9 @@ impl Requests {
     }
 
     /// # Safety
-    /// MPI must be running, and `bytes` stay alive and untouched until [`Self::wait`] returns.
-    pub unsafe fn receive(&mut self, bytes: &mut [u8], rank: usize, tag: i32) {
-        for piece in bytes.chunks_mut(PIECE) {
-            let (start, length) = (piece.as_mut_ptr().cast(), piece.len() as i32);
+    /// MPI must be running, and the buffer stay alive and untouched until [`Self::wait`] returns.
+    pub unsafe fn receive(&mut self, buffer: Buffer, rank: usize, tag: i32) {
+        for (start, length) in pieces(buffer) {
             // SAFETY: the caller keeps the piece valid, and the request is written before use.
             unsafe {
                 let (byte, world) = (ffi::RSMPI_UINT8_T, ffi::RSMPI_COMM_WORLD);

@@ -1,5 +1,7 @@
 //! One message each way over a fixed set of routes, between ranks or within one.
 
+use scree_core::halo::Buffer;
+
 /// Where one message of a swap goes, and where the one that takes its place comes from.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Route {
@@ -77,26 +79,53 @@ impl Swap {
         std::mem::replace(&mut self.incoming, incoming)
     }
 
-    /// Receives go first, so that what arrives is written in place and not queued.
-    #[cfg(feature = "mpi")]
+    /// A whole swap over the remote routes, from and to the caller's own memory.
+    ///
+    /// # Safety
+    /// See [`scree_core::Halo::swap_in_place`].
+    pub unsafe fn in_place(&mut self, buffers: &[[Buffer; 2]]) {
+        self.finish();
+        // SAFETY: they are the caller's until the wait.
+        unsafe { self.post_buffers(|_, route| buffers[route]) };
+        self.finish();
+    }
+
     fn post(&mut self) {
-        for (route, buffer) in self.routes.iter().zip(&mut self.incoming) {
-            if let Route::Remote { rank, receive_tag, .. } = *route {
-                // SAFETY: the buffers are private, and every method waits before it touches them.
-                unsafe { self.requests.receive(buffer, rank, receive_tag) };
-            }
-        }
-        for (route, buffer) in self.routes.iter().zip(&self.outgoing) {
-            if let Route::Remote { rank, send_tag, .. } = *route {
-                // SAFETY: as above.
-                unsafe { self.requests.send(buffer, rank, send_tag) };
+        let buffer = |bytes: &mut Vec<u8>| Buffer { start: bytes.as_mut_ptr(), bytes: bytes.len() };
+        let own = |this: &mut Self, route: usize| {
+            [buffer(&mut this.outgoing[route]), buffer(&mut this.incoming[route])]
+        };
+        // SAFETY: the buffers are private, and every method waits before it touches them.
+        unsafe { self.post_buffers(own) };
+    }
+
+    /// Receives go first, so that what arrives is written in place and not queued.
+    ///
+    /// # Safety
+    /// What `of_route` gives to send and to receive must be left alone until [`Self::finish`].
+    #[cfg(feature = "mpi")]
+    unsafe fn post_buffers(&mut self, of_route: impl Fn(&mut Self, usize) -> [Buffer; 2]) {
+        for sending in [false, true] {
+            for route in 0..self.routes.len() {
+                let Route::Remote { rank, send_tag, receive_tag } = self.routes[route] else {
+                    continue;
+                };
+                let [outgoing, incoming] = of_route(self, route);
+                // SAFETY: the caller answers for the buffers.
+                unsafe {
+                    if sending {
+                        self.requests.send(outgoing, rank, send_tag);
+                    } else {
+                        self.requests.receive(incoming, rank, receive_tag);
+                    }
+                }
             }
         }
     }
 
     /// Without MPI there is one rank, and so nothing to post.
     #[cfg(not(feature = "mpi"))]
-    fn post(&mut self) {
+    unsafe fn post_buffers(&mut self, _: impl Fn(&mut Self, usize) -> [Buffer; 2]) {
         for route in &self.routes {
             if let Route::Remote { rank, send_tag, receive_tag } = route {
                 unreachable!("a route to rank {rank}, tagged {send_tag} and {receive_tag}");

@@ -1,10 +1,8 @@
 //! The reactor's calendar, and what the pebbles gather in the core as its days pass.
 
-use rayon::prelude::*;
-use scree_core::backend::Quantity;
 use scree_core::model::{Columns, Fuel};
 use scree_core::record::Totals;
-use scree_core::{Result, Storage, Vec3};
+use scree_core::{Result, Storage};
 use serde::{Deserialize, Serialize};
 
 /// A count of days may fall short of a date by this share of it in rounding.
@@ -56,9 +54,5 @@ pub fn expose_until(
 ) -> Result<()> {
     let days = today - std::mem::replace(&mut totals.day, today);
     let Some(rate) = fuel.exposure.as_ref().filter(|_| days > 0.0) else { return Ok(()) };
-    let column = Quantity::column(Columns::EXPOSURE);
-    let (places, mut exposures) = (storage.read(&Quantity::Position)?, storage.read(&column)?);
-    let all = (&mut exposures, bytemuck::cast_slice::<_, Vec3>(&places)).into_par_iter();
-    all.with_min_len(1024).for_each(|(exposure, at)| *exposure += days * rate.at(at));
-    storage.write(&column, &exposures)
+    storage.add_field(Columns::EXPOSURE, rate, days)
 }

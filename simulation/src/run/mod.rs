@@ -5,6 +5,7 @@
 
 mod checkpoints;
 mod energy;
+mod frames;
 mod gather;
 mod gpus;
 mod hardware;

@@ -124,6 +124,7 @@ impl Output {
     }
 
     pub fn add_due_frame(&mut self, simulation: &Simulation) -> Result<()> {
+        self.recorder.catch_up()?;
         if std::mem::take(&mut self.frame_due) {
             self.recorder.add_frame(simulation)
         } else {

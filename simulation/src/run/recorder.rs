@@ -1,15 +1,13 @@
 //! The result writer as all ranks see it.
 
+use super::frames::{SharedWriter, Unfinished};
 use super::gather;
-use crate::{Advance, Simulation};
+use crate::{Advance, Simulation, arrays};
 use scree_core::{Grain, Result};
 use scree_driver::World;
 use scree_formats::Folder;
 use scree_formats::results::{Catalog, Names, Writer};
 use scree_formats::scene::Scene;
-
-/// Rank 0 gets about this many bodies of a frame at a time.
-const BATCH: usize = 1 << 14;
 
 /// A frame of twice this many bodies is written by all ranks, in shares of about this size.
 const SHARE: usize = 1 << 16;
@@ -18,8 +16,8 @@ pub(super) struct Recorder {
     world: World,
     folder: Folder,
     names: Names,
-    /// On rank 0.
-    writer: Option<Writer>,
+    writer: SharedWriter,
+    unfinished: Unfinished,
     last_frame_step: Option<u64>,
 }
 
@@ -31,11 +29,19 @@ impl Recorder {
         let writer = world
             .comm()
             .on_root(|| Writer::open(folder.clone(), catalog, names.clone(), &scene.resolved))?;
-        Ok(Self { world: world.clone(), folder: folder.clone(), names, writer, last_frame_step })
+        let (writer, unfinished) = (SharedWriter::new(writer), Unfinished::default());
+        Ok(Self {
+            world: world.clone(),
+            folder: folder.clone(),
+            names,
+            writer,
+            unfinished,
+            last_frame_step,
+        })
     }
 
     pub fn change_scene(&mut self, scene: &Scene) {
-        if let Some(writer) = &mut self.writer {
+        if let Some(mut writer) = self.writer.get() {
             writer.change_scene(Names::of(&scene.model), &scene.resolved);
         }
     }
@@ -45,14 +51,14 @@ impl Recorder {
     }
 
     pub fn add_step(&mut self, advance: &Advance, stage: usize) {
-        if let Some(writer) = &mut self.writer {
+        if let Some(mut writer) = self.writer.get() {
             writer.add_step(&advance.sample, stage, &advance.events);
         }
     }
 
     /// Gives the steps since the last record theirs.
     pub fn add_record(&mut self) {
-        self.writer.iter_mut().for_each(Writer::add_record);
+        self.writer.get().iter_mut().for_each(|writer| writer.add_record());
     }
 
     /// Stores the present state, unless it is the last frame already.
@@ -61,60 +67,71 @@ impl Recorder {
         if self.last_frame_step.replace(totals.steps) == Some(totals.steps) {
             return Ok(());
         }
-        let (bodies, columns) = (simulation.bodies()?, simulation.columns()?);
-        let added = if self.world.comm().size() > 1 && totals.bodies >= 2 * SHARE as u64 {
-            self.add_shared_frame(simulation, (&bodies, &columns))
-        } else {
-            self.add_gathered_frame(simulation, (&bodies, &columns))
+        self.finish_frame()?;
+        let (comm, width) = (self.world.comm(), simulation.model().columns.0.len());
+        let at_once = || Ok((simulation.bodies()?, simulation.columns()?));
+        if comm.size() > 1 && totals.bodies >= 2 * SHARE as u64 {
+            let (bodies, columns) = at_once()?;
+            return self
+                .add_shared_frame(simulation, (&bodies, &columns))
+                .inspect_err(|_| self.writer.discard());
+        }
+        let begin = || {
+            let parts = simulation.parts();
+            self.writer
+                .get()
+                .iter_mut()
+                .for_each(|it| it.add_frame(totals.time, totals.steps, parts));
         };
-        added.inspect_err(|_| self.writer.iter_mut().for_each(Writer::discard))
+        let Some(copying) = comm.agree(simulation.backend().storage().start_copy())? else {
+            let mine = at_once()?;
+            begin();
+            return self.writer.add_grains(Ok(mine), comm);
+        };
+        begin();
+        let aged = move || {
+            let (bodies, all) = copying()?;
+            let columns = arrays::first_columns(&all, bodies.len(), width, &totals);
+            Ok((bodies, columns))
+        };
+        self.unfinished.start(Box::new(aged), &self.writer, comm)
     }
 
-    /// Rank 0 writes it.
-    fn add_gathered_frame(
-        &mut self,
-        simulation: &Simulation,
-        grains: (&[Grain], &[f64]),
-    ) -> Result<()> {
-        let (totals, width) = (simulation.totals(), self.names.fields.len());
-        self.writer
-            .iter_mut()
-            .for_each(|writer| writer.add_frame(totals.time, totals.steps, simulation.parts()));
-        gather::in_batches(grains, self.world.comm(), [BATCH, 1], |_, points, fields| {
-            let writer = self.writer.as_mut().expect("only rank 0 takes batches");
-            let mut all = points.iter().enumerate();
-            all.try_for_each(|(at, point)| writer.add_point(point, &fields[at * width..][..width]))
-        })
+    /// Comes between two steps.
+    pub fn catch_up(&mut self) -> Result<()> {
+        self.unfinished.catch_up(&self.writer, self.world.comm())
+    }
+
+    fn finish_frame(&mut self) -> Result<()> {
+        self.unfinished.finish(&self.writer, self.world.comm())
     }
 
     /// Every rank writes some of it.
-    fn add_shared_frame(
-        &mut self,
-        simulation: &Simulation,
-        grains: (&[Grain], &[f64]),
-    ) -> Result<()> {
+    fn add_shared_frame(&self, simulation: &Simulation, grains: (&[Grain], &[f64])) -> Result<()> {
         let (comm, totals, mut mine) = (self.world.comm(), simulation.totals(), Vec::new());
         let begin = |writer: &mut Writer| {
             writer.begin_shared_frame(totals.time, totals.steps, simulation.parts())
         };
-        let frame = comm.broadcast(|| self.writer.iter_mut().map(begin).collect())?[0];
+        let frame = comm
+            .broadcast(|| self.writer.get().as_deref_mut().into_iter().map(begin).collect())?[0];
         gather::in_batches(grains, comm, [SHARE, comm.size()], |index, points, fields| {
             mine.push(frame.write(&self.folder, &self.names, index as u64, points, fields)?);
             Ok(())
         })?;
         let shares = comm.all_gather(&mine);
-        comm.agree(self.writer.as_mut().map_or(Ok(()), |writer| writer.end_shared_frame(shares)))
+        comm.agree(self.writer.get().map_or(Ok(()), |mut writer| writer.end_shared_frame(shares)))
     }
 
     /// On rank 0, what waits in memory for the next seal.
     pub fn bytes_held(&self) -> usize {
-        self.writer.as_ref().map_or(0, Writer::bytes_held)
+        self.writer.get().map_or(0, |writer| writer.bytes_held())
     }
 
     /// Puts all that was added on the disk. On rank 0, returns all that is there.
     pub fn seal(&mut self) -> Result<Catalog> {
+        self.finish_frame()?;
         let sealed =
-            self.writer.as_mut().map(|writer| writer.seal().map(|()| writer.catalog().clone()));
+            self.writer.get().map(|mut writer| writer.seal().map(|()| writer.catalog().clone()));
         Ok(self.world.comm().agree(sealed.transpose())?.unwrap_or_default())
     }
 
@@ -129,9 +146,10 @@ impl Recorder {
     }
 
     fn publish_if(&mut self, wanted: impl Fn(&Writer) -> bool) -> Result<()> {
-        let published = self.writer.as_mut().map_or(Ok(()), |writer| {
+        self.finish_frame()?;
+        let published = self.writer.get().map_or(Ok(()), |mut writer| {
             writer.seal()?;
-            if wanted(writer) { writer.publish() } else { Ok(()) }
+            if wanted(&writer) { writer.publish() } else { Ok(()) }
         });
         self.world.comm().agree(published)
     }
@@ -139,7 +157,7 @@ impl Recorder {
     /// How many frames are sealed.
     pub fn frames(&self) -> u64 {
         let mut count =
-            [self.writer.as_ref().map_or(0, |writer| writer.catalog().frames().len() as u64)];
+            [self.writer.get().map_or(0, |writer| writer.catalog().frames().len() as u64)];
         self.world.comm().sum_counts(&mut count);
         count[0]
     }

@@ -11,7 +11,7 @@
 mod storage;
 
 pub use crate::pass::*;
-pub use storage::{Place, Quantity, Storage, Summary};
+pub use storage::{Copying, Place, Quantity, Storage, Summary};
 
 use crate::mechanism::{Rig, Tool};
 use crate::model::Trajectory;
@@ -24,8 +24,6 @@ pub trait Backend: Send {
     fn name(&self) -> String;
     /// The hardware and the precision, for the log.
     fn description(&self) -> String;
-    /// Whether the normals between plain spheres turn with them within a step, which may then be longer.
-    fn normals_follow(&self) -> bool;
     fn storage(&self) -> &dyn Storage;
     fn storage_mut(&mut self) -> &mut dyn Storage;
     /// Gives every contact that can close within the step. Whether that takes a new search, new

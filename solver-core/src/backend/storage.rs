@@ -1,8 +1,10 @@
 //! One rank's grains between steps.
 
 use crate::geometry::Aabb;
+use crate::model::Field;
 use crate::pass::Motion;
-use crate::{Grain, Result, Snapshot};
+use crate::{Grain, Result, Snapshot, Vec3};
+use rayon::prelude::*;
 use std::mem::offset_of;
 use std::ops::Range;
 
@@ -18,13 +20,29 @@ pub trait Storage {
     fn select(&self, place: Place) -> Result<Vec<Grain>>;
     /// Their centres must be in this rank's home box.
     fn insert(&mut self, arrivals: &Snapshot) -> Result<()>;
-    /// Takes out and returns grains that were selected since the last step. Other ranks' are ignored.
+    /// Takes out grains that were selected since the last step, and returns them with their columns.
+    /// Other ranks' are ignored.
     fn remove(&mut self, bodies: &[Grain]) -> Result<Snapshot>;
     /// For each grain in order, its numbers. Nothing else is moved.
     fn read(&self, quantity: &Quantity) -> Result<Vec<f64>>;
     /// The inverse, for all but ids and positions.
     fn write(&mut self, quantity: &Quantity, values: &[f64]) -> Result<()>;
     fn summary(&self) -> Result<Summary>;
+
+    /// Adds to a column of every grain `factor` times a field's value at its centre.
+    fn add_field(&mut self, column: usize, field: &Field, factor: f64) -> Result<()> {
+        let column = Quantity::column(column);
+        let (places, mut values) = (self.read(&Quantity::Position)?, self.read(&column)?);
+        let all = (&mut values, bytemuck::cast_slice::<_, Vec3>(&places)).into_par_iter();
+        all.with_min_len(1024).for_each(|(value, at)| *value += factor * field.at(at));
+        self.write(&column, &values)
+    }
+
+    /// Starts to copy all grains as they are, with all their columns, while steps go on. None if
+    /// that would gain nothing over selecting and reading them, which is so on all ranks or none.
+    fn start_copy(&self) -> Result<Option<Copying>> {
+        Ok(None)
+    }
 
     /// The pieces joined.
     fn save(&self) -> Result<Snapshot> {
@@ -42,7 +60,10 @@ pub trait Storage {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+/// Waits for a copy, on any thread. It gives the grains in order, and each one's columns in turn.
+pub type Copying = Box<dyn FnOnce() -> Result<(Vec<Grain>, Vec<f64>)> + Send>;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Place {
     Inside(Aabb),
     Outside(Aabb),
@@ -50,7 +71,7 @@ pub enum Place {
 
 impl Place {
     #[inline]
-    pub fn contains(&self, point: &crate::Vec3) -> bool {
+    pub fn contains(&self, point: &Vec3) -> bool {
         match self {
             Self::Inside(bounds) => bounds.contains(point),
             Self::Outside(bounds) => !bounds.contains(point),

@@ -93,6 +93,15 @@ impl Model {
         2.0 * (self.largest_radius + self.bulk_radius())
     }
 
+    /// Whether open pairs may be left out of the sweep until they could close, in a step's first try.
+    /// A moving wall can knock a grain faster than the search allowed. The step is then tried again,
+    /// unless the user has fixed the substep.
+    pub fn allows_standby(&self) -> bool {
+        let fixed = self.solver.step.is_some() && self.solver.substeps.is_some();
+        let plain = self.solver.tolerance.is_none() && !self.materials.friction_varies();
+        plain && (self.movements.is_empty() || !fixed)
+    }
+
     /// See [`Bulk::radius`].
     pub fn bulk_radius(&self) -> f64 {
         self.bulk.map_or(self.smallest_radius, |bulk| bulk.radius)

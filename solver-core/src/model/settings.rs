@@ -118,6 +118,8 @@ pub enum Precision {
 pub struct Parallel {
     /// Ranks along each axis, and where that was asked for; unset, the bed's shape decides.
     pub grid: Option<([usize; 3], Origin)>,
+    /// Whether MPI is handed a GPU's own memory.
+    pub cuda_aware: bool,
 }
 
 /// What is stored and when. None of it changes the trajectory.

@@ -61,7 +61,7 @@ impl Step<'_> {
         left: f64,
         report: &mut StepReport,
     ) -> Result<f64> {
-        let Limits { longest, to_corner } = self.limits(report.motion.top_speed, backend)?;
+        let Limits { longest, to_corner } = self.limits(report.motion.top_speed)?;
         // A corner just before the end is passed over, since it would leave a sliver of a step.
         let left = if to_corner < left - 1e-6 { to_corner } else { left };
         let (scales, mut tries) =
@@ -109,9 +109,9 @@ impl Step<'_> {
         }
     }
 
-    pub fn limits(&self, top_speed: f64, backend: &dyn Backend) -> Result<Limits> {
+    pub fn limits(&self, top_speed: f64) -> Result<Limits> {
         let Self { model, scales, walls, .. } = self;
-        let longest = scales.longest_step(top_speed, backend.normals_follow());
+        let longest = scales.longest_step(top_speed);
         let limits = walls.limits(&model.movements, longest, [scales.travel(), scales.target]);
         let Some(coupled) = &self.coupled else { return Ok(limits) };
         let Limits { longest, to_corner } = coupled.limits(&walls.clocks, limits.longest)?;

@@ -245,9 +245,9 @@ impl Scales {
 
     /// The longest step for one search, s. In a longer one a still body could fall so far that
     /// the extra contacts would cost more than the search saves.
-    pub fn longest_step(&self, top_speed: f64, normals_follow: bool) -> f64 {
+    pub fn longest_step(&self, top_speed: f64) -> f64 {
         let still = if self.given_step { 0.5 } else { STILL } * self.fall_time();
-        still.min(if normals_follow { self.far_travel } else { TRAVEL } * self.diameter / top_speed)
+        still.min(self.far_travel * self.diameter / top_speed)
     }
 
     /// The farthest that a wall or a part may move in a step, m.

@@ -154,7 +154,7 @@ impl Stepper {
     /// What the next step would be if nothing moved fast.
     pub fn plan(&self) -> Plan {
         let (given, scales) = (self.model.solver.step, self.dial.felt(&self.scales));
-        let longest = given.unwrap_or(scales.longest_step(0.0, false));
+        let longest = given.unwrap_or(scales.longest_step(0.0));
         self.dial.plan(&scales, longest, given.unwrap_or(f64::INFINITY), SubstepLimits::NONE)
     }
 
@@ -190,7 +190,7 @@ impl Stepper {
         halo: &mut dyn Halo,
     ) -> Result<(Vec<Row>, f64)> {
         let top_speed = reduce::motion(backend.storage().summary(), halo.comm())?.top_speed;
-        let limits = self.stages(halo).limits(top_speed, backend)?;
+        let limits = self.stages(halo).limits(top_speed)?;
         let left = self.model.solver.step.unwrap_or(f64::INFINITY).min(limits.to_corner);
         let scales = self.dial.felt(&self.scales);
         let plan = self.dial.plan(&scales, limits.longest, left, SubstepLimits::NONE);
