@@ -60,8 +60,8 @@ pub fn bytes_per_body(model: &Model) -> u64 {
     model.solver.method_bytes_per_body()
         + general
         + match model.solver.precision {
-            Precision::F32 => 1400 + 200 * bouncy,
-            Precision::F64 => 1800 + 400 * bouncy,
+            Precision::F32 => 1600 + 200 * bouncy,
+            Precision::F64 => 2000 + 400 * bouncy,
         }
 }
 
