@@ -163,6 +163,17 @@ impl Run {
         self.names().replayed.contains(&span.stage)
     }
 
+    /// How much of the time until then was simulated, and not replayed, s.
+    pub(crate) fn simulated_by(&self, time: f64) -> f64 {
+        let replays = self.stages.iter().filter(|span| self.is_replay(span));
+        time - replays.map(|span| (span.end.min(time) - span.start).max(0.0)).sum::<f64>()
+    }
+
+    /// What a chart calls that.
+    pub(crate) fn simulated_label(&self) -> &'static str {
+        if self.names().replayed.is_empty() { "time (s)" } else { "time without replays (s)" }
+    }
+
     /// The reactor days in which the bed is turned over once; NaN without a calendar.
     pub(crate) fn turnover_days(&self) -> f64 {
         if self.days > 0.0 { self.days * self.inventory / self.removed as f64 } else { f64::NAN }

@@ -83,7 +83,7 @@ def check_speed_up(bench: Bench) -> None:
         warned = [word for word in ("starved", "speed-up") if word in said]
         print(
             f"       {rate} a second: {draw['delivered']:.0f} delivered, inertial number "
-            f"{draw['inertial_number']:.3f}, {lengths.round(3)}, wear {wear:.2f} N m, warns {warned}"
+            f"{draw['inertial_number']:.3f}, {lengths.round(3)}, wear {wear:.2f} N m, {warned}"
         )
 
 
@@ -112,7 +112,7 @@ def check_cost(bench: Bench) -> None:
         "outlets.discharge.region={ shape = 'cylinder', radius = 1.5, z = [-0.5, 0.8] }",
         "outlets.discharge.rate=1e7",
         "inlets.top.region={ shape = 'cylinder', radius = 1.5, z = [13, 16] }",
-        "fuel.exposure={ r = [0, 1, 1.5], z = [0, 6, 12], values = [[1, 1, 1], [3, 2, 2], [1, 1, 1]] }",
+        "fuel.exposure={ r = [0, 1.5], z = [0, 6, 12], values = [[1, 1], [3, 2], [1, 1]] }",
         "output.every=1e6",
     )
     record = (

@@ -21,6 +21,8 @@ fn moving_walls_dimples_coolant_and_wear_pass() {
         "friction_is_the_tables",
         "wear_is_normal_force",
         "both_pebbles_of_a_contact_wear",
+        "a_pebble_keeps_its_peak_load",
+        "a_stored_replay_goes_on",
         "stages_change_gravity_coolant_and_friction",
         "a_stage_a_resume_and_a_program_make_the_same_change",
     ];

@@ -10,9 +10,9 @@ use std::collections::BTreeSet;
 use std::f64::consts::PI;
 use std::ops::Range;
 
-/// Frames are chosen at so many even steps of time, and as many of the pebbles removed. So is the
-/// last one in each of as many stages.
-const STEPS: u32 = 30;
+/// Frames are chosen at so many even steps of simulated time, since a replay leaves the bed as it
+/// is. So is the last one in each of as many stages.
+const STEPS: u32 = 40;
 
 /// The packing leaves out so many diameters at a free surface.
 const END_EFFECT: f64 = 1.5;
@@ -33,11 +33,9 @@ pub struct Moment {
 pub fn moments(run: &Run, bed: &Bed, straight: &StraightPart) -> Result<Vec<Moment>> {
     let mut frames = BTreeSet::new();
     for share in (0..=STEPS).map(|step| f64::from(step) / f64::from(STEPS)) {
-        let by_time = |&frame: &usize| run.frames()[frame].time >= share * run.seconds();
-        let by_count = |&frame: &usize| run.removed_by[frame] as f64 >= share * run.removed as f64;
-        frames.extend(
-            run.kept_frames().find(by_time).into_iter().chain(run.kept_frames().find(by_count)),
-        );
+        let time = share * run.simulated_by(run.seconds());
+        frames
+            .extend(run.kept_frames().find(|&at| run.simulated_by(run.frames()[at].time) >= time));
     }
     for span in run.stages.iter().rev().take(STEPS as usize) {
         frames.extend(run.kept_frames().rfind(|&frame| run.frames()[frame].step <= span.last_step));

@@ -104,40 +104,58 @@ fn improve(pairs: &mut [Pair]) -> f64 {
 fn solve(pairs: &mut [Pair]) -> f64 {
     const FREE: usize = usize::MAX;
     let (count, columns) = (pairs.len(), Vec::from_iter(pairs.iter().map(|pair| pair.to)));
-    let cost = |row: usize, column: usize| squared_distance(&pairs[row].from.0, &columns[column].0);
+    // Whole rows without branches are vectorised. The columns that a block lacks are out of reach.
+    let mut costs = [[f32::INFINITY; BLOCK]; BLOCK];
+    for (row, pair) in costs.iter_mut().zip(pairs.iter()) {
+        row.iter_mut()
+            .zip(&columns)
+            .for_each(|(it, to)| *it = squared_distance(&pair.from.0, &to.0));
+    }
     let (mut price, mut row_of, mut column_of) = ([0.0; BLOCK], [FREE; BLOCK], [FREE; BLOCK]);
     for first in 0..count {
-        let (mut distance, mut came_from) = ([f32::INFINITY; BLOCK], [first; BLOCK]);
-        let (mut reached, mut row, mut so_far) = ([false; BLOCK], first, 0.0);
+        let (mut distance, mut came_from) = ([f32::INFINITY; BLOCK], [first as u32; BLOCK]);
+        // Infinite for the columns that have been reached.
+        let (mut closed, mut row, mut so_far) = ([0.0; BLOCK], first, 0.0);
         let mut column = loop {
-            let mut nearest = FREE;
-            for column in (0..count).filter(|&column| !reached[column]) {
-                let through = so_far + cost(row, column) - price[column];
-                if through < distance[column] {
-                    (distance[column], came_from[column]) = (through, row);
-                }
-                if nearest == FREE || distance[column] < distance[nearest] {
-                    nearest = column;
-                }
+            let mut open = [0.0; BLOCK];
+            for column in 0..BLOCK {
+                let through = so_far + costs[row][column] - price[column] + closed[column];
+                let is_nearer = through < distance[column];
+                distance[column] = if is_nearer { through } else { distance[column] };
+                came_from[column] = if is_nearer { row as u32 } else { came_from[column] };
+                open[column] = distance[column] + closed[column];
             }
-            reached[nearest] = true;
+            let nearest = index_of_least(&open);
+            closed[nearest] = f32::INFINITY;
             if row_of[nearest] == FREE {
                 break nearest;
             }
             row = row_of[nearest];
-            so_far = distance[nearest] - (cost(row, nearest) - price[nearest]);
+            so_far = distance[nearest] - (costs[row][nearest] - price[nearest]);
         };
-        for other in (0..count).filter(|&other| reached[other]) {
+        for other in (0..count).filter(|&other| closed[other] > 0.0) {
             price[other] += distance[other] - distance[column];
         }
         while column != FREE {
-            row_of[column] = came_from[column];
-            column = std::mem::replace(&mut column_of[came_from[column]], column);
+            row_of[column] = came_from[column] as usize;
+            column = std::mem::replace(&mut column_of[row_of[column]], column);
         }
     }
-    let sum = (0..count).map(|row| f64::from(cost(row, column_of[row]))).sum();
+    let sum = (0..count).map(|row| f64::from(costs[row][column_of[row]])).sum();
     pairs.iter_mut().zip(column_of).for_each(|(pair, column)| pair.to = columns[column]);
     sum
+}
+
+fn index_of_least(values: &[f32; BLOCK]) -> usize {
+    const LANES: usize = 8;
+    let lesser = |a: f32, b: f32| if b < a { b } else { a };
+    let mut least = [f32::INFINITY; LANES];
+    for chunk in values.as_chunks::<LANES>().0 {
+        least.iter_mut().zip(chunk).for_each(|(least, &value)| *least = lesser(*least, value));
+    }
+    let all = least.into_iter().fold(f32::INFINITY, lesser);
+    let lane = least.iter().position(|&value| value == all).unwrap_or(0);
+    (lane..BLOCK).step_by(LANES).find(|&at| values[at] == all).unwrap_or(0)
 }
 
 #[cfg(test)]

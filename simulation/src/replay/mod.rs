@@ -103,7 +103,8 @@ impl Replays {
         let inlets = turnstile.model.inlets.len();
         let mut playback =
             playback.unwrap_or_else(|| Playback::begin(record, inlets, &places, &rows));
-        let paths = playback.paths.0.take().unwrap_or_else(|| Paths::of(record, inlets));
+        let mut paths = playback.paths.0.take().unwrap_or_else(|| Paths::of(record, inlets));
+        turnstile.model.fuel.exposure.iter().for_each(|table| paths.expose_to(record, table));
 
         let player = Player::new((record, &paths, &playback), (&places, &mut rows), turnstile);
         let mut player = player.ok_or_else(misfit)?;

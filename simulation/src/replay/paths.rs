@@ -3,6 +3,7 @@
 use super::matching::{self, Point};
 use super::record::{Exchange, Record, Sample, double, single};
 use scree_core::Vec3;
+use scree_core::model::Field;
 
 /// What follows from a record, and is dear to work out.
 #[derive(Debug)]
@@ -13,6 +14,9 @@ pub struct Paths {
     pub by_entrance: Vec<Vec<u32>>,
     /// For each interval between two samples, the mean way of the grains that stayed inside, m.
     drifts: Vec<Vec3>,
+    /// The exposure's table, and for each interval its rate at the middle of each slot's way.
+    table: Option<Field>,
+    pub rates: Vec<Vec<f64>>,
 }
 
 impl Paths {
@@ -39,7 +43,20 @@ impl Paths {
             (all - exchanged)
                 / record.slots.len().saturating_sub(interval.exchanges.len()).max(1) as f64
         };
-        Self { next_slot, by_entrance, drifts: (0..record.samples.len() - 1).map(drift).collect() }
+        let drifts = (0..record.samples.len() - 1).map(drift).collect();
+        Self { next_slot, by_entrance, drifts, table: None, rates: Vec::new() }
+    }
+
+    /// Works out [`Self::rates`], unless they are of this table already.
+    pub fn expose_to(&mut self, record: &Record, table: &Field) {
+        if self.table.as_ref() != Some(table) {
+            let rates = |index: usize| {
+                let interval = self.interval(record, index);
+                (0..record.slots.len()).map(|slot| table.at(&interval.staying(slot, 0.5))).collect()
+            };
+            self.rates = (0..self.drifts.len()).map(rates).collect();
+            self.table = Some(table.clone());
+        }
     }
 
     pub fn interval<'a>(&self, record: &'a Record, index: usize) -> Interval<'a> {

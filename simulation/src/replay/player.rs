@@ -70,6 +70,8 @@ pub struct Player<'a, 'b> {
     rows: &'a mut Rows,
     cursor: Cursor,
     holders: Vec<Option<Holder>>,
+    /// Room for those of the next lap.
+    spare: Vec<Option<Holder>>,
     entrances: Vec<Entrance<Holder>>,
     /// For each class, how many places of the bed are vacant.
     room: Vec<usize>,
@@ -104,6 +106,7 @@ impl<'a, 'b> Player<'a, 'b> {
             rows,
             cursor,
             holders,
+            spare: Vec::new(),
             entrances,
             room,
             diverted,
@@ -168,11 +171,14 @@ impl<'a, 'b> Player<'a, 'b> {
         let (interval, today) = (self.interval(), self.turnstile.totals.day);
         let (done, to_come) = interval.split(self.cursor.next);
         let middle = |it: &Exchange| 0.5 * interval.share(it.time);
-        let staying = (0..self.holders.len()).map(|slot| (slot, interval.staying(slot, 0.5)));
+        for (holder, &rate) in self.holders.iter_mut().zip(&self.paths.rates[self.cursor.interval])
+        {
+            holder.iter_mut().for_each(|holder| holder.expose(today, rate));
+        }
         let leaving = to_come.iter().map(|it| (it.slot as usize, interval.leaving(it, middle(it))));
         let entered =
             done.iter().map(|it| (it.slot as usize, interval.entered(it.slot, 0.5 + middle(it))));
-        for (slot, point) in staying.chain(leaving).chain(entered) {
+        for (slot, point) in leaving.chain(entered) {
             self.holders[slot].iter_mut().for_each(|it| it.expose(today, field.at(&point)));
         }
         for index in 0..self.entrances.len() {
@@ -189,9 +195,10 @@ impl<'a, 'b> Player<'a, 'b> {
         self.cursor.interval += 1;
         if self.cursor.interval + 1 == self.record.samples.len() {
             self.cursor = Cursor::at_start(self.record, self.cursor.laps + 1);
-            let (next_slot, mut next) = (&self.paths.next_slot, vec![None; self.holders.len()]);
+            let (next_slot, next) = (&self.paths.next_slot, &mut self.spare);
+            next.resize(self.holders.len(), None);
             self.holders.iter().zip(next_slot).for_each(|(it, &slot)| next[slot as usize] = *it);
-            self.holders = next;
+            std::mem::swap(&mut self.holders, next);
             for (slot, _) in self.entrances.iter_mut().flat_map(|it| &mut it.slots) {
                 *slot = next_slot[*slot as usize];
             }

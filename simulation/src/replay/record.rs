@@ -191,8 +191,8 @@ impl Record {
         let (first, last, mut doubts) = (&self.samples[0], self.last(), Vec::new());
         if self.turnovers() < SHORTEST {
             doubts.push(format!(
-                "its record is too short: {:.2} of a turnover mixes the bed falsely, and widens \
-                 the residence times; record half a turnover or more",
+                "its record is too short: {:.2} of a turnover mixes the bed falsely, and distorts \
+                 the residence times; record a whole turnover, or at least half",
                 self.turnovers()
             ));
         }

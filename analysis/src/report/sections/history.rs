@@ -15,9 +15,18 @@ const STRETCHES: f64 = 300.0;
 const SMOOTHING: usize = 5;
 
 pub fn sections(snapshot @ Snapshot { run, .. }: &Snapshot) -> Result<[Section; 2]> {
-    // A row for each stretch. Totals are those at its end, and all else is its worst or its sum.
+    let all = stretches(run, true)?;
+    let simulated =
+        if run.names().replayed.is_empty() { all.clone() } else { stretches(run, false)? };
+    Ok([outflow(snapshot, &all)?, solver(run, &simulated)])
+}
+
+/// A row for each. Totals are those at its end, and all else is its worst or its sum.
+fn stretches(run: &Run, with_replays: bool) -> Result<Vec<SeriesRow>> {
+    let clock = |time: f64| if with_replays { time } else { run.simulated_by(time) };
+    let whole = clock(run.seconds());
     let (mut rows, mut last_step) = (Vec::<SeriesRow>::new(), 0);
-    let stretch = |row: &SeriesRow| (row.time / run.seconds() * STRETCHES).ceil();
+    let stretch = |row: &SeriesRow| (clock(row.time) / whole * STRETCHES).ceil();
     run.visit_series(|record, _| {
         // A record may stand for several steps. After a gap it is not known for how many.
         let steps = record.step.saturating_sub(std::mem::replace(&mut last_step, record.step));
@@ -25,8 +34,8 @@ pub fn sections(snapshot @ Snapshot { run, .. }: &Snapshot) -> Result<[Section; 
         if run.gaps.iter().any(|gap| gap.next_step == record.step) {
             row.duration = f64::NAN;
         }
-        if run.names().replayed.contains(&(record.stage as usize)) {
-            [row.duration, row.overlap, row.residual, row.kinetic_energy] = [f64::NAN; 4];
+        if !with_replays && run.names().replayed.contains(&(record.stage as usize)) {
+            return;
         }
         if let Some(so_far) = rows.pop_if(|so_far| stretch(so_far) == stretch(record)) {
             row.overlap = row.overlap.max(so_far.overlap);
@@ -39,7 +48,7 @@ pub fn sections(snapshot @ Snapshot { run, .. }: &Snapshot) -> Result<[Section; 
         }
         rows.push(row);
     })?;
-    Ok([outflow(snapshot, &rows)?, solver(run, &rows)])
+    Ok(rows)
 }
 
 fn outflow(Snapshot { run, bed, grain, .. }: &Snapshot, rows: &[SeriesRow]) -> Result<Section> {
@@ -99,15 +108,20 @@ fn solver(run: &Run, rows: &[SeriesRow]) -> Section {
         time: row.time, overlap: row.overlap, residual: row.residual,
         kinetic_energy: row.kinetic_energy, step: row.duration);
 
-    let over_time = |value: fn(&SeriesRow) -> f64| rows.iter().map(move |it| [it.time, value(it)]);
-    let chart = section.chart("Worst overlap", "time (s)", "% of a diameter");
+    let over_time = |value: fn(&SeriesRow) -> f64| {
+        rows.iter().map(move |it| [run.simulated_by(it.time), value(it)])
+    };
+    let chart = section.chart("Worst overlap", run.simulated_label(), "% of a diameter");
     chart.curve(Some("measured"), over_time(|row| 100.0 * row.overlap));
-    chart.reference(Some("target"), [0.0, run.seconds()].map(|time| [time, 100.0 * target]));
-    let chart = section.chart("Kinetic energy", "time (s)", "J").scale(Logarithmic);
+    chart.reference(
+        Some("target"),
+        [0.0, run.simulated_by(run.seconds())].map(|time| [time, 100.0 * target]),
+    );
+    let chart = section.chart("Kinetic energy", run.simulated_label(), "J").scale(Logarithmic);
     chart.curve(None, over_time(|row| row.kinetic_energy));
-    let chart = section.chart("Residual", "time (s)", "relative").scale(Logarithmic);
+    let chart = section.chart("Residual", run.simulated_label(), "relative").scale(Logarithmic);
     chart.curve(None, over_time(|row| row.residual));
-    let chart = section.chart("Length of a step", "time (s)", "ms");
+    let chart = section.chart("Length of a step", run.simulated_label(), "ms");
     chart.curve(None, over_time(|row| 1e3 * row.duration));
     section
 }

@@ -22,11 +22,11 @@ pub fn section(Snapshot { run, bed, straight, .. }: &Snapshot) -> Result<Section
     table!(section.history, for it in known() =>
         time: it.time, day: (run.days > 0.0).then_some(it.day), turnovers: it.turnovers,
         bottom: it.ends[0], top: it.ends[1], packing: it.packing);
-    let heights = known().map(|it| [it.time, it.ends[1] - it.ends[0]]);
-    section.chart("Height of the bed", "time (s)", "m").curve(None, heights);
-    let packings = known().map(|it| [it.time, it.packing]);
+    let heights = known().map(|it| [run.simulated_by(it.time), it.ends[1] - it.ends[0]]);
+    section.chart("Height of the bed", run.simulated_label(), "m").curve(None, heights);
+    let packings = known().map(|it| [run.simulated_by(it.time), it.packing]);
     section
-        .chart("Packing of the straight part", "time (s)", "packing fraction")
+        .chart("Packing of the straight part", run.simulated_label(), "packing fraction")
         .curve(None, packings);
     Ok(section)
 }
