@@ -101,31 +101,37 @@ def check_equilibrium(bench: Bench) -> None:
 
 
 def check_cost(bench: Bench) -> None:
-    """Of HTR-PM, whose real record would take a day. This one empties its cone in a step.
+    """Of HTR-PM, whose real record would take a day. These move the bed's foot to its top at once.
 
     A short record costs more than a long one, since every lap through it touches every pebble.
     """
     pebbles, scene = 419_384, Path("configs/htr-pm.toml")
     filled = bench.run("htr-pm", scene, f"stages.refuel.until.removed={DRAWN}")
-    sets = (
-        f"bed.from='{filled.resolve()}'",
-        "outlets.discharge.region={ shape = 'cylinder', radius = 1.5, z = [-0.5, 0.8] }",
-        "outlets.discharge.rate=1e7",
-        "inlets.top.region={ shape = 'cylinder', radius = 1.5, z = [13, 16] }",
-        "fuel.exposure={ r = [0, 1.5], z = [0, 6, 12], values = [[1, 1], [3, 2], [1, 1]] }",
-        "output.every=1e6",
-    )
-    record = (
-        "{ name = 'record', until.removed = 10000 }, { duration = 0.02, without = ['discharge'] }"
-    )
-    spent = {}
-    for turnovers in (1, 6):
-        replay = f"{{ fast_forward = 'record', until.removed = {turnovers * pebbles} }}"
-        folder = bench.run(f"cost-{turnovers}", scene, *sets, f"stages=[{record}, {replay}]")
-        spent[turnovers] = bench.cpu_seconds(folder)
-    each = (spent[6] - spent[1]) / 5
-    text = f"{each:.2f} s with its events; a run with one takes {spent[1]:.0f} s"
-    bench.verdict("a replayed turnover", text, "2 s without its events", each <= 2)
+    for count, foot, top in ((60_000, 2.4, 30), (10_000, 0.8, 16)):
+        sets = (
+            f"bed.from='{filled.resolve()}'",
+            f"outlets.discharge.region={{ shape = 'cylinder', radius = 1.5, z = [-0.5, {foot}] }}",
+            "outlets.discharge.rate=1e8",
+            f"inlets.top.region={{ shape = 'cylinder', radius = 1.5, z = [13, {top}] }}",
+            "fuel.exposure={ r = [0, 1.5], z = [0, 6, 12], values = [[1, 1], [3, 2], [1, 1]] }",
+            "output.every=1e6",
+        )
+        record = f"{{ name = 'record', until.removed = {count} }}"
+        record += ", { duration = 0.02, without = ['discharge'] }"
+        spent = []
+        for turnovers in (1, 6):
+            replay = f"{{ fast_forward = 'record', until.removed = {turnovers * pebbles} }}"
+            name = f"cost-{count}-{turnovers}"
+            folder = bench.run(name, scene, *sets, f"stages=[{record}, {replay}]")
+            with Results(folder) as results:
+                clock = results.summary()["timing"]
+            seconds = [clock["wall_seconds"], clock["stepping_seconds"]]
+            spent.append([bench.cpu_seconds(folder), *seconds])
+        each, wall, stepping = np.diff(spent, axis=0)[0] / 5
+        in_steps = each * stepping / wall
+        text = f"{in_steps:.2f} s, and {each:.2f} s with storing its events"
+        bench.verdict(f"a turnover, from {count} exits", text, "2 s without them", in_steps <= 2)
+        print(f"       the whole run with one turnover takes {spent[0][0]:.0f} s")
 
 
 def check_channels(bench: Bench) -> None:

@@ -3,7 +3,7 @@
 use super::matching::{self, Point};
 use super::record::{Classes, single};
 use super::stored::Cache;
-use bytemuck::cast_slice;
+use bytemuck::{Pod, cast_slice};
 use scree_core::state::{Entry, Other, PartnerKey};
 use scree_core::{Comm, Error, Grain, Result, Snapshot, Storage};
 use scree_driver::Partition;
@@ -60,9 +60,11 @@ pub type Pairings = Cache<HashMap<usize, (u128, Vec<u32>)>>;
 /// All ranks' places. A place has the index of the row that is in it, and vacant ones follow.
 pub struct Places {
     mine: Snapshot,
-    all: Vec<Grain>,
-    /// How many are not vacant.
+    /// Where all are.
+    points: Vec<Point>,
+    /// How many are not vacant, and the others.
     held: usize,
+    vacant: Vec<Grain>,
     /// By id.
     rows: HashMap<u64, u32>,
     /// For each class, its places in an order that depends on nothing but where they are.
@@ -78,23 +80,24 @@ impl Places {
         classes: &Classes,
     ) -> Result<(Self, Rows)> {
         let mine = comm.agree(storage.save())?;
-        let (grains, columns) = (comm.all_gather(&mine.bodies), comm.all_gather(&mine.columns));
+        let (grains, columns) = (joined(comm, &mine.bodies), joined(comm, &mine.columns));
         if let Some(grain) = grains.iter().find(|it| !classes.fits(it.kind, it.radius)) {
             return Err(Error::Failed(format!(
                 "particle {} is not of the size that its kind has in the record of the flow",
                 grain.id
             )));
         }
-        let all: Vec<Grain> =
-            grains.iter().copied().chain(vacant.iter().map(Vacant::place)).collect();
+        let vacant: Vec<Grain> = vacant.iter().map(Vacant::place).collect();
+        let all = || grains.iter().chain(&vacant);
         let key = |place: &Grain| [2, 1, 0].map(|axis| place.position[axis].to_bits());
-        let mut order: Vec<_> = all.iter().map(key).zip(0_u32..).collect();
+        let mut order: Vec<_> = all().zip(0_u32..).map(|(it, at)| (key(it), at, it.kind)).collect();
         order.sort_unstable();
         let mut by_class = vec![Vec::new(); classes.of_kind.len()];
-        order.into_iter().for_each(|(_, at)| by_class[classes.of(all[at as usize].kind)].push(at));
+        order.into_iter().for_each(|(_, at, kind)| by_class[classes.of(kind)].push(at));
+        let points = all().map(|place| single(place.position)).collect();
         let (held, width) = (grains.len(), mine.names.len());
         let rows = grains.iter().map(|grain| grain.id).zip(0..).collect();
-        Ok((Self { mine, all, held, rows, by_class }, Rows { grains, columns, width }))
+        Ok((Self { mine, points, held, vacant, rows, by_class }, Rows { grains, columns, width }))
     }
 
     pub fn row_of(&self, id: u64) -> Option<u32> {
@@ -107,7 +110,7 @@ impl Places {
 
     /// Where those are.
     pub fn points(&self, class: usize) -> Vec<Point> {
-        self.by_class[class].iter().map(|&at| single(self.all[at as usize].position)).collect()
+        self.by_class[class].iter().map(|&at| self.points[at as usize]).collect()
     }
 
     /// How many of them are vacant.
@@ -122,7 +125,7 @@ impl Places {
         wishes: Vec<Vec<(Point, Option<u32>)>>,
         pairings: &mut Pairings,
     ) -> Vec<Option<u32>> {
-        let mut rows = vec![None; self.all.len()];
+        let mut rows = vec![None; self.points.len()];
         for (class, wishes) in wishes.into_iter().enumerate() {
             let (from, to) = (Vec::from_iter(wishes.iter().map(|wish| wish.0)), self.points(class));
             let digest = xxh3_128_with_seed(cast_slice(&from), xxh3_128(cast_slice(&to)) as u64);
@@ -151,7 +154,7 @@ impl Places {
             _ => Some(partner),
         };
         let first: usize = comm.all_gather(&[self.mine.bodies.len()])[..comm.rank()].iter().sum();
-        let vacant = (self.held..self.all.len()).map(|at| (at, Entry::new(self.all[at], &[])));
+        let vacant = (self.held..).zip(self.vacant.iter().map(|&place| Entry::new(place, &[])));
         let vacant = vacant.filter(|(_, it)| partition.owner(&it.body.position) == comm.rank());
         let mut mine = Snapshot { names: self.mine.names.clone(), ..Snapshot::default() };
         let (mut contacts, mut points) = (Vec::new(), Vec::new());
@@ -171,7 +174,21 @@ impl Places {
             });
         }
         comm.agree(storage.load(mine))?;
-        let vacant = self.all.iter().zip(assigned).filter(|(_, row)| row.is_none());
+        let vacant = rows.grains[..self.held]
+            .iter()
+            .chain(&self.vacant)
+            .zip(assigned)
+            .filter(|(_, row)| row.is_none());
         Ok(vacant.map(|(place, _)| Vacant::of(place)).collect())
     }
+}
+
+/// All ranks' items, with room for those of as many grains as a step lets in.
+fn joined<T: Pod>(comm: &dyn Comm, mine: &[T]) -> Vec<T> {
+    if comm.size() > 1 {
+        return comm.all_gather(mine);
+    }
+    let mut all = Vec::with_capacity(3 * mine.len());
+    all.extend_from_slice(mine);
+    all
 }
