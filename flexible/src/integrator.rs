@@ -1,0 +1,212 @@
+//! Steps in time.
+//!
+//! All implicit methods are one scheme with other weights. It seeks the new accelerations `a'` with
+//! `q' = q + h v + h² (lag a + beta a')`, `v' = v + h ((1 - gamma) a + gamma a')` and
+//! `M a' = (1 + alpha) f' - alpha f`.
+
+use crate::linear::{LinearSolver, Prepared};
+use crate::matrix::{dot, plus};
+use crate::plate::{Loads, Plate, Weights};
+use crate::{Fault, Vec3};
+use scree_factorise::Pattern;
+
+const MOST_ITERATIONS: u32 = 30;
+
+/// Newton's matrix is kept after a correction of under this share of the plate's thickness, which
+/// has hardly turned the stiffness of the membrane into that of bending.
+const SLIGHT: f64 = 0.02;
+
+/// And only while each correction is at most this share of the one before.
+const CONTRACTION: f64 = 0.2;
+
+/// Of the power method, for the highest frequency.
+const POWER_ITERATIONS: usize = 40;
+
+/// The half-implicit step is this share of its limit, which the power method overrates a little.
+const SAFETY: f64 = 0.9;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Method {
+    /// Forces are explicit, and positions move at the new velocities. See [`Integrator::stable_step`].
+    HalfImplicit,
+    ImplicitEuler,
+    /// The same with one solve, linearised at the start of the step.
+    LinearisedEuler,
+    Trapezoidal,
+    /// Of first order and damped if `gamma` is over a half.
+    Newmark {
+        gamma: f64,
+    },
+    /// Hilber, Hughes and Taylor's, with `alpha` from -1/3 to 0.
+    Hht {
+        alpha: f64,
+    },
+}
+
+impl Method {
+    /// Alpha, beta, gamma and lag.
+    fn weights(self) -> [f64; 4] {
+        let (alpha, gamma) = match self {
+            Self::HalfImplicit | Self::ImplicitEuler | Self::LinearisedEuler => {
+                return [0.0, 1.0, 1.0, 0.0];
+            }
+            Self::Trapezoidal => (0.0, 0.5),
+            Self::Newmark { gamma } => (0.0, gamma),
+            Self::Hht { alpha } => (alpha, 0.5 - alpha),
+        };
+        let beta = 0.25 * (gamma + 0.5).powi(2);
+        [alpha, beta, gamma, 0.5 - beta]
+    }
+}
+
+/// A plate's coordinates, with their first and second derivatives in time.
+#[derive(Clone, Debug, PartialEq)]
+pub struct State {
+    pub coordinates: Vec<Vec3>,
+    pub rates: Vec<Vec3>,
+    pub accelerations: Vec<Vec3>,
+}
+
+impl State {
+    /// What forces depend on.
+    pub fn both(&self) -> [&[Vec3]; 2] {
+        [&self.coordinates, &self.rates]
+    }
+}
+
+/// Steps one plate. What it keeps saves work, and changes no result.
+pub struct Integrator {
+    pub plate: Plate,
+    method: Method,
+    solver: LinearSolver,
+    /// Newton's method ends when no coordinate moves by more than this, m.
+    tolerance: f64,
+    pattern: Pattern,
+    mass: Prepared,
+}
+
+impl Integrator {
+    pub fn new(
+        plate: Plate,
+        method: Method,
+        solver: LinearSolver,
+        tolerance: f64,
+    ) -> Result<Self, Fault> {
+        let mass = plate.matrix(
+            [&plate.mesh.rest; 2],
+            &Loads::default(),
+            Weights { mass: 1.0, ..Weights::default() },
+        );
+        let (starts, rows) = mass.pattern();
+        let mut pattern = Pattern::new(starts, rows);
+        let mass = LinearSolver::Direct.prepare(mass, &mut pattern)?;
+        Ok(Self { plate, method, solver, tolerance, pattern, mass })
+    }
+
+    /// With the accelerations that go with them.
+    pub fn state(
+        &self,
+        coordinates: Vec<Vec3>,
+        rates: Vec<Vec3>,
+        loads: &Loads,
+    ) -> Result<State, Fault> {
+        let accelerations = self.accelerations(self.plate.forces([&coordinates, &rates], loads))?;
+        Ok(State { coordinates, rates, accelerations })
+    }
+
+    fn accelerations(&self, mut forces: Vec<Vec3>) -> Result<Vec<Vec3>, Fault> {
+        self.plate.project(&mut forces);
+        self.mass.solve(&forces, None)
+    }
+
+    /// The longest half-implicit step from this state that is safe, s.
+    pub fn stable_step(&self, state: &State, loads: &Loads) -> Result<f64, Fault> {
+        let stiffness = self.plate.matrix(
+            state.both(),
+            loads,
+            Weights { mass: 0.0, material: 1.0, geometric: 1.0 },
+        );
+        // Any start will do that has some of every mode.
+        let rough = |at: usize| Vec3::from_fn(|axis, _| ((3 * at + axis) as f64).powi(2).sin());
+        let (mut mode, mut squared): (Vec<Vec3>, _) =
+            ((0..stiffness.size()).map(rough).collect(), 0.0);
+        for _ in 0..POWER_ITERATIONS {
+            mode = self.accelerations(stiffness.times(&mode))?;
+            squared = dot(&mode, &self.plate.momenta(&mode)).sqrt();
+            mode.iter_mut().for_each(|it| *it /= squared);
+        }
+        let (frequency, ratio) =
+            (squared.sqrt(), 0.5 * self.plate.section.damping * squared.sqrt());
+        Ok(SAFETY * 2.0 / frequency / (ratio.hypot(1.0) + ratio))
+    }
+
+    /// The state `step` seconds on, with these loads at the start and at the end.
+    pub fn step(&mut self, state: &State, step: f64, loads: [&Loads; 2]) -> Result<State, Fault> {
+        if self.method == Method::HalfImplicit {
+            let rates = plus(&state.rates, step, &state.accelerations);
+            return self.state(plus(&state.coordinates, step, &rates), rates, loads[1]);
+        }
+        let (plate, [alpha, beta, gamma, lag]) = (&self.plate, self.method.weights());
+        let (to_rate, to_position) = (gamma * step, beta * step * step);
+        let once = self.method == Method::LinearisedEuler;
+        // The first guess coasts, since a stiff plate's accelerations say little of the next.
+        let coasting =
+            |(rate, old): (&Vec3, &Vec3)| if once { rate / -step } else { old * (-lag / beta) };
+        let accelerations: Vec<Vec3> =
+            state.rates.iter().zip(&state.accelerations).map(coasting).collect();
+        let mut next = State {
+            coordinates: plus(&state.coordinates, if once { 0.0 } else { step }, &state.rates),
+            rates: plus(
+                &plus(&state.rates, step - to_rate, &state.accelerations),
+                to_rate,
+                &accelerations,
+            ),
+            accelerations,
+        };
+        let earlier = (alpha != 0.0).then(|| plate.forces(state.both(), loads[0]));
+        let (mut prepared, mut last) = (None, f64::INFINITY);
+        for iteration in 0..MOST_ITERATIONS {
+            let mut residual = plus(
+                &plate.momenta(&next.accelerations),
+                -1.0 - alpha,
+                &plate.forces(next.both(), loads[1]),
+            );
+            if let Some(earlier) = &earlier {
+                residual = plus(&residual, alpha, earlier);
+            }
+            plate.project(&mut residual);
+            let matrix = match prepared.take() {
+                Some(kept) => kept,
+                None => {
+                    let material = (1.0 + alpha) * (to_position + to_rate * plate.section.damping);
+                    let mut prepare = |geometric: f64| {
+                        let matrix = plate.matrix(
+                            next.both(),
+                            loads[1],
+                            Weights { mass: 1.0, material, geometric },
+                        );
+                        self.solver.prepare(matrix, &mut self.pattern)
+                    };
+                    // Compression can make the whole matrix indefinite. The rest still leads downhill.
+                    prepare((1.0 + alpha) * to_position).or_else(|_| prepare(0.0))?
+                }
+            };
+            let guess =
+                (iteration == 0).then(|| plus(&next.accelerations, -1.0, &state.accelerations));
+            let correction = matrix.solve(&residual, guess.as_deref())?;
+            next.accelerations = plus(&next.accelerations, -1.0, &correction);
+            next.rates = plus(&next.rates, -to_rate, &correction);
+            next.coordinates = plus(&next.coordinates, -to_position, &correction);
+            let size = to_position
+                * correction.iter().map(Vec3::norm).max_by(f64::total_cmp).unwrap_or(0.0);
+            if !dot(&correction, &correction).is_finite() {
+                return Err(Fault::NotConverged(iteration + 1));
+            } else if once || size <= self.tolerance {
+                return Ok(next);
+            }
+            let keeps = size < (CONTRACTION * last).min(SLIGHT * plate.section.thickness);
+            (prepared, last) = (keeps.then_some(matrix), size);
+        }
+        Err(Fault::NotConverged(MOST_ITERATIONS))
+    }
+}
