@@ -17,6 +17,7 @@ mod mills;
 mod physics;
 #[cfg(all(target_arch = "x86_64", target_env = "gnu"))]
 mod pinned;
+mod plates;
 #[cfg(feature = "mpi")]
 mod ranks;
 mod rare_grains;

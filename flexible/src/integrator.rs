@@ -9,6 +9,7 @@ use crate::matrix::{dot, plus};
 use crate::plate::{Loads, Plate, Weights};
 use crate::{Fault, Vec3};
 use scree_factorise::Pattern;
+use std::sync::Arc;
 
 const MOST_ITERATIONS: u32 = 30;
 
@@ -44,6 +45,22 @@ pub enum Method {
 }
 
 impl Method {
+    /// About the greatest error in a node's position that a step between two states has made, m.
+    pub fn error(self, [from, to]: [&State; 2], step: f64) -> f64 {
+        let [_, beta, _, lag] = self.weights();
+        let error = |(old, new): (&Vec3, &Vec3)| {
+            ((new - old) * (beta - 1.0 / 6.0) + old * (lag + beta - 0.5)).norm()
+        };
+        step * step
+            * from
+                .accelerations
+                .iter()
+                .zip(&to.accelerations)
+                .step_by(3)
+                .map(error)
+                .fold(0.0, f64::max)
+    }
+
     /// Alpha, beta, gamma and lag.
     fn weights(self) -> [f64; 4] {
         let (alpha, gamma) = match self {
@@ -76,7 +93,7 @@ impl State {
 
 /// Steps one plate. What it keeps saves work, and changes no result.
 pub struct Integrator {
-    pub plate: Plate,
+    plate: Arc<Plate>,
     method: Method,
     solver: LinearSolver,
     /// Newton's method ends when no coordinate moves by more than this, m.
@@ -87,7 +104,7 @@ pub struct Integrator {
 
 impl Integrator {
     pub fn new(
-        plate: Plate,
+        plate: Arc<Plate>,
         method: Method,
         solver: LinearSolver,
         tolerance: f64,

@@ -9,6 +9,7 @@ mod linear;
 mod matrix;
 mod mesh;
 mod plate;
+mod profile;
 mod shape_functions;
 
 pub use element::{Section, Strains};
@@ -17,6 +18,7 @@ pub use linear::LinearSolver;
 pub use matrix::Matrix;
 pub use mesh::{Edge, Mesh, Place};
 pub use plate::{Loads, Plate, Support, Weights};
+pub use profile::profile_nodes;
 
 pub type Vec3 = nalgebra::Vector3<f64>;
 pub type Block = nalgebra::Matrix3<f64>;

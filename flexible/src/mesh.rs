@@ -55,6 +55,13 @@ impl Mesh {
         })
     }
 
+    /// The same turned, and then shifted.
+    pub fn placed(mut self, turn: &nalgebra::UnitQuaternion<f64>, shift: &Vec3) -> Self {
+        self.rest.iter_mut().for_each(|coordinate| *coordinate = turn * *coordinate);
+        self.rest.iter_mut().step_by(3).for_each(|position| *position += shift);
+        self
+    }
+
     fn of(elements: [usize; 2], closed: bool, node: impl Fn(usize, usize) -> [Vec3; 3]) -> Self {
         let mut mesh = Self { elements, closed, rest: Vec::new() };
         let row = mesh.row();

@@ -132,6 +132,11 @@ impl Plate {
         forces
     }
 
+    /// kg.
+    pub fn mass(&self) -> f64 {
+        self.weights.iter().step_by(3).sum()
+    }
+
     /// The mass times these rates or accelerations.
     pub fn momenta(&self, rates: &[Vec3]) -> Vec<Vec3> {
         self.mass.times(rates)

@@ -49,6 +49,8 @@ pub struct Summary {
     pub parts: Map<String, Value>,
     #[serde(default)]
     pub joints: Map<String, Value>,
+    #[serde(default)]
+    pub plates: Map<String, Value>,
     /// None for a state that a failed step has left in doubt.
     pub state_hash: Option<String>,
     pub frames: u64,

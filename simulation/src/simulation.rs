@@ -232,6 +232,10 @@ impl Simulation {
         &self.world
     }
 
+    pub fn plates(&self) -> &scree_core::plates::Plates {
+        self.stepper.plates()
+    }
+
     pub fn parts(&self) -> &[PartState] {
         self.stepper.parts()
     }

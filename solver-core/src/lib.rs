@@ -15,6 +15,7 @@ pub mod mechanism;
 pub mod migration;
 pub mod model;
 mod pass;
+pub mod plates;
 pub mod record;
 pub mod shape;
 pub mod solver;

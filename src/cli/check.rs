@@ -26,6 +26,10 @@ pub fn describe(path: &Path, preview: &Preview) -> String {
     rows.extend(
         counts.iter().filter(|_| !parts.is_empty()).map(|(key, count)| (*key, count.to_string())),
     );
+    rows.extend(model.plates.iter().map(|it| {
+        let ([x, y], mass) = (it.plate.mesh.elements, it.plate.mass());
+        ("plate", format!("{}: {x} x {y} elements, {mass:.3e} kg", shown(&it.name)))
+    }));
     rows.extend(model.stages.iter().map(|stage| ("stage", describe_stage(stage))));
     rows.extend([
         ("step", format!("{:.3e} s in {} substeps, at the start", plan.step, plan.substeps)),

@@ -1,4 +1,4 @@
-//! Grains, parts and walls as the triangles of their real shapes.
+//! Grains, parts, walls and plates as the triangles of their real shapes.
 
 use crate::bed::Bed;
 use crate::bed::surfaces::Owner;
@@ -39,9 +39,23 @@ fn sheet(run: &Run, frame: usize, scale: f64) -> Result<Sheet> {
         for vertex in vertices {
             sheet.points.push(stored(*vertex));
             sheet.velocities.push(stored(velocity + spin.cross(&(vertex - center))));
-            sheet.labels.push(labels);
+            sheet.labels.push([labels[0], labels[1], labels[2], labels[3], -1]);
         }
     };
     bed.visit_surfaces(|_| true, add);
+    let mut points = run.results.plates(frame)?.into_iter();
+    for (plate, grid) in (0..).zip(&run.names().plates) {
+        let first = sheet.points.len();
+        sheet
+            .triangles
+            .extend(grid.triangles().map(|corners| corners.map(|at| (first + at) as i64)));
+        for point in points.by_ref().take(grid.count()) {
+            sheet.points.push(stored(point.position.into()));
+            sheet.velocities.push(stored(point.velocity.into()));
+            sheet.strains.push(point.strain.map(|it| it as f32));
+            sheet.curvatures.push(point.curvature.map(|it| (it / scale) as f32));
+            sheet.labels.push([-1, -1, -1, -1, plate]);
+        }
+    }
     Ok(sheet)
 }

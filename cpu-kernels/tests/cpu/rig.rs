@@ -79,6 +79,7 @@ pub fn model(walls: Vec<WallShape>, bodies: &[Grain]) -> Model {
         stages: Vec::new(),
         output: Default::default(),
         bulk: None,
+        plates: Vec::new(),
         smallest_radius: radii().fold(f64::INFINITY, f64::min),
         largest_radius: radii().fold(0.0, f64::max),
     }

@@ -48,7 +48,7 @@ impl Swing {
         let start: Vec<_> =
             plate.mesh.rest.iter().zip(&mode).map(|(rest, by)| rest + by * 1e-5).collect();
         let (amplitude, rates) = (tip.of(&start).z, still(&plate));
-        let integrator = Integrator::new(plate, method, solver, 1e-14).unwrap();
+        let integrator = Integrator::new(plate.into(), method, solver, 1e-14).unwrap();
         let state = integrator.state(start, rates, &Loads::default()).unwrap();
         Self { integrator, state, frequency, tip, amplitude }
     }
@@ -115,7 +115,8 @@ fn the_half_implicit_step_is_stable_and_near_its_limit() {
     let plate = Plate::new(Mesh::flat([1.0; 2], [4; 2]), cloth, &[Support::Node([4, 4])]).unwrap();
     let loads = Loads { gravity: Vec3::z() * -9.81, ..Loads::default() };
     let mut integrator =
-        Integrator::new(plate.clone(), Method::HalfImplicit, LinearSolver::Direct, 0.0).unwrap();
+        Integrator::new(plate.clone().into(), Method::HalfImplicit, LinearSolver::Direct, 0.0)
+            .unwrap();
     let start = integrator.state(plate.mesh.rest.clone(), still(&plate), &loads).unwrap();
     let step = integrator.stable_step(&start, &loads).unwrap();
     let mut balance = |step: f64| {

@@ -5,7 +5,8 @@ use super::*;
 /// Takes long steps of implicit Euler while the loads grow to their full size, and then stay.
 fn settled(plate: Plate, seconds: f64, loads: impl Fn(f64) -> Loads) -> (Plate, State) {
     let mut integrator =
-        Integrator::new(plate.clone(), Method::ImplicitEuler, LinearSolver::Direct, 1e-10).unwrap();
+        Integrator::new(plate.clone().into(), Method::ImplicitEuler, LinearSolver::Direct, 1e-10)
+            .unwrap();
     let mut state = integrator.state(plate.mesh.rest.clone(), still(&plate), &loads(0.0)).unwrap();
     for step in 1..=50 {
         let loads = loads((f64::from(step) / 40.0).min(1.0));

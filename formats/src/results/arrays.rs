@@ -2,7 +2,7 @@
 
 use super::catalog::SegmentEntry;
 use super::mechanism::{JointRow, PartRow, PoseRow};
-use super::rows::{EventRow, LoadRow, Point, SeriesRow, WorkRow};
+use super::rows::{EventRow, LoadRow, PlateRow, Point, SeriesRow, WorkRow};
 use super::series::Series;
 use super::{BLOCK, Names};
 use bytemuck::{Pod, Zeroable};
@@ -52,6 +52,12 @@ pub(super) fn field(name: &str) -> Array<f64> {
 /// The parts of each frame.
 pub(super) fn poses(names: &Names) -> Array<PoseRow> {
     Array::new("poses", Some(names.parts.len()), |segment| segment.frames)
+}
+
+/// The points of all plates in each frame, if there are plates.
+pub(super) fn plates(names: &Names) -> Option<Array<PlateRow>> {
+    let points = names.plates.iter().map(|grid| grid.count()).sum();
+    (points > 0).then(|| Array::new("plates", Some(points), |segment| segment.frames))
 }
 
 /// What goes with [`SERIES`], row for row.

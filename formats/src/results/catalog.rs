@@ -6,6 +6,7 @@ use crate::durable::{DRAFT_SUFFIX, digits, names_in};
 use hdf5::H5Type;
 use scree_core::mechanism::{Joint, Mechanism};
 use scree_core::model::Columns;
+use scree_core::plates::SurfaceGrid;
 use scree_core::{Model, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
@@ -132,6 +133,8 @@ pub struct Names {
     /// The indices of the stages that replay another.
     #[serde(default)]
     pub replayed: Vec<usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub plates: Vec<SurfaceGrid>,
 }
 
 impl Names {
@@ -141,6 +144,7 @@ impl Names {
             |joint: &Joint| joint.kind.is_angular().map_or("", |it| if it { "rad" } else { "m" });
         Self {
             parts: parts.iter().map(|part| part.name.clone()).collect(),
+            plates: model.plates.iter().map(SurfaceGrid::of).collect(),
             joints: joints.iter().map(|joint| joint.name.clone()).collect(),
             joint_units: joints.iter().map(|joint| unit(joint).into()).collect(),
             fields: model.columns.names().split_off(Columns::STANDARD.len()),

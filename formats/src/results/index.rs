@@ -4,7 +4,7 @@
 //! Poly data would do as well, but VTK 9.7 misreads its cells after a frame without bodies.
 
 use super::arrays::{
-    CONNECTIVITY, EVENTS, OFFSETS, field, join_points, join_series, poses, sources,
+    CONNECTIVITY, EVENTS, OFFSETS, field, join_points, join_series, plates, poses, sources,
 };
 use super::{Catalog, Names, VERSION, segment};
 use crate::Folder;
@@ -75,6 +75,7 @@ pub(super) fn start_grid(file: &File, times: &[f64]) -> hdf5::Result<(Group, Gro
 fn write_records(file: &File, catalog: &Catalog, names: &Names, scene: &str) -> hdf5::Result<()> {
     join_series(file, names, &catalog.segments)?;
     poses(names).join(file, &catalog.segments)?;
+    plates(names).map_or(Ok(()), |array| array.join(file, &catalog.segments))?;
     EVENTS.join(file, &catalog.segments)?;
     put(file, "segments", &catalog.segments)?;
     put(file, "frames", &catalog.frames)?;

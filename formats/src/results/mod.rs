@@ -23,7 +23,7 @@ pub use catalog::{Catalog, FrameEntry, Lost, Names};
 pub(crate) use catalog::{has_later_segments, segment_files};
 pub use mechanism::{JointRow, PartRow, PoseRow};
 pub use reader::Results;
-pub use rows::{EventKind, EventRow, LoadRow, Point, SeriesRow};
+pub use rows::{EventKind, EventRow, LoadRow, PlateRow, Point, SeriesRow};
 pub use series::Readings;
 pub use share::{Share, SharedFrame};
 pub use writer::Writer;

@@ -1,8 +1,8 @@
 //! Reads a result folder, a block of rows at a time.
 
-use super::arrays::{EVENTS, field, poses, read_points, read_series};
+use super::arrays::{Array, EVENTS, field, plates, poses, read_points, read_series};
 use super::catalog::{Lost, SegmentEntry};
-use super::rows::{EventRow, Point, SeriesRow};
+use super::rows::{EventRow, PlateRow, Point, SeriesRow};
 use super::{BLOCK, Catalog, FORMAT, Names, PoseRow, Readings};
 use crate::Folder;
 use crate::durable::cannot;
@@ -165,9 +165,22 @@ impl Results {
 
     /// The parts in a frame.
     pub fn poses(&self, frame: usize) -> Result<Vec<PoseRow>> {
+        self.row_of(frame, &poses(&self.names))
+    }
+
+    /// The points of each of [`Names::plates`] in turn.
+    pub fn plates(&self, frame: usize) -> Result<Vec<PlateRow>> {
+        plates(&self.names).map_or(Ok(Vec::new()), |array| self.row_of(frame, &array))
+    }
+
+    /// A frame's row of an array that has one for each.
+    fn row_of<T: hdf5::H5Type + bytemuck::Pod>(
+        &self,
+        frame: usize,
+        array: &Array<T>,
+    ) -> Result<Vec<T>> {
         let ((segment, first), mut found) = (self.holder(frame)?, Vec::new());
-        let (row, read) =
-            ((frame - first) as u64, |file: &File, rows| poses(&self.names).read(file, rows));
+        let (row, read) = ((frame - first) as u64, |file: &File, rows| array.read(file, rows));
         self.visit(segment, row..row + 1, read, |block| {
             found = block;
             Ok(())

@@ -47,6 +47,16 @@ impl Point {
     }
 }
 
+/// See [`scree_core::plates::SurfacePoint`].
+#[derive(Clone, Copy, Debug, PartialEq, H5Type, Pod, Zeroable)]
+#[repr(C)]
+pub struct PlateRow {
+    pub position: [f64; 3],
+    pub velocity: [f64; 3],
+    pub strain: [f64; 3],
+    pub curvature: [f64; 3],
+}
+
 /// One step or a stretch of them, and the totals after it.
 #[derive(Clone, Copy, Debug, PartialEq, H5Type, Pod, Zeroable, serde::Serialize)]
 #[repr(C)]

@@ -1,8 +1,8 @@
 //! The segment that is being filled.
 
-use super::arrays::{CONNECTIVITY, EVENTS, OFFSETS, append_block, append_series, poses};
+use super::arrays::{CONNECTIVITY, EVENTS, OFFSETS, append_block, append_series, plates, poses};
 use super::catalog::{FrameEntry, SegmentEntry};
-use super::rows::{EventRow, Point};
+use super::rows::{EventRow, PlateRow, Point};
 use super::series::Series;
 use super::share::{Share, SharedFrame};
 use super::{BLOCK, FORMAT, Names, PoseRow};
@@ -18,6 +18,8 @@ pub(super) struct Segment {
     pub frames: Vec<FrameEntry>,
     /// A row of parts for each of `frames`.
     pub poses: Vec<PoseRow>,
+    /// Likewise, of the plates' points.
+    pub plates: Vec<PlateRow>,
     pub series: Series,
     /// The last that it tells of; none while it is empty.
     pub step: Option<u64>,
@@ -107,6 +109,9 @@ impl Segment {
         }
         append_series(&file, names, &self.series)?;
         poses(names).append(&file, self.frames.len(), &self.poses)?;
+        if let Some(array) = plates(names) {
+            array.append(&file, self.frames.len(), &self.plates)?;
+        }
         EVENTS.append(&file, self.events.len(), &self.events)?;
         file.new_dataset_builder().with_data(&self.frames).create("frames")?;
         file.flush()?;

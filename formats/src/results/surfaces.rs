@@ -19,9 +19,24 @@ pub struct Sheet {
     pub time: f64,
     pub points: Vec<[f32; 3]>,
     pub velocities: Vec<[f32; 3]>,
-    /// For each point: its grain's id and kind, its part and its wall, or -1 for what it has not.
-    pub labels: Vec<[i64; 4]>,
+    /// For each point: its grain's id and kind, its part, its wall and its plate, or -1 for what it has not.
+    pub labels: Vec<[i64; 5]>,
+    /// For each point, in a scene with plates.
+    pub strains: Vec<[f32; 3]>,
+    pub curvatures: Vec<[f32; 3]>,
     pub triangles: Vec<[i64; 3]>,
+}
+
+impl Sheet {
+    /// The arrays that change from frame to frame, by name.
+    fn vectors(&self) -> impl Iterator<Item = (&str, &Vec<[f32; 3]>)> {
+        let all = [
+            ("velocity", &self.velocities),
+            ("strain", &self.strains),
+            ("curvature", &self.curvatures),
+        ];
+        all.into_iter().take(if self.strains.is_empty() { 1 } else { 3 })
+    }
 }
 
 /// Writes `sheets` to `output`, which is replaced only by a complete file.
@@ -48,7 +63,7 @@ pub fn write(
     draft.commit().map(drop)
 }
 
-const LABELS: [&str; 4] = ["id", "kind", "part", "wall"];
+const LABELS: [&str; 5] = ["id", "kind", "part", "wall", "plate"];
 
 /// Frames of the same bodies share one mesh: its triangles and labels.
 #[derive(Default)]
@@ -66,7 +81,9 @@ impl Steps {
     fn add(&mut self, file: &File, sheet: Sheet) -> hdf5::Result<()> {
         let vtk = file.group("VTKHDF")?;
         append(&vtk, "Points", 3, sheet.points.as_flattened())?;
-        append(&vtk, "PointData/velocity", 3, sheet.velocities.as_flattened())?;
+        for (name, vectors) in sheet.vectors() {
+            append(&vtk, &format!("PointData/{name}"), 3, vectors.as_flattened())?;
+        }
         let count = sheet.triangles.len();
         if self.meshes.is_empty()
             || sheet.labels != self.last.labels
@@ -108,7 +125,7 @@ impl Steps {
             dataset.write_raw(&starts(2, each))?;
         }
         let data = steps.create_group("PointDataOffsets")?;
-        put(&data, "velocity", &starts(1, 1))?;
+        self.last.vectors().try_for_each(|(name, _)| put(&data, name, &starts(1, 1)))?;
         LABELS.iter().try_for_each(|name| put(&data, name, &starts(3, 1)))?;
         drop((vtk, steps, data));
         file.flush()?;

@@ -86,6 +86,11 @@ impl Writer {
         self.segment.step = Some(step);
     }
 
+    /// Gives the newest frame its plates.
+    pub fn add_plates(&mut self, points: &[scree_core::plates::SurfacePoint]) {
+        self.segment.plates.extend_from_slice(bytemuck::cast_slice(points));
+    }
+
     /// Adds to the newest frame. Ids must rise from call to call.
     pub fn add_point(&mut self, point: &Point, fields: &[f64]) -> Result<()> {
         if let Some(frame) = self.segment.frames.last_mut() {
@@ -123,9 +128,9 @@ impl Writer {
 
     /// The memory that sealing would free.
     pub fn bytes_held(&self) -> usize {
-        let Segment { series, poses, events, .. } = &self.segment;
+        let Segment { series, poses, plates, events, .. } = &self.segment;
         let series: usize = series.words().into_iter().map(size_of_val).sum();
-        series + size_of_val(&poses[..]) + size_of_val(&events[..])
+        series + size_of_val(&poses[..]) + size_of_val(&plates[..]) + size_of_val(&events[..])
     }
 
     /// Forgets what was added since the last seal.

@@ -44,7 +44,8 @@ pub(super) fn read(root: &Fields, model: &Model, fastest: f64) -> Result<Domain>
 ///
 /// It does not depend on the stages, which may change when a run is resumed.
 fn default_bounds(model: &Model, fastest: f64) -> Aabb {
-    let mut scene = super::parts::bounds(&model.mechanism);
+    let mut scene =
+        super::parts::bounds(&model.mechanism).union(&super::plates::bounds(&model.plates));
     let mut has_floor = false;
     for kind in &model.kinds {
         match &kind.placement {

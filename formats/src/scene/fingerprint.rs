@@ -12,8 +12,18 @@ use xxhash_rust::xxh3::xxh3_128;
 const SETTINGS: [&str; 4] = ["solver", "output", "parallel", "plots"];
 
 /// The groups whose members a checkpoint knows by their position.
-const ORDERED: [&str; 9] =
-    ["walls", "motions", "bodies", "joints", "motors", "loads", "particles", "inlets", "outlets"];
+const ORDERED: [&str; 10] = [
+    "walls",
+    "motions",
+    "bodies",
+    "plates",
+    "joints",
+    "motors",
+    "loads",
+    "particles",
+    "inlets",
+    "outlets",
+];
 
 /// A longer value is stored as its hash.
 const LONGEST_VALUE: usize = 80;

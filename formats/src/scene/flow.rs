@@ -125,7 +125,10 @@ pub(super) fn check_kinds(
              an inlet's `mix`",
         ));
     }
-    if kinds.extremes.largest_radius == 0.0 && root.named("bodies")?.is_empty() {
+    if kinds.extremes.largest_radius == 0.0
+        && root.named("bodies")?.is_empty()
+        && root.named("plates")?.is_empty()
+    {
         return Err(root.item.error("has no bodies; add some under [particles.NAME]"));
     }
     Ok(())

@@ -23,7 +23,13 @@ pub(super) fn read(root: &Fields, folder: &Path) -> Result<Materials> {
     let friction = |item: &Item| grids::read(item, Ratio, 0.0..=1000.0, folder).map(Arc::new);
     let (mut list, mut frictions) = (Vec::new(), Vec::new());
     for (name, fields) in root.named("materials")? {
-        fields.allow(&[&["density", "friction", "restitution"], &LAWS[..]].concat())?;
+        fields.allow(
+            &[&["density", "friction", "restitution", "young", "poisson"], &LAWS[..]].concat(),
+        )?;
+        fields.optional("young", |item| item.within(1e-3..=1e16, " Pa"))?;
+        fields.optional("poisson", |item| {
+            item.within(-0.999..=0.5, ", as it is for any stable material")
+        })?;
         let table = friction(&fields.need("friction", "0.3")?)?;
         let restitution = fields.or("restitution", 0.0, restitution)?;
         let surface = Surface { friction: table.values[0], restitution };
@@ -92,8 +98,11 @@ pub(super) fn refuse_stray_overrides(root: &Fields, model: &Model) -> Result<()>
     let tables = root.named("materials")?;
     let walls = model.walls.iter().map(|wall| wall.material);
     let parts = model.mechanism.parts.iter().filter(|it| it.shape.is_some()).map(|it| it.material);
-    let used: Vec<_> =
-        walls.chain(parts).chain(model.kinds.iter().map(|kind| kind.material)).collect();
+    let used: Vec<_> = walls
+        .chain(parts)
+        .chain(model.plates.iter().map(|plate| plate.material))
+        .chain(model.kinds.iter().map(|kind| kind.material))
+        .collect();
     for (index, (name, fields)) in tables.iter().enumerate() {
         if fields.item.origin().line.is_none() && !used.contains(&index) {
             let others = tables.iter().map(|(name, _)| *name).filter(|other| other != name);

@@ -30,6 +30,7 @@ mod operation;
 mod overrides;
 mod parts;
 mod periodic;
+mod plates;
 mod plots;
 mod posed;
 mod reading;
@@ -96,6 +97,7 @@ fn read_model(root: &Fields, folder: &Path, may_change: bool) -> Result<Model> {
         "motions",
         "walls",
         "bodies",
+        "plates",
         "joints",
         "motors",
         "loads",
@@ -114,6 +116,7 @@ fn read_model(root: &Fields, folder: &Path, may_change: bool) -> Result<Model> {
     let (solver, output) = (settings::solver(root)?, settings::output(root)?);
     root.need("format", &format!("{FORMAT} on the first line"))?;
     let materials = materials::read(root, folder)?;
+    let plates = plates::read(root, &materials)?;
     let regions = Regions::read(root)?;
     let walls = walls::read(root, &materials, folder)?;
     let bed = Bed::read(root, folder)?;
@@ -124,7 +127,8 @@ fn read_model(root: &Fields, folder: &Path, may_change: bool) -> Result<Model> {
     flow::check_kinds(root, &kinds, &inlets, &outlets, may_change)?;
     flow::check_sources(root, &kinds, &inlets, &outlets, may_change || bed.is_some())?;
     let mechanism = joints::read(root, parts::read(root, &materials, folder)?)?;
-    let thinnest_part = parts::thickness(&mechanism, kinds.extremes.largest_radius > 0.0);
+    let thinnest_part = parts::thickness(&mechanism, kinds.extremes.largest_radius > 0.0)
+        .min(plates::scale(&plates));
     kinds.extremes.include_width(thinnest_part);
     let mut model = Model {
         gravity,
@@ -137,6 +141,7 @@ fn read_model(root: &Fields, folder: &Path, may_change: bool) -> Result<Model> {
         walls,
         movements: motions::read(root, folder)?,
         mechanism,
+        plates,
         bed: bed.map(|bed| Arc::new(bed.with_kinds(&kinds.list)) as _),
         kinds: kinds.list,
         inlets,

@@ -1,6 +1,7 @@
 //! `[solver]`, `[parallel]` and `[output]`.
 
 use super::fields::{Fields, Item};
+use super::plates;
 use scree_core::Result;
 use scree_core::model::{FrictionLaw, Method, Narrow, Output, Parallel, Precision, SolverSettings};
 
@@ -15,7 +16,8 @@ const NARROW: [(&str, Narrow); 2] = [("gjk", Narrow::Gjk), ("ratio", Narrow::Rat
 const PRECISIONS: [(&str, Precision); 2] = [("f32", Precision::F32), ("f64", Precision::F64)];
 
 pub(super) fn solver(root: &Fields) -> Result<SolverSettings> {
-    let fields = root.need("solver", "{}")?.table(&[
+    let fields = root.need("solver", "{}")?.any_table()?;
+    let keys = [
         "max_overlap",
         "method",
         "relaxation",
@@ -27,7 +29,8 @@ pub(super) fn solver(root: &Fields) -> Result<SolverSettings> {
         "substeps",
         "iterations",
         "tolerance",
-    ])?;
+    ];
+    fields.allow(&[&keys[..], &plates::SOLVER_KEYS].concat())?;
     let max_overlap = fields.or("max_overlap", SolverSettings::default().max_overlap, |item| {
         item.within(1e-6..=0.2, ", as a fraction of a diameter: 0.005 is 0.5 %")
     })?;
@@ -65,6 +68,7 @@ pub(super) fn solver(root: &Fields) -> Result<SolverSettings> {
         substeps: fields.optional("substeps", count)?,
         iterations: fields.optional("iterations", count)?,
         tolerance,
+        integration: plates::integration(root, &fields)?,
     })
 }
 

@@ -47,6 +47,7 @@ struct Stretch {
 pub(super) fn can_watch(model: &Model) -> bool {
     let laws = model.materials.all_laws();
     model.coolant.is_none()
+        && model.plates.is_empty()
         && laws.iter().all(|laws| laws.cohesion == 0.0 && laws.stiffness.is_infinite())
         && model.mechanism.joints.iter().all(|joint| joint.stiffness == 0.0)
         && (0..3).all(|axis| !model.domain.periodic[axis] || model.gravity[axis] == 0.0)

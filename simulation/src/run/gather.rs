@@ -2,7 +2,6 @@
 
 use bytemuck::{Pod, bytes_of, cast_slice, pod_collect_to_vec};
 use rayon::slice::ParallelSliceMut;
-use scree_core::mechanism::PartState;
 use scree_core::model::Columns;
 use scree_core::{Comm, Grain, Result};
 use scree_formats::results::Point;
@@ -74,12 +73,12 @@ fn hand_over<T: Pod>(mut lists: Vec<Vec<T>>, comm: &dyn Comm) -> Vec<T> {
         .collect()
 }
 
-/// A hash of every bit of every body and part. Each body's hash covers its id, so their sum tells
+/// A hash of every bit of every body, and of the `others`: parts and plates. Each body's hash covers its id, so their sum tells
 /// as much as a hash in id order would, and needs no sorting.
 pub(super) fn state_hash(
     bodies: &[Grain],
     columns: &[f64],
-    parts: &[PartState],
+    others: &[f64],
     comm: &dyn Comm,
 ) -> String {
     let mut sums = [0_u64; 2];
@@ -94,8 +93,8 @@ pub(super) fn state_hash(
         sums = [sums[0].wrapping_add((hash >> 64) as u64), sums[1].wrapping_add(hash as u64)];
     }
     comm.sum_counts(&mut sums);
-    if !parts.is_empty() {
-        let hash = xxh3_128(cast_slice(parts));
+    if !others.is_empty() {
+        let hash = xxh3_128(cast_slice(others));
         sums = [sums[0] ^ (hash >> 64) as u64, sums[1] ^ hash as u64];
     }
     format!("{:016x}{:016x}", sums[0], sums[1])

@@ -77,11 +77,10 @@ impl Recorder {
                 .inspect_err(|_| self.writer.discard());
         }
         let begin = || {
-            let parts = simulation.parts();
-            self.writer
-                .get()
-                .iter_mut()
-                .for_each(|it| it.add_frame(totals.time, totals.steps, parts));
+            if let Some(mut writer) = self.writer.get() {
+                writer.add_frame(totals.time, totals.steps, simulation.parts());
+                writer.add_plates(&simulation.plates().surfaces());
+            }
         };
         let Some(copying) = comm.agree(simulation.backend().storage().start_copy())? else {
             let mine = at_once()?;

@@ -187,7 +187,9 @@ impl Session {
     pub fn state_hash(&self) -> Result<String> {
         let simulation = &self.simulation;
         let (bodies, columns) = (simulation.bodies()?, simulation.columns()?);
-        Ok(gather::state_hash(&bodies, &columns, simulation.parts(), simulation.world().comm()))
+        let others =
+            [bytemuck::cast_slice(simulation.parts()), &simulation.plates().numbers()[..]].concat();
+        Ok(gather::state_hash(&bodies, &columns, &others, simulation.world().comm()))
     }
 
     fn store_what_is_due(&mut self) -> Result<()> {
@@ -253,6 +255,7 @@ impl Session {
         };
         let parts = model.mechanism.parts.iter().zip(&statistics.parts);
         let joints = model.mechanism.joints.iter().zip(&statistics.joints);
+        let plates = model.plates.iter().zip(simulation.plates().readings());
         let traffic = comm.all_gather_bytes(json!(simulation.traffic()).to_string().as_bytes());
         let totals = statistics.totals;
         Ok(Summary {
@@ -285,6 +288,7 @@ impl Session {
             wall_torques: by_wall(1),
             parts: parts.map(|(part, row)| (part.name.clone(), json!(row))).collect(),
             joints: joints.map(|(joint, row)| (joint.name.clone(), json!(row))).collect(),
+            plates: plates.map(|(plate, reading)| (plate.name.clone(), json!(reading))).collect(),
             state_hash,
             frames: output.as_ref().map_or(0, |output| output.recorder.frames()),
             checkpoint_step: output.as_ref().and_then(Output::checkpoint_step),

@@ -59,6 +59,7 @@ pub struct Model {
     pub walls: Vec<Wall>,
     pub movements: Vec<Movement>,
     pub mechanism: Mechanism,
+    pub plates: Vec<crate::plates::NamedPlate>,
     pub kinds: Vec<Kind>,
     /// Where the bodies of the kinds with [`Placement::Stored`] come from.
     pub bed: Option<Arc<dyn StoredBed>>,

@@ -1,6 +1,7 @@
 //! Settings that say how a scene is computed and stored, not what is in it.
 
 use crate::Origin;
+use crate::plates::Integration;
 use crate::shape::Narrow;
 
 /// How contacts are solved.
@@ -25,6 +26,7 @@ pub struct SolverSettings {
     pub iterations: Option<u32>,
     /// Asks for fully rigid contact, iterated to this relative residual.
     pub tolerance: Option<f64>,
+    pub integration: Integration,
 }
 
 impl Default for SolverSettings {
@@ -41,6 +43,7 @@ impl Default for SolverSettings {
             substeps: None,
             iterations: None,
             tolerance: None,
+            integration: Integration::default(),
         }
     }
 }

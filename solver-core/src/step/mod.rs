@@ -17,6 +17,7 @@ pub use report::StepReport;
 use crate::backend::{Contact, Contacts, Environment, Motion, Search, WallLoad};
 use crate::mechanism::{Clock, PartState, Readings, State};
 use crate::model::{Pose, Stage};
+use crate::plates::{PlateState, Plates};
 use crate::solver::Row;
 use crate::{Backend, Halo, Model, Result};
 use advance::Step;
@@ -31,6 +32,8 @@ pub struct Drive {
     /// For each movement.
     clocks: Vec<Clock>,
     mechanism: State,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    plates: Vec<PlateState>,
 }
 
 impl Drive {
@@ -38,7 +41,7 @@ impl Drive {
     pub fn new(model: &Model) -> Self {
         let runs = |movement: usize| model.stages.first().is_none_or(|it| it.movements[movement]);
         let clocks = (0..model.movements.len()).map(|movement| (0.0, runs(movement))).collect();
-        Self { clocks, mechanism: State::new(model) }
+        Self { clocks, mechanism: State::new(model), plates: Vec::new() }
     }
 
     pub fn parts(&self) -> &[PartState] {
@@ -62,6 +65,7 @@ pub struct Stepper {
     dial: Dial,
     walls: Walls,
     mechanism: CoupledMechanism,
+    plates: Plates,
 }
 
 impl Stepper {
@@ -92,7 +96,15 @@ impl Stepper {
             environment.walls_on.clone_from(&stage.walls);
         }
         let mechanism = CoupledMechanism::new(model.clone(), drive.mechanism);
-        Self { model, scales, dial, walls: Walls { clocks: drive.clocks, environment }, mechanism }
+        let plates = Plates::new(model.clone(), drive.plates);
+        Self {
+            model,
+            scales,
+            dial,
+            walls: Walls { clocks: drive.clocks, environment },
+            mechanism,
+            plates,
+        }
     }
 
     pub fn dial(&self) -> &Dial {
@@ -100,11 +112,19 @@ impl Stepper {
     }
 
     pub fn drive(&self) -> Drive {
-        Drive { clocks: self.walls.clocks.clone(), mechanism: self.mechanism.state.clone() }
+        Drive {
+            clocks: self.walls.clocks.clone(),
+            mechanism: self.mechanism.state.clone(),
+            plates: self.plates.states(),
+        }
     }
 
     pub fn parts(&self) -> &[PartState] {
         &self.mechanism.state.parts
+    }
+
+    pub fn plates(&self) -> &Plates {
+        &self.plates
     }
 
     /// Of the model's movements.
@@ -137,8 +157,9 @@ impl Stepper {
         self.mechanism.now(&self.walls.clocks).readings()
     }
 
+    /// Of the parts and the plates.
     pub fn parts_motion(&self) -> Motion {
-        self.mechanism.motion()
+        self.mechanism.motion().and(self.plates.motion())
     }
 
     /// The worst overlap of a part with another or with a wall, over the lesser thickness.
@@ -159,7 +180,7 @@ impl Stepper {
     }
 
     fn stages<'a>(&'a mut self, halo: &'a mut dyn Halo) -> Step<'a> {
-        let Self { model, scales, dial, walls, mechanism } = self;
+        let Self { model, scales, dial, walls, mechanism, .. } = self;
         let coupled = (!model.mechanism.is_empty()).then_some(mechanism as _);
         Step { model, scales: dial.felt(scales), dial, walls, coupled, halo }
     }
@@ -209,6 +230,18 @@ impl Stepper {
         halo: &mut dyn Halo,
         limit: f64,
     ) -> Result<StepReport> {
+        // A scene with plates has nothing else.
+        if !self.model.plates.is_empty() {
+            let step = self.model.solver.step.unwrap_or(self.plan().step);
+            let duration = if limit < step * (1.0 + 1e-6) { limit } else { step };
+            let substeps = self.plates.step(duration)?;
+            return Ok(StepReport {
+                duration,
+                substeps,
+                motion: self.plates.motion(),
+                ..StepReport::default()
+            });
+        }
         let mut report = StepReport {
             motion: reduce::motion(backend.storage().summary(), halo.comm())?
                 .and(self.parts_motion()),

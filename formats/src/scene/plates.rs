@@ -1,0 +1,185 @@
+//! `[plates.NAME]`, and the keys of `[solver]` that are for plates.
+
+use super::fields::{Fields, Item};
+use super::{materials, signals, solids};
+use scree_core::Result;
+use scree_core::geometry::Aabb;
+use scree_core::model::Materials;
+use scree_core::plates::{
+    Edge, Integration, LinearSolver, Mesh, Method, NamedPlate, Plate, Section, Support,
+};
+use std::sync::Arc;
+
+pub(super) const SOLVER_KEYS: [&str; 4] = ["integrator", "alpha", "gamma", "linear_solver"];
+
+const KEYS: [&str; 14] = [
+    "material",
+    "size",
+    "profile",
+    "thickness",
+    "elements",
+    "position",
+    "orientation",
+    "velocity",
+    "clamped",
+    "pinned",
+    "pins",
+    "damping",
+    "pressure",
+    "loads",
+];
+
+/// What plates cannot share a scene with, since they would pass through it.
+const NOT_WITH_PLATES: [&str; 7] =
+    ["particles", "bed", "bodies", "walls", "inlets", "outlets", "coolant"];
+
+/// In one plate.
+const MOST_ELEMENTS: usize = 10_000;
+
+const EDGES: [(&str, Edge); 4] = [
+    ("x-", Edge { across: 0, far: false }),
+    ("x+", Edge { across: 0, far: true }),
+    ("y-", Edge { across: 1, far: false }),
+    ("y+", Edge { across: 1, far: true }),
+];
+
+pub(super) fn integration(root: &Fields, solver: &Fields) -> Result<Integration> {
+    if root.named("plates")?.is_empty() {
+        solver.forbid(&SOLVER_KEYS, "is only for [plates.NAME], and the scene has none")?;
+        return Ok(Integration::default());
+    }
+    let methods = [
+        ("hht", Method::Hht { alpha: 0.0 }),
+        ("newmark", Method::Newmark { gamma: 0.0 }),
+        ("trapezoidal", Method::Trapezoidal),
+        ("implicit-euler", Method::ImplicitEuler),
+        ("linearised-euler", Method::LinearisedEuler),
+        ("half-implicit", Method::HalfImplicit),
+    ];
+    let mut method = solver.or("integrator", "hht", |item| item.choice("integrator", &methods))?;
+    match &mut method {
+        Method::Hht { alpha } => {
+            *alpha = solver.or("alpha", Integration::ALPHA, |it| it.within(-1.0 / 3.0..=0.0, ""))?
+        }
+        _ => solver.forbid(&["alpha"], "is only for the integrator \"hht\"")?,
+    }
+    match &mut method {
+        Method::Newmark { gamma } => {
+            *gamma = solver.or("gamma", 0.5, |it| it.within(0.5..=1.0, ""))?
+        }
+        _ => solver.forbid(&["gamma"], "is only for the integrator \"newmark\"")?,
+    }
+    let solvers = [("direct", LinearSolver::Direct), ("minres", LinearSolver::Minres)];
+    Ok(Integration {
+        method,
+        solver: solver.or("linear_solver", "direct", |it| it.choice("linear solver", &solvers))?,
+    })
+}
+
+pub(super) fn read(root: &Fields, materials: &Materials) -> Result<Vec<NamedPlate>> {
+    let tables = root.named("plates")?;
+    if !tables.is_empty() {
+        root.forbid(
+            &NOT_WITH_PLATES,
+            "cannot go with [plates], since plates have no contact and would pass through",
+        )?;
+    }
+    let plate = |(name, fields): (&str, Fields)| {
+        fields.allow(&KEYS)?;
+        let (material, mesh) = (materials::of(&fields, materials)?, mesh(&fields)?);
+        let table = &root.named("materials")?[material].1;
+        let section = Section {
+            thickness: fields.need("thickness", "0.01 (in m)")?.within(1e-9..=1e6, " m")?,
+            density: table.need("density", "7800 (in kg/m³), for its plates")?.number()?,
+            young: table.need("young", "2e11 (in Pa), for its plates")?.number()?,
+            poisson: table.need("poisson", "0.3, for its plates")?.number()?,
+            damping: fields.or("damping", 0.0, |item| item.not_negative())?,
+        };
+        let mut forces = Vec::new();
+        for load in fields.listed("loads", &["at", "force"])? {
+            let place = mesh.place(shares(&load.need("at", "[1, 0.5]")?)?);
+            let parts = signals::vector(&load.need("force", "[0, 0, -100]")?)?;
+            forces.extend(parts.into_iter().map(|(signal, force)| (place, signal, force)));
+        }
+        let supports = supports(&fields, &mesh)?;
+        let plate = Plate::new(mesh, section, &supports)
+            .map_err(|fault| fields.item.error(format!("cannot be made: {fault}")))?;
+        Ok(NamedPlate {
+            name: name.into(),
+            origin: fields.item.origin(),
+            material,
+            plate: Arc::new(plate),
+            velocity: fields.or("velocity", vec![0.0; 3], |item| item.vector())?,
+            pressure: fields.optional("pressure", signals::read)?,
+            forces,
+        })
+    };
+    tables.into_iter().map(plate).collect()
+}
+
+fn shares(item: &Item) -> Result<[f64; 2]> {
+    item.array("two shares of the way along x and y, as in [1, 0.5]", |it| {
+        it.within(0.0..=1.0, ", a share of a side")
+    })
+}
+
+fn mesh(fields: &Fields) -> Result<Mesh> {
+    let counts = fields.need("elements", "[16, 2]")?;
+    let elements @ [along, across] = counts
+        .array("the elements along x and y, as in [16, 2]", |it| {
+            Ok(it.whole(1..=1_000_000)? as usize)
+        })?;
+    counts.at_most(MOST_ELEMENTS, along * across, "elements")?;
+    let mesh = if let Some(profile) = fields.get("profile") {
+        fields.forbid(&["size"], "cannot go with `profile`; keep one of the two")?;
+        const WANTED: &str = "two or more points [radius, y], each unlike the one before";
+        let points = profile.list(WANTED)?;
+        let points: Vec<[f64; 2]> =
+            points.iter().map(|it| it.array(WANTED, Item::number)).collect::<Result<_>>()?;
+        if points.len() < 2 || points.windows(2).any(|two| two[0] == two[1]) {
+            return Err(profile.must_be(WANTED));
+        } else if points.iter().any(|point| point[0] <= 0.0) {
+            return Err(profile.error("reaches its axis, where the elements would be degenerate; keep every radius over 0"));
+        } else if along < 4 {
+            return Err(counts.error("needs at least 4 elements round a `profile`"));
+        }
+        Mesh::revolved(&scree_core::plates::profile_nodes(&points, across), along)
+    } else {
+        let size = fields.need("size", "[1, 0.1] (in m); or give a `profile`")?;
+        Mesh::flat(size.array("two lengths, [x, y]", |it| it.within(1e-9..=1e6, " m"))?, elements)
+    };
+    let orientation = fields.optional("orientation", solids::orientation)?.unwrap_or_default();
+    Ok(mesh.placed(&orientation, &fields.or("position", vec![0.0; 3], |item| item.vector())?))
+}
+
+fn supports(fields: &Fields, mesh: &Mesh) -> Result<Vec<Support>> {
+    let listed =
+        |key, wanted| fields.optional(key, |item| item.list(wanted)).map(Option::unwrap_or_default);
+    let mut supports = Vec::new();
+    for (key, support) in [("clamped", Support::Clamped as fn(_) -> _), ("pinned", Support::Pinned)]
+    {
+        for item in listed(key, "edges, as in [\"x-\", \"y+\"]")? {
+            supports.push(support(item.choice("edge", &EDGES[if mesh.closed { 2 } else { 0 }..])?));
+        }
+    }
+    for item in listed("pins", "places, as in [[0, 0], [1, 0.5]]")? {
+        let shares = shares(&item)?;
+        let node = [0, 1].map(|axis| shares[axis] * mesh.elements[axis] as f64);
+        if node.iter().any(|at| (at - at.round()).abs() > 0.01) {
+            return Err(item
+                .error("is not at a node; move it, or choose `elements` that have a node there"));
+        }
+        supports.push(Support::Node(node.map(|at| at.round() as usize)));
+    }
+    Ok(supports)
+}
+
+/// Around their nodes.
+pub(super) fn bounds(plates: &[NamedPlate]) -> Aabb {
+    Aabb::around(plates.iter().flat_map(|named| named.plate.mesh.rest.iter().step_by(3).copied()))
+}
+
+/// What steps are scaled to, m: a tenth of the smallest plate's size.
+pub(super) fn scale(plates: &[NamedPlate]) -> f64 {
+    plates.chunks(1).map(|plate| 0.1 * bounds(plate).size().max()).fold(f64::INFINITY, f64::min)
+}
