@@ -88,6 +88,14 @@ fn a_resume_goes_on_bit_for_bit() {
 }
 
 #[test]
+fn the_stored_sample_resumes() {
+    let (case, drop) = (Case::copy_of("plates-1"), WEIGHT / (8.0 * RIGIDITY));
+    let stored = case.summary();
+    assert_eq!(case.run(&["--resume", "--max-steps", "0"])["state_hash"], stored["state_hash"]);
+    assert_near(tip(&case.run(&["--resume"]))[2], -drop, 1e-3 * drop);
+}
+
+#[test]
 fn bad_input_names_its_cause() {
     for (option, code, words) in [
         ("materials.steel.poisson=0.7", 2, "materials.steel.poisson"),

@@ -60,6 +60,7 @@ pub fn model(walls: Vec<WallShape>, bodies: &[Grain]) -> Model {
         }]),
         walls: walls.into_iter().map(wall).collect(),
         kinds: vec![Kind {
+            history: Vec::new(),
             sizes: None,
             shape: None,
             filter: Default::default(),
