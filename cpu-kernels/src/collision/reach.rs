@@ -99,33 +99,28 @@ impl Reaches {
             ranges.par_chunks_mut(LANES),
             boxes.par_chunks_mut(LANES),
         );
-        let plan = |near: &mut Vec<usize>, (pack, parts)| {
-            let (warned, speeds, reach, ranges, boxes): (
-                Lanes<f32>,
-                &[Lanes<f32>],
-                &mut [Lanes<f32>],
-                &mut [Cluster],
-                &mut [Aabb],
-            ) = parts;
-            tree.near(&tree.wholes[pack], range, near);
-            simd.run(
-                #[inline(always)]
-                |simd| {
-                    let (around, pairs) = speeds_around(tree, top_speeds, pack, near, range, simd);
-                    for (at, speeds) in speeds.iter().enumerate() {
-                        let around = around[at].at_least(warned[at]).into();
-                        for (reach, &speed) in reach[at].iter_mut().zip(speeds) {
-                            *reach = search.reach(speed.into(), around) as f32;
-                        }
-                        ranges[at].extend_by(&reach[at]);
-                        boxes[at] = ranges[at].bounds();
-                    }
-                    pairs
-                },
-            )
-        };
         let packs = all.into_par_iter().enumerate().with_min_len(CLUSTERS / LANES);
-        self.cluster_pairs = packs.map_init(Vec::new, plan).sum();
+        let planned =
+            packs.map_init(Vec::new, |near, (pack, (warned, speeds, reach, ranges, boxes))| {
+                tree.near(&tree.wholes[pack], range, near);
+                simd.run(
+                    #[inline(always)]
+                    |simd| {
+                        let (around, pairs) =
+                            speeds_around(tree, top_speeds, pack, near, range, simd);
+                        for (at, speeds) in speeds.iter().enumerate() {
+                            let around = around[at].at_least(warned[at]).into();
+                            for (reach, &speed) in reach[at].iter_mut().zip(speeds) {
+                                *reach = search.reach(speed.into(), around) as f32;
+                            }
+                            ranges[at].extend_by(&reach[at]);
+                            boxes[at] = ranges[at].bounds();
+                        }
+                        pairs
+                    },
+                )
+            });
+        self.cluster_pairs = planned.sum();
     }
 }
 
