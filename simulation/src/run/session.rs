@@ -247,8 +247,9 @@ impl Session {
         let Self { simulation, statistics, output, .. } = &*self;
         let (model, comm) = (simulation.model(), simulation.world().comm());
         // The hash would fetch every grain from a device.
-        let has_ended = !matches!(reason, Reason::Error | Reason::InProgress);
-        let state_hash = has_ended.then(|| self.state_hash()).transpose()?;
+        let is_away = reason == Reason::InProgress && simulation.backend_name() != "cpu";
+        let state_hash =
+            (reason != Reason::Error && !is_away).then(|| self.state_hash()).transpose()?;
         let by_wall = |which: usize| {
             let loads = model.walls.iter().zip(&statistics.wall_loads);
             loads.map(|(wall, load)| (wall.name.clone(), json!(load[which]))).collect()
