@@ -56,6 +56,9 @@ pub(super) struct Solver<T> {
     schedule: Schedule<T>,
     seam: Seam<T>,
     anchors: Anchors<T>,
+    /// Whether the scene may have general contacts. Every rank then joins in summing their loads,
+    /// also one that has no grain.
+    general: bool,
     /// Swept since the contacts were set up.
     substeps: u32,
 }
@@ -73,7 +76,7 @@ impl<T: Real> Solver<T> {
         simd: Simd,
         halo: &mut dyn Halo,
     ) -> Survey {
-        self.substeps = 0;
+        (self.substeps, self.general) = (0, narrow.is_general());
         self.anchors.set_up(narrow);
         self.records.start(
             &narrow.store.bodies,
@@ -131,9 +134,7 @@ impl<T: Real> Solver<T> {
         let passes = (done..done + count).flat_map(substep).chain(further);
 
         // Threads, seams and general contacts all need whole passes.
-        let alone = rayon::current_num_threads() == 1
-            && self.seam.is_empty()
-            && self.records.turn.is_empty();
+        let alone = rayon::current_num_threads() == 1 && self.seam.is_empty() && !self.general;
         if alone {
             return self.sweep_in_fronts(&passes.collect::<Vec<_>>(), law, simd);
         }
