@@ -156,7 +156,7 @@ def htr10(folder: Path) -> Iterator[Figure]:
 
 
 def htr_pm(folder: Path) -> Iterator[Figure]:
-    return compare(core("htr-pm", 0.1), folder, [0.005, 0.01, 0.02], [1e5], 25, others=False)
+    return compare(core("htr-pm", 0.1), folder, [0.005], [1e5, 3e5], 25, others=False)
 
 
 PARTS: dict[str, Callable[[Path], Iterator[Figure]]] = {
