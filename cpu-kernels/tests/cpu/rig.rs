@@ -40,6 +40,7 @@ pub fn model(walls: Vec<WallShape>, bodies: &[Grain]) -> Model {
         material: 0,
         shape,
         movement: None,
+        surface_velocity: Vec3::zeros(),
         joins_parts: false,
     };
     let radii = || bodies.iter().map(|body| body.radius);

@@ -7,7 +7,7 @@ use crate::limits::MOST_PROFILE_POINTS;
 use scree_core::geometry::{Aabb, Dimples, Mesh, Profile, WallShape};
 use scree_core::mechanism::{Part, Role};
 use scree_core::model::{Materials, Wall};
-use scree_core::{Model, Result};
+use scree_core::{Model, Result, Vec3};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -38,6 +38,7 @@ pub(super) fn read(root: &Fields, materials: &Materials, folder: &Path) -> Resul
             material,
             shape,
             movement,
+            surface_velocity: Vec3::zeros(),
             filter: groups.of(&fields)?,
             joins_parts: false,
         })

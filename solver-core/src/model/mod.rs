@@ -1,6 +1,7 @@
 //! A validated scene, which every rank holds whole. A change of operation makes a new one.
 
 mod arithmetic;
+mod belt;
 mod columns;
 mod coolant;
 mod field;
@@ -21,6 +22,7 @@ mod spline;
 
 pub use crate::shape::Narrow;
 pub use arithmetic::Arithmetic;
+pub use belt::along_surface;
 pub use columns::{Column, Columns, Flux};
 pub use coolant::Coolant;
 pub use field::Field;
@@ -155,6 +157,8 @@ pub struct Wall {
     pub shape: WallShape,
     /// Index into [`Model::movements`].
     pub movement: Option<usize>,
+    /// That of a belt, before any movement, m/s. See [`Self::velocity_at`].
+    pub surface_velocity: Vec3,
     pub filter: Filter,
     /// Whether it, or a wall that moves with it, comes up to a part that moves with them. Seams with
     /// such parts are then hidden, and none of its contacts is plain.
