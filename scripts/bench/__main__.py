@@ -4,12 +4,13 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from bench import accuracy, boxes, scaling, stepwise, sweep
+from bench import accuracy, boxes, chains, scaling, stepwise, sweep
 from bench.peers import compare
 
 PARTS = {
     **compare.PARTS,
     "boxes": boxes.against_chrono,
+    "chains": chains.cost,
     "flow": accuracy.flow,
     "column": accuracy.column,
     "sweep": sweep.per_contact,

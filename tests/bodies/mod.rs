@@ -4,12 +4,14 @@
 
 mod api;
 pub mod beds;
+pub mod chains;
 mod contacts;
 mod joints;
 mod loops;
 mod motors;
 mod refusals;
 mod shapes;
+mod sharing;
 
 use crate::common::assert_near;
 use scree_core::mechanism::{JointReading, PartReading};

@@ -3,6 +3,7 @@
 use super::rig::StandIn::{Plain, Races};
 use super::rig::{on_gpu, rerun};
 use crate::bodies::beds::{check_roller, roller};
+use crate::bodies::chains::{folding_chain, with_specks};
 use crate::common::*;
 
 /// A paddle stirs sticky grains of four shapes in a periodic box, and a loose block rides on them.
@@ -88,8 +89,9 @@ fn mechanisms_move_as_on_the_cpu() {
         "[motors.drive]",
         "limits = [-0.15, 0.1]\nbrake = 2\ndamping = 1\n[motors.drive]\nmax_force = 3",
     );
+    let dissected = with_specks(&folding_chain().replace("-0.2]", "-0.06]"));
     on_gpu(Plain, || {
-        for (scene, part) in [(hexapod, "trunk"), (&weak, "slider")] {
+        for (scene, part) in [(hexapod, "trunk"), (&weak, "slider"), (&dissected, "b11")] {
             let case = Case::new(scene);
             let [cpu, gpu] = ["cpu", "cuda"].map(|backend| {
                 case.run(&["--force", "--max-steps", "60", "--backend", backend]);
@@ -102,6 +104,13 @@ fn mechanisms_move_as_on_the_cpu() {
             let left_to_itself = case.run(&["--force", "--max-steps", "1", "--backend", "auto"]);
             assert_eq!(left_to_itself["backend"], "cpu");
         }
+    });
+}
+
+#[test]
+fn a_dissection_is_pushed_by_grains() {
+    on_gpu(Plain, || {
+        check_roller(&Case::new(&with_specks(&roller())).run(&["--backend", "cuda"]));
     });
 }
 

@@ -1,5 +1,5 @@
-// The mechanism through the substeps of a step: solver-core's mechanism/rig.rs and rows.rs, where
-// the fields are described. One block runs it, always in double precision.
+// The mechanism through the substeps of a step: solver-core's mechanism/rig.rs, rows.rs and
+// windows.rs, where the fields are described. One block runs it, always in double precision.
 #pragma once
 #include "law.cuh"
 
@@ -23,6 +23,7 @@ using RigLaws = PairLawsOf<double>;
 using RigImpact = ImpactOf<double>;
 HOST_STRUCT(RigPoint);
 HOST_STRUCT(Bound);
+HOST_STRUCT(Window);
 
 DEVICE Load times(const Load& a, double factor) { return {a.force * factor, a.torque * factor}; }
 
@@ -51,6 +52,77 @@ struct Rig {
         if (impulse == row.impulse) return;
         kick(row, impulse - row.impulse);
         row.impulse = impulse;
+    }
+
+    // One thread does all that moves changes between windows.
+    enum Way { DOWN, UP, UP_SINCE_SPARE };
+
+    DEVICE void hand(u32 index, Way way) const {
+        const Window& window = windows[index];
+        Run above = windows[window.parent].span;
+#pragma unroll 1
+        for (u32 nth = 0; nth < window.shared; nth++) {
+            u32 own = window.span.first + nth, link = window.link + nth * above.count;
+            double before = way == UP_SINCE_SPARE ? spare[own] : 0;
+#pragma unroll 1
+            for (u32 at = 0; at < above.count && way != UP_SINCE_SPARE; at++)
+                before += weights[link + at] * speeds[above.first + at];
+            if (way == DOWN) speeds[own] = before;
+#pragma unroll 1
+            for (u32 at = 0; at < above.count && way != DOWN; at++)
+                speeds[above.first + at] += (speeds[own] - before) * weights[link + at];
+        }
+    }
+
+    DEVICE void hand_all_down() const {
+#pragma unroll 1
+        for (u32 index = 1; index < windows.length; index++) hand(index, DOWN);
+    }
+
+    DEVICE void keep_speeds() const {
+#pragma unroll 1
+        for (u32 at = 0; at < spare.length; at++) spare[at] = speeds[at];
+    }
+
+    // Brings the changes since `keep_speeds` to all windows.
+    DEVICE void spread() const {
+#pragma unroll 1
+        for (u32 index = windows.length; index > 1; index--) hand(index - 1, UP_SINCE_SPARE);
+        hand_all_down();
+    }
+
+    DEVICE void go(u32& focus, u32 to) const {
+#pragma unroll 1
+        for (; to < focus || to >= windows[focus].end; focus = windows[focus].parent)
+            hand(focus, UP);
+#pragma unroll 1
+        while (focus != to) {
+            for (focus++; windows[focus].end <= to;) focus = windows[focus].end;
+            hand(focus, DOWN);
+        }
+    }
+
+    // Brings a row's speeds up to date. Returns its window that is not in focus, if it has two.
+    DEVICE u32 open_row(u32& focus, const RigRow& row) const {
+        if (windows.length == 0) return 0;
+        auto of = [&](Run span) { return span.count > 0 ? window_of[span.first] : 0; };
+        u32 a = of(row.spans[0]), b = of(row.spans[1]), other = min(a, b);
+        if (other > 0) go(focus, other);
+#pragma unroll 1
+        for (u32 nth = 0, at = windows[other].span.first; nth < windows[other].shared; nth++)
+            spare[at + nth] = speeds[at + nth];
+        if (max(a, b) > 0) go(focus, max(a, b));
+        return other;
+    }
+
+    DEVICE void close_row(u32& focus, u32 other) const {
+        if (other == 0) return;
+        u32 first = windows[other].span.first, end = first + windows[other].shared;
+#pragma unroll 1
+        for (u32 at = first; at < end; at++) spare[at] = speeds[at] - spare[at];
+        go(focus, other);
+#pragma unroll 1
+        for (u32 at = first; at < end; at++) speeds[at] += spare[at];
     }
 
     // The same impulses then act again, which gives the same change of the speeds.
@@ -85,9 +157,11 @@ struct Rig {
         if (pass == WARM && threadIdx.x == 0) {
             for (u32 index = 0; index < speeds.length; index++)
                 speeds[index] = coordinates[index].before + coordinates[index].gain;
+            keep_speeds();
 #pragma unroll 1
             for (u32 index = 0; index < rows.length; index++)
                 kick(rows[index], rows[index].impulse);
+            spread();
         }
         if (pass == NEXT) end_substep(number - 1);
         FOR_EACH_HERE(index, 0, pass == FIRST ? points.length : 0) {
@@ -116,15 +190,25 @@ struct Rig {
     DEVICE void push(const Array<Load>& changes) const {
         FOR_EACH_HERE(index, 0, parts.length)
         parts[index].pushed = join(parts[index].pushed, changes[index]);
-        FOR_EACH_HERE(speed, 0, speeds.length) {
+        auto add = [&](u32 index, u32 nth) {
+            const RigPart& part = parts[index];
+            const Load& column = columns[part.column + nth * part.stride];
+            speeds[part.span.first + nth] +=
+                dot(column.force, changes[index].force) + dot(column.torque, changes[index].torque);
+        };
+        FOR_EACH_HERE(speed, 0, windows.length == 0 ? speeds.length : 0) {
 #pragma unroll 1
-            for (u32 index = 0; index < parts.length; index++) {
-                const RigPart& part = parts[index];
-                if (speed - part.span.first >= part.span.count) continue;
-                const Load& column = columns[part.column + (speed - part.span.first) * part.stride];
-                speeds[speed] += dot(column.force, changes[index].force) +
-                                 dot(column.torque, changes[index].torque);
-            }
+            for (u32 index = 0; index < parts.length; index++)
+                if (speed - parts[index].span.first < parts[index].span.count)
+                    add(index, speed - parts[index].span.first);
+        }
+        if (windows.length > 0 && threadIdx.x == 0) {
+            keep_speeds();
+#pragma unroll 1
+            for (u32 index = 0; index < parts.length; index++)
+#pragma unroll 1
+                for (u32 nth = 0; nth < parts[index].span.count; nth++) add(index, nth);
+            spread();
         }
         __syncthreads();
     }
@@ -161,11 +245,19 @@ struct Rig {
     // The points of a tier share no speed. The bounds come last, so that a substep ends with them
     // met.
     DEVICE void sweep(u32 number) const {
+        u32 focus = 0, threads = windows.length > 0 ? 1 : blockDim.x;
 #pragma unroll 1
         for (u32 repeat = 0, struck = true; repeat <= MOST_REPEATS && struck; repeat++) {
 #pragma unroll 1
             for (u32 tier = 0; tier + 1 < tiers.length; tier++) {
-                FOR_EACH_HERE(at, tiers[tier], tiers[tier + 1]) solve(points[order[at]], number);
+#pragma unroll 1
+                for (u32 at = tiers[tier] + threadIdx.x;
+                     at < tiers[tier + 1] && threadIdx.x < threads; at += threads) {
+                    const RigPoint& point = points[order[at]];
+                    u32 other = open_row(focus, rows[point.row]);
+                    solve(point, number);
+                    close_row(focus, other);
+                }
                 __syncthreads();
             }
             struck = false;
@@ -183,6 +275,7 @@ struct Rig {
             for (u32 index = 0; index < bounds.length; index++) {
                 const Bound& bound = bounds[index];
                 RigRow& row = rows[u32(bound.row)];
+                u32 other = open_row(focus, row);
                 double off = fabs(bound.value), gain = bound.gains[bound.value <= 0];
                 double bias = copysign(fmin(off * gain, sqrt(bound.braking * off)), bound.value);
                 double wanted = (row.mobility * row.impulse - speed_of(row, number) - bias) /
@@ -191,9 +284,11 @@ struct Rig {
                 change += (impulse - row.impulse) * (impulse - row.impulse) * row.mobility;
                 size += impulse * impulse * row.mobility;
                 set(row, impulse);
+                close_row(focus, other);
             }
             if (change <= SETTLED * size) break;
         }
+        if (focus > 0) go(focus, 0), hand_all_down();
         __syncthreads();
     }
 };

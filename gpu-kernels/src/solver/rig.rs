@@ -5,7 +5,7 @@ use crate::device::{Array, Device, Grid, arguments};
 use crate::search::Found;
 use scree_core::backend::SubstepLaw;
 use scree_core::contact::law::Substep;
-use scree_core::mechanism::{Bound, Coordinate, Rig, RigPart, RigPoint, Row};
+use scree_core::mechanism::{Bound, Coordinate, Rig, RigPart, RigPoint, Row, Window};
 use scree_core::{Comm, Model};
 
 /// So many general constraints' loads are summed by one thread.
@@ -23,6 +23,10 @@ pub(super) struct Arrays {
     weights: Array<f64>,
     points: Array<RigPoint>,
     bounds: Array<Bound>,
+    windows: Array<Window>,
+    window_of: Array<u32>,
+    /// Room for the speeds as they were, if there are windows.
+    spare: Array<f64>,
     /// The points tier by tier, and where each tier starts.
     order: Array<u32>,
     tiers: Array<u32>,
@@ -106,6 +110,9 @@ impl Coupling {
         arrays.weights.assign(device, &rig.weights);
         arrays.points.assign(device, &rig.points);
         arrays.bounds.assign(device, &rig.bounds);
+        arrays.windows.assign(device, &rig.windows.list);
+        arrays.window_of.assign(device, &rig.windows.of_speed);
+        arrays.spare.resize(device, rig.windows.of_speed.len());
         let tiers = tiers(&rig);
         arrays.order.assign(device, &tiers.concat());
         arrays.tiers.assign(device, &starts(tiers.iter().map(Vec::len)));
@@ -184,7 +191,11 @@ fn starts(lengths: impl Iterator<Item = usize>) -> Vec<u32> {
 }
 
 /// Groups of points that share no speed. Swept in turn, they give what the rig's own order does.
+/// With windows there is one tier, for one thread.
 fn tiers(rig: &Rig) -> Vec<Vec<u32>> {
+    if !rig.windows.is_empty() {
+        return vec![rig.visits().map(|index| index as u32).collect()];
+    }
     let (mut tiers, mut busy) = (Vec::<Vec<u32>>::new(), vec![0; rig.speeds.len()]);
     for index in rig.visits() {
         let point = &rig.points[index];

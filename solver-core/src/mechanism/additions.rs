@@ -1,5 +1,6 @@
 //! Adding forces and rows to a [`Rig`] that is being set up.
 
+use super::block::dot;
 use super::joint::Six;
 use super::rig::{Rig, RigPart};
 use super::rows::Row;
@@ -49,10 +50,18 @@ impl Rig {
         }
         row.mobility = self.weights[first..].iter().map(|weight| weight * weight).sum();
         self.rows.push(row);
+        if self.windows.are_two(&row) {
+            let last = self.rows.len() - 1;
+            self.rows[last].mobility = self.coupling(last, last);
+        }
     }
 
     /// What a unit impulse along a row adds to the speed along a later one of the same parts.
     pub(super) fn coupling(&self, row: usize, later: usize) -> f64 {
+        if self.windows.are_two(&self.rows[row]) {
+            let [a, b] = [row, later].map(|at| self.windows.lift(&self.rows[at], &self.weights).0);
+            return dot(&a, &b);
+        }
         let [from, to, other] = [row, row + 1, later].map(|at| self.rows[at].weights as usize);
         self.weights[from..to].iter().zip(&self.weights[other..]).map(|(a, b)| a * b).sum()
     }

@@ -68,26 +68,36 @@ pub fn assemble(model: &mut Model) -> Result<()> {
 /// Newton's method, in the metric of the mass.
 fn close_joints(model: &Model, state: &mut State, clocks: &[Clock]) -> Result<()> {
     let (mechanism, machine) = (&model.mechanism, Machine::new(model, state));
+    // Far from the origin, or along a long chain, rounding leaves more.
+    let together = machine.layout.islands.iter().fold(TOGETHER, |most, island| {
+        let places = island.nodes.iter().map(|node| state.parts[node.part].position.amax());
+        most.max(8.0 * f64::EPSILON * places.fold(0.0, f64::max) / island.size)
+    });
     for iteration in 0.. {
         let now = machine.now(model, state, clocks);
         let (ends, sample) = (now.ends(&state.parts), now.start());
         let (screws, mut parts) = (now.screws(&state.parts, &ends), state.parts.clone());
         let last = iteration == MOST_ITERATIONS;
-        let fault = now.fault(&sample, if last { slack(model) } else { TOGETHER });
-        for island in machine.layout.islands.iter().filter(|_| fault.is_some()) {
+        let fault =
+            now.fault(&sample, if last { slack(model) } else { together.min(slack(model)) });
+        if fault.is_some() {
             // Loops that will not close are let go, so that the blame falls on the joints left open.
             let hopeless = iteration > MOST_ITERATIONS - LETTING_GO;
             let blur = if hopeless { f64::INFINITY } else { slack(model) };
             let errors = |equation| [-sample.error(mechanism, equation), 0.0];
-            let reduction = now.configuration(&state.parts, &screws).reduce(island, blur, errors);
-            let moves =
-                reduction.columns[reduction.freedom() * island.nodes.len()..].iter().map(halves);
-            let share =
-                moves.clone().fold(1.0, |least: f64, [_, turn]| least.min(STRIDE / turn.norm()));
-            for (node, [shift, turn]) in island.nodes.iter().zip(moves) {
-                parts[node.part].position += shift * share;
-                parts[node.part].orientation =
-                    turned(&parts[node.part].orientation, &(turn * share));
+            let (reductions, _) =
+                now.configuration(&state.parts, &screws).reduce_all(|_| blur, errors);
+            for set in machine.layout.sets() {
+                let nodes = machine.layout.islands[set.clone()].iter().flat_map(|it| &it.nodes);
+                let moves = reductions[set].iter().flat_map(|it| it.forced()).map(halves);
+                let share = moves
+                    .clone()
+                    .fold(1.0, |least: f64, [_, turn]| least.min(STRIDE / turn.norm()));
+                for (node, [shift, turn]) in nodes.zip(moves) {
+                    parts[node.part].position += shift * share;
+                    parts[node.part].orientation =
+                        turned(&parts[node.part].orientation, &(turn * share));
+                }
             }
         }
         state

@@ -32,6 +32,7 @@ impl Now<'_> {
             }
             let row = rig.rows.len();
             rig.add_row(&terms, [rate, ramp], force);
+            rig.join_last_row();
             // Where the coordinate cannot move, the bound's force goes to whatever holds it.
             let mobility = &mut rig.rows[row].mobility;
             if *mobility <= FORBIDDEN * loose {

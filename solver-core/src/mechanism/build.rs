@@ -1,6 +1,6 @@
 //! Sets up the [`Rig`] for a step.
 
-use super::joint::{Six, moved, six};
+use super::joint::{Six, six};
 use super::machine::Now;
 use super::near::{Near, PartPoint};
 use super::prediction::Prediction;
@@ -75,6 +75,7 @@ impl Now<'_> {
             forces,
         };
         self.add_forces(&mut rig, &mut setup)?;
+        rig.spread_forces();
         setup.contacts.reserve(near.contacts.len());
         rig.rows.reserve(3 * near.contacts.len());
         rig.points.reserve(near.contacts.len());
@@ -92,6 +93,10 @@ impl Now<'_> {
             }
         }
         self.add_bounds(&mut rig, &mut setup)?;
+        if !rig.windows.is_empty() {
+            rig.points = rig.by_window(&rig.points, &mut setup.contacts, |it| it.row as usize);
+            rig.bounds = rig.by_window(&rig.bounds, &mut setup.sources, |it| it.row as usize);
+        }
         Ok((rig, setup))
     }
 
@@ -118,21 +123,29 @@ impl Now<'_> {
                 rig.parts[index].ramp = ramp;
             }
         }
-        for (island, reduction) in self.layout().islands.iter().zip(&prediction.reductions) {
+        let layout = self.layout();
+        for (island, reduction) in layout.islands.iter().zip(&prediction.reductions) {
             let (count, freedom) = (island.nodes.len(), reduction.freedom());
             let (allowed, forced) = reduction.columns.split_at(freedom * count);
             let span = Span { first: rig.speeds.len() as u32, count: freedom as u32 };
-            let sharing =
-                island.nodes.iter().filter_map(|node| sharers.get(node.part)).sum::<u64>();
             for (nth, node) in island.nodes.iter().enumerate() {
                 let (free, part) = (&prediction.middle[node.part], &mut rig.parts[node.part]);
                 (part.base, part.ramp) =
                     (six(free.velocity, free.spin) + forced[nth], forced[count + nth]);
-                (part.span, part.sharers) = (span, sharing as f64);
+                part.span = span;
                 (part.column, part.stride) = ((rig.columns.len() + nth) as u32, count as u32);
             }
             rig.columns.extend_from_slice(allowed);
             rig.speeds.resize(span.range().end, 0.0);
+        }
+        for set in layout.sets().filter(|_| rig.near_grains) {
+            let parts = layout.islands[set].iter().flat_map(|it| &it.nodes).map(|node| node.part);
+            let sharing = parts.clone().filter_map(|part| sharers.get(part)).sum::<u64>();
+            parts.for_each(|part| rig.parts[part].sharers = sharing as f64);
+        }
+        for (dissection, factors) in layout.dissections.iter().zip(&prediction.factors) {
+            let spans = layout.islands.iter().map(|it| rig.parts[it.nodes[0].part].span);
+            rig.add_windows(dissection, factors, &spans.collect::<Vec<_>>());
         }
         rig.coordinates = vec![Coordinate::default(); rig.speeds.len()];
         rig
@@ -140,14 +153,9 @@ impl Now<'_> {
 
     /// What a unit force along a joint's coordinate does to each of its free parts.
     pub(super) fn gauge(&self, prediction: &Prediction, joint: usize) -> [Option<(usize, Six)>; 2] {
-        let (own, layout) = (&self.mechanism().joints[joint], self.layout());
-        let origin =
-            prediction.middle[layout.islands[layout.island_of(own)].nodes[0].part].position;
-        [(0, -1.0), (1, 1.0)].map(|(end, sign)| {
-            let part = own.mounts[end].part.filter(|&part| layout.nodes[part].is_some())?;
-            let wrench = prediction.screws[joint].wrench(own.kind.gauged()?) * sign;
-            Some((part, moved(&wrench, &(prediction.middle[part].position - origin))))
-        })
+        let configuration = self.configuration(&prediction.middle, &prediction.screws);
+        let motion = self.mechanism().joints[joint].kind.gauged();
+        motion.map_or([None; 2], |motion| configuration.wrenches(joint, motion))
     }
 
     fn add_forces(&self, rig: &mut Rig, setup: &mut Setup) -> Result<()> {
@@ -157,7 +165,7 @@ impl Now<'_> {
             setup.applied[node.part] = weight;
             rig.apply(node.part, &weight, [1.0, 0.0], &plan);
             let RigPart { span, stride, .. } = rig.parts[node.part];
-            if (span.count, stride) == (6, 1) {
+            if (span.count, stride, rig.windows.of(span)) == (6, 1, 0) {
                 let (velocity, fall) = (state.parts[node.part].velocity, self.model().gravity);
                 let lagged =
                     Vec3::from(rig.law.lagged(velocity.into(), (fall * plan.substep()).into()));

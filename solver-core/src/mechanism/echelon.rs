@@ -23,6 +23,8 @@ struct Line {
     columns: Range<usize>,
     sides: [f64; 2],
     is_pivot: bool,
+    /// The first line that was eliminated with it, and how long the log then became.
+    batch: (usize, usize),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -49,6 +51,7 @@ impl Echelon {
             columns: Range { start: self.width, end: 0 },
             sides,
             is_pivot: false,
+            batch: (self.done, 0),
         });
     }
 
@@ -90,8 +93,10 @@ impl Echelon {
                     }
                 }
             }
-            let Some(pivot @ Pivot { line, column }) = best else { return };
-            let Line { columns, sides, is_pivot } = &mut self.lines[line];
+            let Some(pivot @ Pivot { line, column }) = best else {
+                return self.lines[new].iter_mut().for_each(|it| it.batch.1 = self.log.len());
+            };
+            let Line { columns, sides, is_pivot, .. } = &mut self.lines[line];
             let entries = &mut self.entries[line * self.width..];
             let (value, index) = (entries[column], self.pivots.len());
             let factor = value.recip();
@@ -126,6 +131,38 @@ impl Echelon {
         let divisions =
             self.log.iter().filter(|(line, pivot, _)| self.pivots[*pivot].line == *line);
         divisions.map(|(.., value)| value.abs()).fold(1.0, f64::min)
+    }
+
+    /// How many equations were not dropped.
+    pub fn rank(&self) -> usize {
+        self.pivots.len()
+    }
+
+    /// The equations that were.
+    pub fn repeats(&self) -> impl Iterator<Item = usize> {
+        (0..self.lines.len()).filter(|&line| !self.lines[line].is_pivot)
+    }
+
+    /// For one of those, adds to `multipliers` the multiple of each equation that makes their sum
+    /// vanish. They must all be zero before. Returns the equations beyond which they still are.
+    pub fn cancel(&self, repeat: usize, multipliers: &mut [f64]) -> Range<usize> {
+        let ((mut first, end), mut last) = (self.lines[repeat].batch, repeat);
+        multipliers[repeat] = 1.0;
+        for &(line, pivot, factor) in self.log[..end].iter().rev() {
+            if line < first {
+                break;
+            }
+            let (multiplier, from) = (multipliers[line], self.pivots[pivot].line);
+            if multiplier == 0.0 {
+                continue;
+            } else if from == line {
+                multipliers[line] /= factor;
+            } else {
+                multipliers[from] -= factor * multiplier;
+                (first, last) = (first.min(self.lines[from].batch.0), last.max(from));
+            }
+        }
+        first..last + 1
     }
 
     /// How many variables are free.

@@ -1,6 +1,6 @@
 //! Joints that have come apart, and how the user is told.
 
-use super::layout::Equation;
+use super::layout::{Equation, Layout};
 use super::machine::Now;
 use super::prediction::Sample;
 use super::{JointKind, Mechanism};
@@ -28,7 +28,8 @@ impl Now<'_> {
                 worst = (error, Some(fault));
             }
         };
-        for island in &self.layout().islands {
+        let Layout { islands, dissections, .. } = self.layout();
+        for (nth, island) in islands.iter().enumerate() {
             for &index in &island.joints {
                 let (joint, pose) = (&mechanism.joints[index], &sample.poses[index]);
                 let [apart, askew] = pose.drift(joint.kind);
@@ -38,7 +39,9 @@ impl Now<'_> {
                 let unit = if joint.kind.is_angular() == Some(true) { 1.0 } else { island.size };
                 weigh(beyond / unit, Fault::Limit(index));
             }
-            for &equation in island.groups.iter().flatten() {
+            let first = dissections.iter().find(|it| it.islands.start == nth);
+            let fronts = first.iter().flat_map(|it| &it.fronts).flat_map(|front| &front.groups);
+            for &equation in island.groups.iter().chain(fronts).flatten() {
                 let fault = match equation {
                     Equation::Lock { .. } => continue,
                     Equation::Gear(gear) => Fault::Joint(gear),

@@ -17,6 +17,10 @@ use crate::contact::history::Past;
 use crate::contact::impact::rebound_of;
 use crate::pass::{Partner, WallLoad, Work};
 
+/// A motion fades exponentially along a chain. Under this it is dropped, since arithmetic on
+/// subnormal numbers is slow.
+const FADED: f64 = 1e-30;
+
 /// What a step has come to, if it is kept.
 pub struct Outcome {
     pub state: State,
@@ -127,7 +131,12 @@ impl Now<'_> {
         for (index, part) in self.mechanism().parts.iter().enumerate() {
             let (mut kicked, own) = (setup.prediction.middle[index], &rig.parts[index]);
             if self.layout().nodes[index].is_some() {
-                let PartMotion { velocity, spin, shift, turn } = rig.motion(index);
+                let PartMotion { mut velocity, mut spin, mut shift, mut turn } = rig.motion(index);
+                if rig.windows.of(own.span) > 0 {
+                    for vector in [&mut velocity, &mut spin, &mut shift, &mut turn] {
+                        vector.iter_mut().filter(|it| it.abs() < FADED).for_each(|it| *it = 0.0);
+                    }
+                }
                 let (shift, turn) = (shift + velocity * substep, turn + spin * substep);
                 // Velocities lag by half a substep. Where that changes, so does the time between them.
                 let lag = if self.state.fresh { 0.0 } else { self.state.last_substep };
@@ -210,6 +219,9 @@ impl Now<'_> {
                     past,
                 });
             }
+        }
+        if !rig.windows.is_empty() {
+            outcome.state.histories.sort_by_key(|history| history.pair);
         }
     }
 

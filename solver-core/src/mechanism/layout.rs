@@ -1,16 +1,19 @@
 //! Which parts are joined to which: islands, a tree of joints through each, and its loops.
 
+use super::dissection::Dissection;
 use super::{Joint, JointKind, Mechanism, Switches};
+use std::ops::Range;
 
 /// The mechanism with some of its items on.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Layout {
     pub on: Switches,
     pub islands: Vec<Island>,
+    pub dissections: Vec<Dissection>,
     /// For each part that is free and on, its island and its node in that.
     pub nodes: Vec<Option<[usize; 2]>>,
     /// For each joint, the nodes whose own joints lead from its first part to its second, with
-    /// -1 for those that are passed on the way up the tree.
+    /// -1 for those that are passed on the way up the tree. A joint between islands has none.
     pub paths: Vec<Vec<(usize, f64)>>,
     /// For each joint, whether anything acts on its coordinate.
     pub gauged: Vec<bool>,
@@ -18,14 +21,14 @@ pub(super) struct Layout {
     pub apart: Vec<[usize; 2]>,
 }
 
-/// Free parts that joints connect.
+/// Free parts that joints connect, or a piece of a dissection.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Island {
     /// Each comes after its parent.
     pub nodes: Vec<Node>,
     /// How many motions the tree leaves free.
     pub variables: usize,
-    /// Without the gears.
+    /// Without the gears. One between islands is in that of its first free part.
     pub joints: Vec<usize>,
     /// What holds besides the tree's joints. Those of a group are weighed against each other.
     pub groups: Vec<Vec<Equation>>,
@@ -53,6 +56,13 @@ pub(super) enum Equation {
     /// By its number among the joints.
     Gear(usize),
     Motor(usize),
+}
+
+impl Equation {
+    /// Whether a group is the locks of a joint.
+    pub fn is_loop(group: &[Self]) -> bool {
+        matches!(group.first(), Some(Self::Lock { .. }))
+    }
 }
 
 impl Layout {
@@ -99,6 +109,9 @@ impl Layout {
             }
             if !members.is_empty() {
                 layout.add_island(mechanism, members, &joints_of);
+                if layout.islands.last().is_some_and(Island::is_large) {
+                    layout.dissect(mechanism, &joints_of);
+                }
             }
         }
         layout
@@ -109,7 +122,19 @@ impl Layout {
         joint.mounts.iter().find_map(|mount| self.nodes[mount.part?]).map_or(0, |node| node[0])
     }
 
-    fn add_island(
+    /// The islands that move with this one, itself among them.
+    fn joined_to(&self, island: usize) -> Range<usize> {
+        let mut all = self.dissections.iter().map(|it| it.islands.clone());
+        all.find(|islands| islands.contains(&island)).unwrap_or(island..island + 1)
+    }
+
+    /// Each set of islands that move together.
+    pub fn sets(&self) -> impl Iterator<Item = Range<usize>> {
+        let from = |first: usize| (first < self.islands.len()).then(|| self.joined_to(first));
+        std::iter::successors(from(0), move |last| from(last.end))
+    }
+
+    pub fn add_island(
         &mut self,
         mechanism: &Mechanism,
         mut members: Vec<usize>,
@@ -185,7 +210,7 @@ impl Joint {
 }
 
 /// The parts at a joint's two ends, where they are free.
-fn free_ends(mechanism: &Mechanism, joint: &Joint) -> [Option<usize>; 2] {
+pub(super) fn free_ends(mechanism: &Mechanism, joint: &Joint) -> [Option<usize>; 2] {
     joint.mounts.map(|mount| mount.part.filter(|&part| mechanism.parts[part].is_free()))
 }
 

@@ -35,7 +35,7 @@ pub struct Machine {
     turn: f64,
     /// For each part, whether that holds for it. A lone ball may turn at any rate.
     watched: Vec<bool>,
-    /// For each island, its freedom and the greatest that its least pivot has been.
+    /// For each island and front, how many equations count, and the greatest that its least pivot has been.
     clearances: Vec<(usize, f64)>,
 }
 
@@ -138,8 +138,8 @@ impl Machine {
         let now = self.now(model, state, clocks);
         let prediction = now.prediction(now.start(), Plan { step: INSTANT, substeps: 1 }, 0.0);
         for (island, reduction) in self.layout.islands.iter().zip(&prediction.reductions) {
-            let changes = &reduction.columns[reduction.freedom() * island.nodes.len()..];
-            for (node, [velocity, spin]) in island.nodes.iter().zip(changes.iter().map(halves)) {
+            let changes = reduction.forced().iter().map(halves);
+            for (node, [velocity, spin]) in island.nodes.iter().zip(changes) {
                 // A formula that has no value is refused by name when the step is taken.
                 if (velocity + spin).iter().all(|rate| rate.is_finite()) {
                     state.parts[node.part].velocity += velocity;
@@ -151,17 +151,23 @@ impl Machine {
 
     /// Warns of a loop whose joints no longer say which way it goes on.
     pub fn singular_pose(&mut self, model: &Model, setup: &Setup) -> Option<String> {
-        let now =
-            setup.prediction.reductions.iter().map(|it| (it.freedom(), it.echelon.least_pivot()));
-        self.clearances.extend(now.clone().skip(self.clearances.len()));
+        let (Layout { islands, dissections, .. }, ahead) = (&self.layout, &setup.prediction);
+        let islands = islands.iter().zip(&ahead.reductions);
+        let islands =
+            islands.map(|(own, it)| (&own.groups, it.echelon.rank(), it.echelon.least_pivot()));
+        let fronts =
+            dissections.iter().flat_map(|it| &it.fronts).zip(ahead.factors.iter().flatten());
+        let fronts = fronts.map(|(own, it)| (&own.groups, it.pivots.len(), it.least_pivot));
         let mut singular = None;
-        for ((island, (freedom, pivot)), before) in
-            self.layout.islands.iter().zip(now).zip(&mut self.clearances)
-        {
+        for (nth, (groups, rank, pivot)) in islands.chain(fronts).enumerate() {
+            if nth == self.clearances.len() {
+                self.clearances.push((rank, pivot));
+            }
+            let before = &mut self.clearances[nth];
             before.1 = before.1.max(pivot);
-            if freedom != before.0 || pivot < SINGULAR * before.1 {
-                *before = (freedom, pivot);
-                singular = singular.or(island.groups.iter().flatten().find_map(|it| match it {
+            if rank != before.0 || pivot < SINGULAR * before.1 {
+                *before = (rank, pivot);
+                singular = singular.or(groups.iter().flatten().find_map(|it| match it {
                     Equation::Lock { joint, .. } => Some(&model.mechanism.joints[*joint].name),
                     _ => None,
                 }));

@@ -1,21 +1,26 @@
 //! Parts, the named bodies that every rank holds, and the joints between them.
 //!
 //! A step lets the parts fly freely (`prediction`), finds the changes of velocity that the joints
-//! allow (`reduction`), and sweeps contacts and bounds in those (`rig`). `docs/mechanisms.md` has
-//! the method.
+//! allow (`reduction`), and sweeps contacts and bounds in those (`rig`). Many joined parts are
+//! cut into small islands (`dissection`), and those are joined again (`frontal`, `windows`).
+//! `docs/mechanisms.md` has the method.
 
 mod additions;
 mod assembly;
+mod block;
 mod bounds;
 mod build;
+mod dissection;
 mod echelon;
 mod fault;
 mod finish;
 mod flight;
+mod frontal;
 mod joint;
 mod layout;
 mod machine;
 mod near;
+mod neighbours;
 mod points;
 mod prediction;
 mod reactions;
@@ -23,7 +28,10 @@ mod readings;
 mod reduction;
 mod rig;
 mod rows;
+mod sharing;
 mod state;
+mod wide;
+mod windows;
 mod work;
 
 pub use crate::model::mechanism::{
@@ -40,6 +48,7 @@ pub use readings::{JointReading, PartReading, Readings, Wrench};
 pub use rig::{Coordinate, MOST_ROUNDS, PartMotion, Rig, RigPart, SETTLED};
 pub use rows::{Bound, RigPoint, Row, Span};
 pub use state::{Clock, State};
+pub use windows::{Window, Windows};
 
 use crate::Vec3;
 use crate::model::Filter;

@@ -1,6 +1,7 @@
 //! What the parts may touch within a step: each other, walls, and as tools the grains.
 
 use super::machine::Now;
+use super::neighbours::Neighbours;
 use super::state::PartHistory;
 use super::{Part, Role, Tool};
 use crate::contact::history::{Past, SAME_PLACE};
@@ -129,6 +130,7 @@ impl Now<'_> {
         let groups =
             Anchors { model, walls_on, trajectories: &trajectories, tools: &tools, horizon }
                 .groups();
+        let mut groups: Vec<_> = groups.into_iter().map(Neighbours::new).collect();
         let (mut finder, mut points, mut contacts) =
             (Finder::new(model, horizon), Vec::new(), Vec::new());
         for tool in tools.iter().filter(|tool| parts[tool.part].is_free()) {
@@ -139,7 +141,10 @@ impl Now<'_> {
                 (other.part > part || !parts[other.part].is_free())
                     && self.layout().apart.binary_search(&pair).is_err()
             };
-            groups.iter().for_each(|group| _ = finder.anchors(&seeker, group, wanted, &mut points));
+            for group in &mut groups {
+                let group = group.around(tool, model);
+                finder.anchors(&seeker, group, wanted, &mut points);
+            }
             contacts
                 .extend(points.drain(..).map(|(anchor, point)| self.contact(part, anchor, point)));
         }

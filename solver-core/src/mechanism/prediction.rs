@@ -1,5 +1,6 @@
 //! A step as it would go if nothing acted on the parts, and what the joints must do about that.
 
+use super::frontal::Factor;
 use super::joint::{Ends, JointPose, Screws};
 use super::layout::{Equation, Island};
 use super::machine::Now;
@@ -40,6 +41,8 @@ pub(super) struct Prediction {
     pub screws: Vec<Screws>,
     /// For each island.
     pub reductions: Vec<Reduction>,
+    /// For each dissection.
+    pub factors: Vec<Vec<Factor>>,
 }
 
 impl Sample {
@@ -60,15 +63,15 @@ impl Sample {
         }
     }
 
-    /// See [`Configuration::reduce`].
-    pub fn blur(&self, model: &Model, island: &Island) -> f64 {
+    /// See [`Configuration::reduce_all`].
+    pub fn blur(&self, model: &Model, islands: &[Island]) -> f64 {
         let mut worst = [0.0f64; 2];
-        for &joint in island.joints.iter().filter(|_| !island.groups.is_empty()) {
+        for &joint in islands.iter().flat_map(|island| &island.joints) {
             for motion in model.mechanism.joints[joint].kind.locked() {
                 worst[motion / 3] = worst[motion / 3].max(self.poses[joint].errors[motion].abs());
             }
         }
-        (BLUR * worst[1].max(worst[0] / island.size)).min(MOST_BLUR).max(slack(model))
+        (BLUR * worst[1].max(worst[0] / islands[0].size)).min(MOST_BLUR).max(slack(model))
     }
 }
 
@@ -155,7 +158,14 @@ impl Now<'_> {
         let ends = self.ends(&middle);
         let (samples, screws) =
             ([start, self.sample(&ends, time, false), last], self.screws(&middle, &ends));
-        let mut prediction = Prediction { plan, middle, samples, screws, reductions: Vec::new() };
+        let mut prediction = Prediction {
+            plan,
+            middle,
+            samples,
+            screws,
+            reductions: Vec::new(),
+            factors: Vec::new(),
+        };
         let rates = |equation| {
             let errors =
                 prediction.samples.each_ref().map(|sample| sample.error(mechanism, equation));
@@ -163,10 +173,8 @@ impl Now<'_> {
             [-first - errors[0] * (mended / plan.step), -more]
         };
         let configuration = self.configuration(&prediction.middle, &prediction.screws);
-        let reduce = |island| {
-            configuration.reduce(island, prediction.samples[1].blur(self.model(), island), rates)
-        };
-        prediction.reductions = self.layout().islands.iter().map(reduce).collect();
+        let blur = |islands: &[Island]| prediction.samples[1].blur(self.model(), islands);
+        (prediction.reductions, prediction.factors) = configuration.reduce_all(blur, rates);
         prediction
     }
 }

@@ -5,14 +5,21 @@
 //! changes `z` by `N' f`. `p` and `r` are the least changes that keep the joints together.
 
 use super::echelon::Echelon;
-use super::joint::{Screws, Six, halves, six};
+use super::frontal::Factor;
+use super::joint::{Screws, Six, halves, moved, six};
 use super::layout::{Equation, Island, Layout};
+use super::wide::widely;
 use super::{JointKind, Mechanism, PartState};
 use crate::Vec3;
 use nalgebra::Matrix3;
 
 /// An equation whose entries are all under this repeats others, but for rounding.
-pub(super) const ROUNDING: f64 = 1e-9;
+const ROUNDING: f64 = 1e-9;
+
+/// An equation of this group repeats others if it is left with no more than this.
+pub(super) fn least_pivot(group: &[Equation], blur: f64) -> f64 {
+    if Equation::is_loop(group) { blur.max(ROUNDING) } else { ROUNDING }
+}
 
 /// The mechanism at the moment that stands for a step.
 #[derive(Clone, Copy)]
@@ -67,10 +74,54 @@ impl Configuration<'_> {
         )
     }
 
+    /// What a unit force along a joint's motion does to each of its free parts, about its centre.
+    #[inline]
+    pub fn wrenches(&self, joint: usize, motion: usize) -> [Option<(usize, Six)>; 2] {
+        let (own, layout) = (&self.mechanism.joints[joint], self.layout);
+        let origin = self.origin(&layout.islands[layout.island_of(own)]);
+        [(0, -1.0), (1, 1.0)].map(|(end, sign)| {
+            let part = own.mounts[end].part.filter(|&part| layout.nodes[part].is_some())?;
+            let wrench = self.screws[joint].wrench(motion) * sign;
+            Some((part, moved(&wrench, &(self.parts[part].position - origin))))
+        })
+    }
+
+    /// The same for a unit multiplier of an equation.
+    pub fn loads(&self, equation: Equation, size: f64) -> impl Iterator<Item = (usize, Six)> {
+        let (terms, scale) = self.terms(equation, size);
+        terms.flat_map(move |(joint, motion, factor)| {
+            let each = self.wrenches(joint, motion).into_iter().flatten();
+            each.map(move |(part, wrench)| (part, wrench * (factor * scale)))
+        })
+    }
+
+    /// For each island and each dissection. `blur` is asked for some islands.
+    pub fn reduce_all(
+        &self,
+        blur: impl Fn(&[Island]) -> f64,
+        rates: impl Fn(Equation) -> [f64; 2],
+    ) -> (Vec<Reduction>, Vec<Vec<Factor>>) {
+        let Layout { islands, dissections, .. } = self.layout;
+        let reduce = |it: &Island| {
+            let blur = if it.groups.is_empty() { 0.0 } else { blur(std::slice::from_ref(it)) };
+            widely(
+                #[inline(always)]
+                || self.reduce(it, blur, &rates),
+            )
+        };
+        let mut reductions: Vec<_> = islands.iter().map(reduce).collect();
+        let each = dissections.iter();
+        let factors = each
+            .map(|it| self.join(it, &mut reductions, blur(&islands[it.islands.clone()]), &rates));
+        let factors = factors.collect();
+        (reductions, factors)
+    }
+
     /// `rates` says how much an equation's rate must change in the first substep, and how much
     /// more in each that follows. Joints that are not quite together do not quite repeat each
     /// other, so those of a loop count as repeated under `blur`.
-    pub fn reduce(
+    #[inline(always)]
+    fn reduce(
         &self,
         island: &Island,
         blur: f64,
@@ -115,8 +166,7 @@ impl Configuration<'_> {
                     }
                 }
             }
-            let is_loop = matches!(group.first(), Some(Equation::Lock { .. }));
-            echelon.eliminate(if is_loop { blur.max(ROUNDING) } else { ROUNDING });
+            echelon.eliminate(least_pivot(group, blur));
         }
 
         let (solutions, freedom) = (echelon.solutions(), echelon.freedom());
@@ -156,8 +206,14 @@ fn unit(motion: usize, size: f64) -> f64 {
 }
 
 impl Reduction {
+    /// How many columns `N` has. In a dissection they are those of the island's window.
     pub fn freedom(&self) -> usize {
-        self.echelon.freedom()
+        self.columns.len() / self.inertias.len() - 2
+    }
+
+    /// For each node, `p`.
+    pub fn forced(&self) -> &[Six] {
+        &self.columns[self.freedom() * self.inertias.len()..][..self.inertias.len()]
     }
 
     /// Of a node with this mass and twist.
@@ -168,6 +224,7 @@ impl Reduction {
     }
 
     /// Gram and Schmidt's, in the modified order, which loses little to a wide ratio of masses.
+    #[inline(always)]
     fn whiten(&mut self, mechanism: &Mechanism, island: &Island) {
         let count = island.nodes.len();
         let masses: Vec<f64> =

@@ -1,9 +1,12 @@
 //! The mechanism through the substeps of one step: plain arrays, and the passes over them.
 //!
 //! Its unknowns are `speeds`, in coordinates that satisfy the joints and in which every mass is 1.
+//! Those of a dissection overlap, and [`Windows`] keeps them in agreement.
 
 use super::joint::{Six, halves};
 use super::rows::{Bound, RigPoint, Row, Span};
+use super::wide::widely;
+use super::windows::Windows;
 use crate::Vec3;
 use crate::contact::law::Substep;
 use crate::pass::{Pass, Trial};
@@ -85,10 +88,11 @@ pub struct Rig {
     /// One for each speed.
     pub coordinates: Vec<Coordinate>,
     pub rows: Vec<Row>,
-    /// Those of the rows.
+    /// Those of the windows and of the rows.
     pub weights: Vec<f64>,
     pub points: Vec<RigPoint>,
     pub bounds: Vec<Bound>,
+    pub windows: Windows,
 }
 
 impl Rig {
@@ -122,9 +126,10 @@ impl Rig {
                     .iter_mut()
                     .zip(&self.coordinates)
                     .for_each(|(speed, it)| *speed = it.before + it.gain);
-                for row in &self.rows {
-                    row.kick(row.impulse, &self.weights, &mut self.speeds);
-                }
+                let Self { windows, rows, weights, speeds, .. } = self;
+                windows.spread(weights, speeds, |speeds| {
+                    rows.iter().for_each(|row| row.kick(row.impulse, weights, speeds));
+                });
             }
             Pass::First => {
                 self.points
@@ -178,34 +183,46 @@ impl Rig {
     /// For each part, how all ranks' grains have changed their impulse on it in this pass, and its
     /// moment about the centre of mass.
     pub fn push(&mut self, changes: &[[f64; 6]]) {
-        for (part, change) in self.parts.iter_mut().zip(changes) {
-            let change = Six::from(*change);
-            part.pushed += change;
-            for (nth, speed) in self.speeds[part.span.range()].iter_mut().enumerate() {
-                *speed +=
-                    self.columns[part.column as usize + nth * part.stride as usize].dot(&change);
+        let Self { windows, weights, speeds, parts, columns, .. } = self;
+        windows.spread(weights, speeds, |speeds| {
+            for (part, change) in parts.iter_mut().zip(changes) {
+                let change = Six::from(*change);
+                part.pushed += change;
+                for (nth, speed) in speeds[part.span.range()].iter_mut().enumerate() {
+                    *speed +=
+                        columns[part.column as usize + nth * part.stride as usize].dot(&change);
+                }
             }
-        }
+        });
     }
 
     /// The contact points in the order of a sweep: there and back. One way only, it would lean to one
     /// side, and a heavy part on a light one would rock and creep.
-    pub fn visits(&self) -> impl Iterator<Item = usize> + use<> {
+    pub fn visits(&self) -> impl Iterator<Item = usize> + Clone + use<> {
         let count = self.points.len();
         (0..count).chain((0..count).rev().skip(1))
     }
 
     /// The bounds come last, so that a substep ends with them met.
     pub fn sweep(&mut self, pass: Pass) {
-        if pass == Pass::Warm {
-            return;
+        if pass != Pass::Warm {
+            widely(
+                #[inline(always)]
+                || self.sweep_rows(),
+            );
         }
-        let substep = f64::from(self.substep);
+    }
+
+    #[inline(always)]
+    fn sweep_rows(&mut self) {
+        let (substep, visits) = (f64::from(self.substep), self.visits());
+        let Self { law, rows, weights, speeds, points, bounds, windows, .. } = self;
+        let mut focus = windows.focus(weights);
         for _ in 0..=MOST_REPEATS {
-            let (visits, Self { law, rows, weights, speeds, points, .. }) =
-                (self.visits(), &mut *self);
-            for point in visits.map(|at| &points[at]) {
+            for point in visits.clone().map(|at| &points[at]) {
+                focus.open(&rows[point.row as usize], speeds);
                 point.solve(&mut rows[point.rows()], substep, law, weights, speeds);
+                focus.close(speeds);
             }
             let is_struck = |RigPoint { impact, row, .. }: &RigPoint| {
                 impact.restitution > 0.0 && impact.is_open(rows[*row as usize].impulse)
@@ -214,20 +231,22 @@ impl Rig {
                 break;
             }
         }
-        let Self { rows, weights, speeds, .. } = self;
         for _ in 0..MOST_ROUNDS {
             let (mut change, mut size) = (0.0, 0.0);
-            for bound in &self.bounds {
+            for bound in &*bounds {
                 let row = &mut rows[bound.row as usize];
+                focus.open(row, speeds);
                 let impulse = bound.answer(row, row.speed(substep, weights, speeds));
                 change += (impulse - row.impulse).powi(2) * row.mobility;
                 size += impulse * impulse * row.mobility;
                 row.set(impulse, weights, speeds);
+                focus.close(speeds);
             }
             if change <= SETTLED * size {
                 break;
             }
         }
+        focus.end(speeds);
     }
 
     /// What [`crate::pass::Substeps::sweep`] does, where there is no grain. `begun` is whether it has
@@ -258,7 +277,7 @@ impl Rig {
         let mut overlap = 0.0f64;
         for point in &self.points {
             let old = &self.rows[point.rows()];
-            let velocity = [0, 1, 2].map(|at| old[at].speed(substep, &self.weights, &speeds));
+            let velocity = Row::speeds(old, substep, &self.weights, &speeds);
             old.clone_into(&mut rows);
             let push = point.solve(&mut rows, substep, &self.law, &self.weights, &mut speeds);
             let depth = point.state(old, velocity).overlap(

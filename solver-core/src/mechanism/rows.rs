@@ -100,6 +100,21 @@ impl Row {
         sum
     }
 
+    /// [`Self::speed`] of the first three rows, which have the same spans.
+    #[inline(always)]
+    pub fn speeds(rows: &[Self], substep: f64, weights: &[f64], speeds: &[f64]) -> [f64; 3] {
+        let start = |row: &Self| (row.rate + substep * row.ramp, &weights[row.weights as usize..]);
+        let [(mut x, of_x), (mut y, of_y), (mut z, of_z)] =
+            [start(&rows[0]), start(&rows[1]), start(&rows[2])];
+        let mut weights = of_x.iter().zip(of_y).zip(of_z);
+        for span in rows[0].spans {
+            for (speed, ((a, b), c)) in speeds[span.range()].iter().zip(&mut weights) {
+                (x, y, z) = (x + speed * a, y + speed * b, z + speed * c);
+            }
+        }
+        [x, y, z]
+    }
+
     #[inline(always)]
     pub fn kick(&self, impulse: f64, weights: &[f64], speeds: &mut [f64]) {
         let mut weights = &weights[self.weights as usize..];
@@ -164,7 +179,7 @@ impl RigPoint {
     }
 
     /// Solves its own `rows` in substep `number`, with everything else held. Returns the push.
-    #[inline]
+    #[inline(always)]
     pub fn solve(
         &self,
         rows: &mut [Row],
@@ -174,14 +189,13 @@ impl RigPoint {
         speeds: &mut [f64],
     ) -> f64 {
         let (pushes, twists) = rows.split_at_mut(3);
-        let state =
-            self.state(pushes, [0, 1, 2].map(|at| pushes[at].speed(number, weights, speeds)));
+        let state = self.state(pushes, Row::speeds(pushes, number, weights, speeds));
         let (impulse, push) = state.solve::<true>(&self.laws, law);
         pushes.iter_mut().zip(impulse).for_each(|(row, new)| row.set(new, weights, speeds));
         if let [about, across, _] = &*twists {
             let state = TwistState {
                 normal: state.normal,
-                spin: [0, 1, 2].map(|at| twists[at].speed(number, weights, speeds)),
+                spin: Row::speeds(twists, number, weights, speeds),
                 torque: [0, 1, 2].map(|at| twists[at].impulse),
                 rolling_mass: across.mobility.recip(),
                 spinning_mass: about.mobility.recip(),
