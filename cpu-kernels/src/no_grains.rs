@@ -1,21 +1,24 @@
 //! A step of a scene that has only a mechanism, which need not pass through the lanes.
 
 use crate::step::only_plain;
-use scree_core::backend::{Committed, Contact, Contacts, SubstepLaw, Substeps, Survey, Trial};
+use scree_core::backend::{
+    Committed, Contact, Contacts, Pass, SubstepLaw, Substeps, Survey, Trial,
+};
+use scree_core::geometry::Aabb;
 use scree_core::mechanism::Rig;
 use scree_core::solver::{Report, Row, Task};
-use scree_core::{Halo, Result};
+use scree_core::{Grain, Halo, Result};
 
-#[derive(Default)]
 pub(super) struct NoGrains {
     walls: usize,
     rig: Rig,
-    begun: bool,
+    /// See [`Rig::run`].
+    opening: Pass,
 }
 
 impl NoGrains {
     pub fn among(walls: usize) -> Self {
-        Self { walls, ..Self::default() }
+        Self { walls, rig: Rig::default(), opening: Pass::Warm }
     }
 }
 
@@ -25,6 +28,10 @@ impl Contacts for NoGrains {
     }
 
     fn count_on_parts(&self, _: &mut [u64]) {}
+
+    fn grains_in(&self, _: &Aabb) -> Result<Vec<(u32, Grain)>> {
+        Ok(Vec::new())
+    }
 
     fn list(&self) -> Result<Vec<Contact>> {
         Ok(Vec::new())
@@ -53,7 +60,20 @@ impl Contacts for NoGrains {
 
 impl Substeps for NoGrains {
     fn sweep(&mut self, count: u32, sweeps: u32, _: &mut dyn Halo) {
-        self.rig.run(std::mem::replace(&mut self.begun, true), count, sweeps);
+        self.rig.run(&mut self.opening, count, sweeps);
+    }
+
+    fn warm_start(&mut self, _: &[u32], _: &mut dyn Halo) {
+        self.rig.open(Pass::Warm);
+        self.opening = Pass::First;
+    }
+
+    fn twists(&mut self) -> (Vec<[f64; 6]>, &Rig) {
+        (Vec::new(), &self.rig)
+    }
+
+    fn kick(&mut self, _: &[[f64; 6]], parts: &[[f64; 6]]) {
+        self.rig.push(parts);
     }
 
     fn solve(&mut self, _: &Task, _: &mut dyn Halo) -> Result<Report> {

@@ -8,13 +8,14 @@ use crate::store::Store;
 use crate::tiling::TILE;
 use rayon::prelude::*;
 use scree_core::backend::{
-    Committed, Contact, Contacts, Environment, Search, SubstepLaw, Substeps, Survey, Trial,
+    Committed, Contact, Contacts, Environment, Place, Search, SubstepLaw, Substeps, Survey, Trial,
 };
 use scree_core::contact::Anchors;
+use scree_core::geometry::Aabb;
 use scree_core::mechanism::Rig;
 use scree_core::model::Filter;
 use scree_core::solver::{Report, Row, Task};
-use scree_core::{Error, Halo, Model, Result};
+use scree_core::{Error, Grain, Halo, Model, Result};
 
 pub(super) struct Step<'a, T> {
     pub model: &'a Model,
@@ -130,6 +131,11 @@ impl<T: Real> Contacts for Step<'_, T> {
         }
     }
 
+    fn grains_in(&self, bounds: &Aabb) -> Result<Vec<(u32, Grain)>> {
+        let slots = self.store.find(Place::Inside(*bounds));
+        Ok(slots.map(|slot| (slot as u32, self.store.bodies[slot])).collect())
+    }
+
     fn list(&self) -> Result<Vec<Contact>> {
         Ok(self.each_contact().collect())
     }
@@ -164,6 +170,18 @@ impl<T: Real> Contacts for Step<'_, T> {
 impl<T: Real> Substeps for Step<'_, T> {
     fn sweep(&mut self, count: u32, sweeps: u32, halo: &mut dyn Halo) {
         self.solver.sweep(&self.lane_law(), count, sweeps, self.simd, halo);
+    }
+
+    fn warm_start(&mut self, slots: &[u32], halo: &mut dyn Halo) {
+        self.solver.warm_start(&self.lane_law(), slots, self.simd, halo);
+    }
+
+    fn twists(&mut self) -> (Vec<[f64; 6]>, &Rig) {
+        (self.solver.twists(), self.solver.rig())
+    }
+
+    fn kick(&mut self, grains: &[[f64; 6]], parts: &[[f64; 6]]) {
+        self.solver.kick(grains, parts);
     }
 
     fn solve(&mut self, task: &Task, halo: &mut dyn Halo) -> Result<Report> {

@@ -64,8 +64,8 @@ struct Deformed {
     /// Of the area, over that at rest.
     stretch: f64,
     curvature: Vec3,
-    /// How each coordinate's move along the normal changes that.
-    bends: [Vec3; 12],
+    /// The parts of the second derivatives along each tangent.
+    christoffel: [Vec3; 2],
     strains: Strains,
 }
 
@@ -103,34 +103,70 @@ impl Point {
         let tangents @ [u, v] = self.first.each_ref().map(|factors| combine(factors, coordinates));
         let seconds = self.second.each_ref().map(|factors| combine(factors, coordinates));
         let stretch = u.cross(&v).norm();
-        let normal = u.cross(&v) / stretch;
-        let duals = [v.cross(&normal) / stretch, normal.cross(&u) / stretch];
+        let per_stretch = stretch.recip();
+        let normal = u.cross(&v) * per_stretch;
+        let duals = [v.cross(&normal) * per_stretch, normal.cross(&u) * per_stretch];
         let part = |direction: &Vec3| Vec3::from(seconds.map(|second| second.dot(direction)));
         let (curvature, christoffel) = (part(&normal), duals.each_ref().map(part));
-        let bends = from_fn(|i| {
-            let second = Vec3::new(self.second[0][i], self.second[1][i], self.second[2][i]);
-            second - christoffel[0] * self.first[0][i] - christoffel[1] * self.first[1][i]
-        });
         let membrane =
             Vec3::new(0.5 * (u.norm_squared() - 1.0), 0.5 * (v.norm_squared() - 1.0), u.dot(&v));
         let strains = Strains { membrane, bending: curvature - self.rest_curvature };
-        Deformed { tangents, duals, normal, stretch, curvature, bends, strains }
+        Deformed { tangents, duals, normal, stretch, curvature, christoffel, strains }
     }
 
-    /// The forces and the moments on a unit length, viscous ones included, times its area.
+    /// How each coordinate's move along the normal changes each part of the curvature.
     #[inline]
-    fn stresses(&self, at: &Deformed, rates: &[Vec3; 12], section: &Section) -> [Vec3; 2] {
-        let (Strains { mut membrane, mut bending }, [u, v]) = (at.strains, &at.tangents);
-        if section.damping > 0.0 {
-            let [du, dv] = self.first.each_ref().map(|factors| combine(factors, rates));
-            membrane +=
-                Vec3::new(u.dot(&du), v.dot(&dv), u.dot(&dv) + v.dot(&du)) * section.damping;
-            for (bend, rate) in at.bends.iter().zip(rates) {
-                bending += bend * (section.damping * at.normal.dot(rate));
+    fn bends(&self, at: &Deformed) -> [Factors; 3] {
+        let ([a, b], [x, y]) = (&at.christoffel, &self.first);
+        from_fn(|part| from_fn(|i| self.second[part][i] - a[part] * x[i] - b[part] * y[i]))
+    }
+
+    /// The rates of the strains, times the damping.
+    #[inline]
+    fn viscous_strains(&self, at: &Deformed, bends: &[Factors; 3], local: &Local) -> Strains {
+        let ([u, v], damping) = (&at.tangents, local.section.damping);
+        let [du, dv] = self.first.each_ref().map(|factors| combine(factors, &local.rates));
+        let rises = local.rates.each_ref().map(|rate| at.normal.dot(rate));
+        let bending = bends.each_ref().map(|it| it.iter().zip(&rises).map(|(a, b)| a * b).sum());
+        Strains {
+            membrane: Vec3::new(u.dot(&du), v.dot(&dv), u.dot(&dv) + v.dot(&du)) * damping,
+            bending: Vec3::from(bending) * damping,
+        }
+    }
+
+    /// The forces and the moments on a unit length, times its area.
+    #[inline]
+    fn stresses(&self, strains: &Strains, [stretching, flexing]: &[Block; 2]) -> [Vec3; 2] {
+        [stretching * strains.membrane * self.area, flexing * strains.bending * self.area]
+    }
+
+    /// Adds the forces of those stresses and of a pressure.
+    #[inline]
+    fn spread(
+        &self,
+        (at, bends): (&Deformed, &[Factors; 3]),
+        [pull, moment]: [Vec3; 2],
+        pressure: f64,
+        forces: &mut [Factors; 3],
+    ) {
+        let ([u, v], push) = (&at.tangents, pressure * at.stretch * self.area);
+        let pulls = [u * pull.x + v * pull.z, v * pull.y + u * pull.z];
+        let lifts: Factors = from_fn(|i| {
+            push * self.value[i]
+                - (bends[0][i] * moment.x + bends[1][i] * moment.y + bends[2][i] * moment.z)
+        });
+        for (axis, forces) in forces.iter_mut().enumerate() {
+            let (normal, [x, y]) = (at.normal[axis], pulls.map(|pull| pull[axis]));
+            for (i, force) in forces.iter_mut().enumerate() {
+                *force += normal * lifts[i] - x * self.first[0][i] - y * self.first[1][i];
             }
         }
-        let [stretching, flexing] = section.moduli();
-        [stretching * membrane * self.area, flexing * bending * self.area]
+    }
+}
+
+impl Strains {
+    fn and(self, other: Self) -> Self {
+        Self { membrane: self.membrane + other.membrane, bending: self.bending + other.bending }
     }
 }
 
@@ -176,33 +212,39 @@ impl Element {
         self.points.iter().map(of).sum()
     }
 
-    pub fn forces(&self, local: &Local) -> [Vec3; 12] {
-        let mut forces = [Vec3::zeros(); 12];
+    /// With 1 for `PARTS`, their sum. With 2, those of the strains and the pressure, and the viscous ones.
+    pub fn forces<const PARTS: usize>(&self, local: &Local) -> [[Vec3; 12]; PARTS] {
+        let (mut forces, moduli) = ([[[0.0; 12]; 3]; PARTS], local.section.moduli());
         for point in &self.points {
             let at = point.deformed(&local.coordinates);
-            let ([pull, moment], [u, v]) =
-                (point.stresses(&at, &local.rates, local.section), &at.tangents);
-            let pulls = [u * pull.x + v * pull.z, v * pull.y + u * pull.z];
-            let push = local.pressure * at.stretch * point.area;
-            for (i, force) in forces.iter_mut().enumerate() {
-                *force += at.normal * (push * point.value[i] - at.bends[i].dot(&moment))
-                    - pulls[0] * point.first[0][i]
-                    - pulls[1] * point.first[1][i];
+            let (bends, mut strains) = (point.bends(&at), at.strains);
+            if local.section.damping > 0.0 {
+                let viscous = point.viscous_strains(&at, &bends, local);
+                match forces.get_mut(1) {
+                    Some(apart) => {
+                        point.spread((&at, &bends), point.stresses(&viscous, &moduli), 0.0, apart)
+                    }
+                    None => strains = strains.and(viscous),
+                }
             }
+            let stresses = point.stresses(&strains, &moduli);
+            point.spread((&at, &bends), stresses, local.pressure, &mut forces[0]);
         }
-        forces
+        forces.map(|[x, y, z]| from_fn(|i| Vec3::new(x[i], y[i], z[i])))
     }
 
     /// The blocks `[i][j]` with `j <= i` of the stiffness: the part that the material gives times
     /// `material`, and the part that the stresses and the pressure give times `geometric`. Of the
     /// pressure's it is the symmetric part, which is all of it where the edges are held.
     pub fn stiffness(&self, local: &Local, [material, geometric]: [f64; 2]) -> [[Block; 12]; 12] {
-        let (mut blocks, [stretching, flexing]) =
+        let (mut blocks, moduli @ [stretching, flexing]) =
             ([[Block::zeros(); 12]; 12], local.section.moduli());
         for point in &self.points {
             let at = point.deformed(&local.coordinates);
-            let [pull, moment] =
-                point.stresses(&at, &local.rates, local.section).map(|it| it * geometric);
+            let bends = point.bends(&at);
+            let strains = at.strains.and(point.viscous_strains(&at, &bends, local));
+            let [pull, moment] = point.stresses(&strains, &moduli).map(|it| it * geometric);
+            let bends: [Vec3; 12] = from_fn(|i| Vec3::from(bends.each_ref().map(|part| part[i])));
             let ([u, v], [du, dv], normal) = (&at.tangents, &point.first, &at.normal);
             let (weight, push) =
                 (material * point.area, 0.5 * geometric * local.pressure * at.stretch * point.area);
@@ -210,16 +252,16 @@ impl Element {
             let strains: [Block; 12] =
                 from_fn(|i| Block::from_columns(&[u * du[i], v * dv[i], u * dv[i] + v * du[i]]));
             let gradients: [Vec3; 12] = from_fn(|i| at.duals[0] * du[i] + at.duals[1] * dv[i]);
-            let moments = at.bends.map(|bend| bend.dot(&moment));
+            let moments = bends.map(|bend| bend.dot(&moment));
             let bent = at.curvature.dot(&moment);
             for i in 0..12 {
                 let (stretched, flexed) =
-                    (strains[i] * stretching * weight, flexing * at.bends[i] * weight);
+                    (strains[i] * stretching * weight, flexing * bends[i] * weight);
                 let taut = [pull.x * du[i] + pull.z * dv[i], pull.y * dv[i] + pull.z * du[i]];
                 for j in 0..=i {
                     let pressed =
                         (gradients[j] * point.value[i] - gradients[i] * point.value[j]) * push;
-                    let along = flexed.dot(&at.bends[j]) - bent * gradients[i].dot(&gradients[j]);
+                    let along = flexed.dot(&bends[j]) - bent * gradients[i].dot(&gradients[j]);
                     let left = normal * along - gradients[j] * moments[i] + pressed;
                     let right = gradients[i] * moments[j] + pressed;
                     blocks[i][j] += stretched * strains[j].transpose() + left * normal.transpose()

@@ -5,7 +5,7 @@
 //! `M a' = (1 + alpha) f' - alpha f`.
 
 use crate::linear::{LinearSolver, Prepared};
-use crate::matrix::{dot, plus};
+use crate::matrix::{Matrix, dot, plus};
 use crate::plate::{Loads, Plate, Weights};
 use crate::{Fault, Vec3};
 use scree_factorise::Pattern;
@@ -62,7 +62,7 @@ impl Method {
     }
 
     /// Alpha, beta, gamma and lag.
-    fn weights(self) -> [f64; 4] {
+    pub(crate) fn weights(self) -> [f64; 4] {
         let (alpha, gamma) = match self {
             Self::HalfImplicit | Self::ImplicitEuler | Self::LinearisedEuler => {
                 return [0.0, 1.0, 1.0, 0.0];
@@ -93,8 +93,8 @@ impl State {
 
 /// Steps one plate. What it keeps saves work, and changes no result.
 pub struct Integrator {
-    plate: Arc<Plate>,
-    method: Method,
+    pub(crate) plate: Arc<Plate>,
+    pub(crate) method: Method,
     solver: LinearSolver,
     /// Newton's method ends when no coordinate moves by more than this, m.
     tolerance: f64,
@@ -131,7 +131,8 @@ impl Integrator {
         Ok(State { coordinates, rates, accelerations })
     }
 
-    fn accelerations(&self, mut forces: Vec<Vec3>) -> Result<Vec<Vec3>, Fault> {
+    /// Also the rates for some momenta.
+    pub fn accelerations(&self, mut forces: Vec<Vec3>) -> Result<Vec<Vec3>, Fault> {
         self.plate.project(&mut forces);
         self.mass.solve(&forces, None)
     }
@@ -157,13 +158,30 @@ impl Integrator {
         Ok(SAFETY * 2.0 / frequency / (ratio.hypot(1.0) + ratio))
     }
 
+    /// Newton's matrix, with these factors on the material stiffness and the geometric one. First comes
+    /// that stiffness alone, without supports.
+    pub(crate) fn prepare(
+        &mut self,
+        state: [&[Vec3]; 2],
+        loads: &Loads,
+        [material, geometric]: [f64; 2],
+    ) -> Result<(Matrix, Prepared), Fault> {
+        let mut prepare = |geometric: f64| {
+            let stiffness = self.plate.stiffness(state, loads, [material, geometric]);
+            let matrix = self.plate.supported(stiffness.clone(), 1.0);
+            self.solver.prepare(matrix, &mut self.pattern).map(|prepared| (stiffness, prepared))
+        };
+        // Compression can make the whole matrix indefinite. The rest still leads downhill.
+        prepare(geometric).or_else(|_| prepare(0.0))
+    }
+
     /// The state `step` seconds on, with these loads at the start and at the end.
     pub fn step(&mut self, state: &State, step: f64, loads: [&Loads; 2]) -> Result<State, Fault> {
         if self.method == Method::HalfImplicit {
             let rates = plus(&state.rates, step, &state.accelerations);
             return self.state(plus(&state.coordinates, step, &rates), rates, loads[1]);
         }
-        let (plate, [alpha, beta, gamma, lag]) = (&self.plate, self.method.weights());
+        let (plate, [alpha, beta, gamma, lag]) = (self.plate.clone(), self.method.weights());
         let (to_rate, to_position) = (gamma * step, beta * step * step);
         let once = self.method == Method::LinearisedEuler;
         // The first guess coasts, since a stiff plate's accelerations say little of the next.
@@ -196,16 +214,7 @@ impl Integrator {
                 Some(kept) => kept,
                 None => {
                     let material = (1.0 + alpha) * (to_position + to_rate * plate.section.damping);
-                    let mut prepare = |geometric: f64| {
-                        let matrix = plate.matrix(
-                            next.both(),
-                            loads[1],
-                            Weights { mass: 1.0, material, geometric },
-                        );
-                        self.solver.prepare(matrix, &mut self.pattern)
-                    };
-                    // Compression can make the whole matrix indefinite. The rest still leads downhill.
-                    prepare((1.0 + alpha) * to_position).or_else(|_| prepare(0.0))?
+                    self.prepare(next.both(), loads[1], [material, (1.0 + alpha) * to_position])?.1
                 }
             };
             let guess =

@@ -4,19 +4,23 @@
 //! mesh's two directions times an element's length in each.
 
 mod element;
+mod face;
 mod integrator;
 mod linear;
 mod matrix;
 mod mesh;
+mod nonsmooth;
 mod plate;
 mod profile;
 mod shape_functions;
 
 pub use element::{Section, Strains};
+pub use face::{FacePoint, Frame};
 pub use integrator::{Integrator, Method, State};
 pub use linear::LinearSolver;
 pub use matrix::Matrix;
 pub use mesh::{Edge, Mesh, Place};
+pub use nonsmooth::{Carried, Nonsmooth};
 pub use plate::{Loads, Plate, Support, Weights};
 pub use profile::profile_nodes;
 

@@ -31,11 +31,19 @@ impl Matrix {
 
     /// Adds a block, and so its transpose across the diagonal. It panics where there is no room.
     #[inline]
-    pub fn add(&mut self, [row, column]: [usize; 2], block: &Block) {
-        let (first, end) = (self.starts[row.min(column)], self.starts[row.min(column) + 1]);
-        let at =
-            self.rows[first..end].binary_search(&row.max(column)).expect("it is in the pattern");
-        self.blocks[first + at] += if row >= column { *block } else { block.transpose() };
+    pub fn add(&mut self, place: [usize; 2], block: &Block) {
+        self.add_at(self.slot(place), place, block);
+    }
+
+    /// Where the block of a row and a column is stored, or its transpose.
+    pub(crate) fn slot(&self, [row, column]: [usize; 2]) -> usize {
+        let found = self.rows_in(row.min(column)).binary_search(&row.max(column));
+        self.starts[row.min(column)] + found.expect("it is in the pattern")
+    }
+
+    #[inline]
+    pub(crate) fn add_at(&mut self, slot: usize, [row, column]: [usize; 2], block: &Block) {
+        self.blocks[slot] += if row >= column { *block } else { block.transpose() };
     }
 
     /// The row and the column of each stored block.
@@ -53,12 +61,27 @@ impl Matrix {
     }
 
     pub fn times(&self, vector: &[Vec3]) -> Vec<Vec3> {
+        self.product(&self.blocks, vector, |block, it| block * it, |block, it| block.tr_mul(it))
+    }
+
+    /// That of a matrix with this pattern and these `entries`, and their transposes.
+    #[inline]
+    pub(crate) fn product<E>(
+        &self,
+        entries: &[E],
+        vector: &[Vec3],
+        times: impl Fn(&E, &Vec3) -> Vec3,
+        transposed: impl Fn(&E, &Vec3) -> Vec3,
+    ) -> Vec<Vec3> {
         let mut product = vec![Vec3::zeros(); vector.len()];
-        for ([row, column], block) in self.places().zip(&self.blocks) {
-            product[row] += block * vector[column];
-            if row != column {
-                product[column] += block.tr_mul(&vector[row]);
+        for (column, factor) in vector.iter().enumerate() {
+            let own = &entries[self.starts[column]..self.starts[column + 1]];
+            let mut sum = times(&own[0], factor);
+            for (&row, entry) in self.rows_in(column).iter().zip(own).skip(1) {
+                product[row] += times(entry, factor);
+                sum += transposed(entry, &vector[row]);
             }
+            product[column] += sum;
         }
         product
     }

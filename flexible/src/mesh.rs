@@ -26,6 +26,8 @@ pub struct Mesh {
 /// A material point.
 #[derive(Clone, Copy, Debug)]
 pub struct Place {
+    /// Elements count along x first.
+    pub(crate) element: usize,
     pub(crate) coordinates: [usize; 12],
     pub(crate) functions: ShapeFunctions,
 }
@@ -76,7 +78,7 @@ impl Mesh {
 
     /// The first coordinate of a node.
     pub fn node(&self, [i, j]: [usize; 2]) -> usize {
-        3 * (j * self.row() + i % self.row())
+        3 * (j * self.row() + if i < self.row() { i } else { 0 })
     }
 
     /// Those of an edge's nodes.
@@ -86,6 +88,7 @@ impl Mesh {
         (0..count).map(move |at| self.node(if across == 0 { [level, at] } else { [at, level] }))
     }
 
+    #[inline]
     pub(crate) fn coordinates_of(&self, [i, j]: [usize; 2]) -> [usize; 12] {
         std::array::from_fn(|at| {
             self.node([i + CORNERS[at / 3][0], j + CORNERS[at / 3][1]]) + at % 3
@@ -94,10 +97,22 @@ impl Mesh {
 
     /// At these shares of the way along x and y.
     pub fn place(&self, shares: [f64; 2]) -> Place {
-        let along = [0, 1].map(|axis| shares[axis].clamp(0.0, 1.0) * self.elements[axis] as f64);
-        let element = [0, 1].map(|axis| (along[axis] as usize).min(self.elements[axis] - 1));
-        let functions = ShapeFunctions::at([0, 1].map(|axis| along[axis] - element[axis] as f64));
-        Place { coordinates: self.coordinates_of(element), functions }
+        self.place_at([0, 1].map(|axis| shares[axis].clamp(0.0, 1.0) * self.elements[axis] as f64))
+    }
+
+    /// So many elements along x and y. A closed mesh may be gone round.
+    #[inline]
+    pub fn place_at(&self, mut along: [f64; 2]) -> Place {
+        let count = self.elements[0] as f64;
+        if self.closed && !(0.0..=count).contains(&along[0]) {
+            along[0] = along[0].rem_euclid(count);
+        }
+        let cell = [0, 1].map(|axis| (along[axis] as usize).min(self.elements[axis] - 1));
+        Place {
+            element: cell[1] * self.elements[0] + cell[0],
+            coordinates: self.coordinates_of(cell),
+            functions: ShapeFunctions::at([0, 1].map(|axis| along[axis] - cell[axis] as f64)),
+        }
     }
 }
 

@@ -6,13 +6,14 @@ use crate::search::Searcher;
 use crate::solver::{Law, Operator, Real, Solver, Sweeping};
 use crate::store::Outcome;
 use scree_core::backend::{
-    Committed, Contact, Contacts, Environment, Search, SubstepLaw, Substeps, Survey, Trial,
+    Committed, Contact, Contacts, Environment, Place, Search, SubstepLaw, Substeps, Survey, Trial,
 };
 use scree_core::contact::Anchors;
+use scree_core::geometry::Aabb;
 use scree_core::mechanism::Rig;
 use scree_core::model::FrictionLaw;
 use scree_core::solver::{Report, Row, Task};
-use scree_core::{Backend, Error, Halo, Model, Result, Storage};
+use scree_core::{Backend, Error, Grain, Halo, Model, Result, Storage};
 use std::sync::Arc;
 
 pub(crate) struct Cuda<T> {
@@ -119,6 +120,10 @@ impl<T: Real> Contacts for Step<'_, T> {
         counts.iter_mut().zip(&self.solver.coupling.counts).for_each(|(sum, mine)| *sum += mine);
     }
 
+    fn grains_in(&self, bounds: &Aabb) -> Result<Vec<(u32, Grain)>> {
+        self.grains.checked(self.grains.find(Place::Inside(*bounds)))
+    }
+
     fn list(&self) -> Result<Vec<Contact>> {
         self.grains.checked(self.searcher.found.describe(&self.grains.device, &self.grains.store))
     }
@@ -154,6 +159,19 @@ impl<T: Real> Substeps for Step<'_, T> {
     fn sweep(&mut self, count: u32, sweeps: u32, halo: &mut dyn Halo) {
         self.foreseen = None;
         self.with_solver(|solver, on, _| solver.sweep(on, count, sweeps, halo));
+    }
+
+    fn warm_start(&mut self, slots: &[u32], halo: &mut dyn Halo) {
+        self.with_solver(|solver, on, _| solver.warm_start(on, slots, halo));
+    }
+
+    fn twists(&mut self) -> (Vec<[f64; 6]>, &Rig) {
+        (self.solver.twists(&self.grains.device), self.solver.coupling.rig())
+    }
+
+    fn kick(&mut self, grains: &[[f64; 6]], parts: &[[f64; 6]]) {
+        self.foreseen = None;
+        self.solver.kick(&self.grains.device, grains, parts);
     }
 
     fn solve(&mut self, task: &Task, halo: &mut dyn Halo) -> Result<Report> {

@@ -1,10 +1,11 @@
-//! The walls and parts that a new grain must keep clear of.
+//! The walls, parts and plates that a new grain must keep clear of.
 
 use crate::periodic;
 use crate::sphere_grid::Sphere;
 use scree_core::geometry::{Aabb, Region};
 use scree_core::mechanism::PartState;
 use scree_core::model::{Filter, Narrow, Pose, Stage, Wall};
+use scree_core::plates::PlateObstacles;
 use scree_core::shape::{BALL, Placed, Point, collide, collide_walls};
 use scree_core::{Model, Vec3};
 
@@ -16,6 +17,7 @@ pub struct Obstacles<'a> {
     /// Of the model's movements.
     pub poses: &'a [Pose],
     pub parts: &'a [PartState],
+    pub plates: &'a PlateObstacles<'a>,
 }
 
 /// The way out of the deepest overlap among the points of a first body, if there is any, m.
@@ -34,6 +36,7 @@ impl Obstacles<'_> {
         region.holds(&sphere.center, scale)
             && self.walls_near(&ball, filter).is_empty()
             && self.way_out_of_parts(&ball, filter).is_none()
+            && self.plates.way_out(&ball, filter).is_none()
     }
 
     /// What would take a grain out of one of those that it overlaps, m.
@@ -47,7 +50,9 @@ impl Obstacles<'_> {
                 collide_walls(&seen, &[(0, &wall.shape)], 0.0, &mut found);
                 way_out(found.iter().map(|(_, point)| point)).map(|shift| pose.rotation * shift)
             });
-        out_of_wall.or_else(|| self.way_out_of_parts(&grain, filter))
+        out_of_wall
+            .or_else(|| self.way_out_of_parts(&grain, filter))
+            .or_else(|| self.plates.way_out(&grain, filter))
     }
 
     /// The images of walls that a grain's bounding sphere overlaps, with their poses and its centre in

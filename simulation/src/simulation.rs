@@ -326,6 +326,7 @@ impl Simulation {
             columns,
             poses,
             parts,
+            plates: stepper.plates(),
             duration,
             allowance,
             day,

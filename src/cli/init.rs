@@ -10,7 +10,7 @@ use std::path::Path;
 const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/configs.rs"));
 
 /// The folders under `configs/` that hold starters.
-const SHELVES: [&str; 3] = ["", "mechanisms/", "soil/"];
+const SHELVES: [&str; 4] = ["", "mechanisms/", "plates/", "soil/"];
 
 /// The files of a shelf, by their paths from it.
 fn files_on(shelf: &str) -> impl Iterator<Item = (&'static str, &'static [u8])> {

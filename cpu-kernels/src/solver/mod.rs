@@ -8,6 +8,7 @@ mod general;
 mod geometry;
 mod graph;
 mod groups;
+mod host;
 mod kept;
 mod kernel;
 #[cfg(target_arch = "x86_64")]
@@ -61,6 +62,8 @@ pub(super) struct Solver<T> {
     general: bool,
     /// Swept since the contacts were set up.
     substeps: u32,
+    /// The slots of the grains that the host has contacts with, once it has had the warm start run.
+    shared: Option<Vec<u32>>,
 }
 
 impl<T: Real> Solver<T> {
@@ -76,7 +79,7 @@ impl<T: Real> Solver<T> {
         simd: Simd,
         halo: &mut dyn Halo,
     ) -> Survey {
-        (self.substeps, self.general) = (0, narrow.is_general());
+        (self.substeps, self.general, self.shared) = (0, narrow.is_general(), None);
         self.anchors.set_up(narrow);
         self.records.start(
             &narrow.store.bodies,
@@ -123,20 +126,23 @@ impl<T: Real> Solver<T> {
         simd: Simd,
         halo: &mut dyn Halo,
     ) {
-        let done = self.substeps;
+        let (done, warmed) = (self.substeps, usize::from(self.shared.is_some()));
         self.substeps += count;
         let substep = |index: u32| {
             let opening: &[Pass] =
-                if index == 0 { &[Pass::Warm, Pass::First] } else { &[Pass::Next] };
+                if index == 0 { &[Pass::Warm, Pass::First][warmed..] } else { &[Pass::Next] };
             opening.iter().copied().chain((1..sweeps).map(|_| Pass::Again))
         };
         let further = (0..if count == 0 { sweeps } else { 0 }).map(|_| Pass::Again);
-        let passes = (done..done + count).flat_map(substep).chain(further);
+        let passes: Vec<_> = (done..done + count).flat_map(substep).chain(further).collect();
+        self.run(&passes, law, simd, halo);
+    }
 
-        // Threads, seams and general contacts all need whole passes.
-        let alone = rayon::current_num_threads() == 1 && self.seam.is_empty() && !self.general;
-        if alone {
-            return self.sweep_in_fronts(&passes.collect::<Vec<_>>(), law, simd);
+    fn run(&mut self, passes: &[Pass], law: &Law<T>, simd: Simd, halo: &mut dyn Halo) {
+        // Threads, seams, general contacts and a mechanism all need whole passes.
+        let is_plain = !self.general && self.rig().parts() == 0;
+        if rayon::current_num_threads() == 1 && self.seam.is_empty() && is_plain {
+            return self.sweep_in_fronts(passes, law, simd);
         }
         let (tree, seam) = (&self.tree, &mut self.seam);
         let (anchors, loads) = (RwLock::new(&mut self.anchors.records), &mut self.anchors.loads);
@@ -163,7 +169,7 @@ impl<T: Real> Solver<T> {
         let loading: Vec<_> = groups.iter().filter(is_loading).collect();
         team::run(tree, self.records.window(), work, |leader| {
             without_denormals(|| {
-                for pass in passes {
+                for &pass in passes {
                     let table = anchors.write().expect("a worker panicked").table();
                     // SAFETY: between passes no other thread touches the anchors.
                     unsafe { loads.open(table, pass, law.substep.wide()) };

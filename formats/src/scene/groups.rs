@@ -1,4 +1,4 @@
-//! Collision groups: `groups` and `ignores` of particles, walls and bodies.
+//! Collision groups: `groups` and `ignores` of particles, walls, bodies and plates.
 
 use super::fields::{Fields, Item};
 use scree_core::Result;
@@ -12,7 +12,7 @@ pub(super) struct Groups<'a>(Vec<&'a str>);
 impl<'a> Groups<'a> {
     pub(super) fn read(root: &Fields<'a>) -> Result<Self> {
         let mut known = Vec::new();
-        for tables in ["particles", "walls", "bodies"] {
+        for tables in ["particles", "walls", "bodies", "plates"] {
             for (_, fields) in root.named(tables)? {
                 for item in names(&fields, "groups")? {
                     let name = item.label(item.text()?)?;

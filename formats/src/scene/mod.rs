@@ -127,8 +127,9 @@ fn read_model(root: &Fields, folder: &Path, may_change: bool) -> Result<Model> {
     flow::check_kinds(root, &kinds, &inlets, &outlets, may_change)?;
     flow::check_sources(root, &kinds, &inlets, &outlets, may_change || bed.is_some())?;
     let mechanism = joints::read(root, parts::read(root, &materials, folder)?)?;
-    let thinnest_part = parts::thickness(&mechanism, kinds.extremes.largest_radius > 0.0)
-        .min(plates::scale(&plates));
+    let thinnest_part =
+        parts::thickness(&mechanism, kinds.extremes.largest_radius > 0.0 || !plates.is_empty())
+            .min(plates::scale(&plates));
     kinds.extremes.include_width(thinnest_part);
     let mut model = Model {
         gravity,
@@ -165,6 +166,7 @@ fn read_model(root: &Fields, folder: &Path, may_change: bool) -> Result<Model> {
     jolts::warn(root, &model)?;
     grains::check(&model)?;
     parts::check(&model)?;
+    plates::check(&model)?;
     materials::refuse_stray_overrides(root, &model)?;
     scree_core::mechanism::assemble(&mut model)?;
     Ok(model)

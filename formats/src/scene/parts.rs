@@ -186,12 +186,12 @@ pub(super) fn bounds(mechanism: &Mechanism) -> Aabb {
     })
 }
 
-/// What overlaps and steps are scaled to, m: the least thickness of any part. Where nothing has a
-/// shape, it is a tenth of the mechanism's size.
-pub(super) fn thickness(mechanism: &Mechanism, has_grains: bool) -> f64 {
+/// What overlaps and steps are scaled to, m: the least thickness of any part. Where none has a
+/// shape and the scene has no grains or plates, it is a tenth of the mechanism's size.
+pub(super) fn thickness(mechanism: &Mechanism, has_others: bool) -> f64 {
     let shapes = mechanism.parts.iter().filter_map(|part| part.shape.as_ref());
     let least = shapes.map(|shape| shape.thickness).fold(f64::INFINITY, f64::min);
-    if least.is_finite() || has_grains || mechanism.is_empty() {
+    if least.is_finite() || has_others || mechanism.is_empty() {
         return least;
     }
     let free = mechanism.parts.iter().filter(|part| part.is_free());

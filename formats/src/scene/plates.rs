@@ -1,18 +1,21 @@
 //! `[plates.NAME]`, and the keys of `[solver]` that are for plates.
 
 use super::fields::{Fields, Item};
+use super::groups::{self, Groups};
 use super::{materials, signals, solids};
-use scree_core::Result;
+use crate::text::quoted;
 use scree_core::geometry::Aabb;
 use scree_core::model::Materials;
 use scree_core::plates::{
-    Edge, Integration, LinearSolver, Mesh, Method, NamedPlate, Plate, Section, Support,
+    Edge, Integration, LinearSolver, Mesh, Method, NamedPlate, Plate, Section, Support, Tie,
 };
+use scree_core::{Model, Result};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub(super) const SOLVER_KEYS: [&str; 4] = ["integrator", "alpha", "gamma", "linear_solver"];
 
-const KEYS: [&str; 14] = [
+const KEYS: [&str; 12] = [
     "material",
     "size",
     "profile",
@@ -21,17 +24,16 @@ const KEYS: [&str; 14] = [
     "position",
     "orientation",
     "velocity",
-    "clamped",
-    "pinned",
-    "pins",
+    "ties",
     "damping",
     "pressure",
     "loads",
 ];
 
-/// What plates cannot share a scene with, since they would pass through it.
-const NOT_WITH_PLATES: [&str; 7] =
-    ["particles", "bed", "bodies", "walls", "inlets", "outlets", "coolant"];
+/// In a scene. They are solved together, in every substep.
+const MOST_TIES: usize = 32;
+
+const SUPPORTS: [&str; 3] = ["clamped", "pinned", "pins"];
 
 /// In one plate.
 const MOST_ELEMENTS: usize = 10_000;
@@ -77,15 +79,9 @@ pub(super) fn integration(root: &Fields, solver: &Fields) -> Result<Integration>
 }
 
 pub(super) fn read(root: &Fields, materials: &Materials) -> Result<Vec<NamedPlate>> {
-    let tables = root.named("plates")?;
-    if !tables.is_empty() {
-        root.forbid(
-            &NOT_WITH_PLATES,
-            "cannot go with [plates], since plates have no contact and would pass through",
-        )?;
-    }
+    let (groups, mut tied) = (Groups::read(root)?, 0);
     let plate = |(name, fields): (&str, Fields)| {
-        fields.allow(&KEYS)?;
+        fields.allow(&[&KEYS[..], &SUPPORTS, &groups::KEYS].concat())?;
         let (material, mesh) = (materials::of(&fields, materials)?, mesh(&fields)?);
         let table = &root.named("materials")?[material].1;
         let section = Section {
@@ -101,20 +97,25 @@ pub(super) fn read(root: &Fields, materials: &Materials) -> Result<Vec<NamedPlat
             let parts = signals::vector(&load.need("force", "[0, 0, -100]")?)?;
             forces.extend(parts.into_iter().map(|(signal, force)| (place, signal, force)));
         }
-        let supports = supports(&fields, &mesh)?;
+        let mut supports = supports(&fields, &mesh)?;
+        let ties = ties(root, &fields, &mesh, &mut supports)?;
+        tied += ties.len();
+        fields.item.at_most(MOST_TIES, tied, "ties in the scene")?;
         let plate = Plate::new(mesh, section, &supports)
             .map_err(|fault| fields.item.error(format!("cannot be made: {fault}")))?;
         Ok(NamedPlate {
             name: name.into(),
             origin: fields.item.origin(),
             material,
+            filter: groups.of(&fields)?,
             plate: Arc::new(plate),
+            ties,
             velocity: fields.or("velocity", vec![0.0; 3], |item| item.vector())?,
             pressure: fields.optional("pressure", signals::read)?,
             forces,
         })
     };
-    tables.into_iter().map(plate).collect()
+    root.named("plates")?.into_iter().map(plate).collect()
 }
 
 fn shares(item: &Item) -> Result<[f64; 2]> {
@@ -174,12 +175,85 @@ fn supports(fields: &Fields, mesh: &Mesh) -> Result<Vec<Support>> {
     Ok(supports)
 }
 
-/// Around their nodes.
-pub(super) fn bounds(plates: &[NamedPlate]) -> Aabb {
-    Aabb::around(plates.iter().flat_map(|named| named.plate.mesh.rest.iter().step_by(3).copied()))
+/// Adds their coordinates to the plate's `supports`.
+fn ties(root: &Fields, plate: &Fields, mesh: &Mesh, all: &mut Vec<Support>) -> Result<Vec<Tie>> {
+    let (bodies, mut ties) = (root.named("bodies")?, Vec::new());
+    for fields in plate.listed("ties", &["body", "clamped", "pinned", "pins"])? {
+        plate.forbid(
+            &["velocity"],
+            "cannot go with `ties`; a tied plate starts with the motion of its body",
+        )?;
+        let part =
+            fields.need("body", "\"hub\"")?.one_of("body", bodies.iter().map(|(name, _)| *name))?;
+        let held = |supports: &[Support]| -> BTreeSet<usize> {
+            supports.iter().flat_map(|support| support.coordinates(mesh)).collect()
+        };
+        let coordinates = held(&supports(&fields, mesh)?);
+        if coordinates.is_empty() {
+            return Err(fields
+                .item
+                .error("holds nothing; give it edges that are `clamped` or `pinned`, or `pins`"));
+        } else if !coordinates.is_disjoint(&held(all)) {
+            return Err(fields
+                .item
+                .error("has a node that a support or another tie holds already; free it of one"));
+        }
+        all.extend(coordinates.iter().copied().map(Support::Driven));
+        ties.push(Tie { part, coordinates: coordinates.into_iter().collect() });
+    }
+    Ok(ties)
 }
 
-/// What steps are scaled to, m: a tenth of the smallest plate's size.
+/// Around their nodes.
+pub(super) fn bounds(plates: &[NamedPlate]) -> Aabb {
+    plates.iter().fold(Aabb::EMPTY, |all, named| all.union(&named.bounds()))
+}
+
+/// What steps are scaled to, m.
 pub(super) fn scale(plates: &[NamedPlate]) -> f64 {
-    plates.chunks(1).map(|plate| 0.1 * bounds(plate).size().max()).fold(f64::INFINITY, f64::min)
+    plates.iter().map(NamedPlate::scale).fold(f64::INFINITY, f64::min)
+}
+
+/// Refuses what plates cannot do in a model that is otherwise whole.
+pub(super) fn check(model: &Model) -> Result<()> {
+    let Model { walls, kinds, plates, mechanism, materials, .. } = model;
+    let parts = mechanism.parts.iter().filter(|part| part.shape.is_some());
+    let others: Vec<_> = (walls.iter().map(|it| (&it.name, it.material, it.filter)))
+        .chain(kinds.iter().map(|it| (&it.name, it.material, it.filter)))
+        .chain(parts.map(|it| (&it.name, it.material, it.filter)))
+        .chain(plates.iter().map(|it| (&it.name, it.material, it.filter)))
+        .collect();
+    for named in plates {
+        let refuse =
+            |why: String| Err(named.origin.error(format!("plate {} {why}", quoted(&named.name))));
+        if model.domain.periodic.contains(&true) {
+            return refuse("cannot be in a `periodic` domain; close it with walls".into());
+        } else if model.fuel.wear {
+            return refuse(
+                "cannot go with `fuel.wear`, which leaves out the contacts of plates".into(),
+            );
+        }
+        for (name, material, _) in others.iter().filter(|other| other.2.meets(&named.filter)) {
+            let laws = materials.laws(named.material, *material);
+            if laws.rolling > 0.0 || laws.spinning > 0.0 {
+                return refuse(format!(
+                    "cannot meet {} with `rolling_resistance` or `spinning_resistance`; set them to 0 \
+                     for that pair of materials",
+                    quoted(name)
+                ));
+            }
+        }
+        for (stage, tie) in
+            model.stages.iter().flat_map(|it| named.ties.iter().map(move |tie| (it, tie)))
+        {
+            if !stage.mechanism.parts[tie.part] {
+                let [body, stage] =
+                    [&mechanism.parts[tie.part].name, &stage.name].map(|it| quoted(it));
+                return refuse(format!(
+                    "is tied to {body}, which is off in stage {stage}; keep it on"
+                ));
+            }
+        }
+    }
+    Ok(())
 }

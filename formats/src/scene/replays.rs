@@ -23,6 +23,8 @@ pub(super) fn recorded(item: &Item, earlier: &[Stage], model: &Model) -> Result<
         refuse("which has no steady flow, since no inlet is on in it; name a stage that refuels")
     } else if !model.mechanism.is_empty() {
         refuse("but a scene with [bodies] cannot be replayed")
+    } else if !model.plates.is_empty() {
+        refuse("but a scene with [plates] cannot be replayed")
     } else if model.domain.periodic.contains(&true) {
         refuse("but a periodic domain cannot be replayed")
     } else if let Some(kind) = model.kinds.iter().find(|kind| kind.sizes.is_some()) {

@@ -1,4 +1,4 @@
-// What only some scenes have: a coolant, applied forces and fluxes.
+// What only some scenes have: a coolant, applied forces, contacts on the host, and fluxes.
 #include "flux.cuh"
 #include "materials.cuh"
 #include "tracking.cuh"
@@ -27,6 +27,32 @@ KERNEL add_forces(Store store, Records records, u32 first, Law law) {
                       store.value(slot, first + 2)};
         Real3& velocity = records.now[slot].linear.vector;
         velocity = axpy(cast<Real>(force / store.body(slot).mass), law.substep, velocity);
+    }
+}
+
+// The velocity and the spin of the grain in each slot.
+KERNEL read_twists(Records records, Array<u32> slots, Array<double> twists) {
+    FOR_EACH(index, slots.length) {
+        Record grain = records.now[slots[index]];
+        Vec3 halves[] = {cast<double>(grain.linear.vector),
+                         cast<double>(grain.angular.vector) / double(grain.angular.extra)};
+        for (u32 half = 0; half < 2; half++) {
+            u32 first = 6 * index + 3 * half;
+            twists[first] = halves[half].x;
+            twists[first + 1] = halves[half].y;
+            twists[first + 2] = halves[half].z;
+        }
+    }
+}
+
+KERNEL add_twists(Records records, Array<u32> slots, Array<double> twists) {
+    FOR_EACH(index, slots.length) {
+        auto half = [&](u32 first) {
+            return cast<Real>(Vec3{twists[first], twists[first + 1], twists[first + 2]});
+        };
+        Record& grain = records.now[slots[index]];
+        grain.linear.vector = grain.linear.vector + half(6 * index);
+        grain.angular.vector = axpy(half(6 * index + 3), grain.angular.extra, grain.angular.vector);
     }
 }
 

@@ -3,6 +3,7 @@
 mod exchange;
 mod extras;
 mod general;
+mod host;
 mod law;
 mod materials;
 mod operator;
@@ -96,6 +97,7 @@ pub(crate) struct Solver<T> {
     /// One for each block of the kernels that measure.
     measures: Array<Measure>,
     loads: Loads,
+    shared: host::Shared,
     /// Swept since the contacts were set up.
     substeps: u32,
 }
@@ -117,6 +119,7 @@ impl<T: Real> Solver<T> {
             exchange: Exchange::new(device, model),
             measures: Array::default(),
             loads: Loads::default(),
+            shared: host::Shared::default(),
             substeps: 0,
         }
     }
@@ -136,7 +139,7 @@ impl<T: Real> Solver<T> {
         let found @ Found { reaches, plain, wall_contacts, walls, tallies, horizon, .. } =
             &searcher.found;
         let pairs = &plain.pairs;
-        self.substeps = 0;
+        (self.substeps, self.shared.is_warm) = (0, false);
         self.size_contacts(device, found, pairs.ends.len(), wall_contacts.list.len());
         self.records.now.resize(device, store.slots());
         self.records.shifts.resize(device, store.slots());

@@ -177,6 +177,13 @@ impl Coupling {
         result
     }
 
+    /// Pushes the rig as it was last read back.
+    pub(super) fn push(&mut self, device: &Device, impulses: &[[f64; 6]]) {
+        self.rig.push(impulses);
+        self.arrays.parts.write(device, 0, &self.rig.parts);
+        self.arrays.speeds.write(device, 0, &self.rig.speeds);
+    }
+
     /// As of the last measure.
     pub fn rig(&self) -> &Rig {
         &self.rig

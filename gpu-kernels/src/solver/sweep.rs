@@ -73,18 +73,28 @@ impl<T: Real> Solver<T> {
             (0, _) => self.program(on, Pass::First, 0, [count, sweeps]),
             _ => self.program(on, Pass::Next, done, [count, sweeps]),
         };
-        if program.pass == Pass::First {
-            if self.is_general {
-                self.weigh_general(on.device, on.law);
-            }
+        if program.pass == Pass::First && !self.shared.is_warm {
             if self.accelerates() {
-                self.run(on, Program { warms: 1, end_stage: STAGES, ..program }, halo);
-                self.accelerate(on);
+                self.warm(on, halo);
             } else {
+                self.weigh(on);
                 (program.warms, program.end_stage) = (1, program.end_stage + STAGES);
             }
         }
         self.run(on, program, halo);
+    }
+
+    fn weigh(&mut self, on: Sweeping<T>) {
+        if self.is_general {
+            self.weigh_general(on.device, on.law);
+        }
+    }
+
+    /// The warm start as a launch of its own.
+    pub(super) fn warm(&mut self, on: Sweeping<T>, halo: &mut dyn Halo) {
+        self.weigh(on);
+        self.run(on, Program { warms: 1, ..self.program(on, Pass::First, 0, [1, 1]) }, halo);
+        self.accelerate(on);
     }
 
     pub(super) fn refresh_copies(&mut self, on: Sweeping<T>, halo: &mut dyn Halo) {

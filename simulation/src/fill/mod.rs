@@ -19,6 +19,7 @@ use crate::{periodic, random};
 use filling::{Class, Filling};
 use scree_core::geometry::{Aabb, Region};
 use scree_core::model::{Filter, Kind, Placement};
+use scree_core::plates::PlateObstacles;
 use scree_core::{Comm, Error, Grain, Model, Result, Vec3};
 use sites::{Lattice, LatticeSite};
 
@@ -44,13 +45,14 @@ pub fn fill(model: &Model, comm: &dyn Comm, bodies: &mut Vec<Grain>) -> Result<(
     let Some(stage) = model.stages.first() else { return Ok(()) };
     let parts: Vec<_> = model.mechanism.parts.iter().map(|part| part.start).collect();
     let poses: Vec<_> = model.movements.iter().map(|movement| movement.pose(0.0)).collect();
+    let plates = &PlateObstacles::at_rest(model);
     for (index, (region, classes)) in regions(model)?.into_iter().enumerate() {
         let pull = model.pull_in(&region.bounds());
         let filling = Filling {
             model,
             comm,
             region,
-            obstacles: Obstacles { model, stage, poses: &poses, parts: &parts },
+            obstacles: Obstacles { model, stage, poses: &poses, parts: &parts, plates },
             bounds: periodic::clip(&model.domain, &region.bounds()),
             earlier: bodies,
             pull,

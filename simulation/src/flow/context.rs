@@ -3,6 +3,7 @@
 use super::Router;
 use scree_core::mechanism::PartState;
 use scree_core::model::{Columns, Pose, Stage};
+use scree_core::plates::Plates;
 use scree_core::{Comm, Model, Storage};
 use scree_driver::Partition;
 
@@ -19,6 +20,8 @@ pub struct StepContext<'a> {
     pub poses: &'a [Pose],
     /// Likewise.
     pub parts: &'a [PartState],
+    /// Likewise.
+    pub plates: &'a Plates,
     /// The step's length, s.
     pub duration: f64,
     /// The most bodies that the outlets may take together.

@@ -232,8 +232,8 @@ fn find_room(
 ) -> Result<Vec<Vec3>> {
     let (model, domain) = (context.model, &context.model.domain);
     let mut stream = random::stream(seed, [0; 3]);
-    let obstacles =
-        Obstacles { model, stage: context.stage, poses: context.poses, parts: context.parts };
+    let (StepContext { stage, poses, parts, .. }, plates) = (context, &context.plates.obstacles());
+    let obstacles = Obstacles { model, stage, poses, parts, plates };
     let mut places = Vec::new();
     // The first holds up all the others, so it gets more tries.
     let first = batch.iter().take(1).cycle().take(2 * TRIES_EACH);

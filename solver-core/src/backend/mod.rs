@@ -13,10 +13,11 @@ mod storage;
 pub use crate::pass::*;
 pub use storage::{Copying, Place, Quantity, Storage, Summary};
 
+use crate::geometry::Aabb;
 use crate::mechanism::{Rig, Tool};
 use crate::model::Trajectory;
 use crate::solver::{Report, Row, Task};
-use crate::{Halo, Model, Result};
+use crate::{Grain, Halo, Model, Result};
 
 /// Owns one rank's grains and contacts, and runs whole passes over them.
 pub trait Backend: Send {
@@ -70,6 +71,8 @@ pub trait Contacts {
     fn survey(&self) -> Survey;
     /// Adds to each part's count how often a sweep on this rank will solve a point on it.
     fn count_on_parts(&self, counts: &mut [u64]);
+    /// This rank's grains whose centres are in a box, with the slots that they have through the step.
+    fn grains_in(&self, bounds: &Aabb) -> Result<Vec<(u32, Grain)>>;
     fn list(&self) -> Result<Vec<Contact>>;
     /// The one with the greatest [`Contact::overlap`].
     fn deepest(&self) -> Result<Option<Contact>>;
@@ -91,6 +94,15 @@ pub trait Substeps {
     /// Runs one more, of rigid contact, by the task's method and from the impulses of the one
     /// before. The report is that of all ranks.
     fn solve(&mut self, task: &Task, halo: &mut dyn Halo) -> Result<Report>;
+    /// Runs the warm start ahead of the first sweep, for a host that has contacts of its own with the
+    /// grains in these slots and with parts.
+    fn warm_start(&mut self, slots: &[u32], halo: &mut dyn Halo);
+    /// The velocities and spins of those grains as they stand, and the rig. A failure is left for
+    /// [`Self::measure`] to report.
+    fn twists(&mut self) -> (Vec<[f64; 6]>, &Rig);
+    /// Adds to those twists, and [pushes](Rig::push) the parts if any are given. Like a contact's
+    /// impulse, that acts again in each later substep.
+    fn kick(&mut self, grains: &[[f64; 6]], parts: &[[f64; 6]]);
     /// How good they are so far.
     fn measure(&mut self, halo: &mut dyn Halo) -> Result<Trial>;
     /// Whether [`Self::measure`] is where the sweeps are waited for.

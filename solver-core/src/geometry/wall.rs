@@ -81,6 +81,13 @@ impl WallShape {
         near
     }
 
+    /// Calls `each` with the unit vector to `point` from every piece nearer than `range`, and the length
+    /// of that way.
+    #[inline]
+    pub fn visit_distances(&self, point: &Vec3, range: f64, mut each: impl FnMut(Vec3, f64)) {
+        self.visit_pieces(point, range, |normal, distance, _, _| each(normal, distance));
+    }
+
     /// Calls `each` with the normal, distance and bend of every piece nearer than `range`.
     #[inline]
     pub(super) fn visit_pieces<'a>(

@@ -12,12 +12,12 @@ use std::f64::consts::TAU;
 pub type Six = Vector6<f64>;
 
 #[inline]
-pub(super) fn six(linear: Vec3, angular: Vec3) -> Six {
+pub(crate) fn six(linear: Vec3, angular: Vec3) -> Six {
     Six::new(linear.x, linear.y, linear.z, angular.x, angular.y, angular.z)
 }
 
 #[inline]
-pub(super) fn halves(six: &Six) -> [Vec3; 2] {
+pub(crate) fn halves(six: &Six) -> [Vec3; 2] {
     [Vec3::new(six[0], six[1], six[2]), Vec3::new(six[3], six[4], six[5])]
 }
 

@@ -42,6 +42,7 @@ pub use assembly::assemble;
 pub(crate) use build::Setup;
 pub(crate) use finish::Outcome;
 pub use joint::Six;
+pub(crate) use joint::{halves, six};
 pub(crate) use machine::{Machine, Now};
 pub(crate) use near::Near;
 pub use readings::{JointReading, PartReading, Readings, Wrench};

@@ -249,18 +249,15 @@ impl Rig {
         focus.end(speeds);
     }
 
-    /// What [`crate::pass::Substeps::sweep`] does, where there is no grain. `begun` is whether it has
-    /// been called before.
-    pub fn run(&mut self, mut begun: bool, count: u32, sweeps: u32) {
+    /// What [`crate::backend::Substeps::sweep`] does, where there is no grain. `opening` is the pass
+    /// that the next substep begins with.
+    pub fn run(&mut self, opening: &mut Pass, count: u32, sweeps: u32) {
         for nth in 0..count.max(1) * sweeps {
-            let pass = if count == 0 || nth % sweeps > 0 {
-                Pass::Again
-            } else if std::mem::replace(&mut begun, true) {
-                Pass::Next
-            } else {
-                self.open(Pass::Warm);
-                Pass::First
-            };
+            let opens = count > 0 && nth % sweeps == 0;
+            let mut pass = if opens { std::mem::replace(opening, Pass::Next) } else { Pass::Again };
+            if pass == Pass::Warm {
+                self.open(std::mem::replace(&mut pass, Pass::First));
+            }
             self.open(pass);
             self.sweep(pass);
         }

@@ -10,8 +10,8 @@ mod winding;
 mod wrap;
 
 pub use collision::{
-    AimedPoint, Moving, Narrow, Obstacle, Placed, Point, Scope, Travel, collide, collide_walls,
-    meet, meet_obstacles, ratio_depth,
+    AimedPoint, Moving, Narrow, Obstacle, Placed, PlacedPiece, Point, Scope, Travel, collide,
+    collide_walls, meet, meet_obstacles, ratio_depth,
 };
 pub use form::{Form, Piece};
 pub use hull::{Edge, Face, Hull};

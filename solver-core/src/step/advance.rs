@@ -7,6 +7,8 @@ use super::reduce::{self, not_finite};
 use super::report::StepReport;
 use super::walls::Walls;
 use crate::backend::{Backend, Committed, Contacts, Plan, Search, Substeps, Survey, Trial};
+use crate::mechanism::PartState;
+use crate::plates::{Plates, Surroundings};
 use crate::{Halo, Model, Result};
 use std::time::Instant;
 
@@ -29,6 +31,9 @@ pub(super) struct Step<'a> {
     pub dial: &'a mut Dial,
     pub walls: &'a mut Walls,
     pub coupled: Option<&'a mut dyn Coupled>,
+    pub plates: Option<&'a mut Plates>,
+    /// As the step begins, for plates that are tied to them.
+    pub parts: Vec<PartState>,
     pub halo: &'a mut dyn Halo,
 }
 
@@ -71,6 +76,7 @@ impl Step<'_> {
             let ahead = self.dial.plan(&scales, tries.longest, left, SubstepLimits::NONE);
             let (search, began) = (scales.search(&ahead, tries.count > 0), Instant::now());
             let (contacts, survey) = self.search(backend, &search, tries.outran)?;
+            let survey = survey.and(self.search_plates(&*contacts, &search)?);
             report.search_seconds += began.elapsed().as_secs_f64();
 
             // Plan the substeps for the contacts that were found.
@@ -79,12 +85,11 @@ impl Step<'_> {
                 .step
                 .min(scales.step_for_turning(&survey))
                 .min(scales.step_for_impacts(&survey));
-            let plan = self.dial.plan(
-                &scales,
-                tries.longest,
-                left,
-                SubstepLimits::of(&survey, tries.finer),
-            );
+            let mut limits = SubstepLimits::of(&survey, tries.finer);
+            if let Some(plates) = &mut self.plates {
+                limits.longest = plates.longest_substep(tries.longest)?;
+            }
+            let plan = self.dial.plan(&scales, tries.longest, left, limits);
 
             // Sweep them, with what is coupled to the bed.
             let missed_tolerance = (report.unconverged, report.stalled);
@@ -139,18 +144,35 @@ impl Step<'_> {
         Ok((found?, grains.and(Survey { contacts, ..others })))
     }
 
+    /// The same for the plates, once the others have been searched.
+    pub fn search_plates(&mut self, grains: &dyn Contacts, search: &Search) -> Result<Survey> {
+        let (Some(plates), comm) = (&mut self.plates, self.halo.comm()) else {
+            return Ok(Survey::default());
+        };
+        let around =
+            Surroundings { environment: &self.walls.environment, parts: &self.parts, grains, comm };
+        let survey = plates.search(around, search)?;
+        Ok(Survey { contacts: if comm.rank() == 0 { survey.contacts } else { 0 }, ..survey })
+    }
+
     fn begin<'b>(
         &mut self,
         contacts: Box<dyn Contacts + 'b>,
         plan: &Plan,
     ) -> Result<Box<dyn Substeps + 'b>> {
         let law = self.dial.law(&self.scales, plan.substep());
-        let Some(coupled) = &mut self.coupled else { return Ok(contacts.begin(&law, None)) };
-        let mut sharers = vec![0; self.model.mechanism.parts.len()];
-        contacts.count_on_parts(&mut sharers);
-        self.halo.comm().sum_counts(&mut sharers);
-        let rig = coupled.mobility(&self.walls.clocks, &sharers, plan, &law)?;
-        Ok(contacts.begin(&law, Some(rig)))
+        let mut rig = None;
+        if let Some(coupled) = &mut self.coupled {
+            let mut sharers = vec![0; self.model.mechanism.parts.len()];
+            contacts.count_on_parts(&mut sharers);
+            self.halo.comm().sum_counts(&mut sharers);
+            self.plates.iter().for_each(|plates| plates.count_on_parts(&mut sharers));
+            rig = Some(coupled.mobility(&self.walls.clocks, &sharers, plan, &law)?);
+        }
+        if let Some(plates) = &mut self.plates {
+            plates.begin(plan, &law, rig.as_ref(), &self.walls.environment.trajectories)?;
+        }
+        Ok(contacts.begin(&law, rig))
     }
 
     fn sweep(
@@ -160,10 +182,18 @@ impl Step<'_> {
         report: &mut StepReport,
     ) -> Result<(Trial, Response)> {
         let (halo, has_rig) = (&mut *self.halo, self.coupled.is_some());
-        let mut passes = Passes { substeps, halo, has_rig, own_spared: 0, report };
+        let plates = self.plates.as_deref_mut();
+        let mut passes = Passes { substeps, halo, has_rig, plates, own_spared: 0, report };
         let trial = passes.run(plan.substeps, &self.model.solver, self.dial.is_cold())?;
-        let Some(coupled) = &mut self.coupled else { return Ok((trial, Response::default())) };
-        let response = coupled.respond(&self.walls.clocks, substeps.rig()?);
+        let mut response = match &mut self.coupled {
+            Some(coupled) => coupled.respond(&self.walls.clocks, substeps.rig()?),
+            None => Response::default(),
+        };
+        match self.plates.as_mut().map(|plates| plates.respond(plan)).transpose()? {
+            Some(Ok(overshoot)) => response.overshoot = response.overshoot.max(overshoot),
+            Some(Err(fault)) => response.fault = Some(fault),
+            None => {}
+        }
         Ok((Trial { overshoot: trial.overshoot.max(response.overshoot), ..trial }, response))
     }
 
@@ -210,8 +240,17 @@ impl Step<'_> {
         self.walls.tick(plan.step);
         report.duration += plan.step;
         let share = plan.step / report.duration;
-        if let Some(coupled) = &mut self.coupled {
-            let advanced = coupled.advance()?;
+        let mut advanced = self.coupled.as_mut().map(|coupled| coupled.advance()).transpose()?;
+        let mut substeps = plan.substeps;
+        if let Some(plates) = &mut self.plates {
+            let readings = advanced.as_mut().map(|advanced| &mut advanced.readings);
+            let alone =
+                plates.advance(&mut wall_loads, readings.unwrap_or(&mut Default::default()));
+            substeps =
+                alone.filter(|_| motion.bodies == 0 && advanced.is_none()).unwrap_or(substeps);
+            motion = motion.and(plates.motion());
+        }
+        if let Some((coupled, advanced)) = self.coupled.as_ref().zip(advanced) {
             motion = motion.and(coupled.motion());
             wall_loads.iter_mut().zip(advanced.wall_loads).for_each(|(load, more)| *load += more);
             report.mechanism.extend(advanced.readings, share);
@@ -224,7 +263,7 @@ impl Step<'_> {
             mean.force += (load.force - mean.force) * share;
             mean.torque += (load.torque - mean.torque) * share;
         }
-        report.substeps += plan.substeps;
+        report.substeps += substeps;
         report.overlap = report.overlap.max(survey.overlap.max(trial.overlap));
         (report.inherited_overlap, report.own_contacts) =
             (survey.inherited_overlap, survey.contacts);

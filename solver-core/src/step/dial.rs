@@ -91,13 +91,21 @@ pub(super) struct SubstepLimits {
     springiness: f64,
     /// By this factor.
     finer: f64,
+    /// Seconds.
+    pub longest: f64,
 }
 
 impl SubstepLimits {
-    pub const NONE: Self = Self { impact_rate: 0.0, springiness: 0.0, finer: 1.0 };
+    pub const NONE: Self =
+        Self { impact_rate: 0.0, springiness: 0.0, finer: 1.0, longest: f64::INFINITY };
 
     pub fn of(survey: &Survey, finer: f64) -> Self {
-        Self { impact_rate: survey.impact_rate, springiness: survey.springiness, finer }
+        Self {
+            impact_rate: survey.impact_rate,
+            springiness: survey.springiness,
+            finer,
+            ..Self::NONE
+        }
     }
 }
 
@@ -147,7 +155,8 @@ pub(super) struct Scales {
 impl Scales {
     pub fn of(model: &Model) -> Self {
         let solver = &model.solver;
-        let plain = model.bulk.map_or(model.general_features().is_empty(), |bulk| bulk.plain);
+        let plain = model.bulk.map_or(model.general_features().is_empty(), |bulk| bulk.plain)
+            && model.plates.is_empty();
         let rigid = solver.tolerance.is_some();
         let substeps = solver.substeps.or(rigid.then_some(1));
         Self {
@@ -336,7 +345,7 @@ impl Dial {
         } else {
             (scales.resolved / self.stiffness(scales)).sqrt().min(grown)
         };
-        let resolved = resolved.min((SPRUNG / limits.springiness).sqrt());
+        let resolved = resolved.min((SPRUNG / limits.springiness).sqrt()).min(limits.longest);
         let impact = IMPACT * scales.target / limits.impact_rate;
         match scales.given_substep {
             Some(substep) => substep.min(resolved),

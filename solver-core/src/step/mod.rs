@@ -19,7 +19,7 @@ use crate::mechanism::{Clock, PartState, Readings, State};
 use crate::model::{Pose, Stage};
 use crate::plates::{PlateState, Plates};
 use crate::solver::Row;
-use crate::{Backend, Halo, Model, Result};
+use crate::{Backend, Error, Halo, Model, Result};
 use advance::Step;
 use coupled::{Coupled, CoupledMechanism};
 use dial::{Scales, SubstepLimits};
@@ -84,6 +84,8 @@ impl Stepper {
         let mut stepper = Self::resume(model, dial, drive);
         let contacts = stepper.contacts(backend, halo)?;
         let deepest = reduce::deepest(contacts.deepest(), halo.comm())?;
+        let search = stepper.instant_search();
+        stepper.stages(halo).search_plates(&*contacts, &search)?;
         halo.comm().agree(contacts.inherit_overlaps())?;
         Ok((stepper, deepest))
     }
@@ -180,9 +182,11 @@ impl Stepper {
     }
 
     fn stages<'a>(&'a mut self, halo: &'a mut dyn Halo) -> Step<'a> {
-        let Self { model, scales, dial, walls, mechanism, .. } = self;
+        let Self { model, scales, dial, walls, mechanism, plates } = self;
+        let plates = (!model.plates.is_empty()).then_some(plates);
+        let parts = if plates.is_some() { mechanism.state.parts.clone() } else { Vec::new() };
         let coupled = (!model.mechanism.is_empty()).then_some(mechanism as _);
-        Step { model, scales: dial.felt(scales), dial, walls, coupled, halo }
+        Step { model, scales: dial.felt(scales), dial, walls, coupled, plates, parts, halo }
     }
 
     /// This rank's contacts as the grains stand, narrow gaps included.
@@ -210,6 +214,11 @@ impl Stepper {
         backend: &mut dyn Backend,
         halo: &mut dyn Halo,
     ) -> Result<(Vec<Row>, f64)> {
+        if !self.model.plates.is_empty() {
+            return Err(Error::BadInput(
+                "a step with `plates` cannot be saved as a problem".into(),
+            ));
+        }
         let top_speed = reduce::motion(backend.storage().summary(), halo.comm())?.top_speed;
         let limits = self.stages(halo).limits(top_speed)?;
         let left = self.model.solver.step.unwrap_or(f64::INFINITY).min(limits.to_corner);
@@ -230,18 +239,6 @@ impl Stepper {
         halo: &mut dyn Halo,
         limit: f64,
     ) -> Result<StepReport> {
-        // A scene with plates has nothing else.
-        if !self.model.plates.is_empty() {
-            let step = self.model.solver.step.unwrap_or(self.plan().step);
-            let duration = if limit < step * (1.0 + 1e-6) { limit } else { step };
-            let substeps = self.plates.step(duration)?;
-            return Ok(StepReport {
-                duration,
-                substeps,
-                motion: self.plates.motion(),
-                ..StepReport::default()
-            });
-        }
         let mut report = StepReport {
             motion: reduce::motion(backend.storage().summary(), halo.comm())?
                 .and(self.parts_motion()),

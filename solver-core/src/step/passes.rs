@@ -4,6 +4,7 @@ use super::reduce;
 use super::report::StepReport;
 use crate::backend::{Substeps, Trial};
 use crate::model::{Method, SolverSettings};
+use crate::plates::Plates;
 use crate::solver::{Limits, Monitor, Report, Status, Task};
 use crate::{Halo, Result};
 use std::time::Instant;
@@ -35,6 +36,7 @@ pub(super) struct Passes<'a> {
     pub substeps: &'a mut dyn Substeps,
     pub halo: &'a mut dyn Halo,
     pub has_rig: bool,
+    pub plates: Option<&'a mut Plates>,
     /// This rank's part of [`Trial::spared`].
     pub own_spared: u64,
     /// It is told what they cost.
@@ -61,7 +63,10 @@ impl Passes<'_> {
 
     fn sweep(&mut self, count: u32, sweeps: u32) -> Result<Trial> {
         self.report.sweeps += u64::from(count.max(1)) * u64::from(sweeps);
-        self.substeps.sweep(count, sweeps, self.halo);
+        match &mut self.plates {
+            Some(plates) => plates.sweep(self.substeps, count, sweeps, self.halo),
+            None => self.substeps.sweep(count, sweeps, self.halo),
+        }
         self.measure()
     }
 
@@ -77,7 +82,8 @@ impl Passes<'_> {
                 self.substeps.rig().map(|rig| coupled = rig.trial()).map(|()| mine)
             });
         }
-        Ok(reduce::trial(mine, self.halo.comm())?.and(coupled))
+        let plates = self.plates.as_mut().map(|plates| plates.trial()).unwrap_or_default();
+        Ok(reduce::trial(mine, self.halo.comm())?.and(coupled).and(plates))
     }
 
     fn rigid_substep(&mut self, task: &Task) -> Result<Trial> {

@@ -16,7 +16,10 @@ pub fn check(model: &Model, ranks: usize) -> Result<()> {
     } else {
         (solver.relaxation != 1.0).then_some("`relaxation`")
     };
-    if let Some((setting, feature)) = setting.zip(model.general_features().first()) {
+    let plates = (!model.plates.is_empty()).then_some("`plates`");
+    if let Some((setting, feature)) =
+        setting.zip(plates.or(model.general_features().first().copied()))
+    {
         return Err(Error::BadInput(format!(
             "{setting} works only on the contacts of plain spheres, and the scene has {feature}"
         )));

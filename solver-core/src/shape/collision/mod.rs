@@ -3,6 +3,7 @@
 mod aim;
 mod boxes;
 mod convex;
+mod distance;
 mod ellipsoid;
 mod epa;
 mod gjk;
@@ -18,6 +19,7 @@ mod seams;
 mod side;
 
 pub use aim::{AimedPoint, Travel};
+pub use distance::PlacedPiece;
 pub use obstacles::{Obstacle, meet_obstacles};
 
 use super::{Form, Shape};

@@ -1,0 +1,226 @@
+//! The sliders that watch a plate's nearest places to one piece of a solid, or to a plate.
+
+use super::cells::{CELL, Cells, Middle, between, cells_between};
+use super::nearest::{Ball, Nearest, Slider};
+use super::point::{FOLD, Stretch};
+use super::solids::{Face, Piece, SAME_FACE};
+use crate::Vec3;
+use crate::shape::{Form, Placed};
+
+/// A slider makes at most so many moves in a search.
+pub(super) const MOVES: usize = 12;
+
+/// A cell's slider goes so many cells from its middle, so that the windows overlap.
+const WINDOW: f64 = 0.75;
+
+/// A plate is folded between two cells if the way along it is this many times the straight one.
+const DETOUR: f64 = 1.25;
+
+/// A plate as a search has it.
+pub(super) struct Finder<'a> {
+    pub middle: Middle<'a>,
+    pub cells: Cells,
+}
+
+/// How far to look, and how closely.
+#[derive(Clone, Copy)]
+pub(super) struct Scope {
+    /// The greatest gap, m.
+    pub margin: f64,
+    /// The overlap that is allowed, m.
+    pub allowance: f64,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Found {
+    /// See [`super::state::Key`].
+    pub cell: usize,
+    pub slider: Slider,
+    pub nearest: Nearest,
+    /// See [`super::point::Point::keeps_face`].
+    pub keeps_face: bool,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(middle: Middle<'a>) -> Self {
+        Self { cells: middle.cells(), middle }
+    }
+
+    fn slider_of(&self, cell: usize, scope: Scope) -> Slider {
+        Slider::tethered(
+            self.middle.plate,
+            self.cells.list[cell].at,
+            [WINDOW * CELL; 2],
+            0.5 * scope.allowance,
+        )
+    }
+
+    fn is_near(&self, nearest: &Nearest, scope: Scope) -> bool {
+        nearest.distance < self.middle.half() + scope.margin
+    }
+
+    /// With one piece of a part or a grain.
+    pub fn with_piece(&self, placed: &Placed, index: usize, scope: Scope) -> Vec<Found> {
+        let (own, piece) = (&placed.shape.pieces[index], Piece::of(placed, index));
+        let center = placed.position + placed.orientation * own.position * placed.scale;
+        let radius = own.radius * placed.scale;
+        let near = self.cells.near(&center, radius + scope.margin, 0);
+        let is_mesh = matches!(own.form, Form::Mesh(_));
+        let is_small =
+            |&cell: &usize| self.cells.list[cell].sides.iter().all(|side| radius <= *side);
+        if is_mesh || !near.iter().any(is_small) {
+            return self.in_cells(near.into_iter(), &piece, is_mesh, scope);
+        }
+
+        // A small piece has sliders of its own, about the feet of its centre.
+        let (plate, mut found) = (self.middle.plate, Vec::<Found>::new());
+        let range = 4.0 * (radius + self.middle.half()) + 2.0 * scope.margin;
+        let mut feet: Vec<Slider> = Vec::new();
+        for cell in self.cells.nearest_of_stretches(plate, &center, near) {
+            let mut foot = Slider::free(plate, self.cells.list[cell].at);
+            let nearest = foot.settle(&self.middle, &mut Ball(center, radius), MOVES);
+            if !self.is_near(&nearest, scope)
+                || feet.iter().any(|it| cells_between(plate, it.at, foot.at) < 0.1)
+            {
+                continue;
+            }
+            feet.push(foot);
+            let size = nearest.frame.tangents.map(|tangent| radius / tangent.norm());
+            let corner = |nth: usize| {
+                let home = [0, 1].map(|axis| {
+                    foot.at[axis] + size[axis] * ((nth >> axis & 1) as f64 * 1.4 - 0.7)
+                });
+                Slider::tethered(plate, home, size, 0.5 * scope.allowance)
+            };
+            let is_round = matches!(own.form, Form::Ball { .. } | Form::Ellipsoid { .. });
+            for cell in 0..if is_round { 1 } else { 4 } {
+                let mut slider = if is_round { foot } else { corner(cell) };
+                let nearest = slider.settle(
+                    &self.middle,
+                    &mut Face { piece: &piece, facing: None, range },
+                    MOVES,
+                );
+                found.extend(self.is_near(&nearest, scope).then_some(Found {
+                    cell,
+                    slider,
+                    nearest,
+                    keeps_face: false,
+                }));
+            }
+        }
+        found
+    }
+
+    /// With a piece that is larger than these cells. Unless it `has_faces`, it is convex.
+    pub fn in_cells(
+        &self,
+        cells: impl Iterator<Item = usize>,
+        piece: &Piece,
+        has_faces: bool,
+        scope: Scope,
+    ) -> Vec<Found> {
+        let (middle, mut found) = (&self.middle, Vec::new());
+        for cell in cells {
+            let (own, mut slider) = (&self.cells.list[cell], self.slider_of(cell, scope));
+            let (range, mut is_near) = (own.radius + scope.margin, false);
+            piece.visit(&own.center, range, |_, distance| is_near |= distance < range);
+            if !is_near {
+                continue;
+            }
+            let face = &mut Face { piece, facing: None, range: range + own.radius };
+            if has_faces {
+                let start = |nth: usize| {
+                    let offset = [nth % 3, nth / 3].map(|it| (it as f64 - 1.0) * CELL / 3.0);
+                    let start = slider.moved_to([0, 1].map(|axis| own.at[axis] + offset[axis]));
+                    (start.cost(&start.look(middle, face)), start)
+                };
+                slider =
+                    (0..9).map(start).min_by(|a, b| a.0.total_cmp(&b.0)).map_or(slider, |it| it.1);
+            }
+            let nearest = slider.settle(middle, face, MOVES);
+            if !self.is_near(&nearest, scope) {
+                continue;
+            }
+            let others = if has_faces {
+                self.other_faces(piece, &nearest, own.radius, scope)
+            } else {
+                Vec::new()
+            };
+            found.push(Found { cell, slider, nearest, keeps_face: !others.is_empty() });
+            for facing in others.into_iter().map(Some) {
+                let mut slider = slider;
+                let nearest = slider.settle(middle, &mut Face { facing, ..*face }, MOVES);
+                found.extend(self.is_near(&nearest, scope).then_some(Found {
+                    cell,
+                    slider,
+                    nearest,
+                    keeps_face: true,
+                }));
+            }
+        }
+        found
+    }
+
+    /// The normals of those within `size` more than the margin that rise from the nearest, as in a groove.
+    fn other_faces(&self, piece: &Piece, nearest: &Nearest, size: f64, scope: Scope) -> Vec<Vec3> {
+        let (mut faces, mut near) = (vec![(nearest.outward, nearest.distance)], Vec::new());
+        piece.visit(&nearest.frame.position, size + scope.margin, |outward, distance| {
+            near.push((outward, distance))
+        });
+        near.sort_by(|a, b| a.1.total_cmp(&b.1));
+        for (outward, distance) in near {
+            let is_hidden = |&(normal, height): &(Vec3, f64)| {
+                let cosine = normal.dot(&outward);
+                cosine > SAME_FACE || height - distance * cosine < scope.allowance
+            };
+            if distance < size + scope.margin && !faces.iter().any(is_hidden) {
+                faces.push((outward, distance));
+            }
+        }
+        faces.into_iter().skip(1).map(|(outward, _)| outward).collect()
+    }
+
+    /// With another plate or with itself. Each comes with its slider on that.
+    pub fn with_plate(&self, other: &Self, scope: Scope) -> Vec<(Found, Slider)> {
+        let (is_own, plate, mut found) = (std::ptr::eq(self, other), self.middle.plate, Vec::new());
+        for (cell, own) in self.cells.list.iter().enumerate() {
+            let mut near = other.cells.near(
+                &own.center,
+                own.radius + scope.margin,
+                if is_own { cell } else { 0 },
+            );
+            near.retain(|&far| {
+                let far = &other.cells.list[far];
+                let way = between(plate, own.at, far.at);
+                let [x, y] =
+                    [0, 1].map(|axis| way[axis] / CELL * own.sides[axis].min(far.sides[axis]));
+                let straight = (far.center - own.center).norm().max(plate.section.thickness * 4.0);
+                !is_own
+                    || cells_between(plate, own.at, far.at) > FOLD
+                        && x * x + y * y > (DETOUR * straight).powi(2)
+            });
+            for far in other.cells.nearest_of_stretches(other.middle.plate, &own.center, near) {
+                let (start, fold) = (other.cells.list[far].at, is_own.then_some(own.at));
+                let slider = Slider::free(other.middle.plate, start);
+                let mut stretch = Stretch { middle: &other.middle, slider, fold, moves: MOVES };
+                let mut slider = self.slider_of(cell, scope);
+                let nearest = slider.settle(&self.middle, &mut stretch, MOVES);
+                if self.is_near(&nearest, scope) {
+                    found
+                        .push((Found { cell, slider, nearest, keeps_face: false }, stretch.slider));
+                }
+            }
+        }
+        found
+    }
+
+    /// What would take a grain out of the plate, if it overlaps that, m.
+    pub fn way_out(&self, grain: &Placed) -> Option<Vec3> {
+        let scope = Scope { margin: 0.0, allowance: 1e-3 * self.middle.half() };
+        let found =
+            (0..grain.shape.pieces.len()).flat_map(|piece| self.with_piece(grain, piece, scope));
+        let deepest =
+            found.map(|it| it.nearest).min_by(|a, b| a.distance.total_cmp(&b.distance))?;
+        Some(deepest.outward * (deepest.distance - self.middle.half()))
+    }
+}

@@ -1,0 +1,217 @@
+//! The place at which a part of a plate comes nearest to something, by Newton's method.
+
+use super::cells::{Along, Middle, ends};
+use crate::Vec3;
+use crate::contact::direction;
+use nalgebra::{Matrix2, Vector2};
+use scree_flexible::{Frame, Place, Plate};
+
+/// A shorter move than this is not made, in elements.
+const SETTLED: f64 = 1e-5;
+
+/// Nor a longer one at once.
+const LONGEST_MOVE: f64 = 0.5;
+
+/// Curvatures are found over this share of the plate's thickness.
+const DIFFERENCE: f64 = 0.02;
+
+/// Something that a plate may touch.
+pub(super) trait Distance {
+    /// The unit vector from it to a point, and the length of that way, m.
+    fn to(&mut self, point: &Vec3) -> (Vec3, f64);
+
+    /// If it is a ball.
+    fn radius(&self) -> Option<f64> {
+        None
+    }
+}
+
+/// A centre and a radius.
+#[derive(Clone, Copy)]
+pub(super) struct Ball(pub Vec3, pub f64);
+
+impl Distance for Ball {
+    #[inline]
+    fn to(&mut self, point: &Vec3) -> (Vec3, f64) {
+        let (outward, distance) = direction(&(point - self.0));
+        (outward, distance - self.1)
+    }
+
+    fn radius(&self) -> Option<f64> {
+        Some(self.1)
+    }
+}
+
+/// A place that slides over a window of a plate, to where that is nearest.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Slider {
+    pub at: Along,
+    /// The middle of the window.
+    pub home: Along,
+    /// The least and the greatest place.
+    window: [Along; 2],
+    /// The distance that it takes to draw it from home is half of this times the square of the way, m.
+    /// That gives faces that lie flat on each other points that are spread out and stay put.
+    tether: Along,
+    /// How far the curvature there is the partner's and not the plate's, from 0 to 1.
+    sharpness: f64,
+}
+
+/// What a slider finds at a place.
+#[derive(Clone, Copy)]
+pub(super) struct Nearest {
+    pub place: Place,
+    pub frame: Frame,
+    /// From the partner to the middle surface.
+    pub outward: Vec3,
+    /// m.
+    pub distance: f64,
+}
+
+impl Slider {
+    /// With the whole plate for its window.
+    pub fn free(plate: &Plate, at: Along) -> Self {
+        Self { at, home: at, window: ends(plate), tether: [0.0; 2], sharpness: 1.0 }
+    }
+
+    /// It goes at most `range` from `home`, and so far only to come `gain` metres nearer.
+    pub fn tethered(plate: &Plate, home: Along, range: Along, gain: f64) -> Self {
+        let [least, most] = ends(plate);
+        let side = |sign: f64| {
+            [0, 1].map(|axis| (home[axis] + sign * range[axis]).clamp(least[axis], most[axis]))
+        };
+        let tether = range.map(|range| 2.0 * gain / (range * range));
+        Self { at: side(0.0), home, window: [side(-1.0), side(1.0)], tether, sharpness: 1.0 }
+    }
+
+    pub fn is_tethered(&self) -> bool {
+        self.tether[0] > 0.0
+    }
+
+    /// The same, as near to `at` as it can go.
+    pub fn moved_to(self, at: Along) -> Self {
+        let [least, most] = self.window;
+        Self { at: [0, 1].map(|axis| at[axis].clamp(least[axis], most[axis])), ..self }
+    }
+
+    /// What it makes least.
+    pub fn cost(&self, found: &Nearest) -> f64 {
+        let of = |axis: usize| 0.5 * self.tether[axis] * (self.at[axis] - self.home[axis]).powi(2);
+        found.distance + of(0) + of(1)
+    }
+
+    #[inline]
+    pub fn look(&self, middle: &Middle, partner: &mut impl Distance) -> Nearest {
+        let place = middle.plate.mesh.place_at(self.at);
+        let frame = place.frame(middle.coordinates);
+        let (outward, distance) = partner.to(&frame.position);
+        Nearest { place, frame, outward, distance }
+    }
+
+    /// Makes up to so many moves.
+    pub fn settle(
+        &mut self,
+        middle: &Middle,
+        partner: &mut impl Distance,
+        moves: usize,
+    ) -> Nearest {
+        let mut here = self.look(middle, partner);
+        for _ in 0..moves {
+            let way = self.newton(middle, &here, partner);
+            let mut better = None;
+            for share in [1.0, 0.25, 0.0625] {
+                let next = self.moved_to((Vector2::from(self.at) + way * share).into());
+                if (0..2).all(|axis| (next.at[axis] - self.at[axis]).abs() < SETTLED) {
+                    break;
+                }
+                let there = next.look(middle, partner);
+                if next.cost(&there) < self.cost(&here) {
+                    better = Some((next, there));
+                    break;
+                }
+            }
+            let Some(better) = better else { break };
+            (*self, here) = better;
+        }
+        here
+    }
+
+    /// Whether it is at an edge of the plate, for each axis.
+    fn is_at_edge(&self, plate: &Plate) -> [bool; 2] {
+        let is_at =
+            |axis: usize, ends: [Along; 2]| ends.iter().any(|end| end[axis] == self.at[axis]);
+        [0, 1].map(|axis| is_at(axis, self.window) && is_at(axis, ends(plate)))
+    }
+
+    /// The move to where the cost is least by its slope and its curvature.
+    fn newton(
+        &mut self,
+        middle: &Middle,
+        here: &Nearest,
+        partner: &mut impl Distance,
+    ) -> Vector2<f64> {
+        let Nearest { frame: Frame { position, tangents, seconds }, outward, distance, .. } = here;
+        let rises = Vector2::from(tangents.map(|tangent| outward.dot(&tangent)));
+        let tether = Vector2::from(self.tether);
+        let mut slope =
+            rises + tether.component_mul(&(Vector2::from(self.at) - Vector2::from(self.home)));
+        let [xx, yy, xy] = seconds.map(|second| outward.dot(&second));
+        let metric = Matrix2::from_fn(|a, b| tangents[a].dot(&tangents[b]));
+
+        // It is the square of the distance that is like a parabola, and the rises make up for that.
+        let (least, steep) = (0.1 * middle.half(), rises * rises.transpose());
+        let (theirs, per_distance) = match partner.radius() {
+            Some(radius) => {
+                let per_distance = (distance + radius).max(least).recip();
+                ((metric - steep) * per_distance, per_distance)
+            }
+            None => {
+                let turns = [0, 1].map(|axis| {
+                    let way = -2.0 * DIFFERENCE * middle.half() / metric[(axis, axis)].sqrt();
+                    let way = way * slope[axis].signum();
+                    (partner.to(&(position + tangents[axis] * way)).0 - outward) / way
+                });
+                let turn = |a: usize, b: usize| turns[a].dot(&tangents[b]);
+                let across = 0.5 * (turn(0, 1) + turn(1, 0));
+                let [x, y] = [0, 1].map(|axis| turn(axis, axis).max(0.0));
+                let across = across.clamp(-(x * y).sqrt(), (x * y).sqrt());
+                (Matrix2::new(x, across, across, y), distance.max(middle.half()).recip())
+            }
+        };
+        let inner = Vector2::from(self.is_at_edge(middle.plate).map(|it| f64::from(!it)));
+        let [sharp, own] = [theirs.diagonal(), Vector2::new(xx.abs(), yy.abs()) + 0.01 * tether]
+            .map(|it| it.dot(&inner).powi(2));
+        self.sharpness = sharp / (sharp + own).max(f64::MIN_POSITIVE);
+
+        let mut curvature = theirs + steep * per_distance + Matrix2::new(xx, xy, xy, yy);
+        for axis in 0..2 {
+            curvature[(axis, axis)] += tether[axis];
+            if self.at[axis] == self.window[usize::from(slope[axis] < 0.0)][axis] {
+                (slope[axis], curvature[(0, 1)], curvature[(1, 0)]) = (0.0, 0.0, 0.0);
+                curvature[(axis, axis)] = curvature[(axis, axis)].abs();
+            }
+        }
+        let [a, b, _, c] = curvature.data.0.as_flattened()[..] else { unreachable!() };
+        let lowest = 0.5 * (a + c) - (0.25 * (a - c) * (a - c) + b * b).sqrt();
+        let lift = (slope.norm() / LONGEST_MOVE - lowest).max(0.0) + 1e-12 * metric.trace().sqrt();
+        let (a, c) = (a + lift, c + lift);
+        Vector2::new(b * slope.y - c * slope.x, b * slope.x - a * slope.y) / (a * c - b * b)
+    }
+
+    /// The normal of the contact, from the plate to its partner. Where two smooth surfaces touch, both
+    /// have the same. Beside that place, the flatter one's is the truer, and gives a slide no bumps.
+    pub fn normal(&self, plate: &Plate, found: &Nearest) -> Vec3 {
+        let Nearest { frame, outward, .. } = found;
+        let along = |axis: usize| {
+            let tangent = &frame.tangents[axis];
+            tangent * (tangent.dot(outward) / tangent.norm_squared())
+        };
+        let lean = match self.is_at_edge(plate) {
+            [false, false] => outward - frame.normal() * frame.normal().dot(outward),
+            [false, true] => along(0),
+            [true, false] => along(1),
+            [true, true] => Vec3::zeros(),
+        };
+        (lean * self.sharpness - outward).try_normalize(1e-6).unwrap_or(-outward)
+    }
+}
