@@ -11,7 +11,7 @@
 //! ```
 //!
 //! [`Run::start`] gives a [`Simulation`] instead, which the program advances, reads and changes.
-//! [`Mechanism`] builds one of bodies and joints without a file.
+//! [`Mechanism`] builds one of bodies, joints and plates without a file.
 
 #![warn(missing_docs)]
 
@@ -24,7 +24,7 @@ mod simulation;
 mod world;
 
 pub use error::Error;
-pub use mechanics::{Body, Joint, Load, Mechanism, Motor, Signal, Vector};
+pub use mechanics::{Body, Edge, Joint, Load, Mechanism, Motor, Plate, Signal, Vector};
 pub use run::{Backend, Run};
-pub use simulation::{BodyState, Event, JointState, Outcome, Passage, Route, Simulation, Span};
+pub use simulation::{BodyState, Event, JointState, Outcome, Passage, PlateState, Route, Simulation, Span};
 pub use world::World;

@@ -179,9 +179,9 @@ impl Run {
         if self.days > 0.0 { self.days * self.inventory / self.removed as f64 } else { f64::NAN }
     }
 
-    /// Whether the scene is other than a vessel of pebbles: it has shapes, parts or its own plots.
+    /// Whether the scene is other than a vessel of pebbles: it has shapes, parts, plates or its own plots.
     pub(crate) fn is_rig(&self) -> bool {
-        self.scene.shaped_kind().is_some() || self.scene.has("bodies") || self.scene.has("plots")
+        self.scene.shaped_kind().is_some() || ["bodies", "plates", "plots"].iter().any(|key| self.scene.has(key))
     }
 
     /// Fails if a file of the scene's walls or shapes can no longer be read.

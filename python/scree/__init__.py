@@ -9,7 +9,7 @@ with scree.Simulation("core.toml", out="runs/a") as sim:
 from ._native import VERSION as __version__
 from .errors import BadInput, Error, Failed, SimulationWarning, Stalled
 from .ranks import rank, size
-from .readings import Body, Joint
+from .readings import Body, Joint, Plate
 from .routes import DISCARD, Route
 from .simulation import Simulation
 
@@ -20,6 +20,7 @@ __all__ = [
     "Error",
     "Failed",
     "Joint",
+    "Plate",
     "Route",
     "Simulation",
     "SimulationWarning",

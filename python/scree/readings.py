@@ -1,4 +1,4 @@
-"""What a simulation tells of its bodies and joints."""
+"""What a simulation tells of its bodies, joints and plates."""
 
 from dataclasses import dataclass
 
@@ -33,3 +33,20 @@ class Joint:
     #: All that it does to its body, in world axes; the torque is about the joint's point.
     force: NDArray[np.float64]
     torque: NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Plate:
+    """In world axes and SI units. Its points are the nodes and the places halfway between them."""
+
+    #: These four are of the middle surface, indexed by the point along x, along y, and the part.
+    position: NDArray[np.float64]
+    velocity: NDArray[np.float64]
+    #: The parts of these two are along x, along y, and twice that between them.
+    strain: NDArray[np.float64]
+    curvature: NDArray[np.float64]
+    #: The force of its supports and ties on it, and that of all that touches it.
+    reaction: NDArray[np.float64]
+    contact_force: NDArray[np.float64]
+    kinetic_energy: float
+    elastic_energy: float

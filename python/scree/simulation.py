@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native, arrays, ranks, routes
 from .errors import BadInput, Failed
 from .messages import with_messages
-from .readings import Body, Joint
+from .readings import Body, Joint, Plate
 from .spans import Span
 
 StrPath: TypeAlias = str | os.PathLike[str]
@@ -251,6 +251,13 @@ class Simulation:
         """The state and loads of the body of this name."""
         orientation, vectors = self._native.body(name)
         return Body(np.array(orientation), *np.array(vectors))
+
+    def plate(self, name: str) -> Plate:
+        """The shape and loads of the plate of this name."""
+        (along, across), arrays, forces, (kinetic, elastic) = self._native.plate(name)
+        position, velocity, strain, curvature = np.reshape(arrays, (4, across, along, 3)).swapaxes(1, 2)
+        reaction, contact = np.array(forces)
+        return Plate(position, velocity, strain, curvature, reaction, contact, kinetic, elastic)
 
     def joint(self, name: str) -> Joint:
         """The state and loads of the joint of this name."""

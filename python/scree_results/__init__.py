@@ -6,6 +6,7 @@ with Results("runs/htr10") as results:
 """
 
 import json
+import math
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -123,6 +124,15 @@ class Results:
     def joint(self, name: str) -> NDArray[Any]:
         """The column of `joints()` for one joint."""
         return self.joints()[:, self.names["joints"].index(name)]
+
+    def plate(self, name: str) -> NDArray[Any]:
+        """`position`, `velocity`, `strain` and `curvature`, indexed by frame, x and y."""
+        grids: list[Any] = self.names.get("plates", [])
+        nth = [grid["name"] for grid in grids].index(name)
+        first = sum(math.prod(grid["points"]) for grid in grids[:nth])
+        along, across = grids[nth]["points"]
+        points = self._joined("plates")[:, first : first + along * across]
+        return points.reshape(-1, across, along).swapaxes(1, 2)
 
     def events(self) -> NDArray[Any]:
         """One record for each entry and exit."""

@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from bench import accuracy, boxes, chains, scaling, stepwise, sweep
+from bench import accuracy, boxes, chains, plates, scaling, stepwise, sweep
 from bench.peers import compare
 
 PARTS = {

@@ -56,7 +56,7 @@ def main() -> None:
     stepper.SetAlpha(-0.2)
     stepper.SetMaxIters(30)
     stepper.SetRelTolerance(1e-3)
-    stepper.SetAbsTolerances(case["tolerance"])
+    stepper.SetAbsTolerances(1.0)
     stepper.SetStepControl(False)
     stepper.SetJacobianUpdateMethod(getattr(stepper, f"JacobianUpdate_{case['jacobian']}"))
     system.SetTimestepper(stepper)

@@ -24,10 +24,11 @@ macro_rules! keys {
         }
     )*};
 }
+pub(super) use keys;
 
 /// A function of time: a number, a formula in `t`, or rows of a time and a value.
 #[derive(Clone, Debug)]
-pub struct Signal(Value);
+pub struct Signal(pub(super) Value);
 
 impl From<f64> for Signal {
     fn from(value: f64) -> Self {

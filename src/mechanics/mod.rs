@@ -1,8 +1,10 @@
 //! Bodies and joints that are built and stepped in memory.
 
 mod items;
+mod plate;
 
 pub use items::{Body, Joint, Load, Motor, Signal, Vector};
+pub use plate::{Edge, Plate};
 
 use crate::{Error, Simulation};
 use items::table;
@@ -49,6 +51,18 @@ impl Mechanism {
     #[track_caller]
     pub fn material(self, name: &str, density: f64, friction: f64) -> Self {
         self.with("materials", name, table!(density: density, friction: friction))
+    }
+
+    /// One for plates, with Young's modulus in Pa and Poisson's ratio.
+    #[track_caller]
+    pub fn elastic_material(self, name: &str, density: f64, friction: f64, young: f64, poisson: f64) -> Self {
+        self.with("materials", name, table!(density: density, friction: friction, young: young, poisson: poisson))
+    }
+
+    /// Adds a plate.
+    #[track_caller]
+    pub fn plate(self, name: &str, plate: Plate) -> Self {
+        self.with("plates", name, plate.0)
     }
 
     /// A wall: all that is behind a plane.

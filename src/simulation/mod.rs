@@ -4,6 +4,7 @@ mod arrays;
 mod changes;
 mod event;
 mod outcome;
+mod plate;
 mod readings;
 mod route;
 mod span;
@@ -11,6 +12,7 @@ mod steps;
 
 pub use event::{Event, Passage};
 pub use outcome::Outcome;
+pub use plate::PlateState;
 pub use readings::{BodyState, JointState};
 pub use route::Route;
 pub use span::Span;
@@ -161,6 +163,11 @@ impl Simulation {
     /// The body of this name, now.
     pub fn body(&self, name: &str) -> Result<BodyState, Error> {
         readings::body(self.session().simulation().model(), &self.latest.readings, name)
+    }
+
+    /// The plate of this name, now.
+    pub fn plate(&self, name: &str) -> Result<PlateState, Error> {
+        plate::state(self.session().simulation(), name)
     }
 
     /// The joint of this name, now.

@@ -64,7 +64,7 @@ pub(super) fn joint(model: &Model, readings: &Readings, name: &str) -> Result<Jo
     })
 }
 
-fn find<'a>(
+pub(super) fn find<'a>(
     mut names: impl Iterator<Item = &'a String>,
     what: &str,
     name: &str,

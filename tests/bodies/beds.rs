@@ -131,3 +131,16 @@ fn a_resume_and_the_thread_count_change_no_bit() {
         }
     }
 }
+
+#[test]
+fn a_body_without_a_shape_falls_beside_spheres_on_one_thread() {
+    let case = Case::new(
+        "format = 1
+        materials.m = { density = 2500, friction = 0.4 }
+        particles.ball = { material = 'm', radius = 0.01, positions = [[0, 0, 0]] }
+        bodies.weight = { mass = 1, inertia = [1, 1, 1] }
+        stages = [{ duration = 0.2 }]",
+    );
+    case.run(&[]);
+    assert_near(*case.series().numbers("z.weight").last().unwrap(), -0.5 * G * 0.04, 1e-3);
+}

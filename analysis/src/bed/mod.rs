@@ -3,6 +3,7 @@
 pub mod neighbours;
 pub mod outline;
 pub mod placement;
+pub mod plates;
 pub mod solids;
 pub mod surfaces;
 
@@ -10,6 +11,7 @@ use crate::run::Run;
 use crate::statistics::crowded_box;
 use neighbours::Neighbours;
 use placement::Placement;
+use plates::Plate;
 use scree_core::geometry::{Aabb, Flight, WallPoint, WallShape, aimed_points};
 use scree_core::model::{Domain, Wall};
 use scree_core::shape::{BALL, Placed, Shape};
@@ -26,6 +28,8 @@ pub struct Bed {
     /// For each kind; none for spheres.
     shapes: Vec<Option<Arc<Shape>>>,
     pub parts: Vec<Part>,
+    /// Only a frame has them.
+    pub plates: Vec<Plate>,
     pub domain: Domain,
     pub neighbours: Neighbours,
     /// The vertical line that radii count from, as its point at height 0.
@@ -40,7 +44,8 @@ pub struct Bed {
 impl Bed {
     pub fn of_frame(run: &Run, frame: usize) -> Result<Self> {
         let points = run.results.frame(frame)?;
-        Ok(Self::at(run, &Placement::of_frame(run, frame)?, points))
+        let bed = Self::at(run, &Placement::of_frame(run, frame)?, points);
+        Ok(Self { plates: Plate::all(run, frame)?, ..bed })
     }
 
     /// Grains among the walls and parts of a step. It has none whose shapes cannot be read.
@@ -68,6 +73,7 @@ impl Bed {
             domain: domain.clone(),
             shapes: Vec::new(),
             parts: Vec::new(),
+            plates: Vec::new(),
         }
     }
 

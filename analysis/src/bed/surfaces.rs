@@ -1,4 +1,4 @@
-//! The grains, parts and walls of a bed as triangles.
+//! The grains, parts, plates and walls of a bed as triangles.
 
 use super::solids::{Part, bounds};
 use super::{Bed, outline};
@@ -13,16 +13,19 @@ use scree_formats::scene::wall_triangles;
 pub enum Owner<'a> {
     Grain(&'a Point),
     Part(&'a Part),
-    /// Index into the bed's walls.
+    /// Index into the bed's plates.
+    Plate(usize),
+    /// Likewise for its walls.
     Wall(usize),
 }
 
 impl Bed {
-    /// What a picture should show: the parts, the grains but for a few strays, and the near walls.
+    /// What a picture should show: the parts, the plates, the grains but for a few strays, and the near walls.
     pub fn bounds(&self) -> Aabb {
         let grains = (!self.points.is_empty()).then(|| self.centers().grown(self.largest_radius));
         let parts = self.parts.iter().map(|part| bounds(&part.placed()));
-        let solids = parts.chain(grains).fold(Aabb::EMPTY, |all, one| all.union(&one));
+        let plates = self.plates.iter().map(|plate| Aabb::around(plate.vertices()));
+        let solids = parts.chain(plates).chain(grains).fold(Aabb::EMPTY, |all, one| all.union(&one));
         if solids.is_empty() {
             return solids;
         }
@@ -71,6 +74,9 @@ impl Bed {
         }
         for part in self.parts.iter().filter(|part| wanted(Owner::Part(part))) {
             place(Owner::Part(part), part.placed(), &part.shape.surface());
+        }
+        for (index, plate) in self.plates.iter().enumerate().filter(|it| wanted(Owner::Plate(it.0))) {
+            each(Owner::Plate(index), &plate.vertices().collect::<Vec<_>>(), &plate.triangles);
         }
         let near = Some(self.bounds()).filter(|near| !near.is_empty());
         let near = near.unwrap_or(Aabb::around([Vec3::zeros()]).grown(0.5));

@@ -1,6 +1,7 @@
 //! Grains, parts, walls and plates as the triangles of their real shapes.
 
 use crate::bed::Bed;
+use crate::bed::plates::Plate;
 use crate::bed::surfaces::Owner;
 use crate::run::Run;
 use scree_core::{Result, Vec3};
@@ -27,6 +28,7 @@ fn sheet(run: &Run, frame: usize, scale: f64) -> Result<Sheet> {
                 let it = part.pose;
                 ([-1, -1, part.index as i64, -1], [it.position, it.velocity, it.spin])
             }
+            Owner::Plate(_) => return,
             Owner::Wall(wall) => {
                 let mut names = run.names().walls.iter();
                 let index = names.position(|name| *name == bed.walls[wall].name);
@@ -43,13 +45,10 @@ fn sheet(run: &Run, frame: usize, scale: f64) -> Result<Sheet> {
         }
     };
     bed.visit_surfaces(|_| true, add);
-    let mut points = run.results.plates(frame)?.into_iter();
-    for (plate, grid) in (0..).zip(&run.names().plates) {
-        let first = sheet.points.len();
-        sheet
-            .triangles
-            .extend(grid.triangles().map(|corners| corners.map(|at| (first + at) as i64)));
-        for point in points.by_ref().take(grid.count()) {
+    for (plate, Plate { points, triangles }) in (0..).zip(&bed.plates) {
+        let first = sheet.points.len() as i64;
+        sheet.triangles.extend(triangles.iter().map(|corners| corners.map(|at| first + i64::from(at))));
+        for point in points {
             sheet.points.push(stored(point.position.into()));
             sheet.velocities.push(stored(point.velocity.into()));
             sheet.strains.push(point.strain.map(|it| it as f32));

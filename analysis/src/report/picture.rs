@@ -63,7 +63,7 @@ impl<'a> Cut<'a> {
         let add = |_: Owner, vertices: &[Vec3], triangles: &[_]| {
             parts.push(outline::at(origin.y, vertices, triangles))
         };
-        bed.visit_surfaces(|owner| matches!(owner, Owner::Part(_)), add);
+        bed.visit_surfaces(|owner| matches!(owner, Owner::Part(_) | Owner::Plate(_)), add);
         let walls_and_parts = html! {
             g stroke-linecap="round" { (Pen::solid(Colour::INK, 1.6).draw(&dots)) }
             @for lines in &parts {
@@ -205,10 +205,10 @@ impl Fills {
 }
 
 /// Over the range that most values lie in, so that a few extremes do not flatten the rest.
-struct Shades([f64; 2]);
+pub struct Shades([f64; 2]);
 
 impl Shades {
-    fn over(values: impl Iterator<Item = f64>) -> Self {
+    pub fn over(values: impl Iterator<Item = f64>) -> Self {
         Self(quantiles(values.filter(|value| value.is_finite()), [0.03, 0.97]))
     }
 
@@ -216,12 +216,12 @@ impl Shades {
         Colour::of_share(step.min(SHADES - 1) as f64 / (SHADES - 1) as f64)
     }
 
-    fn of(&self, value: f64) -> Colour {
+    pub fn of(&self, value: f64) -> Colour {
         let [low, high] = self.0;
         Self::step(((value - low) / (high - low) * SHADES as f64) as usize)
     }
 
-    fn legend(&self) -> Markup {
+    pub fn legend(&self) -> Markup {
         let [low, high] = self.0.map(shown);
         let step = |at| html! { rect x=(5 * at) width="6" height="10" fill=(Self::step(at)) {} };
         let bar =

@@ -1,7 +1,9 @@
-//! The grains, parts and walls in their real shapes, seen from the front and a little above.
+//! The grains, parts, plates and walls in their real shapes, seen from the front and a little above.
 
+use super::picture::Shades;
 use super::svg::Colour;
 use crate::bed::Bed;
+use crate::bed::plates::principal;
 use crate::bed::surfaces::Owner;
 use crate::run::Run;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -46,14 +48,20 @@ pub fn draw(run: &Run, bed: &Bed) -> Option<Markup> {
     let seen = |point: &Vec3| (axes * (point - bounds.center()) + 0.5 * size) * scale;
     let blank = Pixel { depth: f64::MIN, colour: Vec3::repeat(255.0), surface: 0, veil: None };
     let (mut pixels, mut surface) = (vec![blank; width * height], 0);
+    let strains = Shades::over(bed.plates.iter().flat_map(|it| &it.points).map(|it| principal(it.strain)));
     let paint = |owner: Owner, vertices: &[Vec3], triangles: &[[u32; 3]]| {
-        let colour = match owner {
-            Owner::Grain(point) => Colour::of_category(point.kind as usize),
-            Owner::Part(part) => METALS[part.index % METALS.len()],
-            Owner::Wall(_) => Colour(0x66717e),
-        };
         surface += 1;
-        for [a, b, c] in triangles.iter().map(|corners| corners.map(|at| vertices[at as usize])) {
+        for corners in triangles {
+            let colour = match owner {
+                Owner::Grain(point) => Colour::of_category(point.kind as usize),
+                Owner::Part(part) => METALS[part.index % METALS.len()],
+                Owner::Plate(plate) => {
+                    let strain = |at: &u32| principal(bed.plates[plate].points[*at as usize].strain);
+                    strains.of(corners.iter().map(strain).sum::<f64>() / 3.0)
+                }
+                Owner::Wall(_) => Colour(0x66717e),
+            };
+            let [a, b, c] = corners.map(|at| vertices[at as usize]);
             let Some(normal) = (b - a).cross(&(c - a)).try_normalize(0.0) else { continue };
             let lit = (normal.dot(&light) * normal.dot(&eye).signum()).max(0.0);
             let shade = colour.rgb() * (0.55 + 0.45 * lit) + Vec3::repeat(45.0 * lit * lit);
@@ -85,7 +93,10 @@ pub fn draw(run: &Run, bed: &Bed) -> Option<Markup> {
         figure {
             figcaption { "View, with x to the right and z up" }
             img alt="The grains and parts" width=(width.div_ceil(2)) src=(source);
-            div.legend { @for it in kinds { (Colour::of_category(it).swatch(run.kind_name(it))) } }
+            div.legend {
+                @for it in kinds { (Colour::of_category(it).swatch(run.kind_name(it))) }
+                @if !bed.plates.is_empty() { span { "Strain of plates" } (strains.legend()) }
+            }
         }
     })
 }

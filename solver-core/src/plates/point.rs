@@ -216,7 +216,7 @@ impl Point {
 
     fn partner_velocity(&self, live: &Live, solids: &[Solid]) -> Vec3 {
         match self.partner {
-            Partner::Solid(index) => solids[index].velocity_at(&live.arm),
+            Partner::Solid(index) => solids[index].velocity_at(&live.arm, &live.normal),
             Partner::Plate(..) => Vec3::zeros(),
         }
     }

@@ -56,7 +56,11 @@ impl Plates {
 
     /// Each one's points in turn.
     pub fn surfaces(&self) -> Vec<SurfacePoint> {
-        self.each().flat_map(|(named, it)| surface::points(&named.plate, &it.state)).collect()
+        (0..self.all.len()).flat_map(|plate| self.surface(plate)).collect()
+    }
+
+    pub fn surface(&self, plate: usize) -> impl Iterator<Item = SurfacePoint> {
+        surface::points(&self.model.plates[plate].plate, &self.all[plate].state)
     }
 
     pub fn readings(&self) -> Vec<PlateReading> {

@@ -4,7 +4,7 @@ use super::nearest::{Ball, Distance};
 use super::state::Other;
 use crate::geometry::WallShape;
 use crate::mechanism::{PartState, Six, Tool, halves, six};
-use crate::model::{Filter, Trajectory};
+use crate::model::{Filter, Trajectory, along_surface};
 use crate::shape::{BALL, Form, Placed, PlacedPiece, Shape};
 use crate::{Grain, Model, Vec3};
 use nalgebra::{Matrix6, UnitQuaternion};
@@ -29,6 +29,8 @@ pub(super) struct Solid {
     scale: f64,
     /// Where a wall's position is in its own axes.
     origin: Vec3,
+    /// In those, the velocity of a wall's surface over the wall.
+    belt: Vec3,
     /// At the start of the current substep.
     pub pose: Pose,
     /// In the middle of it, were it to go on as in the one before.
@@ -79,6 +81,7 @@ impl Solid {
             shape: None,
             scale: 1.0,
             origin: Vec3::zeros(),
+            belt: Vec3::zeros(),
             pose,
             middle: pose,
             twist,
@@ -108,7 +111,7 @@ impl Solid {
             reach: it.travel(&center, radius, seconds),
             ..Self::at(name, (it.pivot, it.pose.rotation), six(it.linear[0], it.angular[0]))
         });
-        Self { material: wall.material, filter: wall.filter, ..solid }
+        Self { material: wall.material, filter: wall.filter, belt: wall.surface_velocity, ..solid }
     }
 
     /// One that is not touched.
@@ -192,9 +195,13 @@ impl Solid {
         (position + velocity * seconds, if is_sphere { orientation } else { turn() })
     }
 
+    /// That of its surface, where it has this normal.
     #[inline]
-    pub fn velocity_at(&self, arm: &Vec3) -> Vec3 {
-        let [velocity, spin] = halves(&self.twist);
+    pub fn velocity_at(&self, arm: &Vec3, normal: &Vec3) -> Vec3 {
+        let [mut velocity, spin] = halves(&self.twist);
+        if self.belt != Vec3::zeros() {
+            velocity += Vec3::from(along_surface((self.middle.1 * self.belt).into(), (*normal).into()));
+        }
         velocity + spin.cross(arm)
     }
 

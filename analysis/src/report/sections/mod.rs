@@ -9,6 +9,7 @@ mod mechanism;
 mod movement;
 mod overview;
 mod pace;
+mod plates;
 mod plots;
 mod stagnation;
 mod structure;
@@ -40,6 +41,7 @@ pub fn of(snapshot: &Snapshot, channels: &Channels, plots: &[Plot]) -> Result<Ve
         plots::section(snapshot, plots)?,
         overview::bed(snapshot),
         mechanism::section(run)?,
+        plates::section(run)?.unless(names.plates.is_empty().then_some("The scene has no plates.")),
         equilibrium::section(snapshot)?.unless(no_cycle),
         fuel::burnup(snapshot).unless(no_fuel),
         level::section(snapshot)?.unless(lacks(straight.is_none(), "This frame has no dense bed.")),

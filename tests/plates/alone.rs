@@ -1,29 +1,7 @@
-//! Flexible plates as users run them. `flexible/tests` has the element and the integrators.
+//! Plates that nothing touches.
 
+use super::{RIGIDITY, STRIP, WEIGHT, tip};
 use crate::common::*;
-use serde_json::Value;
-
-/// Its rigidity is 2e11 times 0.1 times 0.01 cubed over 12, and it weighs 76.518 N.
-const STRIP: &str = r#"
-format = 1
-materials.steel = { density = 7800, friction = 0.3, young = 2e11, poisson = 0 }
-stages = [{ duration = 1.5 }]
-
-[plates.strip]
-material = "steel"
-size = [1, 0.1]
-thickness = 0.01
-elements = [8, 1]
-clamped = ["x-"]
-damping = 0.01
-"#;
-
-const RIGIDITY: f64 = 2e11 * 0.1 * 1e-6 / 12.0;
-const WEIGHT: f64 = 7800.0 * 0.001 * 9.81;
-
-fn tip(summary: &Value) -> [f64; 3] {
-    [0, 1, 2].map(|axis| number(&summary["plates"]["strip"]["corners"][1][axis]))
-}
 
 #[test]
 fn a_strip_comes_to_rest_where_beam_theory_has_it() {
@@ -104,7 +82,6 @@ fn bad_input_names_its_cause() {
         ("plates.strip.clamped=['z-']", 2, "edge"),
         ("plates.strip.elements=[1000, 1000]", 2, "elements"),
         ("plates.strip.pressure='1 / t'", 2, "no finite value"),
-        ("walls.floor={ material = 'steel', shape = 'plane' }", 2, "plates have no contact"),
         (
             "solver={ integrator = 'half-implicit', step = 0.001, substeps = 1 }",
             2,
