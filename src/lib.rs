@@ -26,5 +26,7 @@ mod world;
 pub use error::Error;
 pub use mechanics::{Body, Edge, Joint, Load, Mechanism, Motor, Plate, Signal, Vector};
 pub use run::{Backend, Run};
-pub use simulation::{BodyState, Event, JointState, Outcome, Passage, PlateState, Route, Simulation, Span};
+pub use simulation::{
+    BodyState, Event, JointState, Outcome, Passage, PlateState, Route, Simulation, Span,
+};
 pub use world::World;

@@ -181,7 +181,8 @@ impl Run {
 
     /// Whether the scene is other than a vessel of pebbles: it has shapes, parts, plates or its own plots.
     pub(crate) fn is_rig(&self) -> bool {
-        self.scene.shaped_kind().is_some() || ["bodies", "plates", "plots"].iter().any(|key| self.scene.has(key))
+        self.scene.shaped_kind().is_some()
+            || ["bodies", "plates", "plots"].iter().any(|key| self.scene.has(key))
     }
 
     /// Fails if a file of the scene's walls or shapes can no longer be read.

@@ -13,7 +13,7 @@ pub struct Frame {
     pub seconds: [Vec3; 3],
 }
 
-/// A point that is carried on the normal of a place.
+/// A point of one of its faces, which turns with the normal.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FacePoint {
     /// Elements count along x first.
@@ -47,21 +47,23 @@ impl Place {
         }
     }
 
-    /// The point on its normal that is nearest to `offset` from it.
+    /// Where it is touched along the unit vector `outward`, in a plate of half this thickness. A force along
+    /// that vector goes through the middle surface, as it does on a rounded edge.
     #[inline]
-    pub fn face_point(&self, frame: &Frame, offset: &Vec3) -> FacePoint {
+    pub fn face_point(&self, frame: &Frame, outward: &Vec3, half: f64) -> FacePoint {
         let [x, y] = &frame.tangents;
         let per_area = x.cross(y).norm().recip();
         let normal = x.cross(y) * per_area;
-        let height = offset.dot(&normal);
+        let height = half * outward.dot(&normal);
+        let lean = |dual: Vec3| (dual - outward * outward.dot(&dual)) * (height * per_area);
         FacePoint {
             element: self.element,
             coordinates: self.coordinates,
-            position: frame.position + normal * height,
+            position: frame.position + outward * (height * outward.dot(&normal)),
             value: self.functions.value,
             first: self.functions.first,
             normal,
-            leans: [y.cross(&normal), normal.cross(x)].map(|dual| dual * (height * per_area)),
+            leans: [lean(y.cross(&normal)), lean(normal.cross(x))],
         }
     }
 }

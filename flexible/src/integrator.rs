@@ -13,12 +13,8 @@ use std::sync::Arc;
 
 const MOST_ITERATIONS: u32 = 30;
 
-/// Newton's matrix is kept after a correction of under this share of the plate's thickness, which
-/// has hardly turned the stiffness of the membrane into that of bending.
-const SLIGHT: f64 = 0.02;
-
-/// And only while each correction is at most this share of the one before.
-const CONTRACTION: f64 = 0.2;
+/// Newton's matrix is kept while each correction is at most this share of the one before.
+const CONTRACTION: f64 = 0.4;
 
 /// Of the power method, for the highest frequency.
 const POWER_ITERATIONS: usize = 40;
@@ -82,6 +78,8 @@ pub struct State {
     pub coordinates: Vec<Vec3>,
     pub rates: Vec<Vec3>,
     pub accelerations: Vec<Vec3>,
+    /// The same as the last step's path shows them, for a first guess. It may be empty.
+    pub trend: Vec<Vec3>,
 }
 
 impl State {
@@ -115,7 +113,7 @@ impl Integrator {
             Weights { mass: 1.0, ..Weights::default() },
         );
         let (starts, rows) = mass.pattern();
-        let mut pattern = Pattern::new(starts, rows);
+        let mut pattern = Pattern::of_blocks(starts, rows);
         let mass = LinearSolver::Direct.prepare(mass, &mut pattern)?;
         Ok(Self { plate, method, solver, tolerance, pattern, mass })
     }
@@ -128,7 +126,7 @@ impl Integrator {
         loads: &Loads,
     ) -> Result<State, Fault> {
         let accelerations = self.accelerations(self.plate.forces([&coordinates, &rates], loads))?;
-        Ok(State { coordinates, rates, accelerations })
+        Ok(State { coordinates, rates, accelerations, trend: Vec::new() })
     }
 
     /// Also the rates for some momenta.
@@ -184,19 +182,28 @@ impl Integrator {
         let (plate, [alpha, beta, gamma, lag]) = (self.plate.clone(), self.method.weights());
         let (to_rate, to_position) = (gamma * step, beta * step * step);
         let once = self.method == Method::LinearisedEuler;
-        // The first guess coasts, since a stiff plate's accelerations say little of the next.
-        let coasting =
-            |(rate, old): (&Vec3, &Vec3)| if once { rate / -step } else { old * (-lag / beta) };
-        let accelerations: Vec<Vec3> =
-            state.rates.iter().zip(&state.accelerations).map(coasting).collect();
+        // A stiff plate's accelerations say little of the next, so the first guess follows its path.
+        let onward = |at: usize| match state.trend.get(at) {
+            _ if once => -state.rates[at] / step,
+            trend => {
+                (trend.map_or(Vec3::zeros(), |it| 0.5 * it) - state.accelerations[at] * lag) / beta
+            }
+        };
+        let accelerations: Vec<Vec3> = (0..state.rates.len()).map(onward).collect();
+        let coasted = plus(&state.coordinates, step, &state.rates);
         let mut next = State {
-            coordinates: plus(&state.coordinates, if once { 0.0 } else { step }, &state.rates),
+            coordinates: plus(
+                &plus(&coasted, lag * step * step, &state.accelerations),
+                to_position,
+                &accelerations,
+            ),
             rates: plus(
                 &plus(&state.rates, step - to_rate, &state.accelerations),
                 to_rate,
                 &accelerations,
             ),
             accelerations,
+            trend: Vec::new(),
         };
         let earlier = (alpha != 0.0).then(|| plate.forces(state.both(), loads[0]));
         let (mut prepared, mut last) = (None, f64::INFINITY);
@@ -210,28 +217,37 @@ impl Integrator {
                 residual = plus(&residual, alpha, earlier);
             }
             plate.project(&mut residual);
-            let matrix = match prepared.take() {
+            let guess =
+                (iteration == 0).then(|| plus(&next.accelerations, -1.0, &state.accelerations));
+            let solve = |matrix: &Prepared| {
+                let correction = matrix.solve(&residual, guess.as_deref())?;
+                Ok((
+                    to_position * correction.iter().map(Vec3::norm).fold(0.0, f64::max),
+                    correction,
+                ))
+            };
+            let kept = prepared.as_ref().map(solve).transpose()?;
+            let (size, correction) = match kept
+                .filter(|it| it.0 <= self.tolerance.max(CONTRACTION * last))
+            {
                 Some(kept) => kept,
                 None => {
                     let material = (1.0 + alpha) * (to_position + to_rate * plate.section.damping);
-                    self.prepare(next.both(), loads[1], [material, (1.0 + alpha) * to_position])?.1
+                    let factors = [material, (1.0 + alpha) * to_position];
+                    solve(prepared.insert(self.prepare(next.both(), loads[1], factors)?.1))?
                 }
             };
-            let guess =
-                (iteration == 0).then(|| plus(&next.accelerations, -1.0, &state.accelerations));
-            let correction = matrix.solve(&residual, guess.as_deref())?;
             next.accelerations = plus(&next.accelerations, -1.0, &correction);
             next.rates = plus(&next.rates, -to_rate, &correction);
             next.coordinates = plus(&next.coordinates, -to_position, &correction);
-            let size = to_position
-                * correction.iter().map(Vec3::norm).max_by(f64::total_cmp).unwrap_or(0.0);
             if !dot(&correction, &correction).is_finite() {
                 return Err(Fault::NotConverged(iteration + 1));
             } else if once || size <= self.tolerance {
+                let trend = |(to, coasted): (&Vec3, &Vec3)| (to - coasted) * (2.0 / (step * step));
+                next.trend = next.coordinates.iter().zip(&coasted).map(trend).collect();
                 return Ok(next);
             }
-            let keeps = size < (CONTRACTION * last).min(SLIGHT * plate.section.thickness);
-            (prepared, last) = (keeps.then_some(matrix), size);
+            last = size;
         }
         Err(Fault::NotConverged(MOST_ITERATIONS))
     }

@@ -5,6 +5,7 @@
 
 mod element;
 mod face;
+mod gauss_point;
 mod integrator;
 mod linear;
 mod matrix;

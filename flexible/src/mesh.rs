@@ -28,6 +28,8 @@ pub struct Mesh {
 pub struct Place {
     /// Elements count along x first.
     pub(crate) element: usize,
+    /// On its unit square.
+    pub(crate) within: [f64; 2],
     pub(crate) coordinates: [usize; 12],
     pub(crate) functions: ShapeFunctions,
 }
@@ -108,10 +110,12 @@ impl Mesh {
             along[0] = along[0].rem_euclid(count);
         }
         let cell = [0, 1].map(|axis| (along[axis] as usize).min(self.elements[axis] - 1));
+        let within = [along[0] - cell[0] as f64, along[1] - cell[1] as f64];
         Place {
+            within,
             element: cell[1] * self.elements[0] + cell[0],
             coordinates: self.coordinates_of(cell),
-            functions: ShapeFunctions::at([0, 1].map(|axis| along[axis] - cell[axis] as f64)),
+            functions: ShapeFunctions::at(within),
         }
     }
 }
@@ -131,7 +135,11 @@ impl Place {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn combine(factors: &Factors, vectors: &[Vec3; 12]) -> Vec3 {
-    factors.iter().zip(vectors).fold(Vec3::zeros(), |sum, (&factor, vector)| sum + vector * factor)
+    let mut sum = Vec3::zeros();
+    for (factor, vector) in factors.iter().zip(vectors) {
+        sum += vector * *factor;
+    }
+    sum
 }

@@ -1,6 +1,7 @@
 //! A whole plate: its mass, its supports, and the sums over its elements.
 
-use crate::element::{Element, Local, Point, Section, Strains};
+use crate::element::{Element, Local, Section, Strains};
+use crate::gauss_point::GaussPoint;
 use crate::matrix::{Matrix, dot};
 use crate::mesh::{Edge, Mesh, Place, combine};
 use crate::shape_functions::{Factors, ShapeFunctions, four_by_four};
@@ -89,7 +90,8 @@ impl Plate {
         }
         let ([along, across], size) = (mesh.elements, mesh.rest.len());
         let element = |at: [usize; 2]| {
-            Element::new(mesh.coordinates_of(at), &mesh.rest).ok_or(Fault::Degenerate(at))
+            Element::new(mesh.coordinates_of(at), &mesh.rest, thickness)
+                .ok_or(Fault::Degenerate(at))
         };
         let elements: Vec<_> = (0..along * across)
             .map(|at| element([at % along, at / along]))
@@ -281,9 +283,13 @@ impl Plate {
 
     /// None where the plate has no area at rest.
     pub fn strains(&self, place: &Place, coordinates: &[Vec3]) -> Option<Strains> {
-        let point =
-            Point::new(&place.functions, 1.0, &place.coordinates.map(|at| self.mesh.rest[at]))?;
-        Some(point.strains(&place.coordinates.map(|at| coordinates[at])))
+        let [rest, now] =
+            [&self.mesh.rest[..], coordinates].map(|all| place.coordinates.map(|at| all[at]));
+        let point = GaussPoint::new(&place.functions, 1.0, &rest)?;
+        Some(Strains {
+            membrane: self.elements[place.element].strain(place.within, &now),
+            bending: point.bent(&point.stretched(&now), &now).strain,
+        })
     }
 }
 

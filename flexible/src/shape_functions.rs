@@ -56,7 +56,12 @@ fn on_square<const N: usize>(line: [[f64; 2]; N]) -> impl Iterator<Item = ([f64;
     (0..N * N).map(point)
 }
 
-/// Exact for the bending of a flat element. More would make a bent one lock.
+pub(crate) fn two_by_two() -> impl Iterator<Item = ([f64; 2], f64)> {
+    let far = 3f64.sqrt().recip();
+    on_square([[-far, 1.0], [far, 1.0]])
+}
+
+/// Exact for the bending of a flat element.
 pub(crate) fn three_by_three() -> impl Iterator<Item = ([f64; 2], f64)> {
     let far = 0.6f64.sqrt();
     on_square([[-far, 5.0 / 9.0], [0.0, 8.0 / 9.0], [far, 5.0 / 9.0]])

@@ -55,8 +55,19 @@ impl Mechanism {
 
     /// One for plates, with Young's modulus in Pa and Poisson's ratio.
     #[track_caller]
-    pub fn elastic_material(self, name: &str, density: f64, friction: f64, young: f64, poisson: f64) -> Self {
-        self.with("materials", name, table!(density: density, friction: friction, young: young, poisson: poisson))
+    pub fn elastic_material(
+        self,
+        name: &str,
+        density: f64,
+        friction: f64,
+        young: f64,
+        poisson: f64,
+    ) -> Self {
+        self.with(
+            "materials",
+            name,
+            table!(density: density, friction: friction, young: young, poisson: poisson),
+        )
     }
 
     /// Adds a plate.

@@ -33,12 +33,21 @@ pub struct Plate(pub(super) Table);
 impl Plate {
     /// Along x and y.
     pub fn flat(material: &str, size: [f64; 2], thickness: f64, elements: [u32; 2]) -> Self {
-        Self(table!(material: material, size: size.to_vec(), thickness: thickness, elements: elements.to_vec()))
+        Self(
+            table!(material: material, size: size.to_vec(), thickness: thickness, elements: elements.to_vec()),
+        )
     }
 
     /// A smooth line through points `[radius, y]`, turned about the y axis. Its x leads round.
-    pub fn revolved(material: &str, profile: &[[f64; 2]], thickness: f64, elements: [u32; 2]) -> Self {
-        Self(table!(material: material, profile: rows(profile), thickness: thickness, elements: elements.to_vec()))
+    pub fn revolved(
+        material: &str,
+        profile: &[[f64; 2]],
+        thickness: f64,
+        elements: [u32; 2],
+    ) -> Self {
+        Self(
+            table!(material: material, profile: rows(profile), thickness: thickness, elements: elements.to_vec()),
+        )
     }
 
     keys! {

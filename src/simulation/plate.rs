@@ -28,10 +28,14 @@ pub struct PlateState {
     pub elastic_energy: f64,
 }
 
-pub(super) fn state(simulation: &scree_simulation::Simulation, name: &str) -> Result<PlateState, Error> {
+pub(super) fn state(
+    simulation: &scree_simulation::Simulation,
+    name: &str,
+) -> Result<PlateState, Error> {
     let (named, plates) = (&simulation.model().plates, simulation.plates());
     let index = find(named.iter().map(|plate| &plate.name), "plate", name)?;
-    let (points, reading): (Vec<_>, _) = (plates.surface(index).collect(), &plates.readings()[index]);
+    let (points, reading): (Vec<_>, _) =
+        (plates.surface(index).collect(), &plates.readings()[index]);
     let each = |of: fn(&SurfacePoint) -> [f64; 3]| points.iter().map(of).collect();
     Ok(PlateState {
         points: SurfaceGrid::of(&named[index]).points,

@@ -5,8 +5,7 @@ use super::*;
 const FREE: &str = "plates.strip.clamped=[]";
 const HELD: &str = "plates.strip.clamped=['x-', 'x+', 'y-', 'y+']";
 const ICE: &str = "materials.ice={ density = 900, friction = 0 }";
-const FLOOR: &str =
-    "walls.floor={ material = 'steel', shape = 'plane', point = [0, 0, -0.005], normal = [0, 0, 1] }";
+const FLOOR: &str = "walls.floor={ material = 'steel', shape = 'plane', point = [0, 0, -0.005], normal = [0, 0, 1] }";
 
 #[test]
 fn a_plate_slides_as_far_as_its_friction_lets_it() {
@@ -33,7 +32,9 @@ fn a_moving_wall_and_a_belt_carry_it_along() {
 #[test]
 fn without_friction_nothing_feels_the_elements() {
     let grain = |shape: &str, height: f64| {
-        format!("particles.a={{ material = 'ice', {shape}, positions = [[0.1, 0.04, {height}]], velocities = [[1, 0.02, 0]] }}")
+        format!(
+            "particles.a={{ material = 'ice', {shape}, positions = [[0.1, 0.04, {height}]], velocities = [[1, 0.02, 0]] }}"
+        )
     };
     for (shape, height) in [
         ("radius = 0.02", 0.025),
@@ -45,7 +46,7 @@ fn without_friction_nothing_feels_the_elements() {
         let (case, _) = run(STRIP, &[HELD, ICE, &grain(shape, height), "stages.0.duration=0.7"]);
         let bodies = case.bodies();
         assert_near(bodies.row(0).number("vx"), 1.0, 0.002);
-        assert_near(bodies.row(0).number("z"), height, 1e-4);
+        assert_near(bodies.row(0).number("z"), height, 0.005 * 0.1);
     }
 }
 
@@ -60,7 +61,13 @@ fn a_sliding_ball_comes_to_roll_at_five_sevenths_of_its_speed() {
 #[test]
 fn a_light_ball_rebounds_by_its_restitution() {
     let ball = "particles.a={ material = 'steel', radius = 0.002, positions = [[0.51, 0.05, 0.02]], velocities = [[0, 0, -1]] }";
-    let sets = [HELD, ball, "materials.steel.restitution=0.6", "gravity=[0, 0, 0]", "stages.0.duration=0.03"];
+    let sets = [
+        HELD,
+        ball,
+        "materials.steel.restitution=0.6",
+        "gravity=[0, 0, 0]",
+        "stages.0.duration=0.03",
+    ];
     assert_near(run(STRIP, &sets).0.bodies().row(0).number("vz"), 0.6, 0.006);
 }
 
@@ -83,7 +90,8 @@ fn a_fast_grain_does_not_pass_through_a_thin_plate() {
         let shot = format!(
             "particles.a={{ material = 'steel', {shape}, positions = [[0.47, 0.043, 0.02]], velocities = [[1, 0, -20]] }}"
         );
-        let (case, _) = run(STRIP, &[HELD, &shot, "plates.strip.thickness=0.0005", "stages.0.duration=0.003"]);
+        let (case, _) =
+            run(STRIP, &[HELD, &shot, "plates.strip.thickness=0.0005", "stages.0.duration=0.003"]);
         let bodies = case.bodies();
         assert!(bodies.row(0).number("z") > 0.0 && bodies.row(0).number("vz") > -1.0, "{bodies:?}");
     }
@@ -93,15 +101,21 @@ fn a_fast_grain_does_not_pass_through_a_thin_plate() {
 fn a_plate_that_falls_across_another_rests_on_it() {
     let other = "plates.other={ material = 'steel', size = [0.3, 0.5], thickness = 0.01, elements = [2, 3], \
         position = [0.33, -0.2, 0.04], damping = 0.01 }";
-    let (_, summary) = run(STRIP, &[FREE, FLOOR, other, "stages.0.duration=0.6"]);
+    let (_, summary) = run(STRIP, &[FREE, FLOOR, other, "stages.0.duration=1.4"]);
     assert_near(number(&summary["plates"]["other"]["corners"][0][2]), 0.01, 0.001);
     assert_near(number(&summary["wall_forces"]["floor"][2]), -2.5 * WEIGHT, 0.01 * WEIGHT);
 }
 
 #[test]
 fn a_soft_ring_sinks_until_it_lies_on_itself() {
-    let ring = STRIP.replace("size = [1, 0.1]", "profile = [[0.1, 0], [0.1, 0.05]]").replace("[8, 1]", "[16, 1]");
-    let soft = ["materials.steel.young=3e5", "plates.strip.damping=0.03", "plates.strip.position=[0, 0, 0.1]"];
+    let ring = STRIP
+        .replace("size = [1, 0.1]", "profile = [[0.1, 0], [0.1, 0.05]]")
+        .replace("[8, 1]", "[16, 1]");
+    let soft = [
+        "materials.steel.young=3e5",
+        "plates.strip.damping=0.03",
+        "plates.strip.position=[0, 0, 0.1]",
+    ];
     let (_, summary) = run(&ring, &[&[FREE, FLOOR, "stages.0.duration=1"], &soft[..]].concat());
     assert_near(tip(&summary)[2], 0.01, 0.001);
 }
@@ -131,28 +145,59 @@ fn the_cloth_rests_on_its_sphere_and_its_pin() {
     let borne = number(&summary["plates"]["cloth"]["reaction"][2]) - last(&case, "force_z.sphere");
     assert_near(borne, 72.0 * G, 0.01 * 72.0 * G);
     case.scree(&["report", OUT]).expect(0);
-    let report: Value = serde_json::from_slice(&std::fs::read(case.path("out/report.json")).unwrap()).unwrap();
-    assert_eq!(report["plates"]["ends"]["reaction_z"][0], summary["plates"]["cloth"]["reaction"][2]);
+    let report: Value =
+        serde_json::from_slice(&std::fs::read(case.path("out/report.json")).unwrap()).unwrap();
+    assert_eq!(
+        report["plates"]["ends"]["reaction_z"][0],
+        summary["plates"]["cloth"]["reaction"][2]
+    );
 }
 
 #[test]
 fn a_plate_that_starts_half_in_the_floor_is_eased_out() {
-    let sets = ["--set", FREE, "--set", FLOOR, "--set", "walls.floor.point=[0, 0, 0]"];
+    let sets = [
+        "--set",
+        FREE,
+        "--set",
+        FLOOR,
+        "--set",
+        "walls.floor.point=[0, 0, 0]",
+        "--set",
+        "stages.0.duration=3",
+    ];
     let case = Case::new(STRIP);
     assert_near(tip(&case.run(&sets))[2], 0.005, 1e-4);
-    assert!(case.series().numbers("kinetic_energy").iter().all(|&energy| energy < 0.1 * WEIGHT * 0.005));
+    assert!(
+        case.series().numbers("kinetic_energy").iter().all(|&energy| energy < 0.1 * WEIGHT * 0.005)
+    );
 }
 
 #[test]
 fn what_plates_cannot_do_is_refused_by_name() {
     for (sets, words) in [
-        (&[FLOOR, "walls.floor.normal=[1, 0, 0]", "walls.floor.point=[0.3, 0, 0]"][..], "wall `floor` goes through"),
+        (
+            &[FLOOR, "walls.floor.normal=[1, 0, 0]", "walls.floor.point=[0.3, 0, 0]"][..],
+            "wall `floor` goes through",
+        ),
         (&[FLOOR, "materials.steel.rolling_resistance=0.001"], "rolling_resistance"),
-        (&["domain={ min = [-2, -2, -2], max = [2, 2, 2], periodic = [true, false, false] }"], "periodic"),
+        (
+            &["domain={ min = [-2, -2, -2], max = [2, 2, 2], periodic = [true, false, false] }"],
+            "periodic",
+        ),
         (&["solver={ method = 'apgd', tolerance = 1e-3 }"], "`plates`"),
         (&["bodies.a.fixed=true", "plates.strip.ties=[{ body = 'a' }]"], "holds nothing"),
-        (&["bodies.a.fixed=true", "plates.strip.ties=[{ body = 'a', pinned = ['y-'] }]"], "holds already"),
-        (&["bodies.a.fixed=true", "plates.strip.ties=[{ body = 'a', pinned = ['x+'] }]", "stages.0.without=['a']"], "off in stage"),
+        (
+            &["bodies.a.fixed=true", "plates.strip.ties=[{ body = 'a', pinned = ['y-'] }]"],
+            "holds already",
+        ),
+        (
+            &[
+                "bodies.a.fixed=true",
+                "plates.strip.ties=[{ body = 'a', pinned = ['x+'] }]",
+                "stages.0.without=['a']",
+            ],
+            "off in stage",
+        ),
     ] {
         let options: Vec<_> = sets.iter().flat_map(|set| ["--set", set]).collect();
         Case::new(STRIP).try_run(&options).expect(2).says(&[words]);

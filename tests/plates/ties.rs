@@ -3,12 +3,14 @@
 use super::*;
 use scree::{Body, Edge, Joint, Mechanism, Plate};
 
-const TIED: [&str; 2] = ["plates.strip.clamped=[]", "plates.strip.ties=[{ body = 'root', clamped = ['x-'] }]"];
+const TIED: [&str; 2] =
+    ["plates.strip.clamped=[]", "plates.strip.ties=[{ body = 'root', clamped = ['x-'] }]"];
 
 #[test]
 fn a_strip_on_a_body_sags_as_if_clamped_and_loads_that_body() {
     let root = "bodies.root={ mass = 0.01, inertia = [1e-5, 1e-5, 1e-5], position = [0, 0.05, 0] }";
-    let (case, summary) = run(STRIP, &[TIED[0], TIED[1], root, "joints.weld={ type = 'fixed', body = 'root' }"]);
+    let (case, summary) =
+        run(STRIP, &[TIED[0], TIED[1], root, "joints.weld={ type = 'fixed', body = 'root' }"]);
     let drop = WEIGHT / (8.0 * RIGIDITY);
     assert_near(tip(&summary)[2], -drop, 1e-3 * drop);
     assert_near(last(&case, "torque_y.root"), 0.5 * WEIGHT, 1e-3 * WEIGHT);
@@ -22,7 +24,10 @@ fn a_stiff_strip_on_a_light_hinge_swings_as_a_rod() {
         .elastic_material("steel", 7800.0, 0.3, 2e11, 0.0)
         .body("root", Body::new(1e-3, [1e-6; 3]).position([0.0, 0.05, 0.0]))
         .joint("hinge", Joint::revolute("root", [0.0; 3], [0.0, 1.0, 0.0]))
-        .plate("strip", Plate::flat("steel", [1.0, 0.1], 0.02, [4, 1]).clamped_to("root", &[Edge::XMin]))
+        .plate(
+            "strip",
+            Plate::flat("steel", [1.0, 0.1], 0.02, [4, 1]).clamped_to("root", &[Edge::XMin]),
+        )
         .start()
         .unwrap();
     swing.advance(1.93333 / 4.0).unwrap();
@@ -55,7 +60,12 @@ fn a_strip_between_two_joined_bodies_sags_as_a_clamped_beam() {
 #[test]
 fn the_tyre_pulls_by_its_friction_and_brakes_when_it_is_towed() {
     let tyre = include_str!("../../configs/plates/tyre.toml");
-    let short = ["plates.tyre.elements=[8, 4]", "stages.0.duration=0.8", "stages.1.duration=0.6", "plates.tyre.damping=0.03"];
+    let short = [
+        "plates.tyre.elements=[8, 4]",
+        "stages.0.duration=0.8",
+        "stages.1.duration=0.6",
+        "plates.tyre.damping=0.03",
+    ];
     for (tow, sign) in [("motors.tow.speed=0", 1.0), ("motors.tow.speed=0.18", -1.0)] {
         let (case, summary) = run(tyre, &[&short[..], &[tow]].concat());
         let load = -number(&summary["wall_forces"]["ground"][2]);

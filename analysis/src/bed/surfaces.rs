@@ -25,7 +25,8 @@ impl Bed {
         let grains = (!self.points.is_empty()).then(|| self.centers().grown(self.largest_radius));
         let parts = self.parts.iter().map(|part| bounds(&part.placed()));
         let plates = self.plates.iter().map(|plate| Aabb::around(plate.vertices()));
-        let solids = parts.chain(plates).chain(grains).fold(Aabb::EMPTY, |all, one| all.union(&one));
+        let solids =
+            parts.chain(plates).chain(grains).fold(Aabb::EMPTY, |all, one| all.union(&one));
         if solids.is_empty() {
             return solids;
         }
@@ -75,7 +76,8 @@ impl Bed {
         for part in self.parts.iter().filter(|part| wanted(Owner::Part(part))) {
             place(Owner::Part(part), part.placed(), &part.shape.surface());
         }
-        for (index, plate) in self.plates.iter().enumerate().filter(|it| wanted(Owner::Plate(it.0))) {
+        for (index, plate) in self.plates.iter().enumerate().filter(|it| wanted(Owner::Plate(it.0)))
+        {
             each(Owner::Plate(index), &plate.vertices().collect::<Vec<_>>(), &plate.triangles);
         }
         let near = Some(self.bounds()).filter(|near| !near.is_empty());

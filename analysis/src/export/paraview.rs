@@ -47,7 +47,9 @@ fn sheet(run: &Run, frame: usize, scale: f64) -> Result<Sheet> {
     bed.visit_surfaces(|_| true, add);
     for (plate, Plate { points, triangles }) in (0..).zip(&bed.plates) {
         let first = sheet.points.len() as i64;
-        sheet.triangles.extend(triangles.iter().map(|corners| corners.map(|at| first + i64::from(at))));
+        sheet
+            .triangles
+            .extend(triangles.iter().map(|corners| corners.map(|at| first + i64::from(at))));
         for point in points {
             sheet.points.push(stored(point.position.into()));
             sheet.velocities.push(stored(point.velocity.into()));

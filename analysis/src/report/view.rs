@@ -48,7 +48,8 @@ pub fn draw(run: &Run, bed: &Bed) -> Option<Markup> {
     let seen = |point: &Vec3| (axes * (point - bounds.center()) + 0.5 * size) * scale;
     let blank = Pixel { depth: f64::MIN, colour: Vec3::repeat(255.0), surface: 0, veil: None };
     let (mut pixels, mut surface) = (vec![blank; width * height], 0);
-    let strains = Shades::over(bed.plates.iter().flat_map(|it| &it.points).map(|it| principal(it.strain)));
+    let strains =
+        Shades::over(bed.plates.iter().flat_map(|it| &it.points).map(|it| principal(it.strain)));
     let paint = |owner: Owner, vertices: &[Vec3], triangles: &[[u32; 3]]| {
         surface += 1;
         for corners in triangles {
@@ -56,7 +57,8 @@ pub fn draw(run: &Run, bed: &Bed) -> Option<Markup> {
                 Owner::Grain(point) => Colour::of_category(point.kind as usize),
                 Owner::Part(part) => METALS[part.index % METALS.len()],
                 Owner::Plate(plate) => {
-                    let strain = |at: &u32| principal(bed.plates[plate].points[*at as usize].strain);
+                    let strain =
+                        |at: &u32| principal(bed.plates[plate].points[*at as usize].strain);
                     strains.of(corners.iter().map(strain).sum::<f64>() / 3.0)
                 }
                 Owner::Wall(_) => Colour(0x66717e),

@@ -220,10 +220,19 @@ impl Simulation {
     }
 
     /// How many points it has, their arrays one after the other, its two forces and its two energies.
-    fn plate(&self, py: Python, name: &str) -> PyResult<([usize; 2], Vec<Vector>, [Vector; 2], [f64; 2])> {
+    fn plate(
+        &self,
+        py: Python,
+        name: &str,
+    ) -> PyResult<([usize; 2], Vec<Vector>, [Vector; 2], [f64; 2])> {
         let it = self.with(py, |simulation| simulation.plate(name))?;
         let arrays = [it.position, it.velocity, it.strain, it.curvature].concat();
-        Ok((it.points, arrays, [it.reaction, it.contact_force], [it.kinetic_energy, it.elastic_energy]))
+        Ok((
+            it.points,
+            arrays,
+            [it.reaction, it.contact_force],
+            [it.kinetic_energy, it.elastic_energy],
+        ))
     }
 
     fn joint(&self, py: Python, name: &str) -> PyResult<(f64, f64, f64, Vector, Vector)> {

@@ -13,6 +13,10 @@ pub(super) const MOVES: usize = 12;
 /// A cell's slider goes so many cells from its middle, so that the windows overlap.
 const WINDOW: f64 = 0.75;
 
+/// It goes so far only to come nearer by this share of the overlap that is allowed. That much overlap
+/// may go unfelt.
+const TETHER: f64 = 0.15;
+
 /// A plate is folded between two cells if the way along it is this many times the straight one.
 const DETOUR: f64 = 1.25;
 
@@ -51,7 +55,7 @@ impl<'a> Finder<'a> {
             self.middle.plate,
             self.cells.list[cell].at,
             [WINDOW * CELL; 2],
-            0.5 * scope.allowance,
+            TETHER * scope.allowance,
         )
     }
 
@@ -90,7 +94,7 @@ impl<'a> Finder<'a> {
                 let home = [0, 1].map(|axis| {
                     foot.at[axis] + size[axis] * ((nth >> axis & 1) as f64 * 1.4 - 0.7)
                 });
-                Slider::tethered(plate, home, size, 0.5 * scope.allowance)
+                Slider::tethered(plate, home, size, TETHER * scope.allowance)
             };
             let is_round = matches!(own.form, Form::Ball { .. } | Form::Ellipsoid { .. });
             for cell in 0..if is_round { 1 } else { 4 } {

@@ -12,6 +12,9 @@ const SETTLED: f64 = 1e-5;
 /// Nor a longer one at once.
 const LONGEST_MOVE: f64 = 0.5;
 
+/// A slider stops this far short of its element's side, so that it is known which element it is in.
+const HAIR: f64 = 1e-8;
+
 /// Curvatures are found over this share of the plate's thickness.
 const DIFFERENCE: f64 = 0.02;
 
@@ -55,6 +58,8 @@ pub(super) struct Slider {
     tether: Along,
     /// How far the curvature there is the partner's and not the plate's, from 0 to 1.
     sharpness: f64,
+    /// For each axis, whether it rests in a crease. Elements meet at a slight angle between their nodes.
+    creased: [bool; 2],
 }
 
 /// What a slider finds at a place.
@@ -71,7 +76,14 @@ pub(super) struct Nearest {
 impl Slider {
     /// With the whole plate for its window.
     pub fn free(plate: &Plate, at: Along) -> Self {
-        Self { at, home: at, window: ends(plate), tether: [0.0; 2], sharpness: 1.0 }
+        Self {
+            at,
+            home: at,
+            window: ends(plate),
+            tether: [0.0; 2],
+            sharpness: 1.0,
+            creased: [false; 2],
+        }
     }
 
     /// It goes at most `range` from `home`, and so far only to come `gain` metres nearer.
@@ -81,7 +93,14 @@ impl Slider {
             [0, 1].map(|axis| (home[axis] + sign * range[axis]).clamp(least[axis], most[axis]))
         };
         let tether = range.map(|range| 2.0 * gain / (range * range));
-        Self { at: side(0.0), home, window: [side(-1.0), side(1.0)], tether, sharpness: 1.0 }
+        Self {
+            at: side(0.0),
+            home,
+            window: [side(-1.0), side(1.0)],
+            tether,
+            sharpness: 1.0,
+            creased: [false; 2],
+        }
     }
 
     pub fn is_tethered(&self) -> bool {
@@ -108,7 +127,7 @@ impl Slider {
         Nearest { place, frame, outward, distance }
     }
 
-    /// Makes up to so many moves.
+    /// Makes up to so many moves, and a few more if it comes to the side of an element.
     pub fn settle(
         &mut self,
         middle: &Middle,
@@ -116,11 +135,19 @@ impl Slider {
         moves: usize,
     ) -> Nearest {
         let mut here = self.look(middle, partner);
-        for _ in 0..moves {
+        for nth in 0..moves + moves.min(1) * 2 {
+            if nth >= moves && (0..2).all(|axis| self.creased[axis] || !self.is_at_side(axis)) {
+                break;
+            }
+            self.cross_sides(middle, &mut here, partner);
             let way = self.newton(middle, &here, partner);
             let mut better = None;
             for share in [1.0, 0.25, 0.0625] {
-                let next = self.moved_to((Vector2::from(self.at) + way * share).into());
+                let within = |axis: usize| {
+                    let first = self.at[axis].floor();
+                    (self.at[axis] + share * way[axis]).clamp(first + HAIR, first + 1.0 - HAIR)
+                };
+                let next = self.moved_to([within(0), within(1)]);
                 if (0..2).all(|axis| (next.at[axis] - self.at[axis]).abs() < SETTLED) {
                     break;
                 }
@@ -136,11 +163,45 @@ impl Slider {
         here
     }
 
-    /// Whether it is at an edge of the plate, for each axis.
+    fn is_at_side(&self, axis: usize) -> bool {
+        (self.at[axis] - self.at[axis].round()).abs() < 2.0 * SETTLED
+    }
+
+    /// That of the cost.
+    fn slope(&self, here: &Nearest) -> Vector2<f64> {
+        let of = |axis: usize| {
+            here.outward.dot(&here.frame.tangents[axis])
+                + self.tether[axis] * (self.at[axis] - self.home[axis])
+        };
+        Vector2::new(of(0), of(1))
+    }
+
+    /// Goes over to the next element where the cost falls toward it, unless it rises again there.
+    fn cross_sides(&mut self, middle: &Middle, here: &mut Nearest, partner: &mut impl Distance) {
+        for axis in 0..2 {
+            let side = self.at[axis].round();
+            let onward = if self.at[axis] < side { 1.0 } else { -1.0 };
+            self.creased[axis] = false;
+            if self.is_at_side(axis) && self.slope(here)[axis] * onward < 0.0 {
+                let mut across = self.at;
+                across[axis] = side + onward * HAIR;
+                let next = self.moved_to(across);
+                let there = next.look(middle, partner);
+                if next.slope(&there)[axis] * onward < 0.0 {
+                    (*self, *here) = (next, there);
+                } else {
+                    self.creased[axis] = true;
+                }
+            }
+        }
+    }
+
+    /// Whether it is at an edge of the plate or in a crease, for each axis.
     fn is_at_edge(&self, plate: &Plate) -> [bool; 2] {
         let is_at =
             |axis: usize, ends: [Along; 2]| ends.iter().any(|end| end[axis] == self.at[axis]);
-        [0, 1].map(|axis| is_at(axis, self.window) && is_at(axis, ends(plate)))
+        [0, 1]
+            .map(|axis| self.creased[axis] || is_at(axis, self.window) && is_at(axis, ends(plate)))
     }
 
     /// The move to where the cost is least by its slope and its curvature.
@@ -152,9 +213,7 @@ impl Slider {
     ) -> Vector2<f64> {
         let Nearest { frame: Frame { position, tangents, seconds }, outward, distance, .. } = here;
         let rises = Vector2::from(tangents.map(|tangent| outward.dot(&tangent)));
-        let tether = Vector2::from(self.tether);
-        let mut slope =
-            rises + tether.component_mul(&(Vector2::from(self.at) - Vector2::from(self.home)));
+        let (tether, mut slope) = (Vector2::from(self.tether), self.slope(here));
         let [xx, yy, xy] = seconds.map(|second| outward.dot(&second));
         let metric = Matrix2::from_fn(|a, b| tangents[a].dot(&tangents[b]));
 
@@ -186,7 +245,9 @@ impl Slider {
         let mut curvature = theirs + steep * per_distance + Matrix2::new(xx, xy, xy, yy);
         for axis in 0..2 {
             curvature[(axis, axis)] += tether[axis];
-            if self.at[axis] == self.window[usize::from(slope[axis] < 0.0)][axis] {
+            if self.creased[axis]
+                || self.at[axis] == self.window[usize::from(slope[axis] < 0.0)][axis]
+            {
                 (slope[axis], curvature[(0, 1)], curvature[(1, 0)]) = (0.0, 0.0, 0.0);
                 curvature[(axis, axis)] = curvature[(axis, axis)].abs();
             }

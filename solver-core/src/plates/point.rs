@@ -202,7 +202,7 @@ impl Point {
         let ends = [(self.plate, found, self.slider.at)].into_iter().chain(far);
         for (nth, ((plate, found, at), sign)) in ends.zip([-1.0, 1.0]).enumerate() {
             let face =
-                found.place.face_point(&found.frame, &(normal * (-sign * middles[plate].half())));
+                found.place.face_point(&found.frame, &(normal * -sign), middles[plate].half());
             match live.ends.get_mut(nth) {
                 Some(end) => (end.face, end.at) = (face, at),
                 None => live.ends.push(End { plate, sign, face, at, response: None }),

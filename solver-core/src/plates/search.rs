@@ -303,7 +303,7 @@ impl Searcher<'_> {
         point.slider = point.slider.moved_to([0, 1].map(|axis| point.slider.at[axis] + way[axis]));
         let middles: Vec<_> = self.finders.iter().map(|it| it.middle).collect();
         let gap = point.follow(self.model, &middles, &self.near.solids, scope.margin, MOVES);
-        if gap < point.gap + 0.5 * scope.allowance {
+        if gap < point.gap + 0.2 * scope.allowance {
             point.gap = gap;
         } else {
             (point.slider, point.partner, point.outward) = fresh;

@@ -200,7 +200,8 @@ impl Solid {
     pub fn velocity_at(&self, arm: &Vec3, normal: &Vec3) -> Vec3 {
         let [mut velocity, spin] = halves(&self.twist);
         if self.belt != Vec3::zeros() {
-            velocity += Vec3::from(along_surface((self.middle.1 * self.belt).into(), (*normal).into()));
+            velocity +=
+                Vec3::from(along_surface((self.middle.1 * self.belt).into(), (*normal).into()));
         }
         velocity + spin.cross(arm)
     }

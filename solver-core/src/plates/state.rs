@@ -57,6 +57,9 @@ pub struct PlateState {
     time: f64,
     /// The length that the next substep will try, s.
     substep: f64,
+    /// See [`State::trend`].
+    #[serde(default)]
+    trend: Vec<[f64; 3]>,
     #[serde(default)]
     touches: Touches,
     #[serde(default)]
@@ -79,13 +82,14 @@ pub(super) struct Moving {
 
 impl Moving {
     pub fn new(model: &Model, named: &NamedPlate, stored: PlateState) -> Self {
-        let (PlateState { motion, time, substep, touches, present }, rest) =
+        let (PlateState { motion, time, substep, trend, touches, present }, rest) =
             (stored, &named.plate.mesh.rest);
         let mut parts = motion.into_iter().map(|part| part.into_iter().map(Vec3::from).collect());
         let state = State {
             coordinates: parts.next().unwrap_or_else(|| rest.clone()),
             rates: parts.next().unwrap_or_else(|| first_rates(model, named)),
             accelerations: parts.next().unwrap_or_else(|| vec![Vec3::zeros(); rest.len()]),
+            trend: trend.into_iter().map(Vec3::from).collect(),
         };
         let mut carried = || {
             Some(Carried {
@@ -103,7 +107,8 @@ impl Moving {
         let parts =
             [state.coordinates, state.rates, state.accelerations].into_iter().chain(carried);
         let motion = parts.map(|part| part.into_iter().map(Into::into).collect()).collect();
-        PlateState { motion, time, substep, touches, present }
+        let trend = state.trend.into_iter().map(Into::into).collect();
+        PlateState { motion, time, substep, trend, touches, present }
     }
 }
 

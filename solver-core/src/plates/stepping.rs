@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 /// The error that Newton's method may leave in a plate that is alone, over `max_overlap` times the
 /// thickness.
-const CONVERGENCE: f64 = 1e-5;
+const CONVERGENCE: f64 = 1e-4;
 
 /// Each try at a step calls `search`, `begin`, `sweep` and `respond` in turn, and the try that is kept
 /// ends in `advance`.

@@ -429,6 +429,7 @@ impl Coupling {
                 coordinates: motion.coordinates.clone(),
                 rates: motion.rates.clone(),
                 accelerations,
+                trend: Vec::new(),
             };
             own.touches = Touches { histories, ties: ties.collect(), reaction, contact_force };
             (own.carried, own.substep) = (Some(motion.carried.clone()), 0.0);

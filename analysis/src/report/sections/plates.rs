@@ -37,19 +37,22 @@ pub fn section(run: &Run) -> Result<Section> {
         half the thickness times the curvature besides. The reaction is the force of the supports and \
         ties on the plate, and the contact force that of all that touches it.";
     let (mut section, grids) = (Section::new("plates", "Plates", method), &run.names().plates);
-    let mut plates: Vec<(&str, Vec<Moment>)> = grids.iter().map(|grid| (grid.name.as_str(), Vec::new())).collect();
+    let mut plates: Vec<(&str, Vec<Moment>)> =
+        grids.iter().map(|grid| (grid.name.as_str(), Vec::new())).collect();
     for frame in run.kept_frames().filter(|_| !grids.is_empty()) {
         for ((_, moments), plate) in plates.iter_mut().zip(Plate::all(run, frame)?) {
             moments.push(Moment::of(&plate, run.frames()[frame].time));
         }
     }
-    let history = || plates.iter().flat_map(|(name, moments)| moments.iter().map(move |it| (*name, it)));
+    let history =
+        || plates.iter().flat_map(|(name, moments)| moments.iter().map(move |it| (*name, it)));
     let peak = |of: fn(&Moment) -> f64| history().map(|(_, it)| of(it)).reduce(f64::max);
     section.fact("plate_count", "Plates", plates.len());
     section.fact("peak_strain", "Greatest strain", peak(|it| it.strain));
     section.fact("peak_curvature", "Greatest curvature (1/m)", peak(|it| it.curvature));
 
-    let readings = Summary::read(run.results.folder()).map(|summary| summary.plates).unwrap_or_default();
+    let readings =
+        Summary::read(run.results.folder()).map(|summary| summary.plates).unwrap_or_default();
     table!(section.ends "Plates at the end (N, J)", for (name, it) in &readings =>
         plate: name.as_str(),
         reaction_x: it["reaction"][0].clone(), reaction_y: it["reaction"][1].clone(),
