@@ -255,7 +255,9 @@ class Simulation:
     def plate(self, name: str) -> Plate:
         """The shape and loads of the plate of this name."""
         (along, across), arrays, forces, (kinetic, elastic) = self._native.plate(name)
-        position, velocity, strain, curvature = np.reshape(arrays, (4, across, along, 3)).swapaxes(1, 2)
+        position, velocity, strain, curvature = np.reshape(arrays, (4, across, along, 3)).swapaxes(
+            1, 2
+        )
         reaction, contact = np.array(forces)
         return Plate(position, velocity, strain, curvature, reaction, contact, kinetic, elastic)
 

@@ -15,7 +15,6 @@ import pychrono as chrono
 from pychrono import fea
 
 
-
 def add_plate(system: Any, case: dict[str, Any]) -> Any:
     """Returns the node at the corner (x+, y-)."""
     (along, across), mesh = case["elements"], fea.ChMesh()

@@ -5,7 +5,19 @@ import os
 import sys
 from pathlib import Path
 
-from . import beverloo, cores, janssen, packing, porosity, replay, rigs, soil, turnover, vehicle
+from . import (
+    beverloo,
+    cores,
+    janssen,
+    packing,
+    plates,
+    porosity,
+    replay,
+    rigs,
+    soil,
+    turnover,
+    vehicle,
+)
 from .bench import Bench
 
 CHECKS = {
@@ -25,6 +37,9 @@ CHECKS = {
     "sinkage": soil.check_sinkage,
     "wheel": soil.check_wheel,
     "vehicle": vehicle.check,
+    "cloth": plates.check_cloth,
+    "tyre": plates.check_tyre,
+    "tyre-on-soil": plates.check_soil,
     "blade": rigs.check_blade,
     "repose": rigs.check_repose,
     "shaker": rigs.check_shaker,

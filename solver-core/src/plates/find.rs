@@ -1,14 +1,11 @@
 //! The sliders that watch a plate's nearest places to one piece of a solid, or to a plate.
 
-use super::cells::{CELL, Cells, Middle, between, cells_between};
-use super::nearest::{Ball, Nearest, Slider};
+use super::cells::{CELL, Cells, Middle, between, cells_between, ends};
+use super::nearest::{Ball, MOVES, Nearest, Slider};
 use super::point::{FOLD, Stretch};
 use super::solids::{Face, Piece, SAME_FACE};
 use crate::Vec3;
 use crate::shape::{Form, Placed};
-
-/// A slider makes at most so many moves in a search.
-pub(super) const MOVES: usize = 12;
 
 /// A cell's slider goes so many cells from its middle, so that the windows overlap.
 const WINDOW: f64 = 0.75;
@@ -50,13 +47,23 @@ impl<'a> Finder<'a> {
         Self { cells: middle.cells(), middle }
     }
 
-    fn slider_of(&self, cell: usize, scope: Scope) -> Slider {
-        Slider::tethered(
-            self.middle.plate,
-            self.cells.list[cell].at,
-            [WINDOW * CELL; 2],
-            TETHER * scope.allowance,
-        )
+    /// A cell's own, and those that keep to the edges and the corner of the plate that it has. An edge can
+    /// dig in while the rest of the cell holds up the first. Each comes with its number.
+    fn sliders_of(&self, cell: usize, scope: Scope) -> impl Iterator<Item = (usize, Slider)> {
+        let (plate, at, range) = (self.middle.plate, self.cells.list[cell].at, WINDOW * CELL);
+        let [least, most] = ends(plate);
+        let beyond = [0, 1].map(|axis| match at[axis] {
+            at if at - least[axis] < 0.6 * CELL => Some(least[axis] - range),
+            at if most[axis] - at < 0.6 * CELL => Some(most[axis] + range),
+            _ => None,
+        });
+        (0..4).filter_map(move |nth| {
+            let home =
+                |axis: usize| if nth >> axis & 1 == 1 { beyond[axis] } else { Some(at[axis]) };
+            let slider =
+                Slider::tethered(plate, [home(0)?, home(1)?], [range; 2], TETHER * scope.allowance);
+            Some((4 * cell + nth, slider))
+        })
     }
 
     fn is_near(&self, nearest: &Nearest, scope: Scope) -> bool {
@@ -123,46 +130,45 @@ impl<'a> Finder<'a> {
         has_faces: bool,
         scope: Scope,
     ) -> Vec<Found> {
-        let (middle, mut found) = (&self.middle, Vec::new());
+        let mut found = Vec::new();
         for cell in cells {
-            let (own, mut slider) = (&self.cells.list[cell], self.slider_of(cell, scope));
+            let own = &self.cells.list[cell];
             let (range, mut is_near) = (own.radius + scope.margin, false);
             piece.visit(&own.center, range, |_, distance| is_near |= distance < range);
-            if !is_near {
-                continue;
-            }
             let face = &mut Face { piece, facing: None, range: range + own.radius };
-            if has_faces {
-                let start = |nth: usize| {
-                    let offset = [nth % 3, nth / 3].map(|it| (it as f64 - 1.0) * CELL / 3.0);
-                    let start = slider.moved_to([0, 1].map(|axis| own.at[axis] + offset[axis]));
-                    (start.cost(&start.look(middle, face)), start)
+            for (cell, mut slider) in self.sliders_of(cell, scope).filter(|_| is_near) {
+                if has_faces {
+                    slider = self.lowest_of_nine(slider, face);
+                }
+                let nearest = slider.settle(&self.middle, face, MOVES);
+                if !self.is_near(&nearest, scope) {
+                    continue;
+                }
+                let others = if has_faces {
+                    self.other_faces(piece, &nearest, own.radius, scope)
+                } else {
+                    Vec::new()
                 };
-                slider =
-                    (0..9).map(start).min_by(|a, b| a.0.total_cmp(&b.0)).map_or(slider, |it| it.1);
-            }
-            let nearest = slider.settle(middle, face, MOVES);
-            if !self.is_near(&nearest, scope) {
-                continue;
-            }
-            let others = if has_faces {
-                self.other_faces(piece, &nearest, own.radius, scope)
-            } else {
-                Vec::new()
-            };
-            found.push(Found { cell, slider, nearest, keeps_face: !others.is_empty() });
-            for facing in others.into_iter().map(Some) {
-                let mut slider = slider;
-                let nearest = slider.settle(middle, &mut Face { facing, ..*face }, MOVES);
-                found.extend(self.is_near(&nearest, scope).then_some(Found {
-                    cell,
-                    slider,
-                    nearest,
-                    keeps_face: true,
-                }));
+                found.push(Found { cell, slider, nearest, keeps_face: !others.is_empty() });
+                for facing in others.into_iter().map(Some) {
+                    let mut slider = slider;
+                    let nearest = slider.settle(&self.middle, &mut Face { facing, ..*face }, MOVES);
+                    let other = Found { cell, slider, nearest, keeps_face: true };
+                    found.extend(self.is_near(&nearest, scope).then_some(other));
+                }
             }
         }
         found
+    }
+
+    /// A start for a slider on something that may have several peaks.
+    fn lowest_of_nine(&self, slider: Slider, face: &mut Face) -> Slider {
+        let start = |nth: usize| {
+            let offset = [nth % 3, nth / 3].map(|it| (it as f64 - 1.0) * CELL / 3.0);
+            let start = slider.moved_to([0, 1].map(|axis| slider.at[axis] + offset[axis]));
+            (start.cost(&start.look(&self.middle, face)), start)
+        };
+        (0..9).map(start).min_by(|a, b| a.0.total_cmp(&b.0)).map_or(slider, |it| it.1)
     }
 
     /// The normals of those within `size` more than the margin that rise from the nearest, as in a groove.
@@ -204,14 +210,18 @@ impl<'a> Finder<'a> {
                         && x * x + y * y > (DETOUR * straight).powi(2)
             });
             for far in other.cells.nearest_of_stretches(other.middle.plate, &own.center, near) {
-                let (start, fold) = (other.cells.list[far].at, is_own.then_some(own.at));
-                let slider = Slider::free(other.middle.plate, start);
-                let mut stretch = Stretch { middle: &other.middle, slider, fold, moves: MOVES };
-                let mut slider = self.slider_of(cell, scope);
-                let nearest = slider.settle(&self.middle, &mut stretch, MOVES);
-                if self.is_near(&nearest, scope) {
-                    found
-                        .push((Found { cell, slider, nearest, keeps_face: false }, stretch.slider));
+                let start = Slider::free(other.middle.plate, other.cells.list[far].at);
+                for (cell, mut slider) in self.sliders_of(cell, scope) {
+                    let fold = is_own.then_some(slider.home);
+                    let mut stretch =
+                        Stretch { middle: &other.middle, slider: start, fold, moves: MOVES };
+                    let nearest = slider.settle(&self.middle, &mut stretch, MOVES);
+                    if self.is_near(&nearest, scope) {
+                        found.push((
+                            Found { cell, slider, nearest, keeps_face: false },
+                            stretch.slider,
+                        ));
+                    }
                 }
             }
         }

@@ -12,11 +12,20 @@ const SETTLED: f64 = 1e-5;
 /// Nor a longer one at once.
 const LONGEST_MOVE: f64 = 0.5;
 
+/// A slider makes at most so many at a time.
+pub(super) const MOVES: usize = 16;
+
+/// A move gains little if that is under this share of half the plate's thickness.
+const SLIGHT: f64 = 1e-3;
+
+/// Of the length of one move.
+const MOST_TRIALS: usize = 6;
+
 /// A slider stops this far short of its element's side, so that it is known which element it is in.
 const HAIR: f64 = 1e-8;
 
 /// Curvatures are found over this share of the plate's thickness.
-const DIFFERENCE: f64 = 0.02;
+const DIFFERENCE: f64 = 0.005;
 
 /// Something that a plate may touch.
 pub(super) trait Distance {
@@ -127,7 +136,8 @@ impl Slider {
         Nearest { place, frame, outward, distance }
     }
 
-    /// Makes up to so many moves, and a few more if it comes to the side of an element.
+    /// Makes up to so many moves. It stops after one that gains little, unless that ends at the side of an
+    /// element.
     pub fn settle(
         &mut self,
         middle: &Middle,
@@ -135,32 +145,49 @@ impl Slider {
         moves: usize,
     ) -> Nearest {
         let mut here = self.look(middle, partner);
-        for nth in 0..moves + moves.min(1) * 2 {
-            if nth >= moves && (0..2).all(|axis| self.creased[axis] || !self.is_at_side(axis)) {
-                break;
-            }
+        for _ in 0..moves {
             self.cross_sides(middle, &mut here, partner);
             let way = self.newton(middle, &here, partner);
-            let mut better = None;
-            for share in [1.0, 0.25, 0.0625] {
-                let within = |axis: usize| {
-                    let first = self.at[axis].floor();
-                    (self.at[axis] + share * way[axis]).clamp(first + HAIR, first + 1.0 - HAIR)
-                };
-                let next = self.moved_to([within(0), within(1)]);
-                if (0..2).all(|axis| (next.at[axis] - self.at[axis]).abs() < SETTLED) {
-                    break;
-                }
-                let there = next.look(middle, partner);
-                if next.cost(&there) < self.cost(&here) {
-                    better = Some((next, there));
-                    break;
-                }
+            let Some((next, there)) = self.downhill(way, middle, &here, partner) else { break };
+            let gain = self.cost(&here) - next.cost(&there);
+            (*self, here) = (next, there);
+            let is_held_up = (0..2).any(|axis| !self.creased[axis] && self.is_at_side(axis));
+            if gain < SLIGHT * middle.half() && !is_held_up {
+                break;
             }
-            let Some(better) = better else { break };
-            (*self, here) = better;
         }
         here
+    }
+
+    /// A lower place on this way, within its element.
+    fn downhill(
+        &self,
+        mut way: Vector2<f64>,
+        middle: &Middle,
+        here: &Nearest,
+        partner: &mut impl Distance,
+    ) -> Option<(Self, Nearest)> {
+        for _ in 0..MOST_TRIALS {
+            let within = |axis: usize| {
+                let first = self.at[axis].floor();
+                (self.at[axis] + way[axis]).clamp(first + HAIR, first + 1.0 - HAIR)
+            };
+            let next = self.moved_to([within(0), within(1)]);
+            let moved = Vector2::from(next.at) - Vector2::from(self.at);
+            if moved.amax() < SETTLED {
+                break;
+            }
+            let there = next.look(middle, partner);
+            let rise = next.cost(&there) - self.cost(here);
+            if rise < 0.0 {
+                return Some((next, there));
+            }
+            // Past a corner of the partner the cost is like a V, whose point is where the two tangents cross.
+            let (near, far) = (self.slope(here).dot(&moved), next.slope(&there).dot(&moved));
+            let share = if near < 0.0 && far > 0.0 { (far - rise) / (far - near) } else { 0.25 };
+            way *= share.clamp(0.01, 0.5) * moved.norm() / way.norm();
+        }
+        None
     }
 
     fn is_at_side(&self, axis: usize) -> bool {

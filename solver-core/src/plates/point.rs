@@ -186,8 +186,7 @@ impl Point {
             }
             Partner::Plate(index, slider) => {
                 let fold = (*index == self.plate).then_some(self.slider.home);
-                let mut other =
-                    Stretch { middle: &middles[*index], slider: *slider, fold, moves: moves + 1 };
+                let mut other = Stretch { middle: &middles[*index], slider: *slider, fold, moves };
                 let found = self.slider.settle(own, &mut other, moves);
                 let far = other.nearest(&found.frame.position);
                 *slider = other.slider;

@@ -1,7 +1,8 @@
 //! What the plates may touch within a step.
 
 use super::cells::{between, cells_between, farthest};
-use super::find::{Finder, Found, MOVES, Scope};
+use super::find::{Finder, Found, Scope};
+use super::nearest::MOVES;
 use super::point::{Partner, Point};
 use super::solids::Solid;
 use super::state::{History, Moving, Other};

@@ -15,7 +15,7 @@ pub(super) enum Other {
     Plate(usize),
 }
 
-/// A contact's partner, the piece of that, and the cell of the plate or the corner of a small piece.
+/// A contact's partner, the piece of that, and the number of its slider.
 pub(super) type Key = (Other, u32, u32);
 
 /// Of one point of contact.

@@ -5,6 +5,7 @@
 
 use super::cells::farthest;
 use super::middles;
+use super::nearest::MOVES;
 use super::point::{Partner, Point, Swept, swept};
 use super::search::Near;
 use super::solids::{self, Solid};
@@ -241,7 +242,7 @@ impl Coupling {
             }
             let wakes = point.live.is_none();
             let range = point.gap.abs() + 2.0 * stride + if wakes { travel } else { 0.0 };
-            let gap = point.follow(model, &middles, solids, range, if wakes { 4 } else { 1 });
+            let gap = point.follow(model, &middles, solids, range, MOVES);
             let parting = point.parting(|plate| rates_of(plates, plate), solids);
             point.gap = gap - 0.5 * law.substep * parting;
             point.safe_until = travel + point.room(model);
