@@ -14,7 +14,7 @@ import numpy as np
 from bench.figures import Array, Figure
 from bench.runs import measure, scree
 
-#: A square that is clamped along one edge is let go level, and swings down by three quarters of its length.
+#: A square that is clamped along one edge is let go level, and swings down by about 0.75 m.
 CASE: dict[str, Any] = {
     "size": [1, 1],
     "thickness": 0.01,
@@ -85,7 +85,7 @@ def in_scree(folder: Path, elements: list[int], step: float) -> Run:
 
 
 def cheapest(run: Callable[[list[int], float], Run | None], reference: Run) -> dict[float, Run]:
-    """For each error. Whatever is finer in both ways than a run that meets the least is left out."""
+    """For each error. What is finer in both ways than a run that meets the least is skipped."""
     runs: list[Run] = []
     for elements, step in itertools.product(MESHES, STEPS):
         if not any(it.error(reference) <= min(ERRORS) and it.step >= step for it in runs):
