@@ -11,6 +11,7 @@ PARTS = {
     **compare.PARTS,
     "boxes": boxes.against_chrono,
     "chains": chains.cost,
+    "plates": plates.against_chrono,
     "flow": accuracy.flow,
     "column": accuracy.column,
     "sweep": sweep.per_contact,

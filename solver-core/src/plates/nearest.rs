@@ -150,9 +150,14 @@ impl Slider {
             let way = self.newton(middle, &here, partner);
             let Some((next, there)) = self.downhill(way, middle, &here, partner) else { break };
             let gain = self.cost(&here) - next.cost(&there);
+            let has_turned = (there.outward - here.outward).amax() > 1e-5;
             (*self, here) = (next, there);
             let is_held_up = (0..2).any(|axis| !self.creased[axis] && self.is_at_side(axis));
             if gain < SLIGHT * middle.half() && !is_held_up {
+                if has_turned && partner.radius().is_none() {
+                    // It may have come from a face to an edge, which is sharper.
+                    self.newton(middle, &here, partner);
+                }
                 break;
             }
         }

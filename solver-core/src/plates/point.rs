@@ -2,7 +2,7 @@
 
 use super::cells::{Along, Middle, cells_between};
 use super::nearest::{Ball, Distance, Nearest, Slider};
-use super::solids::{self, Face, Solid};
+use super::solids::{self, Face, Piece, Solid};
 use super::state::{History, Key};
 use crate::contact::impact::Impact;
 use crate::contact::law::{PairLaws, PointState, Substep};
@@ -208,7 +208,12 @@ impl Point {
             }
         }
         if let Partner::Solid(index) = self.partner {
-            live.arm = live.ends[0].face.position - solids[index].middle.0;
+            let (solid, at) = (&solids[index], live.ends[0].face.position);
+            // A push on a ball goes through its centre, also where the normal is the plate's.
+            live.arm = match solid.piece(model, self.key.1 as usize) {
+                Piece::Ball(Ball(center, _)) => center - normal * (center - at).norm(),
+                _ => at,
+            } - solid.middle.0;
         }
         found.distance - own.half()
     }
