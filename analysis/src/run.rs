@@ -145,6 +145,15 @@ impl Run {
         (0..self.frames().len()).filter(|&frame| self.has_frame(frame))
     }
 
+    /// For each kind, kg/m³.
+    pub(crate) fn densities(&self) -> Result<Vec<f64>> {
+        let density = |kind: &String| {
+            let lacking = || Error::Failed(format!("the stored scene has no density for `{kind}`"));
+            self.scene.density(kind).ok_or_else(lacking)
+        };
+        self.names().kinds.iter().map(density).collect()
+    }
+
     pub(crate) fn last_frame(&self) -> usize {
         self.kept_frames().next_back().unwrap_or(0)
     }

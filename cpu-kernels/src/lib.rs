@@ -12,6 +12,7 @@ mod step;
 mod storage;
 mod store;
 mod tiling;
+mod touches;
 
 use collision::Collision;
 use no_grains::NoGrains;

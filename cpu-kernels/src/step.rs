@@ -200,6 +200,7 @@ impl<T: Real> Substeps for Step<'_, T> {
 
     fn commit(mut self: Box<Self>, halo: &mut dyn Halo) -> Result<Committed> {
         self.model.fluxes.iter().for_each(|flux| self.sum_flux(flux, halo));
+        let touches = self.touches();
         let wall_loads = self.keep_forces();
         self.move_bodies();
         self.store.note_work(self.collision.reaches.cluster_pairs);
@@ -207,6 +208,6 @@ impl<T: Real> Substeps for Step<'_, T> {
             Grains { store: self.store, collision: self.collision, solver: self.solver };
         grains.migrate(halo)?;
         grains.tidy();
-        Ok(Committed { motion: self.store.whole().motion, wall_loads })
+        Ok(Committed { motion: self.store.whole().motion, wall_loads, touches })
     }
 }

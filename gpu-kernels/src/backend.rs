@@ -72,7 +72,7 @@ impl<T: Real> Backend for Cuda<T> {
         let (Environment { walls_on, trajectories, tools, .. }, model) =
             (environment, &*grains.model.clone());
         let anchors = Anchors { model, walls_on, trajectories, tools, horizon };
-        solver.prepare(environment.friction_scale, &grains.names);
+        solver.prepare(&grains.device, environment, &grains.names);
         searcher.search(grains, &anchors, search, halo, |device, store, searcher| {
             solver.set_up(device, store, searcher);
         });
@@ -206,9 +206,11 @@ impl<T: Real> Substeps for Step<'_, T> {
         self.with_solver(|solver, on, grains| {
             grains.model.fluxes.iter().for_each(|flux| solver.sum_flux(on, flux));
         });
-        self.searcher.found.renew_histories(&self.grains.device, &mut self.grains.store);
         let release = self.law.release;
+        let touches = self.with_solver(|solver, on, _| solver.touches(on, &release));
+        self.searcher.found.renew_histories(&self.grains.device, &mut self.grains.store);
         let seconds = self.with_solver(|solver, on, _| solver.commit(on, &release));
-        Ok(Committed { motion: self.grains.end_step(seen, seconds, halo)?.motion, wall_loads })
+        let motion = self.grains.end_step(seen, seconds, halo)?.motion;
+        Ok(Committed { motion, wall_loads, touches })
     }
 }

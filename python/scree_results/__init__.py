@@ -134,6 +134,16 @@ class Results:
         points = self._joined("plates")[:, first : first + along * across]
         return points.reshape(-1, across, along).swapaxes(1, 2)
 
+    def triangles(self, wall: str) -> NDArray[Any]:
+        """`force`, `impulse` and `wear` records of a wall, indexed by frame and triangle."""
+        meshes: list[dict[str, int]] = json.loads(self._index["names"][()]).get("meshes", [])
+        first = 0
+        for mesh in meshes:
+            if self.names["walls"][mesh["wall"]] == wall:
+                return self._joined("triangles")[:, first : first + mesh["triangles"]]
+            first += mesh["triangles"]
+        raise ValueError(f"{wall!r} is not a wall with triangle_loads")
+
     def events(self) -> NDArray[Any]:
         """One record for each entry and exit."""
         return self._joined("events")

@@ -18,6 +18,8 @@ mod simulation;
 mod sphere_grid;
 mod stage;
 mod stored;
+mod stress;
+mod triangles;
 
 pub use flow::{Choice, Router};
 pub use simulation::{Advance, Aim, Simulation, State};

@@ -9,6 +9,7 @@ use crate::arrays::{self, Change};
 use crate::flow::{Flow, Router, StepContext};
 use crate::replay::Replays;
 use crate::stage::{self, Progress, Status};
+use crate::triangles::Triangles;
 use crate::{fill, histories, listed, peak_load, scales, stored};
 use scree_core::backend::{Contact, Motion, Place, Quantity};
 use scree_core::geometry::Aabb;
@@ -49,6 +50,8 @@ struct Own {
     forced: bool,
     #[serde(default)]
     replays: Replays,
+    #[serde(default, skip_serializing_if = "Triangles::is_empty")]
+    triangles: Triangles,
 }
 
 impl Own {
@@ -236,6 +239,10 @@ impl Simulation {
         self.stepper.plates()
     }
 
+    pub(crate) fn triangles(&self) -> &Triangles {
+        &self.state.triangles
+    }
+
     pub fn parts(&self) -> &[PartState] {
         self.stepper.parts()
     }
@@ -277,7 +284,7 @@ impl Simulation {
             self;
         let (model, comm, backend) = (&**model, world.comm(), &mut **backend);
         let columns = &state.columns(model);
-        let Own { totals, stage_start, progress, flow, balance, .. } = state;
+        let Own { totals, stage_start, progress, flow, balance, triangles, .. } = state;
         let (is_sequel, endless) = (totals.stage >= model.stages.len(), aim.sequel(model, totals));
         let (stage, progress) = match (model.stages.get(totals.stage), &endless) {
             (Some(stage), _) => (stage, progress),
@@ -301,6 +308,7 @@ impl Simulation {
                 step.motion.bodies
             )));
         }
+        triangles.add(&step.triangle_loads, step.duration);
         if model.fuel.peak_load {
             peak_load::note(backend.storage_mut(), model.columns.0.len() - 1, comm)?;
         }

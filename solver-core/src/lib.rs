@@ -21,6 +21,7 @@ pub mod shape;
 pub mod solver;
 pub mod state;
 pub mod step;
+pub mod touch;
 
 pub use backend::{Backend, Storage};
 pub use comm::Comm;

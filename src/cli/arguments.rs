@@ -146,6 +146,15 @@ pub struct ExportArguments {
     /// For moose: how many cells along the height, or their edges in m
     #[arg(long, value_name = "N|EDGES", value_parser = choices::bins, allow_hyphen_values = true)]
     pub heights: Option<Bins>,
+    /// For grid: how many cells along x, or their edges in m
+    #[arg(long, value_name = "N|EDGES", value_parser = choices::bins, allow_hyphen_values = true)]
+    pub x: Option<Bins>,
+    /// For grid: how many cells along y, or their edges in m
+    #[arg(long, value_name = "N|EDGES", value_parser = choices::bins, allow_hyphen_values = true)]
+    pub y: Option<Bins>,
+    /// For grid: how many cells along z, or their edges in m
+    #[arg(long, value_name = "N|EDGES", value_parser = choices::bins, allow_hyphen_values = true)]
+    pub z: Option<Bins>,
 }
 
 pub const CHANNELS: u8 = 5;
@@ -209,6 +218,10 @@ pub enum Format {
     LammpsData,
     /// Grains, parts and walls in their real shapes, as a VTKHDF file
     Paraview,
+    /// The force and the wear of each triangle of a mesh wall, as CSV
+    Triangles,
+    /// Stress, packing and velocity averaged on a grid: for ParaView in FILE.vtk, or else as CSV
+    Grid,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

@@ -1,8 +1,9 @@
 //! `scree export`.
 
 use super::arguments::{CHANNELS, ExportArguments, Format, Frame, Units, Universes};
+use scree_analysis::export::grid::Grid;
 use scree_analysis::export::monte_carlo::{Pebbles, Split, is_table};
-use scree_analysis::export::{continuum, dump, hxf, of_spheres, paraview};
+use scree_analysis::export::{continuum, dump, hxf, of_spheres, paraview, triangles};
 use scree_analysis::run::Run;
 use scree_analysis::{Bins, Channels};
 use scree_core::{Error, Result};
@@ -51,6 +52,13 @@ pub fn write(arguments: &ExportArguments) -> Result<()> {
         Format::Moose => file(&|sink| continuum::moose(&run()?, frame, cells, scale, sink)),
         Format::Contacts => file(&|sink| dump::contacts(&run()?, number, scale, sink)),
         Format::Paraview => paraview::write(&run()?, frames, scale, output),
+        Format::Triangles => file(&|sink| triangles::write(&run()?, frame, sink)),
+        Format::Grid => {
+            let ExportArguments { x, y, z, .. } = arguments;
+            let grid = Grid::of(&run()?, frame, [x, y, z].map(Option::as_ref))?;
+            let for_paraview = output.extension().is_some_and(|it| it.eq_ignore_ascii_case("vtk"));
+            file(&|sink| if for_paraview { grid.vtk(sink) } else { grid.csv(sink) })
+        }
     }
 }
 
@@ -122,6 +130,15 @@ fn refuse_stray_options(arguments: &ExportArguments) -> Result<()> {
         (
             (radii.is_some() || heights.is_some()) && format != Format::Moose,
             "--radii and --heights: they are for --format moose; omit them",
+        ),
+        (
+            [&arguments.x, &arguments.y, &arguments.z].iter().any(|it| it.is_some())
+                && format != Format::Grid,
+            "--x, --y and --z: they are for --format grid; omit them",
+        ),
+        (
+            matches!(format, Format::Triangles | Format::Grid) && units == Some(Units::Cm),
+            "--units: this export is always in SI units; omit it",
         ),
         (every.is_some() && format != Format::Hxf, "--every: it is for --format hxf; omit it"),
         (frame.is_some() && whole_run, "--frame: this export covers the whole run; omit it"),

@@ -108,15 +108,6 @@ impl Bed {
         (point - self.axis).xy().push(0.0)
     }
 
-    /// The shortest vector between two points that are so far `apart`, across periodic faces.
-    pub fn nearest_image(&self, mut apart: Vec3) -> Vec3 {
-        for axis in (0..3).filter(|&axis| self.domain.periodic[axis]) {
-            let period = self.domain.bounds.size()[axis];
-            apart[axis] -= period * (apart[axis] / period).round();
-        }
-        apart
-    }
-
     pub fn radial(&self, point: &Point) -> f64 {
         self.offset(&center(point)).norm()
     }

@@ -48,9 +48,13 @@ impl Placement {
     }
 
     /// Those that are on. There are none if the scene's cannot be read.
-    pub fn walls(&self, Run { scene, .. }: &Run) -> Vec<Wall> {
+    pub fn walls(&self, run @ Run { scene, .. }: &Run) -> Vec<Wall> {
         let on = scene.walls.iter().flatten().filter(|wall| scene.is_on(&wall.name, self.stage));
-        on.map(|wall| scene.posed(wall, &self.clocks)).collect()
+        on.map(|wall| self.posed(run, wall)).collect()
+    }
+
+    pub fn posed(&self, run: &Run, wall: &Wall) -> Wall {
+        run.scene.posed(wall, &self.clocks)
     }
 
     /// Those that are on and have a shape. There are none if the scene's shapes cannot be read.

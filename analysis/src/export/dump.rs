@@ -39,11 +39,8 @@ pub fn lammps(run: &Run, frames: Range<usize>, scale: f64, sink: &mut Sink) -> R
 pub fn lammps_data(run: &Run, frame: usize, scale: f64, sink: &mut Sink) -> Result<()> {
     let (points, kinds) = (run.results.frame(frame)?, &run.names().kinds);
     let (units, per_kilogram) = if scale == 1.0 { ("si", 1.0) } else { ("cgs", 1000.0) };
-    let density = |kind: &String| {
-        let lacking = || Error::Failed(format!("the stored scene has no density for `{kind}`"));
-        Ok(run.scene.density(kind).ok_or_else(lacking)? * per_kilogram / scale.powi(3))
-    };
-    let densities: Vec<f64> = kinds.iter().map(density).collect::<Result<_>>()?;
+    let densities = run.densities()?.into_iter().map(|it| it * per_kilogram / scale.powi(3));
+    let densities: Vec<f64> = densities.collect();
     sink.line(format_args!("From Scree, with each id greater by 1, units = {units}\n"))?;
     sink.line(format_args!("{} atoms\n{} atom types\n", points.len(), kinds.len()))?;
     for ([low, high], axis) in cell(run, &points).into_iter().zip(["x", "y", "z"]) {

@@ -148,6 +148,7 @@ fn in_queues(run: &Run, flow: &Value, day: f64) -> Option<Vec<Row>> {
             grains.into_iter().filter(|grain| grain.ready <= day)
         {
             let body = Grain { passes, ..Grain::sphere(id?, kind, places(radius)?, radius, 0.0) };
+            columns.truncate(first_field + run.names().carried().len());
             columns.resize(first_field + run.names().fields.len(), 0.0);
             rows.push((Point::of(&body, &columns), columns.split_off(first_field)));
         }

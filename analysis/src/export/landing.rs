@@ -114,7 +114,8 @@ impl Heap<'_> {
         bed.neighbours.visit(&at, range, |other, way| {
             near.extend(held[other].then_some((at + way, bed.points[other].radius)));
         });
-        let images = self.landed.iter().map(|(other, size)| (bed.nearest_image(other - at), *size));
+        let images =
+            self.landed.iter().map(|(other, size)| (bed.domain.nearest_image(other - at), *size));
         near.extend(
             images.filter(|(way, _)| way.norm() < range).map(|(way, size)| (at + way, size)),
         );

@@ -4,12 +4,14 @@
 
 pub mod continuum;
 pub mod dump;
+pub mod grid;
 pub mod hxf;
 mod inventory;
 mod landing;
 pub mod monte_carlo;
 pub mod paraview;
 mod separate;
+pub mod triangles;
 mod universes;
 
 use crate::run::Run;

@@ -1,5 +1,6 @@
 //! Grains, parts, walls and plates as the triangles of their real shapes.
 
+use super::triangles::{self, Loaded};
 use crate::bed::Bed;
 use crate::bed::plates::Plate;
 use crate::bed::surfaces::Owner;
@@ -8,6 +9,7 @@ use scree_core::{Result, Vec3};
 use scree_formats::results::surfaces::{self, Sheet};
 use std::ops::Range;
 use std::path::Path;
+use std::slice::from_ref;
 
 pub fn write(run: &Run, frames: Range<usize>, scale: f64, output: &Path) -> Result<()> {
     run.require_geometry()?;
@@ -58,5 +60,37 @@ fn sheet(run: &Run, frame: usize, scale: f64) -> Result<Sheet> {
             sheet.labels.push([-1, -1, -1, -1, plate]);
         }
     }
+    if !run.names().meshes.is_empty() {
+        add_loads(&mut sheet, &triangles::of_frame(run, frame)?);
+    }
     Ok(sheet)
+}
+
+/// Triangles that keep no loads get NaN.
+fn add_loads(sheet: &mut Sheet, loads: &[Loaded]) {
+    let mut cells: Vec<Option<&Loaded>> = vec![None; sheet.triangles.len()];
+    for own in loads.chunk_by(|a, b| a.wall == b.wall) {
+        let is_own =
+            |corners: &[i64; 3]| sheet.labels[corners[0] as usize][3] == own[0].wall as i64;
+        let first = sheet.triangles.iter().position(is_own);
+        first
+            .into_iter()
+            .flat_map(|first| (first..).zip(own))
+            .for_each(|(at, it)| cells[at] = Some(it));
+    }
+    let array = |name, width: usize, values: fn(&Loaded) -> &[f64]| {
+        let row = |cell: &Option<&Loaded>| {
+            let mut row = [f32::NAN; 3];
+            row.iter_mut().zip(cell.map_or(&[][..], values)).for_each(|(to, it)| *to = *it as f32);
+            row.into_iter().take(width)
+        };
+        (name, width, cells.iter().flat_map(row).collect())
+    };
+    sheet.cell_data = vec![
+        array("force", 3, |it| it.force.as_slice()),
+        array("mean_force", 3, |it| it.mean_force.as_slice()),
+        array("pressure", 1, |it| from_ref(&it.pressure)),
+        array("wear", 1, |it| from_ref(&it.wear)),
+        array("area", 1, |it| from_ref(&it.area)),
+    ];
 }

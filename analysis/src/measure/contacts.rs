@@ -117,7 +117,7 @@ impl Contacts {
                 (Partner::Wall(touch.wall), normal.normalize(), touch.distance - radius)
             } else {
                 let other = self.bed.index_of(partner.0)?;
-                let apart = self.bed.nearest_image(center(&points[other]) - here);
+                let apart = self.bed.domain.nearest_image(center(&points[other]) - here);
                 let gap = apart.norm() - radius - points[other].radius;
                 (Partner::Grain(other), apart.normalize(), gap)
             };
@@ -139,7 +139,8 @@ impl Contacts {
         if let Other::Grain(id) = other {
             let other = bed.index_of(id)?;
             let solid = bed.placed(&bed.points[other]);
-            let position = own.position + self.bed.nearest_image(solid.position - own.position);
+            let position =
+                own.position + self.bed.domain.nearest_image(solid.position - own.position);
             meet(Partner::Grain(other), Placed { position, ..solid });
         } else if let Other::Part(index) = other {
             let part = bed.parts.iter().find(|part| part.index == index)?;

@@ -324,7 +324,19 @@ impl<T: Real> Solver<T> {
     /// Its normal force times its speed of slip, W.
     pub fn wear_rate(&self, tile: usize, manifold: &Manifold, substep: f64) -> f64 {
         let (general, records) = self.general(tile, &manifold.pair);
-        general.wear_rate(manifold.pair.constraint as usize, records, substep)
+        general.wear_rates(manifold.pair.constraint as usize, records, substep).sum()
+    }
+
+    /// For each point of one with a wall that wants touches, its whole impulse and its share of that.
+    pub fn touches(
+        &self,
+        tile: usize,
+        manifold: &Manifold,
+        substep: f64,
+    ) -> impl Iterator<Item = (Vec3, f64)> + use<'_, T> {
+        let ((general, records), at) =
+            (self.general(tile, &manifold.pair), manifold.pair.constraint as usize);
+        general.whole_impulses(at).zip(general.wear_rates(at, records, substep))
     }
 
     /// What one of a tile's pairs with a wall or a ghost has come to.

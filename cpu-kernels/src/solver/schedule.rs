@@ -230,12 +230,11 @@ impl<T: Real> SetUp<'_, T> {
                 group.owe(at, owed, self.records);
             }
             if let End::Wall(wall) = pair.partner() {
-                if let Some(path) = narrow.trajectory(&walls[wall]) {
-                    let shape = &narrow.model.walls[walls[wall].wall].shape;
-                    let mut sphere = narrow.store.bodies[slot];
-                    sphere.position -= walls[wall].shift;
-                    group.move_wall(at, MovingWall::new(shape, path, &sphere, &contact.normal));
-                }
+                let (met, wall) = (&walls[wall], &narrow.model.walls[walls[wall].wall]);
+                let mut sphere = narrow.store.bodies[slot];
+                sphere.position -= met.shift;
+                let moving = MovingWall::new(wall, narrow.trajectories, &sphere, &contact.normal);
+                moving.into_iter().for_each(|moving| group.move_wall(at, moving));
             } else if pair.inherited == 0.0 {
                 groups.standby.tracked.extend(TrackedPair::of(narrow, slot, pair));
             }

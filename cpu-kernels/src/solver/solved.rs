@@ -5,17 +5,7 @@ use super::law::Law;
 use super::records::Records;
 use crate::simd::{LANES, Lanes, Real};
 use scree_core::Vec3;
-
-/// A contact slides if it uses this share of its friction. What slip a sticking one has is the
-/// sweep's error, and under a deep bed's load that would outweigh the real wear.
-const MOBILISED: f64 = 0.999;
-
-/// Whether a push uses all of its friction.
-pub(super) fn slides(push: &Vec3, normal: &Vec3, friction: f64) -> bool {
-    let pressing = push.dot(normal);
-    pressing > 0.0
-        && (push - normal * pressing).norm_squared() >= (MOBILISED * friction * pressing).powi(2)
-}
+use scree_core::touch::slides;
 
 pub(crate) struct Solved<'a, T> {
     pub(super) group: &'a Group<T>,

@@ -7,7 +7,7 @@ use scree_core::contact::follow::MovingWall;
 use scree_core::contact::scalar::{Triple, cross, minus, times};
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct WallMotion<T>(pub Wide<MovingWall<T>, T, 23>);
+pub(super) struct WallMotion<T>(pub Wide<MovingWall<T>, T, 26>);
 
 impl<T: Real> Default for WallMotion<T> {
     fn default() -> Self {
@@ -29,7 +29,7 @@ fn get<T: Real>(parts: &[Lanes<T>; 3], lane: usize) -> Triple<T> {
 
 impl<T: Real> WallMotion<T> {
     pub fn velocity(&self, lane: usize) -> Vec3 {
-        self.0.get(lane).velocity().map(T::wide).into()
+        self.0.get(lane).surface_velocity().map(T::wide).into()
     }
 
     /// At the warm start, takes the normals to the middle of the first substep.
@@ -72,7 +72,7 @@ impl<T: Real> WallMotion<T> {
     #[inline(always)]
     pub fn add_to(&self, relative: &mut Relative<T>) {
         for lane in 0..LANES {
-            let velocity = self.0.get(lane).velocity();
+            let velocity = self.0.get(lane).surface_velocity();
             (0..3).for_each(|axis| relative.velocity[axis][lane] += velocity[axis]);
         }
     }

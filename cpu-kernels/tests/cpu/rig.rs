@@ -41,6 +41,7 @@ pub fn model(walls: Vec<WallShape>, bodies: &[Grain]) -> Model {
         shape,
         movement: None,
         surface_velocity: Vec3::zeros(),
+        triangle_loads: false,
         joins_parts: false,
     };
     let radii = || bodies.iter().map(|body| body.radius);

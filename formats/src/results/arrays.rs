@@ -2,7 +2,7 @@
 
 use super::catalog::SegmentEntry;
 use super::mechanism::{JointRow, PartRow, PoseRow};
-use super::rows::{EventRow, LoadRow, PlateRow, Point, SeriesRow, WorkRow};
+use super::rows::{EventRow, LoadRow, PlateRow, Point, SeriesRow, TriangleRow, WorkRow};
 use super::series::Series;
 use super::{BLOCK, Names};
 use bytemuck::{Pod, Zeroable};
@@ -58,6 +58,12 @@ pub(super) fn poses(names: &Names) -> Array<PoseRow> {
 pub(super) fn plates(names: &Names) -> Option<Array<PlateRow>> {
     let points = names.plates.iter().map(|grid| grid.count()).sum();
     (points > 0).then(|| Array::new("plates", Some(points), |segment| segment.frames))
+}
+
+/// The triangles of all of [`Names::meshes`] in each frame, if there are any.
+pub(super) fn triangles(names: &Names) -> Option<Array<TriangleRow>> {
+    let count = names.meshes.iter().map(|mesh| mesh.triangles).sum();
+    (count > 0).then(|| Array::new("triangles", Some(count), |segment| segment.frames))
 }
 
 /// What goes with [`SERIES`], row for row.

@@ -127,7 +127,7 @@ pub struct Names {
     /// That of each joint's coordinate: `rad`, `m`, or nothing if it has none.
     #[serde(default)]
     pub joint_units: Vec<String>,
-    /// The columns beyond the standard ones.
+    /// The columns beyond the standard ones, and then with `stress` [`Columns::STRESS`].
     #[serde(default)]
     pub fields: Vec<String>,
     /// The indices of the stages that replay another.
@@ -135,19 +135,45 @@ pub struct Names {
     pub replayed: Vec<usize>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub plates: Vec<SurfaceGrid>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub meshes: Vec<LoadedMesh>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stress: bool,
+}
+
+/// A wall with `triangle_loads`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LoadedMesh {
+    /// Index into [`Names::walls`].
+    pub wall: usize,
+    /// How many it has.
+    pub triangles: usize,
 }
 
 impl Names {
+    /// Those of the fields that the grains carry, and that checkpoints therefore have.
+    pub fn carried(&self) -> &[String] {
+        let derived = usize::from(self.stress) * Columns::STRESS.len();
+        &self.fields[..self.fields.len().saturating_sub(derived)]
+    }
+
     pub fn of(model: &Model) -> Self {
         let Mechanism { parts, joints, .. } = &model.mechanism;
         let unit =
             |joint: &Joint| joint.kind.is_angular().map_or("", |it| if it { "rad" } else { "m" });
+        let stress = model.output.stress;
+        let columns = model.columns.clone().and(if stress { &Columns::STRESS } else { &[] });
+        let meshes = model.loaded_meshes();
         Self {
+            meshes: meshes
+                .map(|(wall, it)| LoadedMesh { wall, triangles: it.triangles().len() })
+                .collect(),
+            stress,
             parts: parts.iter().map(|part| part.name.clone()).collect(),
             plates: model.plates.iter().map(SurfaceGrid::of).collect(),
             joints: joints.iter().map(|joint| joint.name.clone()).collect(),
             joint_units: joints.iter().map(|joint| unit(joint).into()).collect(),
-            fields: model.columns.names().split_off(Columns::STANDARD.len()),
+            fields: columns.names().split_off(Columns::STANDARD.len()),
             kinds: model.kinds.iter().map(|kind| kind.name.clone()).collect(),
             walls: model.walls.iter().map(|wall| wall.name.clone()).collect(),
             inlets: model.inlets.iter().map(|inlet| inlet.name.clone()).collect(),

@@ -5,6 +5,7 @@
 
 use super::arrays::{
     CONNECTIVITY, EVENTS, OFFSETS, field, join_points, join_series, plates, poses, sources,
+    triangles,
 };
 use super::{Catalog, Names, VERSION, segment};
 use crate::Folder;
@@ -76,6 +77,7 @@ fn write_records(file: &File, catalog: &Catalog, names: &Names, scene: &str) -> 
     join_series(file, names, &catalog.segments)?;
     poses(names).join(file, &catalog.segments)?;
     plates(names).map_or(Ok(()), |array| array.join(file, &catalog.segments))?;
+    triangles(names).map_or(Ok(()), |array| array.join(file, &catalog.segments))?;
     EVENTS.join(file, &catalog.segments)?;
     put(file, "segments", &catalog.segments)?;
     put(file, "frames", &catalog.frames)?;

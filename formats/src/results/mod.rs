@@ -19,11 +19,11 @@ pub mod surfaces;
 mod tests;
 mod writer;
 
-pub use catalog::{Catalog, FrameEntry, Lost, Names};
+pub use catalog::{Catalog, FrameEntry, LoadedMesh, Lost, Names};
 pub(crate) use catalog::{has_later_segments, segment_files};
 pub use mechanism::{JointRow, PartRow, PoseRow};
 pub use reader::Results;
-pub use rows::{EventKind, EventRow, LoadRow, PlateRow, Point, SeriesRow};
+pub use rows::{EventKind, EventRow, LoadRow, PlateRow, Point, SeriesRow, TriangleRow};
 pub use series::Readings;
 pub use share::{Share, SharedFrame};
 pub use writer::Writer;

@@ -1,8 +1,8 @@
 //! Reads a result folder, a block of rows at a time.
 
-use super::arrays::{Array, EVENTS, field, plates, poses, read_points, read_series};
+use super::arrays::{Array, EVENTS, field, plates, poses, read_points, read_series, triangles};
 use super::catalog::{Lost, SegmentEntry};
-use super::rows::{EventRow, PlateRow, Point, SeriesRow};
+use super::rows::{EventRow, PlateRow, Point, SeriesRow, TriangleRow};
 use super::{BLOCK, Catalog, FORMAT, Names, PoseRow, Readings};
 use crate::Folder;
 use crate::durable::cannot;
@@ -171,6 +171,11 @@ impl Results {
     /// The points of each of [`Names::plates`] in turn.
     pub fn plates(&self, frame: usize) -> Result<Vec<PlateRow>> {
         plates(&self.names).map_or(Ok(Vec::new()), |array| self.row_of(frame, &array))
+    }
+
+    /// The triangles of each of [`Names::meshes`] in turn.
+    pub fn triangles(&self, frame: usize) -> Result<Vec<TriangleRow>> {
+        triangles(&self.names).map_or(Ok(Vec::new()), |array| self.row_of(frame, &array))
     }
 
     /// A frame's row of an array that has one for each.

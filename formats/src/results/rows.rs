@@ -57,6 +57,17 @@ pub struct PlateRow {
     pub curvature: [f64; 3],
 }
 
+/// One triangle of a wall in one frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq, H5Type, Pod, Zeroable)]
+#[repr(C)]
+pub struct TriangleRow {
+    /// Averaged over the last step.
+    pub force: [f64; 3],
+    /// These two are since the start.
+    pub impulse: [f64; 3],
+    pub wear: f64,
+}
+
 /// One step or a stretch of them, and the totals after it.
 #[derive(Clone, Copy, Debug, PartialEq, H5Type, Pod, Zeroable, serde::Serialize)]
 #[repr(C)]

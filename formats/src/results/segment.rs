@@ -1,8 +1,10 @@
 //! The segment that is being filled.
 
-use super::arrays::{CONNECTIVITY, EVENTS, OFFSETS, append_block, append_series, plates, poses};
+use super::arrays::{
+    CONNECTIVITY, EVENTS, OFFSETS, append_block, append_series, plates, poses, triangles,
+};
 use super::catalog::{FrameEntry, SegmentEntry};
-use super::rows::{EventRow, PlateRow, Point};
+use super::rows::{EventRow, PlateRow, Point, TriangleRow};
 use super::series::Series;
 use super::share::{Share, SharedFrame};
 use super::{BLOCK, FORMAT, Names, PoseRow};
@@ -20,6 +22,8 @@ pub(super) struct Segment {
     pub poses: Vec<PoseRow>,
     /// Likewise, of the plates' points.
     pub plates: Vec<PlateRow>,
+    /// And of the triangles that keep their loads.
+    pub triangles: Vec<TriangleRow>,
     pub series: Series,
     /// The last that it tells of; none while it is empty.
     pub step: Option<u64>,
@@ -111,6 +115,9 @@ impl Segment {
         poses(names).append(&file, self.frames.len(), &self.poses)?;
         if let Some(array) = plates(names) {
             array.append(&file, self.frames.len(), &self.plates)?;
+        }
+        if let Some(array) = triangles(names) {
+            array.append(&file, self.frames.len(), &self.triangles)?;
         }
         EVENTS.append(&file, self.events.len(), &self.events)?;
         file.new_dataset_builder().with_data(&self.frames).create("frames")?;

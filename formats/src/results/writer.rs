@@ -1,7 +1,7 @@
 //! Adds to a result folder.
 
 use super::catalog::{segment_files, segment_of};
-use super::rows::{EventRow, Point};
+use super::rows::{EventRow, Point, TriangleRow};
 use super::segment::Segment;
 use super::series::Series;
 use super::{Catalog, FrameEntry, Names, PoseRow, Share, SharedFrame, index};
@@ -91,6 +91,11 @@ impl Writer {
         self.segment.plates.extend_from_slice(bytemuck::cast_slice(points));
     }
 
+    /// And its triangles.
+    pub fn add_triangles(&mut self, rows: &[TriangleRow]) {
+        self.segment.triangles.extend_from_slice(rows);
+    }
+
     /// Adds to the newest frame. Ids must rise from call to call.
     pub fn add_point(&mut self, point: &Point, fields: &[f64]) -> Result<()> {
         if let Some(frame) = self.segment.frames.last_mut() {
@@ -128,9 +133,13 @@ impl Writer {
 
     /// The memory that sealing would free.
     pub fn bytes_held(&self) -> usize {
-        let Segment { series, poses, plates, events, .. } = &self.segment;
+        let Segment { series, poses, plates, triangles, events, .. } = &self.segment;
         let series: usize = series.words().into_iter().map(size_of_val).sum();
-        series + size_of_val(&poses[..]) + size_of_val(&plates[..]) + size_of_val(&events[..])
+        series
+            + size_of_val(&poses[..])
+            + size_of_val(&plates[..])
+            + size_of_val(&triangles[..])
+            + size_of_val(&events[..])
     }
 
     /// Forgets what was added since the last seal.

@@ -117,7 +117,7 @@ impl Bed {
                 ),
             }
         }
-        let added = results.names().fields.iter().map(String::as_str).chain(Columns::FORCE);
+        let added = results.names().carried().iter().map(String::as_str).chain(Columns::FORCE);
         let (columns, kinds) = (Columns::default().and(&added.collect::<Vec<_>>()), Vec::new());
         Ok(Some(Self {
             folder,

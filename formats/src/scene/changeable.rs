@@ -1,8 +1,8 @@
 //! Which keys may change once a run has begun.
 
 /// For messages.
-pub(super) const OPERATION: &str = "gravity, [coolant], a `friction`, `fuel.exposure`, \
-    `fuel.pebbles_per_day`, and the rates, mixes and routes of inlets and outlets";
+pub(super) const OPERATION: &str = "gravity, [coolant], a `friction`, a `surface_velocity`, \
+    `fuel.exposure`, `fuel.pebbles_per_day`, and the rates, mixes and routes of inlets and outlets";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
@@ -19,11 +19,15 @@ pub(super) enum Role {
 /// That of the value under a path of keys.
 pub(super) fn role(keys: &[impl AsRef<str>]) -> Role {
     match keys.iter().map(AsRef::as_ref).collect::<Vec<_>>()[..] {
+        // All frames have the same arrays.
+        ["output", "stress"] => Role::Fixed,
         ["solver" | "output" | "plots" | "stages", ..] | ["fuel", "burnup", ..] => Role::Setting,
         ["gravity" | "coolant", ..]
         | ["materials" | "material_pairs", _, "friction", ..]
         | ["fuel", "exposure" | "pebbles_per_day", ..]
+        | ["walls", _, "surface_velocity", ..]
         | ["inlets", _, "rate" | "velocity" | "mix" | "count", ..]
+        | ["inlets", _, "mass_rate" | "mix_by" | "mass", ..]
         | ["outlets", _, "rate" | "to" | "wait" | "routes" | "measurement_error", ..] => {
             Role::Operation
         }

@@ -13,6 +13,11 @@ const MOST: usize = 64;
 /// With [`Columns::PEAK_LOAD`] as the last, if the scene asks for it.
 pub(super) fn read(root: &Fields) -> Result<Columns> {
     let (columns, name) = (own(root)?, Columns::PEAK_LOAD);
+    if super::settings::output(root)?.stress
+        && let Some(fields) = root.optional("fields", |item| item.any_table())?
+    {
+        fields.forbid(&Columns::STRESS, "is a name that `output.stress` takes; choose another")?;
+    }
     let asked = root.get("fuel").and_then(|fuel| fuel.any_table().ok()?.get(name));
     match asked {
         Some(item) if item.flag()? => match columns.names().iter().any(|own| own == name) {

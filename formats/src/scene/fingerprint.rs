@@ -50,6 +50,10 @@ pub(super) fn of(scene: &toml::Table) -> Result<String> {
             flatten(format!("[{key}] in order"), &names.into(), &mut print.fixed);
         }
     }
+    let stress = scene.get("output").and_then(|output| output.get("stress"));
+    if let Some(stress) = stress.filter(|it| it.as_bool() == Some(true)) {
+        flatten("output.stress".into(), stress, &mut print.fixed);
+    }
     print.fixed.retain(|key, _| !key.starts_with("fuel.burnup."));
     print.text()
 }
@@ -119,8 +123,8 @@ pub(super) fn check(stored: &str, current: &str, stages_begun: usize) -> Result<
     match differences(&old, &new)[..] {
         [] => Ok(differences(&old_operation, &new_operation)),
         ref changes => Err(Error::BadInput(format!(
-            "cannot resume with a changed scene: {}. Only [solver], [output], [parallel], \
-             [[plots]], `fuel.burnup`, stages that have not begun, {OPERATION} may change; undo \
+            "cannot resume with a changed scene: {}. Only [solver], [output] but for its `stress`, \
+             [parallel], [[plots]], `fuel.burnup`, stages that have not begun, {OPERATION} may change; undo \
              the change, or start a new run in another folder",
             listed(changes)
         ))),

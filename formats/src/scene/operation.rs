@@ -10,7 +10,7 @@ use super::overrides::{Assignment, dotted_key};
 use super::regions::Regions;
 use super::remembered::forget_burnups;
 use super::stages::Ends;
-use super::{coolant, flow, fuel, joints, laws, materials, parts};
+use super::{coolant, flow, fuel, joints, laws, materials, parts, walls};
 use crate::text::{quoted, suggestion};
 use scree_core::{Model, Result};
 use std::path::Path;
@@ -35,6 +35,7 @@ pub(super) fn read(root: &Fields, model: &mut Model, folder: &Path) -> Result<()
     model.coolant = coolant::read(root, &model.gravity, &model.kinds, folder)?;
     model.materials = materials::read(root, folder)?;
     laws::read(root, model)?;
+    walls::read_belts(root, &mut model.walls)?;
     model.fuel = fuel::read(root, folder)?;
     let Model { smallest_radius, largest_radius, .. } = *model;
     let extremes = Extremes { smallest_radius, largest_radius, fastest: 0.0 };
@@ -84,7 +85,7 @@ pub(super) fn apply_late(document: &mut Node, change: &Assignment, begun: usize)
 /// A misspelt name would otherwise make a new table.
 fn apply(document: &mut Node, change: &Assignment) -> Result<()> {
     if let [group, name, _, ..] = &change.keys[..]
-        && ["materials", "inlets", "outlets", "motors", "loads"].contains(&group.as_str())
+        && ["materials", "walls", "inlets", "outlets", "motors", "loads"].contains(&group.as_str())
     {
         let members = Item::root(document).any_table()?.named(group)?;
         let names = members.iter().map(|(known, _)| *known);

@@ -22,7 +22,7 @@ pub(super) fn shape(shape: &WallShape, pose: &Pose) -> WallShape {
         WallShape::Plane { point, normal } => {
             WallShape::Plane { point: moved(*point), normal: pose.rotation * normal }
         }
-        WallShape::Mesh(triangles) => mesh(triangles.triangles()),
+        WallShape::Mesh(triangles) => mesh(&triangles.as_given()),
         WallShape::Box(block) if pose.rotation.angle() == 0.0 => {
             WallShape::Box(Aabb::around([block.min, block.max].map(moved)))
         }
@@ -62,7 +62,7 @@ pub fn wall_triangles(shape: &WallShape, near: &Aabb) -> Vec<[Vec3; 3]> {
                 .collect()
         }
         WallShape::Box(block) => faces(block),
-        WallShape::Mesh(mesh) => mesh.triangles().to_vec(),
+        WallShape::Mesh(mesh) => mesh.as_given(),
         WallShape::Revolved(profile) | WallShape::Dimpled(profile, _) => {
             funnels::triangles(profile, 1)
         }

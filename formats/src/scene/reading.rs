@@ -6,7 +6,7 @@ use super::fields::Item;
 use super::regions::Regions;
 use super::remembered::{Override, Overrides};
 use super::source::Source;
-use super::{fingerprint, operation, plots, read_model, settings, stages};
+use super::{fingerprint, operation, plots, read_model, settings, stages, walls};
 use crate::results::Names;
 use crate::text::quoted;
 use scree_core::{Error, Model, Result};
@@ -113,6 +113,7 @@ impl Scene {
             self.resolved.parse().map_err(|error| Error::Failed(format!("{error}")))?;
         let is_read = |key: &str| operation::SECTIONS.contains(&key) || role(&[key]) != Role::Fixed;
         resolved.extend(resolve(&document, folder)?.into_iter().filter(|(key, _)| is_read(key)));
+        walls::spell_belts(&mut resolved, &model.walls);
         Ok(Self {
             model: Arc::new(operation::plan(document, model, Some(stages_begun), folder)?),
             resolved: resolved.to_string(),

@@ -25,6 +25,8 @@ pub(super) fn recorded(item: &Item, earlier: &[Stage], model: &Model) -> Result<
         refuse("but a scene with [bodies] cannot be replayed")
     } else if !model.plates.is_empty() {
         refuse("but a scene with [plates] cannot be replayed")
+    } else if model.loaded_meshes().next().is_some() {
+        refuse("but a replay has no forces on walls, which `triangle_loads` asks for")
     } else if model.domain.periodic.contains(&true) {
         refuse("but a periodic domain cannot be replayed")
     } else if let Some(kind) = model.kinds.iter().find(|kind| kind.sizes.is_some()) {

@@ -85,12 +85,17 @@ pub(super) fn parallel(root: &Fields) -> Result<Parallel> {
 }
 
 pub(super) fn output(root: &Fields) -> Result<Output> {
-    let fields =
-        root.need("output", "{}")?.table(&["every", "series_every", "checkpoint_seconds"])?;
+    let fields = root.need("output", "{}")?.table(&[
+        "every",
+        "series_every",
+        "checkpoint_seconds",
+        "stress",
+    ])?;
     let seconds = Output::default().checkpoint_seconds;
     Ok(Output {
         every: fields.optional("every", Item::positive)?,
         series_every: fields.optional("series_every", Item::positive)?,
         checkpoint_seconds: fields.or("checkpoint_seconds", seconds, |item| item.not_negative())?,
+        stress: fields.optional("stress", Item::flag)?.unwrap_or(false),
     })
 }

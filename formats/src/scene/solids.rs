@@ -110,6 +110,18 @@ pub(super) fn triangles(fields: &Fields, folder: &Path) -> Result<Vec<Triangle>>
     Ok(triangles)
 }
 
+/// The same, turned by the table's `orientation` and then moved by its `position`.
+pub(super) fn placed_triangles(fields: &Fields, folder: &Path) -> Result<Vec<Triangle>> {
+    let mut triangles = triangles(fields, folder)?;
+    if let Some(turn) = fields.optional("orientation", orientation)? {
+        triangles.iter_mut().flatten().for_each(|corner| *corner = turn * *corner);
+    }
+    if let Some(position) = fields.optional("position", Item::vector)? {
+        triangles.iter_mut().flatten().for_each(|corner| *corner += position);
+    }
+    Ok(triangles)
+}
+
 /// Those of the table's `file`, at its `scale`, and how far off it may have a coordinate, m.
 fn as_written(fields: &Fields, folder: &Path) -> Result<(Vec<Triangle>, Vec3)> {
     let scale = fields.or("scale", 1.0, |item| item.within(1e-9..=1e6, ""))?;

@@ -15,18 +15,18 @@ const SHAPES: &shapes::Shapes = &[
     ("plane", &["point", "normal"]),
     shapes::BOX,
     ("revolved", &["profile", "axis_at", "dimples", "copies"]),
-    ("mesh", &["file", "scale"]),
+    ("mesh", &["file", "scale", "position", "orientation", "triangle_loads"]),
 ];
 
 pub(super) fn read(root: &Fields, materials: &Materials, folder: &Path) -> Result<Vec<Wall>> {
     let (motions, groups) = (root.named("motions")?, Groups::read(root)?);
-    let common = [["material", "motion"], groups::KEYS].concat();
+    let common = [&["material", "motion", "surface_velocity"][..], &groups::KEYS].concat();
     let wall = |(name, fields): (&str, Fields)| {
         let shape = match shapes::shape(&fields, SHAPES, &common)? {
             "plane" => plane(&fields)?,
             "box" => WallShape::Box(shapes::block(&fields)?),
             "revolved" => revolved(&fields)?,
-            _ => WallShape::Mesh(Arc::new(Mesh::new(&solids::triangles(&fields, folder)?))),
+            _ => WallShape::Mesh(Arc::new(Mesh::new(&solids::placed_triangles(&fields, folder)?))),
         };
         let material = materials::of(&fields, materials)?;
         let movement = fields.optional("motion", |item| {
@@ -36,14 +36,50 @@ pub(super) fn read(root: &Fields, materials: &Materials, folder: &Path) -> Resul
             name: name.into(),
             origin: fields.item.origin(),
             material,
+            surface_velocity: surface_velocity(&fields, &shape)?,
             shape,
             movement,
-            surface_velocity: Vec3::zeros(),
+            triangle_loads: fields.optional("triangle_loads", Item::flag)?.unwrap_or(false),
             filter: groups.of(&fields)?,
             joins_parts: false,
         })
     };
     root.named("walls")?.into_iter().map(wall).collect()
+}
+
+/// Reads each wall's `surface_velocity` anew.
+pub(super) fn read_belts(root: &Fields, walls: &mut [Wall]) -> Result<()> {
+    for (wall, (_, fields)) in walls.iter_mut().zip(root.named("walls")?) {
+        wall.surface_velocity = surface_velocity(&fields, &wall.shape)?;
+    }
+    Ok(())
+}
+
+/// Writes those into a resolved scene, whose walls are otherwise as they were first read.
+pub(super) fn spell_belts(resolved: &mut toml::Table, walls: &[Wall]) {
+    for Wall { name, surface_velocity: velocity, .. } in walls {
+        let table = resolved.get_mut("walls").and_then(|all| all.get_mut(name)?.as_table_mut());
+        if let Some(table) = table
+            && (*velocity != Vec3::zeros() || table.contains_key("surface_velocity"))
+        {
+            table.insert("surface_velocity".into(), velocity.as_slice().to_vec().into());
+        }
+    }
+}
+
+fn surface_velocity(fields: &Fields, shape: &WallShape) -> Result<Vec3> {
+    let Some(item) = fields.get("surface_velocity") else { return Ok(Vec3::zeros()) };
+    match (item.vector()?, shape) {
+        (velocity, WallShape::Plane { normal, .. })
+            if velocity.cross(normal).norm() < 0.01 * velocity.norm() =>
+        {
+            Err(item.error(
+                "is along the plane's normal, so nothing would run; give a direction in the \
+                 plane, or move the wall with a `motion`",
+            ))
+        }
+        (velocity, _) => Ok(velocity),
+    }
 }
 
 /// Marks the walls of each movement, and those of none, if one comes up to a part that goes with them.

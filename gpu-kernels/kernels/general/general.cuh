@@ -75,17 +75,21 @@ struct Gathered {
     GeneralConstraint constraint;
     Side holder, partner;
     bool anchored;
+    // Null unless the anchor may be a belt.
+    const Real4* belt;
 
     DEVICE Gathered(const GeneralConstraints& general, const Records& records, u32 index)
         : constraint(general.list[index]),
           holder(side_of(records, constraint.ends.holder)),
-          anchored(index >= general.first_anchored()) {
+          anchored(index >= general.first_anchored()),
+          belt(anchored && general.belts.length > 0 ? &general.belts[index] : nullptr) {
         partner = anchored ? general.anchors[constraint.ends.partner]
                            : side_of(records, constraint.ends.partner);
     }
 
     DEVICE Real3 slip(const PointConstraint& point) const {
-        return partner.velocity(point.arms[1].vector) - holder.velocity(point.arms[0].vector);
+        Real3 slip = partner.velocity(point.arms[1].vector) - holder.velocity(point.arms[0].vector);
+        return belt ? slip + along_surface(belt->vector, point.normal.vector) : slip;
     }
     DEVICE PointState<Real> state(const GeneralConstraints& general, u32 at) const {
         const PointConstraint& point = general.points[at];

@@ -3,6 +3,7 @@
 #include "../collision/manifolds.cuh"
 #include "../solver/ending.cuh"
 #include "../solver/flux.cuh"
+#include "../solver/touches.cuh"
 #include "../store/look.cuh"
 
 // Its blocks' results begin at `first`.
@@ -36,6 +37,47 @@ KERNEL measure_general(GeneralConstraints general, Records records, Seam seam, L
     reduce_block(trial, results, first);
 }
 
+// A point's push times its speed of slip, if it slides.
+DEVICE double rubbing_at(const GeneralConstraints& general, const Gathered& pair, u32 index,
+                         const PointConstraint& point, double substep) {
+    if (is_zero(point.impulse.vector)) return 0;
+    double pull = general.laws.length > 0 ? general.laws[index].cohesion * substep : 0;
+    Vec3 normal = cast<double>(point.normal.vector);
+    return rubbing_of(cast<double>(point.impulse.vector) + normal * pull, normal,
+                      cast<double>(pair.slip(point)), pair.constraint.friction);
+}
+
+// As `list_touches`, to which it adds.
+KERNEL list_general_touches(Store store, Manifolds manifolds, Walls walls,
+                            GeneralConstraints general, Records records, Ending end,
+                            TouchList touches) {
+    FOR_EACH(grain, store.owned) {
+#pragma unroll 1
+        for (u32 index = manifolds.starts[grain]; index < manifolds.starts[grain + 1]; index++) {
+            Manifold met = manifolds.list[index];
+            u32 constraint = general.first_anchored() + manifolds.anchored_before[index];
+#pragma unroll 1
+            for (u32 nth = 0; met.other == NONE && nth < met.count; nth++) {
+                u32 at = manifolds.points_before[index] + nth;
+                constraint += at == general.list[constraint].first + general.list[constraint].count;
+                const ContactPoint& found = manifolds.point(met, nth);
+                if (!touches.wants(found.wall)) continue;
+                u32 movement = walls.list[found.wall].movement;
+                Vec3 pivot = movement == NONE ? Vec3{} : walls.trajectories[movement].pivot;
+                Gathered pair(general, records, constraint);
+                const PointConstraint& point = general.points[at];
+                Vec3 whole =
+                    cast<double>(general.summed[at].vector) + cast<double>(point.impulse.vector);
+                double unit = pair.constraint.unit,
+                       rubbing = rubbing_at(general, pair, constraint, point, end.substep);
+                touches.add({pivot + found.arms[1] + travel_of(records, grain, end.substep) * 0.5,
+                             found.normal, whole * (unit / end.seconds),
+                             rubbing * unit / end.substep, found.wall});
+            }
+        }
+    }
+}
+
 // As `sum_flux`, to which it adds.
 KERNEL __launch_bounds__(GENERAL_BLOCK)
     sum_general_flux(Store store, GeneralConstraints general, Records records,
@@ -43,17 +85,13 @@ KERNEL __launch_bounds__(GENERAL_BLOCK)
                      u32 substeps, FluxSums sums, Array<u32> barrier) {
     auto rub = [&](u32 index) {
         Gathered pair(general, records, index);
-        double pull = general.laws.length > 0 ? general.laws[index].cohesion * substep : 0, sum = 0,
-               pressed = 0;
+        double sum = 0, pressed = 0;
 #pragma unroll 1
         for (u32 at = pair.constraint.first; at < pair.constraint.first + pair.constraint.count;
              at++) {
             const PointConstraint& point = general.points[at];
-            if (is_zero(point.impulse.vector)) continue;
-            Vec3 normal = cast<double>(point.normal.vector);
-            pressed += dot(cast<double>(point.impulse.vector), normal);
-            sum += rubbing_of(cast<double>(point.impulse.vector) + normal * pull, normal,
-                              cast<double>(pair.slip(point)), pair.constraint.friction);
+            pressed += dot(cast<double>(point.impulse.vector), cast<double>(point.normal.vector));
+            sum += rubbing_at(general, pair, index, point, substep);
         }
         double scale = double(pair.constraint.unit) * substeps;
         Ends ends = pair.constraint.ends;

@@ -149,6 +149,7 @@ DEVICE void set_up_point(const GeneralConstraints& general, u32 at, const Contac
         {{}, Real(point.nudge)},
         {cast<Real>(past.force * per_unit), general.laws.length > 0 ? past.set : 0}};
     general.first_gaps[at] = general.points[at].normal.extra;
+    if (general.summed.length > 0) general.summed[at] = {};
     if (general.torques.length > 0) general.torques[at] = {cast<Real>(past.torque * per_unit), 0};
     if (general.impacts.length > 0)
         general.impacts[at] = {Real(restitution), 0, 0, 0, Real(energy_of(past.rebound))};
@@ -156,7 +157,7 @@ DEVICE void set_up_point(const GeneralConstraints& general, u32 at, const Contac
 
 KERNEL set_up_general(Store store, Manifolds manifolds, Pairs pairs, Walls walls, Array<Tool> tools,
                       Materials materials, GeneralConstraints general, double horizon,
-                      Array<Tally> tallies) {
+                      Array<Tally> tallies, Array<Vec3> belts) {
     Survey survey = {};
     FOR_EACH(index, tallies[0].overflow ? 0 : tallies[0].manifolds) {
         Manifold met = manifolds.list[index];
@@ -198,6 +199,8 @@ KERNEL set_up_general(Store store, Manifolds manifolds, Pairs pairs, Walls walls
                     partner.spin = walls.trajectories[movement].angular[0];
                 }
             }
+            if (belts.length > 0 && !met.is_pair())
+                general.belts[constraint] = {cast<Real>(met.is_tool() ? Vec3{} : belts[ends.partner]), 0};
             u32 first_point = manifolds.points_before[index],
                 pair = materials.pair(body, partner.material);
             set_up_constraint(general, constraint, ends, first_point + first,

@@ -30,6 +30,8 @@ DEVICE void follow(const GeneralConstraints& general, Gathered& pair, const Pair
         if (laws && laws->end_substep(point.impulse.extra, point.normal.extra, pressing, law) &&
             impact)
             impact->owed = 0;
+        if (pair.anchored && general.summed.length > 0)
+            general.summed[at].vector = general.summed[at].vector + point.impulse.vector;
         Real3 from = point.arms[0].vector, to = point.arms[1].vector;
         general.curvatures[at].follow(point, by);
         own = cross(point.arms[0].vector - from, point.impulse.vector, own);

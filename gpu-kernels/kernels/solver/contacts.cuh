@@ -73,7 +73,7 @@ DEVICE ContactState state_of(const Contacts& contacts, const Records& records, u
         shift = shift + records.shifts[ends.partner].vector;
     } else if (contacts.wall_motions.length > 0) {
         partner.linear.vector =
-            contacts.wall_motions[constraint - contacts.first_wall()].velocity();
+            contacts.wall_motions[constraint - contacts.first_wall()].surface_velocity();
     }
     return ContactState(contacts.planes[constraint], contacts.impulses[constraint],
                         records.now[ends.holder], partner, shift);

@@ -1,6 +1,7 @@
-// What only some scenes have: a coolant, applied forces, contacts on the host, and fluxes.
+// What only some scenes have: a coolant, applied forces, contacts on the host, fluxes and touches.
 #include "flux.cuh"
 #include "materials.cuh"
+#include "touches.cuh"
 #include "tracking.cuh"
 
 HOST_STRUCT(Coolant);
@@ -91,5 +92,27 @@ KERNEL keep_flux(Store store, Seam seam, FluxSums sums) {
         double gain = 0;
         FOR_EACH_COPY(copy, grain) gain += sums.gains[copy];
         store.value(grain, sums.flux.into) += gain;
+    }
+}
+
+// Those of plain spheres. It comes before the grains move.
+KERNEL list_touches(Store store, WallContacts wall_contacts, Contacts contacts, Records records,
+                    Ending end, TouchList touches) {
+    FOR_EACH(grain, store.owned) {
+        for (u32 index = 0; index < wall_contacts.count(grain); index++) {
+            const WallContact& contact = wall_contacts.of(grain, index);
+            if (!touches.wants(contact.wall)) continue;
+            u32 at = wall_contacts.starts[grain] + index, constraint = contacts.first_wall() + at;
+            ContactState state = state_of(contacts, records, constraint);
+            Vec3 last = cast<double>(state.impulse),
+                 slip = cast<double>(cross(state.normal, state.spin, state.velocity));
+            double mass = 1 / mobility_of(contacts, records, constraint),
+                   rubbing = rubbing_of(last, cast<double>(state.normal), slip, state.friction);
+            Ball sphere = store.spheres[grain];
+            Vec3 start = sphere.center + contact.normal * sphere.range - contact.shift;
+            touches.add({start + travel_of(records, grain, end.substep) * 0.5, contact.normal,
+                         (cast<double>(contacts.earlier[at].vector) + last) * (mass / end.seconds),
+                         rubbing * mass / end.substep, contact.wall});
+        }
     }
 }

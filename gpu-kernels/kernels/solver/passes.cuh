@@ -191,7 +191,7 @@ DEVICE void sweep_walls(const Contacts& contacts, const Records& records,
         u32 constraint = contacts.first_wall() + index;
         Record wall = {};
         if (contacts.wall_motions.length > 0)
-            wall.linear.vector = contacts.wall_motions[index].velocity();
+            wall.linear.vector = contacts.wall_motions[index].surface_velocity();
         ContactState state(contacts.planes[constraint], contacts.impulses[constraint], holder, wall,
                            -shift.vector);
         if (pass == NEXT)

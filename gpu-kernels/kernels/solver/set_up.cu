@@ -71,7 +71,7 @@ DEVICE Real4 separation_of(const Store& store, const Reaches& reaches, const Pla
 // Only the tally says how many pairs there are, since the host has not heard yet.
 KERNEL set_up(Store store, Reaches reaches, Pairs pairs, WallContacts wall_contacts, Walls walls,
               Materials materials, Contacts contacts, Records records, double horizon,
-              Array<Tally> tallies) {
+              Array<Tally> tallies, Array<Vec3> belts) {
     Tally& tally = tallies[0];
     if (tally.overflow) return;
     Survey survey = {};
@@ -97,8 +97,9 @@ KERNEL set_up(Store store, Reaches reaches, Pairs pairs, WallContacts wall_conta
                 if (u32 movement = walls.list[contact.wall].movement; movement != NONE)
                     parting += dot(contact.normal,
                                    walls.trajectories[movement].rate_at(point - contact.shift, 0));
+                Vec3 belt = belts.length > 0 ? belts[contact.wall] : Vec3{};
                 contacts.wall_motions[wall_contacts.starts[grain] + index] =
-                    MovingWall::of(walls, contact, body);
+                    MovingWall::of(walls, contact, body, belt);
             }
             const Surface& surface =
                 materials.surfaces[materials.pair(body, materials.of_wall[contact.wall])];

@@ -40,6 +40,11 @@ pub(super) struct GeneralConstraints<T> {
     loads: Array<[Vec3; 2]>, // as Load
     /// The sum of those of the substeps before.
     earlier: Array<[Vec3; 2]>, // as Load
+    /// For each constraint, the velocity of its belt if it is anchored. Empty without belts.
+    belts: Array<[T; 4]>,
+    /// For each point on an anchor, the sum of its impulses in those substeps. Empty unless a wall
+    /// wants touches.
+    summed: Array<[T; 4]>,
 }
 
 arguments!(GeneralConstraints<T>);
@@ -60,6 +65,8 @@ impl<T: Real> Solver<T> {
         general.impacts.open(device, usize::from(model.materials.liveliest() > 0.0) * points);
         general.loads.open(device, anchored);
         general.earlier.open(device, anchored);
+        general.belts.open(device, usize::from(model.has_belts()) * count);
+        general.summed.open(device, usize::from(model.wants_touches()) * points);
     }
 
     pub(super) fn set_up_general(
@@ -97,6 +104,7 @@ impl<T: Real> Solver<T> {
                 general,
                 horizon,
                 tallies,
+                &self.belts,
             ],
         );
         device.run(

@@ -9,6 +9,7 @@ mod materials;
 mod operator;
 mod rig;
 mod sweep;
+mod touches;
 
 pub(crate) use law::{Law, Real};
 pub(crate) use materials::Fields;
@@ -23,11 +24,12 @@ use extras::{Coolant, FluxSums};
 use general::GeneralConstraints;
 use materials::Materials;
 use rig::Coupling;
-use scree_core::backend::Release;
+use scree_core::backend::{Environment, Release};
 use scree_core::contact::follow::MovingWall;
-use scree_core::model::Columns;
-use scree_core::{Halo, Model};
+use scree_core::model::{Columns, Wall};
+use scree_core::{Halo, Model, Vec3};
 use std::sync::Arc;
+use touches::TouchList;
 
 /// For each grain and each ghost.
 #[derive(Default)]
@@ -61,7 +63,7 @@ struct Contacts<T> {
     bounces: Array<[T; 8]>, // as Bounce
     /// For wall contacts only, the sum of the impulses before the current substep.
     earlier: Array<[T; 4]>,
-    /// For wall contacts in a scene with movements.
+    /// For wall contacts in a scene with movements or belts.
     wall_motions: Array<MovingWall<T>>,
     /// What is left of an overlap that came with the input, m.
     inherited: Array<f32>,
@@ -89,6 +91,9 @@ pub(crate) struct Solver<T> {
     /// The first of [`Columns::FORCE`], if the grains have them.
     forces: Option<u32>,
     flux: FluxSums,
+    /// For each wall, its [`Wall::belt_velocity`]. Empty without belts.
+    belts: Array<Vec3>,
+    touches: Option<TouchList>,
     bouncy: bool,
     records: Records<T>,
     contacts: Contacts<T>,
@@ -112,6 +117,8 @@ impl<T: Real> Solver<T> {
             coolant: Coolant::of(device, model),
             forces: None,
             flux: FluxSums::default(),
+            belts: Array::default(),
+            touches: TouchList::of(device, model),
             bouncy: model.materials.liveliest() > 0.0,
             records: Records::default(),
             contacts: Contacts::default(),
@@ -124,9 +131,13 @@ impl<T: Real> Solver<T> {
         }
     }
 
-    /// Takes the next step's factor on all friction, and the names of the grains' columns.
-    pub fn prepare(&mut self, friction_scale: f64, columns: &[String]) {
-        self.materials.friction_scale = friction_scale;
+    /// Takes the next step's friction and belts, and the names of the grains' columns.
+    pub fn prepare(&mut self, device: &Device, environment: &Environment, columns: &[String]) {
+        self.materials.friction_scale = environment.friction_scale;
+        if self.model.has_belts() {
+            let velocity = |wall: &Wall| wall.belt_velocity(&environment.trajectories);
+            self.belts.assign(device, &Vec::from_iter(self.model.walls.iter().map(velocity)));
+        }
         self.forces = columns.iter().position(|name| name == Columns::FORCE[0]).map(|at| at as u32);
     }
 
@@ -159,6 +170,7 @@ impl<T: Real> Solver<T> {
                 records,
                 horizon,
                 tallies,
+                &self.belts,
             ],
         );
         if let Some(collider) = &searcher.collider {
@@ -191,7 +203,8 @@ impl<T: Real> Solver<T> {
         contacts.separations.open(device, tracked);
         contacts.bounces.open(device, if self.bouncy { all } else { 0 });
         contacts.earlier.open(device, on_walls);
-        contacts.wall_motions.open(device, if found.walls.any_moves() { on_walls } else { 0 });
+        let moves = found.walls.any_moves() || self.belts.len() > 0;
+        contacts.wall_motions.open(device, if moves { on_walls } else { 0 });
     }
 
     fn ending(&self, substep: f64, &Release { rate, floor, fastest }: &Release) -> Ending {

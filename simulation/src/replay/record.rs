@@ -60,7 +60,7 @@ pub struct Sample {
 /// Digests of what shapes a flow.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Conditions {
-    /// Of gravity, the coolant, the materials and the rates.
+    /// Of gravity, the coolant, the materials, the rates and the belts.
     operation: u64,
     /// Of where the moving walls are.
     poses: u64,
@@ -72,7 +72,9 @@ impl Conditions {
         let inlets = Vec::from_iter(model.inlets.iter().map(|inlet| inlet.velocity));
         let operation = (model.gravity, &model.coolant, &model.materials, outlets, inlets);
         let digest = |text: String| xxh3_64(text.as_bytes());
-        Self { operation: digest(format!("{operation:?}")), poses: digest(format!("{poses:?}")) }
+        let belts = model.has_belts().then(|| format!("{:?}", model.surface_velocities()));
+        let operation = format!("{operation:?}{}", belts.unwrap_or_default());
+        Self { operation: digest(operation), poses: digest(format!("{poses:?}")) }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::frames::{SharedWriter, Unfinished};
 use super::gather;
-use crate::{Advance, Simulation, arrays};
+use crate::{Advance, Simulation, arrays, stress};
 use scree_core::{Grain, Result};
 use scree_driver::World;
 use scree_formats::Folder;
@@ -69,7 +69,15 @@ impl Recorder {
         }
         self.finish_frame()?;
         let (comm, width) = (self.world.comm(), simulation.model().columns.0.len());
-        let at_once = || Ok((simulation.bodies()?, simulation.columns()?));
+        let (model, storage) = (simulation.model(), simulation.backend().storage());
+        let at_once = || {
+            let (bodies, mut columns) = (simulation.bodies()?, simulation.columns()?);
+            if model.output.stress {
+                let all = columns.chunks(width).zip(stress::of(&bodies, storage, model, comm)?);
+                columns = all.flat_map(|(own, stress)| own.iter().copied().chain(stress)).collect();
+            }
+            Ok((bodies, columns))
+        };
         if comm.size() > 1 && totals.bodies >= 2 * SHARE as u64 {
             let (bodies, columns) = at_once()?;
             return self
@@ -80,9 +88,12 @@ impl Recorder {
             if let Some(mut writer) = self.writer.get() {
                 writer.add_frame(totals.time, totals.steps, simulation.parts());
                 writer.add_plates(&simulation.plates().surfaces());
+                writer.add_triangles(&simulation.triangles().rows(model));
             }
         };
-        let Some(copying) = comm.agree(simulation.backend().storage().start_copy())? else {
+        // The stress needs the contacts, which such a copy lacks.
+        let copying = if model.output.stress { None } else { comm.agree(storage.start_copy())? };
+        let Some(copying) = copying else {
             let mine = at_once()?;
             begin();
             return self.writer.add_grains(Ok(mine), comm);
@@ -109,7 +120,9 @@ impl Recorder {
     fn add_shared_frame(&self, simulation: &Simulation, grains: (&[Grain], &[f64])) -> Result<()> {
         let (comm, totals, mut mine) = (self.world.comm(), simulation.totals(), Vec::new());
         let begin = |writer: &mut Writer| {
-            writer.begin_shared_frame(totals.time, totals.steps, simulation.parts())
+            let frame = writer.begin_shared_frame(totals.time, totals.steps, simulation.parts())?;
+            writer.add_triangles(&simulation.triangles().rows(simulation.model()));
+            Ok(frame)
         };
         let frame = comm
             .broadcast(|| self.writer.get().as_deref_mut().into_iter().map(begin).collect())?[0];

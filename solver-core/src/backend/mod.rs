@@ -17,6 +17,7 @@ use crate::geometry::Aabb;
 use crate::mechanism::{Rig, Tool};
 use crate::model::Trajectory;
 use crate::solver::{Report, Row, Task};
+use crate::touch::Touch;
 use crate::{Grain, Halo, Model, Result};
 
 /// Owns one rank's grains and contacts, and runs whole passes over them.
@@ -122,4 +123,6 @@ pub struct Committed {
     pub motion: Motion,
     /// The mean load on each of the model's walls.
     pub wall_loads: Vec<WallLoad>,
+    /// In an order that does not depend on the threads.
+    pub touches: Vec<Touch>,
 }

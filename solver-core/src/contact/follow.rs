@@ -10,7 +10,7 @@ use super::scalar::{
 };
 use crate::Vec3;
 use crate::geometry::WallShape;
-use crate::model::Trajectory;
+use crate::model::{Trajectory, Wall};
 use crate::shape::Placed;
 use bytemuck::Zeroable;
 use nalgebra::Matrix2;
@@ -71,7 +71,7 @@ pub struct Geometry<T> {
     pub arms: [Triple<T>; 2],
 }
 
-/// A moving wall where a plain sphere meets it. Its rates are those of the current substep.
+/// A moving wall or a belt where a plain sphere meets it. Its rates are those of the current substep.
 #[derive(Clone, Copy, Debug, Default, Zeroable)]
 #[repr(C)]
 pub struct MovingWall<T> {
@@ -85,6 +85,8 @@ pub struct MovingWall<T> {
     pub hoop: [T; 3],
     /// The sphere's shift when the wall last followed. Until the warm start, its velocity.
     pub moved: [T; 3],
+    /// See [`Wall::running`].
+    pub running: [T; 3],
     /// Of the path of the sphere's centre along `hoop`, 1/m.
     pub curvature: T,
     pub radius: T,
@@ -269,12 +271,24 @@ impl<T: Scalar> Displacement<T> {
 }
 
 impl<T: Scalar> MovingWall<T> {
-    /// `normal` is from the sphere to the wall.
-    pub fn new(wall: &WallShape, path: &Trajectory, sphere: &crate::Grain, normal: &Vec3) -> Self {
+    /// `normal` is from the sphere to the wall. None if its surface stands still.
+    #[inline]
+    pub fn new(
+        wall: &Wall,
+        trajectories: &[Trajectory],
+        sphere: &crate::Grain,
+        normal: &Vec3,
+    ) -> Option<Self> {
+        let path = match wall.movement {
+            Some(movement) => &trajectories[movement],
+            None if wall.is_belt() => &Trajectory::default(),
+            None => return None,
+        };
         let (hoop, curvature) =
-            hoop(wall, Some(path), &sphere.position, normal, 0.5 * sphere.radius);
+            hoop(&wall.shape, Some(path), &sphere.position, normal, 0.5 * sphere.radius);
+        let running = wall.is_belt().then(|| wall.running(normal, trajectories));
         let narrow = |vector: Vec3| <[f64; 3]>::from(vector).map(T::of);
-        Self {
+        Some(Self {
             linear: narrow(path.linear[0]),
             linear_gain: narrow(path.linear[1]),
             angular: narrow(path.angular[0]),
@@ -282,14 +296,21 @@ impl<T: Scalar> MovingWall<T> {
             arm: narrow(sphere.position + normal * sphere.radius - path.pivot),
             hoop: narrow(hoop),
             moved: narrow(sphere.velocity),
+            running: narrow(running.unwrap_or_default()),
             curvature: T::of(curvature),
             radius: T::of(sphere.radius),
-        }
+        })
     }
 
     #[inline(always)]
     pub fn velocity(&self) -> Triple<T> {
         plus_cross(self.linear, self.angular, self.arm)
+    }
+
+    /// That and the running of a belt.
+    #[inline(always)]
+    pub fn surface_velocity(&self) -> Triple<T> {
+        plus(self.velocity(), T::ONE, self.running)
     }
 
     /// Goes on by `seconds`, in which the sphere has moved by `shift`. Returns the new normal.
@@ -300,6 +321,7 @@ impl<T: Scalar> MovingWall<T> {
         let slid = dot(self.hoop, plus_cross(shift, center, turn), T::ZERO);
         let new = unit(plus(plus_cross(normal, turn, normal), -self.curvature * slid, self.hoop));
         self.arm = plus(plus(center, T::ONE, shift), self.radius, new);
+        self.running = plus(self.running, -dot(new, self.running, T::ZERO), new);
         self.linear = plus(self.linear, seconds, self.linear_gain);
         self.angular = plus(self.angular, seconds, self.angular_gain);
         new

@@ -10,6 +10,8 @@ use std::cell::Cell;
 #[derive(Clone, Debug)]
 pub struct Mesh {
     triangles: Vec<[Vec3; 3]>,
+    /// For each of those, its place among those that were given.
+    numbers: Vec<u32>,
     tree: BoxTree,
 }
 
@@ -28,9 +30,39 @@ impl Mesh {
         tree.rebuild(triangles.len(), &|all| all.start.midpoint(all.end), &|index| {
             Aabb::around(triangles[index])
         });
-        Self { triangles, tree }
+        Self { triangles, numbers: centres.iter().map(|centre| centre.index).collect(), tree }
     }
 
+    /// The triangles in the order in which they were given.
+    pub fn as_given(&self) -> Vec<[Vec3; 3]> {
+        let mut given = self.triangles.clone();
+        self.numbers.iter().zip(&self.triangles).for_each(|(&at, it)| given[at as usize] = *it);
+        given
+    }
+
+    /// The place in that order of the triangle that is nearest to a point.
+    pub fn nearest(&self, point: &Vec3) -> usize {
+        let (least, mut nearest) = (Cell::new(f64::INFINITY), 0);
+        // A narrow search soon finds a triangle, which cuts the wide one short.
+        for range in [0.0, 1e-4, 1e-2, f64::INFINITY].map(|it| it * self.bounds().size().max()) {
+            let may_be_nearer = |bounds: &Aabb| {
+                (point.sup(&bounds.min).inf(&bounds.max) - point).norm() <= least.get().min(range)
+            };
+            self.tree.visit(0, &may_be_nearer, &mut |index| {
+                let distance = (nearest_on_triangle(&self.triangles[index], point) - point).norm();
+                if distance < least.get() {
+                    least.set(distance);
+                    nearest = self.numbers[index] as usize;
+                }
+            });
+            if least.get() <= range {
+                break;
+            }
+        }
+        nearest
+    }
+
+    /// In the order of the tree.
     pub fn triangles(&self) -> &[[Vec3; 3]] {
         &self.triangles
     }

@@ -16,6 +16,7 @@ use crate::Vec3;
 use crate::contact::history::Past;
 use crate::contact::impact::rebound_of;
 use crate::pass::{Partner, WallLoad, Work};
+use crate::touch::Touch;
 
 /// A motion fades exponentially along a chain. Under this it is dropped, since arithmetic on
 /// subnormal numbers is slow.
@@ -28,6 +29,7 @@ pub struct Outcome {
     pub work: Work,
     /// For each wall.
     pub wall_loads: Vec<WallLoad>,
+    pub touches: Vec<Touch>,
     /// The farthest that a part has gone beyond its reach, m.
     pub overshoot: f64,
     /// For each part, the speed that its reach should have allowed for, m/s.
@@ -85,6 +87,7 @@ impl Now<'_> {
                 joints: vec![JointReading::default(); mechanism.joints.len()],
             },
             wall_loads: vec![WallLoad::default(); self.model().walls.len()],
+            touches: Vec::new(),
             work: Work::default(),
             overshoot: 0.0,
             reached: vec![0.0; mechanism.parts.len()],
@@ -192,6 +195,17 @@ impl Now<'_> {
                     let at = self.state.parts[contact.holder].position + point.arms[0];
                     outcome.wall_loads[wall] +=
                         WallLoad { force: mean[0], torque: mean[1] + at.cross(&mean[0]) };
+                    if self.model().walls[wall].wants_touches() && mean[0] != Vec3::zeros() {
+                        let [from, to] = [self.state, &outcome.state]
+                            .map(|it| it.parts[contact.holder].position);
+                        outcome.touches.push(Touch {
+                            point: at + 0.5 * (to - from),
+                            normal: point.normal,
+                            force: mean[0],
+                            rubbing: contact.rubbing(&last[0], rows, rig),
+                            wall: wall as u64,
+                        });
+                    }
                 }
                 Partner::Part(part) => load(part, &point.arms[1], 1.0),
                 Partner::Grain(_) => {}

@@ -8,6 +8,7 @@ use super::joint::{Six, six};
 use super::machine::Now;
 use super::near::{Near, PartPoint};
 use super::prediction::Prediction;
+use super::rows::Row;
 use super::{Rig, RigPoint};
 use crate::Vec3;
 use crate::contact::ContactPoint;
@@ -15,6 +16,7 @@ use crate::contact::follow::{Counterpart, Curvatures, Displacement, Geometry};
 use crate::contact::impact::Impact;
 use crate::contact::law::PairLaws;
 use crate::pass::Partner;
+use crate::touch::slides;
 
 /// The joints also forbid a motion along the normal whose mobility is under this share of that
 /// along the surface.
@@ -25,6 +27,17 @@ pub(super) fn triad(normal: &Vec3) -> [Vec3; 3] {
     let across =
         normal.cross(&if normal.x.abs() < 0.6 { Vec3::x() } else { Vec3::y() }).normalize();
     [*normal, across, normal.cross(&across)]
+}
+
+impl PartPoint {
+    /// See [`crate::touch::Touch::rubbing`]. `force` is that of its `rows` in the last substep.
+    pub(super) fn rubbing(&self, force: &Vec3, rows: &[Row], rig: &Rig) -> f64 {
+        let (normal, substep) = (&self.point.normal, f64::from(rig.substep));
+        let push = force + normal * self.laws.cohesion;
+        let [along, across] = [1, 2].map(|at| rows[at].speed(substep, &rig.weights, &rig.speeds));
+        let rubs = *force != Vec3::zeros() && slides(&push, normal, self.surface.friction);
+        if rubs { push.dot(normal) * along.hypot(across) } else { 0.0 }
+    }
 }
 
 impl Now<'_> {
@@ -113,6 +126,10 @@ impl Now<'_> {
                 [0, 1].map(|order| six(trajectory.linear[order], trajectory.angular[order]))
             },
         );
+        let belt =
+            if let Partner::Wall(at) = partner { Some(&self.model().walls[*at]) } else { None };
+        let running =
+            belt.filter(|it| it.is_belt()).map(|it| it.running(&point.normal, &near.trajectories));
         for nth in 0..count {
             let wrench = |end: usize| match axes[nth % 3] {
                 axis if nth < 3 => six(axis, point.arms[end].cross(&axis)),
@@ -122,6 +139,7 @@ impl Now<'_> {
                 (wall.map(|twist| twist.dot(&wrench(1))), turning.get(nth).unwrap_or(&0.0));
             let rate =
                 rate + 0.5 * substep * gain - Prediction::middle_time(&prediction.plan) * turning;
+            let rate = running.filter(|_| nth < 3).map_or(rate, |it| rate + it.dot(&axes[nth]));
             let force =
                 axes[nth % 3].dot(if nth < 3 { &point.past.force } else { &point.past.torque });
             let terms = [Some((*holder, -wrench(0))), other.map(|part| (part, wrench(1)))];

@@ -45,6 +45,11 @@ impl Model {
     pub fn has_belts(&self) -> bool {
         self.walls.iter().any(Wall::is_belt)
     }
+
+    /// For each wall.
+    pub fn surface_velocities(&self) -> Vec<Vec3> {
+        self.walls.iter().map(|wall| wall.surface_velocity).collect()
+    }
 }
 
 #[cfg(test)]

@@ -37,6 +37,13 @@ impl Columns {
     /// See [`super::Fuel::peak_load`].
     pub const PEAK_LOAD: &str = "peak_load";
 
+    /// With [`super::Output::stress`], frames have these after the columns, Pa.
+    pub const STRESS: [&str; 6] =
+        ["stress_xx", "stress_yy", "stress_zz", "stress_xy", "stress_yz", "stress_xz"];
+
+    /// The two axes of each of those.
+    pub const STRESS_AXES: [(usize, usize); 6] = [(0, 0), (1, 1), (2, 2), (0, 1), (1, 2), (0, 2)];
+
     /// A back end that has these columns applies them to the grains as a force, N.
     pub const FORCE: [&str; 3] = ["force_x", "force_y", "force_z"];
 

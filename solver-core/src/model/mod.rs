@@ -102,12 +102,18 @@ impl Model {
     pub fn allows_standby(&self) -> bool {
         let fixed = self.solver.step.is_some() && self.solver.substeps.is_some();
         let plain = self.solver.tolerance.is_none() && !self.materials.friction_varies();
-        plain && (self.movements.is_empty() || !fixed)
+        plain && (!fixed || self.movements.is_empty() && !self.has_belts())
     }
 
     /// See [`Bulk::radius`].
     pub fn bulk_radius(&self) -> f64 {
         self.bulk.map_or(self.smallest_radius, |bulk| bulk.radius)
+    }
+
+    /// That any grain can have, kg.
+    pub fn greatest_mass(&self) -> f64 {
+        let heaviest = |it: &Kind| it.density * it.volume(it.radius.unwrap_or(self.largest_radius));
+        self.kinds.iter().map(heaviest).fold(0.0, f64::max)
     }
 
     /// The strongest acceleration that any body can have in free flight, m/s².
@@ -159,6 +165,8 @@ pub struct Wall {
     pub movement: Option<usize>,
     /// That of a belt, before any movement, m/s. See [`Self::velocity_at`].
     pub surface_velocity: Vec3,
+    /// Whether it is a mesh whose triangles each keep their force and their wear.
+    pub triangle_loads: bool,
     pub filter: Filter,
     /// Whether it, or a wall that moves with it, comes up to a part that moves with them. Seams with
     /// such parts are then hidden, and none of its contacts is plain.

@@ -35,7 +35,7 @@ pub struct Movement {
 }
 
 /// A movement during one step, as a parabola in time through its start, middle and end.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Trajectory {
     /// At the start.
     pub pose: Pose,

@@ -12,6 +12,15 @@ impl Domain {
         Vec3::from_fn(|axis, _| if self.periodic[axis] { self.bounds.size()[axis] } else { 0.0 })
     }
 
+    /// The shortest vector between two points that are so far `apart`, across periodic faces.
+    pub fn nearest_image(&self, mut apart: Vec3) -> Vec3 {
+        for axis in (0..3).filter(|&axis| self.periodic[axis]) {
+            let period = self.bounds.size()[axis];
+            apart[axis] -= period * (apart[axis] / period).round();
+        }
+        apart
+    }
+
     /// Of a wall, with its movement and where that has it. A plane is its own image.
     pub fn wall_images(&self, shape: &WallShape, moved: Option<(&Movement, &Pose)>) -> Images {
         if self.periodic == [false; 3] || matches!(shape, WallShape::Plane { .. }) {

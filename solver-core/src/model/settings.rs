@@ -134,10 +134,12 @@ pub struct Output {
     pub series_every: Option<f64>,
     /// Wall-clock seconds between checkpoints.
     pub checkpoint_seconds: f64,
+    /// Whether frames have each grain's stress.
+    pub stress: bool,
 }
 
 impl Default for Output {
     fn default() -> Self {
-        Self { every: None, series_every: None, checkpoint_seconds: 600.0 }
+        Self { every: None, series_every: None, checkpoint_seconds: 600.0, stress: false }
     }
 }

@@ -9,6 +9,7 @@ use super::walls::Walls;
 use crate::backend::{Backend, Committed, Contacts, Plan, Search, Substeps, Survey, Trial};
 use crate::mechanism::PartState;
 use crate::plates::{Plates, Surroundings};
+use crate::touch::Touches;
 use crate::{Halo, Model, Result};
 use std::time::Instant;
 
@@ -235,7 +236,7 @@ impl Step<'_> {
         report: &mut StepReport,
     ) -> Result<()> {
         let (Try { plan, survey, trial, .. }, mine) = (done, substeps.commit(self.halo));
-        let (Committed { mut motion, mut wall_loads }, contacts) =
+        let (Committed { mut motion, mut wall_loads, mut touches }, contacts) =
             reduce::committed(mine, survey.contacts, self.halo.comm())?;
         self.walls.tick(plan.step);
         report.duration += plan.step;
@@ -253,12 +254,19 @@ impl Step<'_> {
         if let Some((coupled, advanced)) = self.coupled.as_ref().zip(advanced) {
             motion = motion.and(coupled.motion());
             wall_loads.iter_mut().zip(advanced.wall_loads).for_each(|(load, more)| *load += more);
+            if self.halo.comm().rank() == 0 {
+                touches.extend(advanced.touches);
+            }
             report.mechanism.extend(advanced.readings, share);
             report.work.walls += advanced.work.walls;
             report.work.motors += advanced.work.motors;
             report.warning = advanced.warning.or(report.warning.take());
         }
         report.work.walls += self.walls.work(&self.model.walls, &wall_loads, plan.step);
+        let (model, trajectories) = (self.model, &self.walls.environment.trajectories[..]);
+        let touches = Touches { model, trajectories, seconds: plan.step, list: &touches };
+        report.work.walls += touches.belt_work(self.halo.comm());
+        report.triangle_loads.extend(touches.triangle_loads(self.halo.comm()));
         for (mean, load) in report.wall_loads.iter_mut().zip(wall_loads) {
             mean.force += (load.force - mean.force) * share;
             mean.torque += (load.torque - mean.torque) * share;

@@ -3,6 +3,7 @@
 use crate::mechanism::{Clock, Machine, Near, Now, Outcome, Readings, Rig, Setup, State, Tool};
 use crate::model::Stage;
 use crate::pass::{Motion, Plan, Search, SubstepLaw, Survey, WallLoad, Work};
+use crate::touch::Touch;
 use crate::{Error, Model, Result};
 use std::sync::Arc;
 
@@ -59,6 +60,7 @@ pub(super) struct Response {
 #[derive(Default)]
 pub(super) struct Advanced {
     pub wall_loads: Vec<WallLoad>,
+    pub touches: Vec<Touch>,
     pub readings: Readings,
     pub work: Work,
     pub warning: Option<String>,
@@ -148,6 +150,7 @@ impl Coupled for CoupledMechanism {
         self.machine.keep(&self.model, &mut self.state, &mut outcome)?;
         Ok(Advanced {
             wall_loads: outcome.wall_loads,
+            touches: outcome.touches,
             readings: outcome.readings,
             work: outcome.work,
             warning,

@@ -58,13 +58,13 @@ pub(super) fn trial(mine: Result<Trial>, comm: &dyn Comm) -> Result<Trial> {
     Ok(Trial { overlap, overshoot, misfit: sums[0], effort: sums[1], spared: sums[2] as u64 })
 }
 
-/// Also sums the ranks' counts of contacts.
+/// Also sums the ranks' counts of contacts. The touches stay this rank's.
 pub(super) fn committed(
     mine: Result<Committed>,
     contacts: u64,
     comm: &dyn Comm,
 ) -> Result<(Committed, u64)> {
-    let (Committed { motion: mine, wall_loads: loads }, [top_speed]) =
+    let (Committed { motion: mine, wall_loads: loads, touches }, [top_speed]) =
         greatest(mine, |it| [it.motion.top_speed], comm)?;
     let mut sums = vec![
         mine.bodies as f64,
@@ -89,7 +89,8 @@ pub(super) fn committed(
     };
     let vector = |at: usize| Vec3::from_column_slice(&sums[at..at + 3]);
     let load = |wall: usize| WallLoad { force: vector(6 + 6 * wall), torque: vector(9 + 6 * wall) };
-    Ok((Committed { motion, wall_loads: (0..loads.len()).map(load).collect() }, sums[1] as u64))
+    let wall_loads = (0..loads.len()).map(load).collect();
+    Ok((Committed { motion, wall_loads, touches }, sums[1] as u64))
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

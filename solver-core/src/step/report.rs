@@ -2,6 +2,7 @@
 
 use crate::mechanism::Readings;
 use crate::pass::{Motion, WallLoad, Work};
+use crate::touch::TriangleLoad;
 
 /// Over all ranks.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -40,6 +41,8 @@ pub struct StepReport {
     pub motion: Motion,
     /// Averaged over the step, for each of the model's walls.
     pub wall_loads: Vec<WallLoad>,
+    /// Of the whole step. A triangle may be listed more than once.
+    pub triangle_loads: Vec<TriangleLoad>,
     pub mechanism: Readings,
     pub work: Work,
     /// What the user should know.

@@ -3,6 +3,7 @@
 use super::bodies::Bodies;
 use super::follow::Travel;
 use super::sides::{get, put};
+use super::walls::Belts;
 use super::{GeneralConstraints, Impacts, Laws, PointLaws};
 use crate::simd::{LANES, Lanes, Real, Simd};
 use crate::solver::law::Law;
@@ -62,10 +63,14 @@ impl<T: Real> GeneralConstraints<T> {
         let mut calm = Impacts::all(Impact::default());
         let (bouncy, mut travel) = (!self.impacts.is_empty(), Travel::default());
         self.loads.fill(Record::default());
+        if ENDS == 1 && pass == Pass::Next {
+            self.sum_impulses();
+        }
         for (index, pairs) in self.pairs.iter_mut().enumerate() {
             // SAFETY: the caller vouches for the ends.
             unsafe { bodies.gather(pairs, tables, simd) };
             bodies.changes = Default::default();
+            let belts = Belts::of(self.belts.get(index).filter(|_| ENDS == 1), &bodies);
             let laws = if LAWS { &self.pair_laws[index] } else { &no_laws };
             // The copies on a seam come with other masses from time to time.
             let mut stale = pass == Pass::Warm;
@@ -156,6 +161,9 @@ impl<T: Real> GeneralConstraints<T> {
                     let extra = if LAWS { &mut self.point_laws[at] } else { &mut no_extra };
                     let (points, impacts) =
                         (&mut self.points[at], self.impacts.get(at).unwrap_or(&calm));
+                    if let Some(belts) = &belts {
+                        belts.run(points, &mut bodies);
+                    }
                     let (jolted, loaded) =
                         bodies.solve::<ENDS, LAWS>(pairs, laws, points, extra, impacts, law);
                     violent |= jolted;
@@ -201,10 +209,14 @@ impl<T: Real> GeneralConstraints<T> {
             // SAFETY: the caller vouches for the ends.
             unsafe { bodies.gather(pairs, tables, simd) };
             let laws = self.pair_laws.get(index).unwrap_or(&no_laws);
+            let belts = Belts::of(self.belts.get(index), &bodies);
             for at in pairs.points.clone() {
                 let (points, extra) =
                     (&self.points[at], self.point_laws.get(at).unwrap_or(&no_extra));
                 let impacts = self.impacts.get(at).unwrap_or(&calm);
+                if let Some(belts) = &belts {
+                    belts.run(points, &mut bodies);
+                }
                 for lane in 0..LANES {
                     let (mut state, laws) = (bodies.state(pairs, points, lane), laws.get(lane));
                     state.gap += extra.set[lane];

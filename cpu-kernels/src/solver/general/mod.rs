@@ -13,6 +13,7 @@ mod masses;
 mod outcome;
 mod set_up;
 mod sides;
+mod walls;
 
 pub(super) use anchors::Anchors;
 
@@ -100,6 +101,10 @@ pub(super) struct GeneralConstraints<T> {
     impacts: Vec<Impacts<T>>,
     /// With anchors: for each, the impulse and its moment that the last pass came to, N s.
     loads: Vec<Record<T>>,
+    /// For each of `pairs` its [`scree_core::model::Wall::belt_velocity`], or none.
+    belts: Vec<Vectors<T>>,
+    /// For each of `points` the sum of its impulses before the current substep, or none.
+    earlier: Vec<Vectors<T>>,
     /// Whether an anchor yields to the grains, which a lane does not see.
     yielding: bool,
 }

@@ -4,11 +4,11 @@ use super::sides::vector;
 use super::{GeneralConstraints, Points};
 use crate::simd::{LANES, Real};
 use crate::solver::records::Records;
-use crate::solver::solved::slides;
 use scree_core::Vec3;
 use scree_core::contact::history::Past;
 use scree_core::contact::impact::rebound_of;
 use scree_core::contact::law::Substep;
+use scree_core::touch::slides;
 
 impl<T: Real> GeneralConstraints<T> {
     /// The history of one point of the pair in a constraint, but for what it inherited.
@@ -51,17 +51,23 @@ impl<T: Real> GeneralConstraints<T> {
             let [_, velocity, spin] = records[end].motion_of(self.records_at(constraint)[end], 0.0);
             velocity + spin.cross(&vector(&points.arms[end], constraint % LANES))
         };
-        velocity(1) - velocity(0)
+        let slip = velocity(1) - velocity(0);
+        self.running(constraint, points).map_or(slip, |running| slip + running)
     }
 
-    /// Normal force times speed of slip in the last substep, over the points that slide, W.
-    pub fn wear_rate(&self, constraint: usize, records: [&Records<T>; 2], substep: f64) -> f64 {
+    /// For each point, normal force times speed of slip in the last substep if it slides, W.
+    pub fn wear_rates(
+        &self,
+        constraint: usize,
+        records: [&Records<T>; 2],
+        substep: f64,
+    ) -> impl Iterator<Item = f64> {
         let (pairs, lane) = (&self.pairs[constraint / LANES], constraint % LANES);
         let cohesion = self
             .pair_laws
             .get(constraint / LANES)
             .map_or(0.0, |laws| laws.get(lane).cohesion.wide());
-        let rate = |points: &Points<T>| {
+        let rate = move |points: &Points<T>| {
             let normal = vector(&points.normal, lane);
             let push = vector(&points.impulse, lane) / substep + normal * cohesion;
             let rubs = push.cross(&normal) != Vec3::zeros()
@@ -73,6 +79,6 @@ impl<T: Real> GeneralConstraints<T> {
             };
             pairs.unit[lane].wide() * push.dot(&normal) * speed
         };
-        self.points[pairs.points.clone()].iter().map(rate).sum()
+        self.points[pairs.points.clone()].iter().map(rate)
     }
 }

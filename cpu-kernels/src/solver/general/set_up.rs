@@ -10,6 +10,7 @@ use crate::solver::records::{END_SCALE, Record};
 use crate::tiling::TILE;
 use nalgebra::{Matrix6, Vector6};
 use scree_core::Vec3;
+use scree_core::backend::Partner;
 use scree_core::contact::follow::Curvatures;
 use scree_core::contact::impact::Impact;
 use scree_core::contact::law::PairLaws;
@@ -129,6 +130,9 @@ impl<T: Real> GeneralConstraints<T> {
         refill(&mut self.point_laws, points, !laws.is_empty(), PointLaws::default());
         refill(&mut self.impacts, points, materials.liveliest() > 0.0, Wide::default());
         refill(&mut self.loads, anchors, true, Record::default());
+        let (on_anchors, zeros) = (anchors > 0, Default::default());
+        refill(&mut self.belts, batches, on_anchors && narrow.model.has_belts(), zeros);
+        refill(&mut self.earlier, points, on_anchors && narrow.model.wants_touches(), zeros);
         self.yielding = false;
 
         for (member, &constraint) in members.iter().zip(&colouring.constraints) {
@@ -179,6 +183,11 @@ impl<T: Real> GeneralConstraints<T> {
             let turns = f64::from(!side.round);
             pairs.turns[end][lane] = T::of(turns);
             put(&mut pairs.moved[1 + end], lane, side.spin * (turns / per_radius[end]));
+        }
+        if let Some(belts) = self.belts.get_mut(batch)
+            && let Partner::Wall(wall) = narrow.partner(manifold)
+        {
+            put(belts, lane, narrow.model.walls[wall].belt_velocity(narrow.trajectories));
         }
         pairs.unit[lane] = T::of(per_unit.recip());
         pairs.friction[lane] = T::of(manifold.surface.friction);
