@@ -78,7 +78,8 @@ impl ParticleFile {
             tracing::warn!("{source}: skipped {absent} rows of radius 0");
         }
         let stated = options.per_metre.is_some() || layout.states_units;
-        if let Some(mismatch) = sizes.unit_mismatch(options, layout.per_metre(), stated) {
+        let mismatch = sizes.unit_mismatch(options, layout.per_metre(), stated);
+        if let Some(mismatch) = mismatch.filter(|_| !options.clump) {
             tracing::warn!("{source}: the units look wrong: {mismatch}");
         }
     }

@@ -15,6 +15,8 @@ pub(crate) struct Options {
     pub radius: Option<f64>,
     /// Whether the bodies are other than spheres, so that their orientations matter.
     pub shaped: bool,
+    /// Whether the rows are the spheres of one clump, which have no ids and may overlap.
+    pub clump: bool,
     /// Whether spins are in each body's own axes.
     pub body_axes: Option<bool>,
     /// Keeps only rows with this in their kind column.

@@ -15,6 +15,9 @@ pub(super) fn columns(
     options: &Options,
 ) -> Option<Vec<Column>> {
     let rows: Vec<_> = rows.iter().map(|row| separator.split(&row.text)).collect();
+    if options.clump && rows.first()?.len() == 4 {
+        return Some([0, 1, 2].map(Column::Position).into_iter().chain([Column::Radius]).collect());
+    }
     if !starts_with_ids(&rows) {
         return after_id(&rows, options);
     }

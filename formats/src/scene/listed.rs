@@ -62,6 +62,7 @@ impl Listing<'_> {
             per_metre: fields.optional("units", |item| item.choice("unit", &UNITS))?,
             radius: self.grain.radius.filter(|_| self.grain.sizes.is_none()),
             shaped: self.grain.shape.is_some(),
+            clump: false,
             body_axes: fields.optional("spin_axes", |item| {
                 item.choice("axes", &[("world", false), ("body", true)])
             })?,
@@ -169,7 +170,7 @@ fn frame(item: &Item) -> Result<Frame> {
     }
 }
 
-fn columns(item: &Item, parts: &[(String, HistoryPart)]) -> Result<Vec<Column>> {
+pub(super) fn columns(item: &Item, parts: &[(String, HistoryPart)]) -> Result<Vec<Column>> {
     let names = item.list("a list of names, as in [\"x\", \"y\", \"z\", \"radius\"]")?;
     let histories = parts.iter().map(|(name, part)| (name.as_str(), Column::History(*part)));
     let known = Vec::from_iter(Column::NAMED.into_iter().chain(histories));

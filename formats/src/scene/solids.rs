@@ -1,15 +1,22 @@
 //! The keys of a solid, for grains and parts alike.
 
 use super::fields::{Fields, Item};
+use super::listed;
 use super::shapes::Shapes;
 use crate::limits::{MOST_HULL_POINTS, MOST_PIECES};
 use crate::mesh::{self, Triangle};
+use crate::particles::{Column, Options, ParticleFile, UNITS};
 use nalgebra::{Quaternion, Unit, UnitQuaternion};
 use scree_core::geometry::flatten;
+use scree_core::model::BodyList;
 use scree_core::shape::{Flaw, Shape, wind_alike};
 use scree_core::{Result, Vec3};
+use std::ops::RangeInclusive;
 use std::path::Path;
 use xxhash_rust::xxh3::xxh3_128;
+
+/// m.
+const LENGTHS: RangeInclusive<f64> = 1e-9..=1e6;
 
 /// What a solid is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -74,7 +81,7 @@ pub(super) fn read(fields: &Fields, folder: &Path, usage: Use) -> Result<Option<
             upright.and_then(|it| Shape::compound(&[(it, Vec3::zeros(), turn.unwrap_or_default())]))
         }
         "hull" => Shape::hull(&vertices(fields, folder)?),
-        "clump" => Shape::clump(&spheres(fields)?),
+        "clump" => Shape::clump(&spheres(fields, folder)?),
         "compound" => Shape::compound(&pieces(fields, folder)?),
         _ => Shape::mesh(&surface(fields, folder)?),
     };
@@ -100,7 +107,11 @@ pub(super) fn orientation(item: &Item) -> Result<UnitQuaternion<f64>> {
 }
 
 fn length(item: &Item) -> Result<f64> {
-    item.within(1e-9..=1e6, " m")
+    item.within(LENGTHS, " m")
+}
+
+fn scale(fields: &Fields) -> Result<f64> {
+    fields.or("scale", 1.0, |item| item.within(1e-9..=1e6, ""))
 }
 
 /// Those of the table's `file`, at its `scale`, with the rounding taken out of their flat faces.
@@ -124,7 +135,7 @@ pub(super) fn placed_triangles(fields: &Fields, folder: &Path) -> Result<Vec<Tri
 
 /// Those of the table's `file`, at its `scale`, and how far off it may have a coordinate, m.
 fn as_written(fields: &Fields, folder: &Path) -> Result<(Vec<Triangle>, Vec3)> {
-    let scale = fields.or("scale", 1.0, |item| item.within(1e-9..=1e6, ""))?;
+    let scale = scale(fields)?;
     let path = fields.file(folder, "\"surface.stl\"")?;
     let mut triangles = mesh::read(&path)?;
     if let Some((unit, per_metre)) =
@@ -182,14 +193,50 @@ fn members<'a>(item: &Item<'a>, wanted: &str) -> Result<Vec<Item<'a>>> {
     Ok(list)
 }
 
-fn spheres(fields: &Fields) -> Result<Vec<(Vec3, f64)>> {
+fn spheres(fields: &Fields, folder: &Path) -> Result<Vec<(Vec3, f64)>> {
     const SPHERE: &str = "four numbers, [x, y, z, radius]";
     let item = fields.need("spheres", "[[0, 0, 0, 0.02], [0.02, 0, 0, 0.02]]")?;
+    if let Ok(source) = item.any_table() {
+        return spheres_in_file(&source, folder);
+    }
     let sphere = |item: &Item| {
         let [x, y, z, _] = item.array(SPHERE, Item::number)?;
         Ok((Vec3::new(x, y, z), length(&item.list(SPHERE)?[3])?))
     };
-    members(&item, "a list of [x, y, z, radius]")?.iter().map(sphere).collect()
+    let wanted = "a list of [x, y, z, radius], or { file = \"stone.multisphere\" }";
+    members(&item, wanted)?.iter().map(sphere).collect()
+}
+
+fn spheres_in_file(source: &Fields, folder: &Path) -> Result<Vec<(Vec3, f64)>> {
+    source.allow(&["file", "scale", "units", "columns"])?;
+    let scale = scale(source)?;
+    let options = Options {
+        columns: source.optional("columns", |item| listed::columns(item, &[]))?,
+        per_metre: source.optional("units", |item| item.choice("unit", &UNITS))?,
+        clump: true,
+        ..Options::default()
+    };
+    let file = ParticleFile::open(&source.file(folder, "\"stone.multisphere\"")?, options)?;
+    let (named, mut spheres, mut count) = (source.need("file", "")?, Vec::new(), 0);
+    if !file.has(Column::Radius) && !file.has(Column::Diameter) {
+        return Err(named.error("gives no radii; each row needs x, y, z and a radius"));
+    }
+    file.visit(&mut |body| {
+        count += 1;
+        spheres
+            .extend((count <= MOST_PIECES).then(|| (body.position * scale, body.radius * scale)));
+    })?;
+    source.table.digest.replace(file.digest());
+    named.at_most(MOST_PIECES, count, "spheres")?;
+    match spheres.iter().find(|(_, radius)| !LENGTHS.contains(radius)) {
+        None if count == 0 => Err(named.error("has no sphere with a radius above 0; add some")),
+        None => Ok(spheres),
+        Some((_, radius)) => Err(named.error(format!(
+            "has a radius of {radius:e} m at this `scale`; each must be from {:e} to {:e} m",
+            LENGTHS.start(),
+            LENGTHS.end()
+        ))),
+    }
 }
 
 fn pieces(fields: &Fields, folder: &Path) -> Result<Vec<(Shape, Vec3, UnitQuaternion<f64>)>> {
