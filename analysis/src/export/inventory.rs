@@ -162,9 +162,7 @@ fn places_in(region: &Region, domain: Aabb) -> impl FnMut(f64) -> Option<Vec3> {
     let bounds = region.bounds().intersection(&domain);
     let mut shares = (0..).map(crate::statistics::spread_in_cube);
     move |radius| {
-        let centers = bounds.grown(-radius);
-        let place =
-            |share: [f64; 3]| centers.min + centers.size().component_mul(&Vec3::from(share));
+        let place = |share: [f64; 3]| region.place(&bounds, radius, &share.into());
         shares.by_ref().take(TRIES).map(place).find(|at| region.holds(at, 0.999 * radius))
     }
 }

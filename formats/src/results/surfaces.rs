@@ -25,6 +25,8 @@ pub struct Sheet {
     pub strains: Vec<[f32; 3]>,
     pub curvatures: Vec<[f32; 3]>,
     pub triangles: Vec<[i64; 3]>,
+    /// Arrays with a row for each triangle: the name, the width of a row, and the rows.
+    pub cell_data: Vec<(&'static str, usize, Vec<f32>)>,
 }
 
 impl Sheet {
@@ -84,6 +86,12 @@ impl Steps {
         for (name, vectors) in sheet.vectors() {
             append(&vtk, &format!("PointData/{name}"), 3, vectors.as_flattened())?;
         }
+        if !sheet.cell_data.is_empty() && !vtk.link_exists("CellData") {
+            vtk.create_group("CellData")?;
+        }
+        for (name, width, rows) in &sheet.cell_data {
+            append(&vtk, &format!("CellData/{name}"), *width, rows)?;
+        }
         let count = sheet.triangles.len();
         if self.meshes.is_empty()
             || sheet.labels != self.last.labels
@@ -127,6 +135,14 @@ impl Steps {
         let data = steps.create_group("PointDataOffsets")?;
         self.last.vectors().try_for_each(|(name, _)| put(&data, name, &starts(1, 1)))?;
         LABELS.iter().try_for_each(|name| put(&data, name, &starts(3, 1)))?;
+        if !self.last.cell_data.is_empty() {
+            let counts = self.starts.iter().map(|&[mesh, ..]| self.meshes[mesh as usize][1]);
+            let firsts: Vec<i64> = counts
+                .scan(0, |next, count| Some(std::mem::replace(next, *next + count)))
+                .collect();
+            let cells = steps.create_group("CellDataOffsets")?;
+            self.last.cell_data.iter().try_for_each(|(name, ..)| put(&cells, name, &firsts))?;
+        }
         drop((vtk, steps, data));
         file.flush()?;
         file.close()

@@ -1,13 +1,14 @@
 //! `[inlets.NAME]` and `[outlets.NAME]`.
 
 use super::fields::{Fields, Item};
-use super::fuel;
 use super::kinds::Kinds;
 use super::regions::{self, Regions};
+use super::{faces, fuel};
 use crate::limits::MOST_BODIES;
 use scree_core::Result;
 use scree_core::geometry::{Aabb, Region};
-use scree_core::model::{Feed, Fuel, Inlet, Mix, Outlet};
+use scree_core::model::{Feed, Fuel, Inlet, Kind, Mix, Outlet, Shares};
+use std::path::Path;
 
 /// Also counts the radii of the kinds that are fed among those of `kinds`.
 pub(super) fn inlets(
@@ -15,24 +16,36 @@ pub(super) fn inlets(
     regions: &Regions,
     kinds: &mut Kinds,
     fuel: &Fuel,
+    folder: &Path,
 ) -> Result<Vec<Inlet>> {
     let mut inlets = Vec::new();
     for (name, fields) in root.named("inlets")? {
-        fields.allow(&["region", "velocity", "rate", "mix", "count"])?;
-        let region = regions.of(&fields)?;
+        fields.allow(&[
+            "region",
+            "face",
+            "velocity",
+            "rate",
+            "mass_rate",
+            "mix",
+            "mix_by",
+            "count",
+            "mass",
+        ])?;
+        let region = faces::region(&fields, regions, folder)?;
         let rate = fields.optional("rate", Item::positive)?;
-        let count = fields.optional("count", |item| item.whole(1..=MOST_BODIES))?;
-        let mix = fields.optional("mix", |item| fuel::mix(item, &kinds.list, fuel))?;
-        if mix.is_none() {
-            fields
-                .forbid(&["count"], "counts fresh bodies; say which, as in mix = { fuel = 1 }")?;
-        } else if rate.is_none() && count.is_none() {
+        let mass_rate = fields.optional("mass_rate", Item::positive)?;
+        if rate.is_some() {
+            fields.forbid(&["mass_rate"], "cannot go with `rate`; keep one of the two")?;
+        }
+        let feed = feed(&fields, &kinds.list, fuel)?;
+        if rate.or(mass_rate).is_none() && feed.as_ref().is_some_and(|feed| feed.count.is_none()) {
             fields.forbid(
                 &["mix"],
-                "would pour without limit; give the inlet a `rate` or a `count`",
+                "would pour without limit; give the inlet a `rate` or a `count`, or a `mass_rate` \
+                 or a `mass`",
             )?;
         }
-        for kind in mix.iter().flat_map(Mix::kinds) {
+        for kind in feed.iter().flat_map(|feed| feed.mix.kinds()) {
             let radius = kinds.list[kind].radius.unwrap_or_default();
             regions::check_width(&fields, &region, radius)?;
             kinds.extremes.include_kind(&kinds.list[kind]);
@@ -41,12 +54,45 @@ pub(super) fn inlets(
             name: name.into(),
             origin: fields.item.origin(),
             region,
-            velocity: fields.or("velocity", vec![0.0; 3], |item| item.vector())?,
+            velocity: faces::velocity(&fields)?,
             rate,
-            feed: mix.map(|mix| Feed { mix, count }),
+            mass_rate,
+            feed,
         });
     }
     Ok(inlets)
+}
+
+/// Shares and amounts by mass become counts, by the mean mass of each kind.
+fn feed(inlet: &Fields, kinds: &[Kind], fuel: &Fuel) -> Result<Option<Feed>> {
+    let mut count = inlet.optional("count", |item| item.whole(1..=MOST_BODIES))?;
+    let Some(mut mix) = inlet.optional("mix", |item| fuel::mix(item, kinds, fuel))? else {
+        inlet.forbid(&["count"], "counts fresh bodies; say which, as in mix = { fuel = 1 }")?;
+        inlet.forbid(
+            &["mass", "mix_by"],
+            "is for fresh bodies; say which, as in mix = { fuel = 1 }",
+        )?;
+        return Ok(None);
+    };
+    let mass_of = |kind: usize| kinds[kind].density * kinds[kind].mean_volume();
+    let measures = [("number", false), ("mass", true)];
+    if inlet.optional("mix_by", |item| item.choice("measure", &measures))? == Some(true) {
+        for shares in mix.0.iter_mut().map(|phase| &mut phase.shares) {
+            let total: f64 = shares.iter().map(|&(kind, share)| share / mass_of(kind)).sum();
+            shares.iter_mut().for_each(|(kind, share)| *share /= mass_of(*kind) * total);
+        }
+    }
+    if let Some(item) = inlet.get("mass") {
+        inlet.forbid(&["count"], "cannot go with `mass`; keep one of the two")?;
+        let [phase] = &mix.0[..] else {
+            return Err(item.error("cannot go with a `mix` that changes; give a `count`"));
+        };
+        let mean = |shares: &Shares| shares.iter().map(|it| it.1 * mass_of(it.0)).sum::<f64>();
+        let each = mean(&phase.shares);
+        let mass = item.within(0.5 * each..=MOST_BODIES as f64 * each, " kg for these bodies")?;
+        count = Some((mass / each).round() as u64);
+    }
+    Ok(Some(Feed { mix, count }))
 }
 
 /// Also counts the radii of replacements among those of `kinds`.

@@ -8,6 +8,7 @@ mod coolant;
 mod document;
 mod domain;
 mod extremes;
+mod faces;
 mod fields;
 mod fingerprint;
 mod flow;
@@ -122,7 +123,7 @@ fn read_model(root: &Fields, folder: &Path, may_change: bool) -> Result<Model> {
     let bed = Bed::read(root, folder)?;
     let mut kinds = Kinds::read(root, &materials, &regions, bed.as_ref(), folder)?;
     let fuel = fuel::read(root, folder)?;
-    let inlets = flow::inlets(root, &regions, &mut kinds, &fuel)?;
+    let inlets = flow::inlets(root, &regions, &mut kinds, &fuel, folder)?;
     let outlets = flow::outlets(root, &regions, &mut kinds, &inlets, &fuel)?;
     flow::check_kinds(root, &kinds, &inlets, &outlets, may_change)?;
     flow::check_sources(root, &kinds, &inlets, &outlets, may_change || bed.is_some())?;

@@ -42,7 +42,7 @@ pub(super) fn read(root: &Fields, model: &mut Model, folder: &Path) -> Result<()
     let mut kinds =
         Kinds { list: model.kinds.clone(), extremes, thinnest: Vec::new(), ids: Ids::default() };
     let regions = Regions::read(root)?;
-    model.inlets = flow::inlets(root, &regions, &mut kinds, &model.fuel)?;
+    model.inlets = flow::inlets(root, &regions, &mut kinds, &model.fuel, folder)?;
     model.outlets = flow::outlets(root, &regions, &mut kinds, &model.inlets, &model.fuel)?;
     flow::check_sources(root, &kinds, &model.inlets, &model.outlets, true)?;
     let sizes = [kinds.extremes.smallest_radius, kinds.extremes.largest_radius];

@@ -83,6 +83,7 @@ pub(super) fn volume(region: &Region) -> f64 {
     match region {
         Region::Box(bounds) => bounds.size().product(),
         Region::Revolved(profile) => swept_volume(profile),
+        Region::Prism(prism) => prism.volume,
     }
 }
 
@@ -96,8 +97,12 @@ pub(super) fn check_width(fields: &Fields, region: &Region, radius: f64) -> Resu
             width = width.min(outer - inner);
         }
     }
+    if let Region::Prism(prism) = region {
+        width = prism.width();
+    }
     if width < 2.0 * radius * (1.0 - 1e-12) {
-        return Err(fields.need("region", "")?.error(format!(
+        let blamed = fields.get("face").map_or_else(|| fields.need("region", ""), Ok)?;
+        return Err(blamed.error(format!(
             "is too small: {width:.4} m across, for bodies of diameter {} m that must lie wholly \
              inside; enlarge it",
             2.0 * radius

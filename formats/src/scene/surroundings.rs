@@ -5,7 +5,7 @@ use super::fields::Item;
 use super::plots::{self, Plot};
 use super::regions::Regions;
 use super::solids::{self, Use};
-use super::{grains, materials, motions, posed, walls};
+use super::{faces, grains, materials, motions, posed, walls};
 use scree_core::geometry::{Aabb, Region};
 use scree_core::model::{Domain, Movement, Wall};
 use scree_core::shape::Shape;
@@ -56,7 +56,10 @@ impl Surroundings {
             parts: (root.named("bodies")?.iter())
                 .map(|(_, fields)| Ok(solids::read(fields, here, Use::Part)?.map(Arc::new)))
                 .collect(),
-            inlets: inlets.iter().map(|(_, inlet)| regions.of(inlet)).collect::<Result<_>>()?,
+            inlets: inlets
+                .iter()
+                .map(|(_, inlet)| faces::region(inlet, &regions, here))
+                .collect::<Result<_>>()?,
             plots: plots::read(&root)?,
             scene: resolved.parse().map_err(|error| Error::Failed(format!("{error}")))?,
         })

@@ -39,6 +39,9 @@ pub struct Queue {
     drawn: u64,
     /// The bodies that the rate has allowed and that have not entered.
     credit: f64,
+    /// Likewise for a rate by mass, kg.
+    #[serde(default)]
+    mass_credit: f64,
     /// How many were due after the last step and found no room.
     overdue: u64,
     /// For how long there have been such bodies, s.
@@ -116,20 +119,25 @@ impl Queue {
     ) -> Result<Snapshot> {
         let (model, inlet) = (context.model, &context.model.inlets[index]);
         let supply = self.supply(inlet, now.day);
-        let due = inlet.rate.map_or(supply, |rate| {
+        let bounds = periodic::clip(&model.domain, &inlet.region.bounds());
+        // Trying more places than the inlet has would only cost time while it is full.
+        let places = bounds.size().map(|length| (length / model.smallest_radius).max(1.0));
+        let most_tries = ((0.25 * places.product()) as usize).clamp(2 * TRIES_EACH, MOST_TRIES);
+        let due = if let Some(rate) = inlet.mass_rate {
+            self.mass_credit += rate * context.duration;
+            self.due_by_mass(model, inlet, now, most_tries / 4)
+        } else if let Some(rate) = inlet.rate {
             // An idle inlet saves up for one body only, so that no burst follows.
             let earned = rate * context.duration;
             self.credit = (self.credit + earned).min(supply.max(1) as f64 + earned.min(0.999));
             whole(self.credit).min(supply)
-        });
+        } else {
+            supply
+        };
         let mut entered = Snapshot::default();
         if due > 0 {
-            let bounds = periodic::clip(&model.domain, &inlet.region.bounds());
-            // Trying more places than the inlet has would only cost time while it is full.
-            let places = bounds.size().map(|length| (length / model.smallest_radius).max(1.0));
-            let tries = (due.saturating_mul(TRIES_EACH as u64) as usize)
-                .min((0.25 * places.product()) as usize)
-                .clamp(2 * TRIES_EACH, MOST_TRIES);
+            let tries =
+                (due.saturating_mul(TRIES_EACH as u64) as usize).clamp(2 * TRIES_EACH, most_tries);
             let mut batch = self.next_batch(model, inlet, now, (due as usize).min(tries / 4));
             let seed = random::branch(model.seed, [1, index as u64, now.steps]);
             let found = find_room(context, inlet, &bounds, &batch, tries, seed)?;
@@ -161,14 +169,46 @@ impl Queue {
         }
         if inlet.rate.is_some() {
             self.credit -= entered.bodies.len() as f64;
+        } else if inlet.mass_rate.is_some() {
+            self.mass_credit -= entered.bodies.iter().map(|body| body.mass).sum::<f64>();
         }
         self.overdue = due - entered.bodies.len() as u64;
         self.blocked = due > 0 && entered.bodies.is_empty();
         // A feed without a rate is meant to keep its inlet full.
-        let meant = inlet.rate.is_none() && self.ready(now.day) == 0 && !self.blocked;
+        let meant =
+            inlet.rate.or(inlet.mass_rate).is_none() && self.ready(now.day) == 0 && !self.blocked;
         let crowded = self.overdue > 0 && !meant;
         self.crowded_for = if crowded { self.crowded_for + context.duration } else { 0.0 };
         Ok(entered)
+    }
+
+    /// How many of the first bodies of the supply the mass credit is enough for. It weighs `most`,
+    /// and takes any further ones to be like those.
+    fn due_by_mass(&mut self, model: &Model, inlet: &Inlet, now: &Totals, most: usize) -> u64 {
+        let (ready, supply, mut mass) = (self.ready(now.day), self.supply(inlet, now.day), 0.0);
+        for due in 0..most {
+            if due == ready + self.fresh.len() && (due as u64) < supply {
+                let drawn = inlet.feed.as_ref().and_then(|feed| self.draw(model, feed, now));
+                self.fresh.extend(drawn);
+            }
+            let next =
+                if due < ready { self.returned.get(due) } else { self.fresh.get(due - ready) };
+            let Some(next) = next else {
+                self.mass_credit = self.mass_credit.min(mass + model.greatest_mass());
+                return due as u64;
+            };
+            mass += next.mass;
+            if mass > self.mass_credit * (1.0 + 1e-9) {
+                return due as u64;
+            }
+        }
+        whole(most as f64 * (self.mass_credit / mass).max(1.0)).min(supply)
+    }
+
+    fn draw(&mut self, model: &Model, feed: &Feed, now: &Totals) -> Option<QueuedGrain> {
+        let body = self.counter.draw(model, &feed.mix, now)?;
+        self.drawn += 1;
+        Some(QueuedGrain::new(None, Entry::new(body, &model.columns.firsts())))
     }
 
     /// Takes the first body that `fits` and may enter now. Only with the inlet's `feed` may that be a
@@ -184,14 +224,13 @@ impl Queue {
         if let Some(at) = self.returned.iter().take(self.ready(now.day)).position(&fits) {
             return self.returned.remove(at);
         }
-        let Feed { mix, count } = feed?;
+        let feed = feed?;
         while !self.fresh.iter().any(&fits)
             && self.fresh.len() < DRAWN_AHEAD
-            && count.is_none_or(|count| self.drawn < count)
+            && feed.count.is_none_or(|count| self.drawn < count)
         {
-            let body = self.counter.draw(model, mix, now)?;
-            self.drawn += 1;
-            self.fresh.push_back(QueuedGrain::new(None, Entry::new(body, &model.columns.firsts())));
+            let drawn = self.draw(model, feed, now)?;
+            self.fresh.push_back(drawn);
         }
         self.fresh.remove(self.fresh.iter().position(fits)?)
     }
@@ -207,11 +246,7 @@ impl Queue {
         let next = || {
             let returned = self.returned.pop_front_if(|grain| has_come(grain.ready, now.day));
             let queued = returned.or_else(|| self.fresh.pop_front());
-            queued.or_else(|| {
-                let body = self.counter.draw(model, &inlet.feed.as_ref()?.mix, now)?;
-                self.drawn += 1;
-                Some(QueuedGrain::new(None, Entry::new(body, &model.columns.firsts())))
-            })
+            queued.or_else(|| self.draw(model, inlet.feed.as_ref()?, now))
         };
         std::iter::from_fn(next).take(count).collect()
     }
@@ -238,9 +273,8 @@ fn find_room(
     // The first holds up all the others, so it gets more tries.
     let first = batch.iter().take(1).cycle().take(2 * TRIES_EACH);
     for grain in batch.iter().cycle().take(tries).chain(first) {
-        let centers = bounds.grown(-grain.radius);
         let share = Vec3::from_fn(|_, _| stream.random());
-        let center = centers.min + centers.size().component_mul(&share);
+        let center = inlet.region.place(bounds, grain.radius, &share);
         let sphere = Sphere { center, radius: grain.radius };
         let filter = &model.kinds[grain.kind as usize].filter;
         if obstacles.spare(&sphere, filter, &inlet.region) && !bounds.is_empty() {

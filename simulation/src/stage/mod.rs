@@ -281,7 +281,7 @@ fn awaits_removals(stage: &Stage) -> bool {
 /// Long enough for many falls through the scene, and for the slowest inlet or outlet to act.
 fn watch_time(model: &Model, stage: &Stage) -> f64 {
     let fall = (2.0 * span(model) / model.reference_gravity()).sqrt();
-    let inlets = model.inlets.iter().map(|inlet| inlet.rate).zip(&stage.inlets);
+    let inlets = model.inlets.iter().map(|inlet| inlet.least_rate(model)).zip(&stage.inlets);
     let outlets = model.outlets.iter().map(|outlet| outlet.rate).zip(&stage.outlets);
     let pauses = inlets.chain(outlets).filter(|(_, on)| **on).filter_map(|(rate, _)| rate);
     pauses.map(|rate| 2.0 / rate).fold(5.0 * fall, f64::max)

@@ -1,8 +1,9 @@
 //! Parts of space that are filled, fed or drained.
 
 use super::profile::nearest_on_segment;
-use super::{Aabb, Profile};
+use super::{Aabb, Prism, Profile};
 use crate::Vec3;
+use nalgebra::Vector2;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Region {
@@ -11,6 +12,8 @@ pub enum Region {
     /// The solid that a polygon sweeps out; its last point joins its first.
     /// A cylinder or an annulus is a turned rectangle.
     Revolved(Profile),
+    /// That of an inlet with a face.
+    Prism(Box<Prism>),
 }
 
 impl Region {
@@ -18,6 +21,7 @@ impl Region {
         match self {
             Self::Box(bounds) => *bounds,
             Self::Revolved(profile) => profile.bounds(),
+            Self::Prism(prism) => prism.bounds(),
         }
     }
 
@@ -26,27 +30,43 @@ impl Region {
         match self {
             Self::Box(bounds) => bounds.grown(-radius).contains(center),
             Self::Revolved(profile) => {
-                let point = profile.meridian(center);
-                let mut inside = false;
-                for edge in profile.closed_segments() {
-                    let [from, to] = edge;
-                    // An edge along the axis is not a surface of the solid.
-                    if from.x == 0.0 && to.x == 0.0 {
-                        continue;
-                    }
-                    if (nearest_on_segment(&edge, &point) - point).norm() < radius {
-                        return false;
-                    }
-                    // Count crossings of a ray that leads away from the axis.
-                    if (from.y > point.y) != (to.y > point.y) {
-                        let share = (point.y - from.y) / (to.y - from.y);
-                        inside ^= point.x < from.x + share * (to.x - from.x);
-                    }
-                }
-                inside
+                // An edge along the axis is not a surface of the solid.
+                let edges = profile.closed_segments().filter(|it| it[0].x != 0.0 || it[1].x != 0.0);
+                encloses(edges, &profile.meridian(center), radius)
             }
+            Self::Prism(prism) => prism.holds(center, radius),
         }
     }
+
+    /// Maps the unit cube evenly onto a space with all centres of the spheres of this radius that it
+    /// holds. `bounds` may be fewer than its own.
+    pub fn place(&self, bounds: &Aabb, radius: f64, share: &Vec3) -> Vec3 {
+        if let Self::Prism(prism) = self {
+            return prism.place(radius, share);
+        }
+        let centers = bounds.grown(-radius);
+        centers.min + centers.size().component_mul(share)
+    }
+}
+
+/// Whether a circle lies wholly inside the polygons that these edges make.
+pub(super) fn encloses(
+    edges: impl Iterator<Item = [Vector2<f64>; 2]>,
+    center: &Vector2<f64>,
+    radius: f64,
+) -> bool {
+    let mut inside = false;
+    for edge @ [from, to] in edges {
+        if (nearest_on_segment(&edge, center) - center).norm() < radius {
+            return false;
+        }
+        // Count crossings of a ray along the first axis.
+        if (from.y > center.y) != (to.y > center.y) {
+            let share = (center.y - from.y) / (to.y - from.y);
+            inside ^= center.x < from.x + share * (to.x - from.x);
+        }
+    }
+    inside
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Inlets, outlets and the stages that switch them.
 
 use super::mechanism::Switches;
-use super::{Mix, Operation, Route};
+use super::{Mix, Model, Operation, Route};
 use crate::geometry::Region;
 use crate::{Origin, Vec3};
 use std::sync::Arc;
@@ -17,7 +17,16 @@ pub struct Inlet {
     pub velocity: Vec3,
     /// The most bodies a second, returned and fresh together; unset, as fast as there is room.
     pub rate: Option<f64>,
+    /// The same in kg/s, in place of that.
+    pub mass_rate: Option<f64>,
     pub feed: Option<Feed>,
+}
+
+impl Inlet {
+    /// About the fewest bodies a second that its rate allows, if it has one.
+    pub fn least_rate(&self, model: &Model) -> Option<f64> {
+        self.rate.or_else(|| Some(self.mass_rate? / model.greatest_mass()))
+    }
 }
 
 /// An inlet's supply of fresh bodies. The inlet has a rate, or the feed a count, or both.
