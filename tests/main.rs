@@ -11,6 +11,7 @@ mod files;
 mod format_1;
 mod gpu;
 mod grains;
+mod handling;
 mod interruptions;
 mod limits;
 mod mills;

@@ -9,4 +9,4 @@ mod rig;
 mod runs;
 mod shapes;
 
-pub use rig::{StandIn, on_gpu};
+pub use rig::{StandIn, on_gpu, rerun};
