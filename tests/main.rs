@@ -12,6 +12,7 @@ mod format_1;
 mod gpu;
 mod grains;
 mod handling;
+mod includes;
 mod interruptions;
 mod limits;
 mod mills;
@@ -26,3 +27,4 @@ mod reactor;
 mod resume;
 mod soil;
 mod solvers;
+

@@ -16,6 +16,13 @@ pub(crate) struct Size {
 }
 
 pub(crate) const SCENE: Size = Size { file: 16 * MIB, line: 16 * MIB };
+/// How many files a scene may include, counting each use, and how far within each other.
+pub(crate) struct Includes {
+    pub files: usize,
+    pub deep: usize,
+}
+
+pub(crate) const MOST_INCLUDES: Includes = Includes { files: 1000, deep: 16 };
 /// They are streamed, and their count is then held against the machine's memory.
 pub(crate) const PARTICLES: Size = Size { file: u64::MAX, line: MIB };
 pub(crate) const TABLE: Size = Size { file: 1024 * MIB, line: MIB };

@@ -20,6 +20,7 @@ mod grids;
 mod groups;
 mod histories;
 mod ids;
+mod includes;
 mod joints;
 mod jolts;
 mod kinds;
@@ -31,6 +32,7 @@ mod operation;
 mod overrides;
 mod parts;
 mod periodic;
+mod placing;
 mod plates;
 mod plots;
 mod posed;
@@ -111,6 +113,7 @@ fn read_model(root: &Fields, folder: &Path, may_change: bool) -> Result<Model> {
         "stages",
         "output",
         "plots",
+        includes::KEY,
     ])?;
     let gravity = gravity(root)?;
     let seed = root.or("seed", 1, |item| item.whole(0..=i64::MAX as u64))?;

@@ -58,7 +58,7 @@ impl Scene {
             Start::Resume { overrides, stages_begun } => (overrides, Some(stages_begun)),
             _ => (None, None),
         };
-        let (mut document, folder) = (source.document()?, &source.folder);
+        let (mut document, folder) = (source.document(stored.unwrap_or_default(), options)?, &source.folder);
         let mut overrides = Overrides::kept(&document, stored.unwrap_or_default())?;
         overrides.drop_cut_stages(&document, stages_begun.unwrap_or(0));
         overrides.drop_options_of_method(options);
@@ -83,7 +83,7 @@ impl Scene {
     /// This scene with more overrides, for a run that has begun so many stages. It is what a resume
     /// with them would read, but no file of particles or meshes is read again.
     pub fn changed(&self, options: &[String], stages_begun: usize) -> Result<Self> {
-        let (mut document, folder) = (self.source.document()?, &self.source.folder);
+        let (mut document, folder) = (self.source.document(&self.overrides, &[])?, &self.source.folder);
         let mut overrides = Overrides::kept(&document, &self.overrides)?;
         overrides.drop_options_of_method(options);
         for option in options {

@@ -2,6 +2,7 @@
 
 use super::changeable::{Role, overlap, role};
 use super::document::{Files, Node, Value, canonical};
+use super::includes;
 use super::overrides::{self, Assignment, shortened};
 use scree_core::Result;
 use serde::{Deserialize, Serialize};
@@ -49,6 +50,17 @@ impl Overrides {
             }
         }
         Ok(Self(entries))
+    }
+
+    /// What the stored ones that are kept, and then `options`, assign to `[include]`.
+    pub(super) fn of_includes(
+        file: &Node,
+        stored: &[Override],
+        options: &[String],
+    ) -> Result<Vec<Assignment>> {
+        let kept = Self::kept(file, stored)?.0.into_iter().map(|entry| Ok(entry.assignment));
+        let all = kept.chain(options.iter().map(|option| overrides::parse(option)));
+        all.filter(|it| it.as_ref().map_or(true, |it| it.keys[0] == includes::KEY)).collect()
     }
 
     /// Drops a list of stages that only cut the file's short, once all in it have begun. A resume
@@ -136,11 +148,12 @@ impl Overrides {
         Ok(())
     }
 
-    /// Applies all but the late ones.
+    /// Applies all but the late ones. Those of `[include]` have had their effect, and go with it.
     pub(super) fn apply_early(&self, document: &mut Node) -> Result<()> {
         for entry in self.0.iter().filter(|entry| !entry.is_late()) {
             entry.assignment.apply(document)?;
         }
+        includes::forget(document);
         // The particles have had the burnups of an earlier resume, and that file may be gone.
         let loads = || self.0.iter().filter(|entry| entry.loads_burnups());
         if loads().any(|it| it.stored.stages_begun.is_some()) && !loads().any(|it| it.is_new) {

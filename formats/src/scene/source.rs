@@ -2,6 +2,8 @@
 
 use super::FORMAT;
 use super::document::{NamedTable, Node};
+use super::includes::{self, Texts};
+use super::remembered::{Override, Overrides};
 use crate::limits::SCENE;
 use crate::text;
 use scree_core::Result;
@@ -12,6 +14,7 @@ use std::sync::Arc;
 #[derive(Clone, Debug)]
 pub struct Source {
     keys: Arc<Keys>,
+    included: Arc<Texts>,
     /// What its paths count from.
     pub(super) folder: PathBuf,
 }
@@ -34,12 +37,17 @@ impl Source {
     /// As if `text` were in the file at `path`.
     pub fn text(text: &str, path: &Path) -> Self {
         let keys = Keys::Text { text: text.into(), name: path.display().to_string() };
-        Self { keys: Arc::new(keys), folder: path.parent().unwrap_or(Path::new("")).into() }
+        let folder = path.parent().unwrap_or(Path::new("")).into();
+        Self { keys: Arc::new(keys), included: Arc::default(), folder }
     }
 
     /// Tables that a program has made. They get one stage, which does not end.
     pub fn tables(tables: &[NamedTable]) -> Self {
-        Self { keys: Arc::new(Keys::Tables(tables.into())), folder: PathBuf::new() }
+        Self {
+            keys: Arc::new(Keys::Tables(tables.into())),
+            included: Arc::default(),
+            folder: PathBuf::new(),
+        }
     }
 
     /// One whose paths stay the same if the process changes its folder.
@@ -50,7 +58,8 @@ impl Source {
         }
     }
 
-    pub(super) fn document(&self) -> Result<Node> {
+    /// With all that it includes. Of the overrides, only those of `[include]` have their effect.
+    pub(super) fn document(&self, stored: &[Override], options: &[String]) -> Result<Node> {
         let mut document = match &*self.keys {
             Keys::Text { text, name } => Node::parse(text, name)?,
             Keys::Tables(tables) => {
@@ -59,6 +68,8 @@ impl Source {
                 Node::of_tables(start, tables)?
             }
         };
+        let changes = Overrides::of_includes(&document, stored, options)?;
+        includes::expand(&mut document, &changes, &self.folder, &self.included)?;
         // Their defaults are spelled out even if the user wrote none of their keys.
         for key in ["solver", "domain", "output"] {
             document.table_at(key, &document.place.clone());

@@ -90,6 +90,17 @@ fn stage(
     let mut on = vec![true; names.len()];
     fields.or("without", without, |list| {
         for item in list.list("a list of names, as in [\"plug\"]")? {
+            let text = item.text()?;
+            if let Some(start) = text.strip_suffix('*').filter(|_| !names.contains(&text)) {
+                if !names.iter().any(|name| name.starts_with(start)) {
+                    let start = quoted(start);
+                    return Err(
+                        item.error(format!("matches nothing: no {things} begins with {start}"))
+                    );
+                }
+                on.iter_mut().zip(&names).for_each(|(on, name)| *on &= !name.starts_with(start));
+                continue;
+            }
             let found = item.one_of(things, names.iter().copied())?;
             if names[found + 1..].contains(&names[found]) {
                 let name = quoted(names[found]);
