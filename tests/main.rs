@@ -27,4 +27,3 @@ mod reactor;
 mod resume;
 mod soil;
 mod solvers;
-

@@ -65,8 +65,8 @@ pub(crate) fn most_tables(key: &str) -> usize {
         // Every pair of them has an entry.
         "materials" => 256,
         // These make dense matrices.
-        "bodies" => 1000,
-        "joints" => 2000,
+        "bodies" | "shafts" => 1000,
+        "joints" | "tyres" => 2000,
         _ => 10_000,
     }
 }

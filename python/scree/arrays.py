@@ -45,9 +45,11 @@ def shape_of(name: str, ids: NDArray[np.uint64]) -> tuple[int, ...]:
     return (*ids.shape, WIDTHS[name]) if name in WIDTHS else ids.shape
 
 
-def checked_values(given: ArrayLike, shape: tuple[int, ...], what: str) -> NDArray[np.float64]:
+def checked_values(
+    given: ArrayLike, shape: tuple[int, ...], what: str, why: str = " for these ids"
+) -> NDArray[np.float64]:
     """In one row. A single number stands for all."""
     values = _numbers(given, what)
     if values.shape not in (shape, ()) and (values.size or 0 not in shape):
-        raise BadInput(f"{what} must have the shape {shape} for these ids, not {values.shape}")
+        raise BadInput(f"{what} must have the shape {shape}{why}, not {values.shape}")
     return np.resize(values.astype(np.float64), shape).ravel()

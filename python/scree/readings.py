@@ -33,6 +33,8 @@ class Joint:
     #: All that it does to its body, in world axes; the torque is about the joint's point.
     force: NDArray[np.float64]
     torque: NDArray[np.float64]
+    #: The force or torque of its spring, damper, brake, limits and couplings.
+    passive: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)

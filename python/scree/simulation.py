@@ -19,6 +19,12 @@ from .spans import Span
 StrPath: TypeAlias = str | os.PathLike[str]
 
 
+def _vectors(**named: ArrayLike) -> list[list[float]]:
+    return [
+        arrays.checked_values(one, (3,), f"the {name}", "").tolist() for name, one in named.items()
+    ]
+
+
 class Simulation:
     """A scene in motion, which a script advances, reads and changes.
 
@@ -244,8 +250,33 @@ class Simulation:
 
     @with_messages
     def drive(self, motor: str, value: float, seconds: float = 0.0) -> None:
-        """Takes a motor's position, speed or force to `value`, evenly over `seconds`."""
+        """Takes a motor's position, speed, force or throttle to `value`, evenly over `seconds`."""
         self._native.drive(motor, value, seconds)
+
+    def load_body(self, body: str, force: ArrayLike = 0, torque: ArrayLike = 0) -> None:
+        """Sets a force on a free body's centre of mass and a torque, in world axes.
+
+        They act besides the scene's loads, until they are set again.
+        """
+        vectors = _vectors(force=force, torque=torque)
+        self._native.load_body(body, *vectors)
+
+    def move_body(
+        self,
+        body: str,
+        position: ArrayLike,
+        orientation: ArrayLike,
+        velocity: ArrayLike = 0,
+        spin: ArrayLike = 0,
+    ) -> None:
+        """Gives a free body that no joint holds a new pose and motion, as `body` returns them.
+
+        It moves on freely from there. Nothing is pushed out of its way, so move it by little.
+        """
+        turn = arrays.checked_values(orientation, (4,), "the orientation", "").tolist()
+        self._native.move_body(
+            body, turn, _vectors(position=position, velocity=velocity, spin=spin)
+        )
 
     def body(self, name: str) -> Body:
         """The state and loads of the body of this name."""
@@ -263,8 +294,8 @@ class Simulation:
 
     def joint(self, name: str) -> Joint:
         """The state and loads of the joint of this name."""
-        coordinate, speed, motor, force, torque = self._native.joint(name)
-        return Joint(coordinate, speed, motor, np.array(force), np.array(torque))
+        (coordinate, speed, motor, passive), force, torque = self._native.joint(name)
+        return Joint(coordinate, speed, motor, np.array(force), np.array(torque), passive)
 
     @with_messages
     def checkpoint(self) -> None:

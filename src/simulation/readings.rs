@@ -32,15 +32,20 @@ pub struct JointState {
     pub speed: f64,
     /// The force or torque of its motors.
     pub motor: f64,
+    /// That of its spring, damper, brake, limits and couplings.
+    pub passive: f64,
     /// All that it does to its body, in world axes.
     pub force: [f64; 3],
     /// Likewise, about the joint's point.
     pub torque: [f64; 3],
 }
 
+pub(super) fn part(model: &Model, name: &str) -> Result<usize, Error> {
+    find(model.mechanism.parts.iter().map(|part| &part.name), "body", name)
+}
+
 pub(super) fn body(model: &Model, readings: &Readings, name: &str) -> Result<BodyState, Error> {
-    let names = model.mechanism.parts.iter().map(|part| &part.name);
-    let reading = &readings.parts[find(names, "body", name)?];
+    let reading = &readings.parts[part(model, name)?];
     let (state, turn) = (&reading.state, reading.state.orientation);
     Ok(BodyState {
         position: state.position.into(),
@@ -59,6 +64,7 @@ pub(super) fn joint(model: &Model, readings: &Readings, name: &str) -> Result<Jo
         coordinate: reading.coordinate,
         speed: reading.speed,
         motor: reading.motor,
+        passive: reading.passive,
         force: reading.reaction.force.into(),
         torque: reading.reaction.torque.into(),
     })

@@ -6,12 +6,15 @@ mod api;
 pub mod beds;
 pub mod chains;
 mod contacts;
+mod cosimulation;
+mod drivelines;
 mod joints;
 mod loops;
 mod motors;
 mod refusals;
 mod shapes;
 mod sharing;
+mod tyres;
 
 use crate::common::assert_near;
 use scree_core::mechanism::{JointReading, PartReading};

@@ -12,7 +12,7 @@ pub(super) enum Role {
     Setting,
     /// A part of [`scree_core::model::Operation`], which a stage may change too.
     Operation,
-    /// The signal of a motor or a load.
+    /// The signal of a motor, a load, a brake, a clutch or a gearbox.
     Signal,
 }
 
@@ -31,7 +31,8 @@ pub(super) fn role(keys: &[impl AsRef<str>]) -> Role {
         | ["outlets", _, "rate" | "to" | "wait" | "routes" | "measurement_error", ..] => {
             Role::Operation
         }
-        ["motors", _, "position" | "speed" | "force" | "interpolation", ..]
+        ["motors", _, "position" | "speed" | "force" | "throttle" | "interpolation", ..]
+        | ["joints" | "shafts", _, "brake" | "torque" | "gear", ..]
         | ["loads", _, "force" | "torque" | "pressure", ..] => Role::Signal,
         _ => Role::Fixed,
     }

@@ -12,12 +12,14 @@ use xxhash_rust::xxh3::xxh3_128;
 const SETTINGS: [&str; 4] = ["solver", "output", "parallel", "plots"];
 
 /// The groups whose members a checkpoint knows by their position.
-const ORDERED: [&str; 10] = [
+const ORDERED: [&str; 12] = [
     "walls",
     "motions",
     "bodies",
     "plates",
+    "shafts",
     "joints",
+    "tyres",
     "motors",
     "loads",
     "particles",

@@ -173,6 +173,7 @@ pub(super) fn check_kinds(
     }
     if kinds.extremes.largest_radius == 0.0
         && root.named("bodies")?.is_empty()
+        && root.named("shafts")?.is_empty()
         && root.named("plates")?.is_empty()
     {
         return Err(root.item.error("has no bodies; add some under [particles.NAME]"));

@@ -1,15 +1,15 @@
 //! `[joints.NAME]` and `[motors.NAME]`.
 
 use super::fields::{Fields, Item};
-use super::{parts, signals};
+use super::{driveline, parts, signals, tyres};
 use crate::text::quoted;
 use nalgebra::{Matrix3, Rotation3, UnitQuaternion};
 use scree_core::mechanism::{Control, Joint, JointKind, Mechanism, Motor, Mount, Part, Switches};
-use scree_core::model::Signal;
+use scree_core::model::{Signal, Wall};
 use scree_core::{Result, Vec3};
 
 /// Each type with its own keys.
-const TYPES: [(&str, JointKind, &[&str]); 9] = [
+const TYPES: [(&str, JointKind, &[&str]); 13] = [
     ("spherical", JointKind::Spherical, &[]),
     ("revolute", JointKind::Revolute, &["axis"]),
     ("prismatic", JointKind::Prismatic, &["axis"]),
@@ -18,26 +18,60 @@ const TYPES: [(&str, JointKind, &[&str]); 9] = [
     ("fixed", JointKind::Fixed, &[]),
     ("distance", JointKind::Distance { length: None }, &["length"]),
     ("point_on_line", JointKind::PointOnLine, &["axis"]),
-    ("gear", JointKind::Gear { joints: [0; 2], ratio: 1.0 }, &["joints", "ratio"]),
+    ("gear", LINK, &["joints", "ratio", "pressure_angle", "at"]),
+    ("differential", LINK, &["joints", "reduction", "split"]),
+    ("clutch", LINK, &["joints", "torque"]),
+    ("converter", LINK, &["joints", "capacity_factor", "torque_ratio"]),
+    (
+        "gearbox",
+        LINK,
+        &["joints", "reductions", "reverse", "gear", "upshift", "downshift", "max_torque"],
+    ),
 ];
+
+/// Stands for a kind that links other joints, until those are read.
+const LINK: JointKind = JointKind::Coupling { joints: [0; 2] };
 
 const MOUNTED: [&str; 5] = ["body", "to", "at", "to_at", "collide"];
 
 /// The keys that act on a coordinate.
-const RESTRAINTS: [&str; 5] = ["limits", "stiffness", "rest", "damping", "brake"];
+pub(super) const RESTRAINTS: [&str; 5] = ["limits", "stiffness", "rest", "damping", "brake"];
 
-const CONTROLS: [(&str, Control); 3] =
-    [("position", Control::Position), ("speed", Control::Speed), ("force", Control::Force)];
+/// The keys of an engine.
+const CURVES: [&str; 2] = ["full_throttle", "closed_throttle"];
 
-pub(super) fn read(root: &Fields, parts: Vec<Part>) -> Result<Mechanism> {
+const CONTROLS: [(&str, Control); 4] = [
+    ("position", Control::Position),
+    ("speed", Control::Speed),
+    ("force", Control::Force),
+    ("throttle", Control::Throttle),
+];
+
+/// The joints are those of `[joints]`, then the shafts, and then the tyres.
+pub(super) fn read(root: &Fields, mut parts: Vec<Part>, walls: &[Wall]) -> Result<Mechanism> {
     let tables = root.named("joints")?;
     let each = tables.iter().map(|(name, fields)| joint(name, fields, &parts));
     let mut joints: Vec<Joint> = each.collect::<Result<_>>()?;
+    let (tyres, loads) = (tyres::read(root, &parts, walls)?, parts::loads(root, &parts)?);
+    for joint in driveline::shafts(root, &mut parts)?.into_iter().chain(tyres) {
+        if let Some(first) = joints.iter().find(|other| other.name == joint.name) {
+            return Err(joint.origin.error(format!(
+                "{} is also the name of the joint or shaft at {}; rename one",
+                quoted(&joint.name),
+                first.origin
+            )));
+        }
+        joints.push(joint);
+    }
     let motors = motors(root, &joints)?;
     for (index, (_, fields)) in tables.iter().enumerate() {
         let Joint { kind, start, .. } = joints[index];
         joints[index].kind = match kind {
-            JointKind::Gear { .. } => gear(fields, &joints)?,
+            LINK => {
+                let (kind, element) = driveline::link(fields, &joints, &parts)?;
+                joints[index].element = element;
+                kind
+            }
             JointKind::Distance { .. }
                 if joints[index].is_restrained() || motors.iter().any(|it| it.joint == index) =>
             {
@@ -59,14 +93,13 @@ pub(super) fn read(root: &Fields, parts: Vec<Part>) -> Result<Mechanism> {
             kind => kind,
         };
     }
-    Ok(Mechanism { loads: parts::loads(root, &parts)?, parts, joints, motors })
+    Ok(Mechanism { parts, joints, motors, loads })
 }
 
 fn joint(name: &str, fields: &Fields, parts: &[Part]) -> Result<Joint> {
     let chosen =
         fields.need("type", "\"revolute\"")?.one_of("type of joint", TYPES.map(|it| it.0))?;
     let (title, mut kind, own) = TYPES[chosen];
-    let is_gear = matches!(kind, JointKind::Gear { .. });
     if kind.is_angular().is_none() {
         fields.forbid(
             &RESTRAINTS,
@@ -74,35 +107,67 @@ fn joint(name: &str, fields: &Fields, parts: &[Part]) -> Result<Joint> {
         )?;
     }
     fields.allow(
-        &[&["type"][..], own, if is_gear { &[] } else { &MOUNTED[..] }, &RESTRAINTS].concat(),
+        &[&["type"][..], own, if kind == LINK { &[] } else { &MOUNTED[..] }, &RESTRAINTS].concat(),
     )?;
     if let JointKind::Cylindrical { angular } = &mut kind {
         *angular = fields.or("coordinate", "slide", |it| {
             it.choice("coordinate", &[("slide", false), ("angle", true)])
         })?;
     }
-    let (mounts, start) = if is_gear { Default::default() } else { mounts(fields, kind, parts)? };
+    match kind {
+        LINK => Ok(bare(name, fields, kind)),
+        _ => restrained(name, fields, kind, mounts(fields, kind, parts)?),
+    }
+}
+
+/// One without mounts, on whose coordinate nothing acts.
+pub(super) fn bare(name: &str, fields: &Fields, kind: JointKind) -> Joint {
+    Joint {
+        name: name.into(),
+        origin: fields.item.origin(),
+        kind,
+        mounts: Default::default(),
+        start: 0.0,
+        limits: [f64::NEG_INFINITY, f64::INFINITY],
+        stiffness: 0.0,
+        rest: 0.0,
+        damping: 0.0,
+        brake: None,
+        collide: false,
+        element: None,
+    }
+}
+
+/// One with these mounts and this coordinate at the start, and with the table's restraints.
+pub(super) fn restrained(
+    name: &str,
+    fields: &Fields,
+    kind: JointKind,
+    (mounts, start): ([Mount; 2], f64),
+) -> Result<Joint> {
     let amount = |key| fields.optional(key, Item::not_negative).map(Option::unwrap_or_default);
     if fields.get("stiffness").is_none() {
         fields.forbid(&["rest"], "is where a spring is slack; give a `stiffness`")?;
     }
-    let brake = fields.optional("brake", |item| match signals::read(item)? {
-        Signal::Constant(..0.0) => Err(item.must_be("0 or more")),
-        signal => Ok(signal),
-    })?;
+    let bare = bare(name, fields, kind);
     Ok(Joint {
-        name: name.into(),
-        origin: fields.item.origin(),
-        kind,
         mounts,
         start,
-        limits: fields.optional("limits", limits)?.unwrap_or([f64::NEG_INFINITY, f64::INFINITY]),
+        brake: fields.optional("brake", brake)?,
+        limits: fields.optional("limits", limits)?.unwrap_or(bare.limits),
         stiffness: amount("stiffness")?,
         rest: fields.optional("rest", Item::number)?.unwrap_or(start),
         damping: amount("damping")?,
-        brake,
         collide: fields.optional("collide", Item::flag)?.unwrap_or(false),
+        ..bare
     })
+}
+
+pub(super) fn brake(item: &Item) -> Result<Signal> {
+    match signals::read(item)? {
+        Signal::Constant(..0.0) => Err(item.must_be("0 or more")),
+        signal => Ok(signal),
+    }
 }
 
 fn limits(item: &Item) -> Result<[f64; 2]> {
@@ -113,7 +178,11 @@ fn limits(item: &Item) -> Result<[f64; 2]> {
 }
 
 /// With the coordinate as the parts are placed.
-fn mounts(fields: &Fields, kind: JointKind, parts: &[Part]) -> Result<([Mount; 2], f64)> {
+pub(super) fn mounts(
+    fields: &Fields,
+    kind: JointKind,
+    parts: &[Part],
+) -> Result<([Mount; 2], f64)> {
     let body = parts::index(&fields.need("body", "\"crank\"")?, parts)?;
     let to = fields.optional("to", |item| parts::index(item, parts))?;
     if to == Some(body) {
@@ -160,7 +229,7 @@ fn mounts(fields: &Fields, kind: JointKind, parts: &[Part]) -> Result<([Mount; 2
 }
 
 /// The index of a joint that has a coordinate.
-fn with_coordinate(item: &Item, joints: &[Joint]) -> Result<usize> {
+pub(super) fn with_coordinate(item: &Item, joints: &[Joint]) -> Result<usize> {
     let index = item.one_of("joint", joints.iter().map(|joint| joint.name.as_str()))?;
     match joints[index].kind.is_angular() {
         Some(_) => Ok(index),
@@ -171,37 +240,38 @@ fn with_coordinate(item: &Item, joints: &[Joint]) -> Result<usize> {
     }
 }
 
-fn gear(fields: &Fields, joints: &[Joint]) -> Result<JointKind> {
-    let item = fields.need("joints", "[\"pinion\", \"wheel\"]")?;
-    let pair: [usize; 2] = item.array("two joints' names", |item| with_coordinate(item, joints))?;
-    if pair[0] == pair[1]
-        || pair.iter().any(|&at| matches!(joints[at].kind, JointKind::Distance { .. }))
-    {
-        return Err(item.error("must be two different joints, and neither a distance joint"));
-    }
-    let ratio = fields.need("ratio", "-0.5")?.within(-1e6..=1e6, "")?;
-    Ok(JointKind::Gear { joints: pair, ratio })
-}
-
 pub(super) fn motors(root: &Fields, joints: &[Joint]) -> Result<Vec<Motor>> {
     root.named("motors")?.into_iter().map(|(name, fields)| motor(name, &fields, joints)).collect()
 }
 
 fn motor(name: &str, fields: &Fields, joints: &[Joint]) -> Result<Motor> {
-    fields.allow(&["joint", "position", "speed", "force", "max_force", "interpolation"])?;
+    let keys = [&["joint", "max_force", "interpolation"][..], &CONTROLS.map(|it| it.0), &CURVES];
+    fields.allow(&keys.concat())?;
     let joint = with_coordinate(&fields.need("joint", "\"axle\"")?, joints)?;
     let given: Vec<_> =
         CONTROLS.iter().filter_map(|&(key, control)| Some((fields.get(key)?, control))).collect();
     let [(signal, control)] = &given[..] else {
-        return Err(fields.item.error("needs just one of `position`, `speed` and `force`"));
+        return Err(fields.item.error(
+            "needs just one of `position`, `speed` and `force`, or an engine's `throttle`",
+        ));
     };
-    if *control == Control::Force {
+    if let Control::Force | Control::Throttle = control {
         fields.forbid(&["max_force"], "is for a motor that keeps a `position` or a `speed`")?;
     }
     let strength = fields.optional("max_force", Item::positive)?.unwrap_or(f64::INFINITY);
-    let signal = signals::joined(signals::read(signal)?, signals::is_smooth(fields)?);
+    let (signal, engine) = match control {
+        Control::Throttle => (
+            driveline::bounded(signal, 0.0..=1.0)?,
+            Some(driveline::engine(fields, &joints[joint])?),
+        ),
+        _ => {
+            fields.forbid(&CURVES, "is for an engine, which has a `throttle`")?;
+            (signals::read(signal)?, None)
+        }
+    };
+    let signal = signals::joined(signal, signals::is_smooth(fields)?);
     let origin = fields.item.origin();
-    Ok(Motor { name: name.into(), origin, joint, control: *control, signal, strength })
+    Ok(Motor { name: name.into(), origin, joint, control: *control, signal, strength, engine })
 }
 
 /// Refuses two motors that both insist on where one joint is, in a stage with these switches.

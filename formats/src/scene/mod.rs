@@ -7,6 +7,7 @@ mod columns;
 mod coolant;
 mod document;
 mod domain;
+mod driveline;
 mod extremes;
 mod faces;
 mod fields;
@@ -49,6 +50,7 @@ mod stages;
 mod surroundings;
 #[cfg(test)]
 mod tests;
+mod tyres;
 mod walls;
 
 pub use document::NamedTable;
@@ -101,7 +103,9 @@ fn read_model(root: &Fields, folder: &Path, may_change: bool) -> Result<Model> {
         "walls",
         "bodies",
         "plates",
+        "shafts",
         "joints",
+        "tyres",
         "motors",
         "loads",
         "bed",
@@ -130,7 +134,7 @@ fn read_model(root: &Fields, folder: &Path, may_change: bool) -> Result<Model> {
     let outlets = flow::outlets(root, &regions, &mut kinds, &inlets, &fuel)?;
     flow::check_kinds(root, &kinds, &inlets, &outlets, may_change)?;
     flow::check_sources(root, &kinds, &inlets, &outlets, may_change || bed.is_some())?;
-    let mechanism = joints::read(root, parts::read(root, &materials, folder)?)?;
+    let mechanism = joints::read(root, parts::read(root, &materials, folder)?, &walls)?;
     let thinnest_part =
         parts::thickness(&mechanism, kinds.extremes.largest_radius > 0.0 || !plates.is_empty())
             .min(plates::scale(&plates));
@@ -171,6 +175,7 @@ fn read_model(root: &Fields, folder: &Path, may_change: bool) -> Result<Model> {
     grains::check(&model)?;
     parts::check(&model)?;
     plates::check(&model)?;
+    tyres::check(&model)?;
     materials::refuse_stray_overrides(root, &model)?;
     scree_core::mechanism::assemble(&mut model)?;
     Ok(model)

@@ -10,14 +10,14 @@ use super::overrides::{Assignment, dotted_key};
 use super::regions::Regions;
 use super::remembered::forget_burnups;
 use super::stages::Ends;
-use super::{coolant, flow, fuel, joints, laws, materials, parts, walls};
+use super::{coolant, driveline, flow, fuel, joints, laws, materials, parts, walls};
 use crate::text::{quoted, suggestion};
 use scree_core::{Model, Result};
 use std::path::Path;
 use std::sync::Arc;
 
 /// The keys of the top level that [`read`] reads.
-pub(super) const SECTIONS: [&str; 9] = [
+pub(super) const SECTIONS: [&str; 11] = [
     "gravity",
     "coolant",
     "materials",
@@ -25,6 +25,8 @@ pub(super) const SECTIONS: [&str; 9] = [
     "fuel",
     "inlets",
     "outlets",
+    "shafts",
+    "joints",
     "motors",
     "loads",
 ];
@@ -52,6 +54,7 @@ pub(super) fn read(root: &Fields, model: &mut Model, folder: &Path) -> Result<()
              it began with; write the mix as a list that changes on a `day` from the start",
         ));
     }
+    driveline::signals(root, &mut model.mechanism)?;
     model.mechanism.motors = joints::motors(root, &model.mechanism.joints)?;
     // Their points are those of the parts as first placed, before they were assembled.
     let loads = parts::loads(root, &model.mechanism.parts)?;
@@ -85,7 +88,8 @@ pub(super) fn apply_late(document: &mut Node, change: &Assignment, begun: usize)
 /// A misspelt name would otherwise make a new table.
 fn apply(document: &mut Node, change: &Assignment) -> Result<()> {
     if let [group, name, _, ..] = &change.keys[..]
-        && ["materials", "walls", "inlets", "outlets", "motors", "loads"].contains(&group.as_str())
+        && ["materials", "walls", "inlets", "outlets", "shafts", "joints", "motors", "loads"]
+            .contains(&group.as_str())
     {
         let members = Item::root(document).any_table()?.named(group)?;
         let names = members.iter().map(|(known, _)| *known);

@@ -71,7 +71,18 @@ pub(super) fn read(root: &Fields, materials: &Materials, folder: &Path) -> Resul
             )?;
         }
         let (origin, filter) = (fields.item.origin(), groups.of(&fields)?);
-        Ok(Part { name: name.into(), origin, shape, material, filter, mass, inertia, role, start })
+        Ok(Part {
+            name: name.into(),
+            origin,
+            shape,
+            material,
+            filter,
+            mass,
+            inertia,
+            role,
+            start,
+            is_rotor: false,
+        })
     };
     root.named("bodies")?.into_iter().map(part).collect()
 }
@@ -187,14 +198,18 @@ pub(super) fn bounds(mechanism: &Mechanism) -> Aabb {
 }
 
 /// What overlaps and steps are scaled to, m: the least thickness of any part. Where none has a
-/// shape and the scene has no grains or plates, it is a tenth of the mechanism's size.
+/// shape and the scene has no grains or plates, it is a tenth of the mechanism's size, or of a
+/// metre for shafts alone.
 pub(super) fn thickness(mechanism: &Mechanism, has_others: bool) -> f64 {
     let shapes = mechanism.parts.iter().filter_map(|part| part.shape.as_ref());
     let least = shapes.map(|shape| shape.thickness).fold(f64::INFINITY, f64::min);
     if least.is_finite() || has_others || mechanism.is_empty() {
         return least;
     }
-    let free = mechanism.parts.iter().filter(|part| part.is_free());
+    if mechanism.parts.iter().all(|part| part.is_rotor) {
+        return 0.1;
+    }
+    let free = mechanism.parts.iter().filter(|part| part.is_free() && !part.is_rotor);
     let gyration = free.map(|part| 2.0 * (part.inertia.trace() / part.mass).sqrt());
     0.1 * gyration.fold(bounds(mechanism).size().max(), f64::max).max(1e-6)
 }

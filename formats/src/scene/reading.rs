@@ -58,7 +58,8 @@ impl Scene {
             Start::Resume { overrides, stages_begun } => (overrides, Some(stages_begun)),
             _ => (None, None),
         };
-        let (mut document, folder) = (source.document(stored.unwrap_or_default(), options)?, &source.folder);
+        let (mut document, folder) =
+            (source.document(stored.unwrap_or_default(), options)?, &source.folder);
         let mut overrides = Overrides::kept(&document, stored.unwrap_or_default())?;
         overrides.drop_cut_stages(&document, stages_begun.unwrap_or(0));
         overrides.drop_options_of_method(options);
@@ -83,7 +84,8 @@ impl Scene {
     /// This scene with more overrides, for a run that has begun so many stages. It is what a resume
     /// with them would read, but no file of particles or meshes is read again.
     pub fn changed(&self, options: &[String], stages_begun: usize) -> Result<Self> {
-        let (mut document, folder) = (self.source.document(&self.overrides, &[])?, &self.source.folder);
+        let (mut document, folder) =
+            (self.source.document(&self.overrides, &[])?, &self.source.folder);
         let mut overrides = Overrides::kept(&document, &self.overrides)?;
         overrides.drop_options_of_method(options);
         for option in options {
@@ -92,8 +94,8 @@ impl Scene {
         if let Some(change) = overrides.added().find(|it| role(&it.keys) == Role::Fixed) {
             return Err(Error::BadInput(format!(
                 "{} cannot change once a run has started; {OPERATION} may, and so may the signals \
-                 of motors and loads, [solver], [output], [[plots]], `fuel.burnup` and stages that \
-                 have not begun",
+                 of motors, loads, brakes, clutches and gearboxes, [solver], [output], [[plots]], \
+                 `fuel.burnup` and stages that have not begun",
                 quoted(&change.keys.join("."))
             )));
         }

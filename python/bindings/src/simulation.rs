@@ -212,6 +212,21 @@ impl Simulation {
         self.with(py, |simulation| simulation.drive(motor, value, seconds))
     }
 
+    fn load_body(&self, py: Python, body: &str, force: Vector, torque: Vector) -> PyResult<()> {
+        self.with(py, |simulation| simulation.load_body(body, force, torque))
+    }
+
+    fn move_body(
+        &self,
+        py: Python,
+        body: &str,
+        turn: [f64; 4],
+        vectors: [Vector; 3],
+    ) -> PyResult<()> {
+        let [position, velocity, spin] = vectors;
+        self.with(py, |simulation| simulation.move_body(body, position, turn, velocity, spin))
+    }
+
     /// The orientation, and then the vectors in the order of [`BodyState`].
     fn body(&self, py: Python, name: &str) -> PyResult<([f64; 4], [Vector; 5])> {
         let BodyState { position, orientation, velocity, spin, force, torque, .. } =
@@ -235,10 +250,10 @@ impl Simulation {
         ))
     }
 
-    fn joint(&self, py: Python, name: &str) -> PyResult<(f64, f64, f64, Vector, Vector)> {
-        let JointState { coordinate, speed, motor, force, torque, .. } =
+    fn joint(&self, py: Python, name: &str) -> PyResult<([f64; 4], Vector, Vector)> {
+        let JointState { coordinate, speed, motor, passive, force, torque, .. } =
             self.with(py, |simulation| simulation.joint(name))?;
-        Ok((coordinate, speed, motor, force, torque))
+        Ok(([coordinate, speed, motor, passive], force, torque))
     }
 
     fn save(&self, py: Python) -> PyResult<()> {

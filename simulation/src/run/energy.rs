@@ -2,6 +2,7 @@
 
 use crate::Advance;
 use scree_core::Model;
+use scree_core::mechanism::JointKind;
 use scree_core::step::StepReport;
 use serde::{Deserialize, Serialize};
 
@@ -50,6 +51,7 @@ pub(super) fn can_watch(model: &Model) -> bool {
         && model.plates.is_empty()
         && laws.iter().all(|laws| laws.cohesion == 0.0 && laws.stiffness.is_infinite())
         && model.mechanism.joints.iter().all(|joint| joint.stiffness == 0.0)
+        && !model.mechanism.joints.iter().any(|joint| matches!(joint.kind, JointKind::Tyre { .. }))
         && (0..3).all(|axis| !model.domain.periodic[axis] || model.gravity[axis] == 0.0)
 }
 

@@ -4,6 +4,7 @@ use super::Simulation;
 use crate::flow::{self, Router};
 use crate::run::backend_like;
 use crate::stage::{self, Progress};
+use scree_core::mechanism::{PartState, Wrench};
 use scree_core::model::Stage;
 use scree_core::record::Totals;
 use scree_core::step::{self, Dial, Drive};
@@ -73,6 +74,23 @@ impl Simulation {
     /// For how long a motor has been on, s.
     pub fn motor_time(&self, motor: usize) -> f64 {
         self.stepper.drive().mechanism().motor_time(motor)
+    }
+
+    /// See [`scree_core::mechanism::State::impose_load`].
+    pub fn load_part(&mut self, part: usize, load: &Wrench) -> Result<()> {
+        self.stepper.mechanism_mut().impose_load(&self.model.mechanism, part, load)
+    }
+
+    /// See [`scree_core::mechanism::State::impose_motion`].
+    pub fn move_part(&mut self, part: usize, to: &PartState) -> Result<()> {
+        let mut plates = self.model.plates.iter();
+        if let Some(plate) = plates.find(|plate| plate.ties.iter().any(|tie| tie.part == part)) {
+            return Err(Error::BadInput(format!(
+                "cannot move body `{}`: plate `{}` is tied to it",
+                self.model.mechanism.parts[part].name, plate.name
+            )));
+        }
+        self.stepper.mechanism_mut().impose_motion(&self.model.mechanism, part, to)
     }
 
     /// Lets reactor days pass without a step, and without refuelling.

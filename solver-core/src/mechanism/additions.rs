@@ -22,10 +22,10 @@ impl Rig {
         }
     }
 
-    /// `terms` are what a unit impulse does to parts, and `rates` what other motion adds.
+    /// `terms` are what a unit impulse does to parts of at most two islands, and `rates` what other motion adds.
     pub(super) fn add_row(
         &mut self,
-        terms: &[Option<(usize, Six)>; 2],
+        terms: &[Option<(usize, Six)>],
         [rate, ramp]: [f64; 2],
         force: f64,
     ) {
@@ -38,8 +38,11 @@ impl Rig {
             row.ramp += ramp.dot(wrench);
             let each = (0..span.count)
                 .map(|nth| self.columns[(column + nth * stride) as usize].dot(wrench));
-            if row.spans[0] == *span {
-                self.weights[first..]
+            if span.count == 0 {
+                continue;
+            }
+            if let Some(nth) = row.spans.iter().position(|known| known == span) {
+                self.weights[first + nth * row.spans[0].count as usize..]
                     .iter_mut()
                     .zip(each)
                     .for_each(|(weight, more)| *weight += more);

@@ -1,5 +1,6 @@
 //! Sets up the [`Rig`] for a step.
 
+use super::driveline::Prepared;
 use super::joint::{Six, six};
 use super::machine::Now;
 use super::near::{Near, PartPoint};
@@ -19,8 +20,9 @@ pub struct Setup {
     pub(super) sources: Vec<BoundSource>,
     /// For each part, the mean of its weight and its loads.
     pub(super) applied: Vec<Six>,
-    /// For each motor of a set force, the mean of that.
+    /// For each motor of a set force and each engine, the mean of its force.
     pub(super) forces: Vec<f64>,
+    pub(super) driveline: Prepared,
 }
 
 /// What a bound stands for.
@@ -29,6 +31,8 @@ pub(super) enum BoundSource {
     /// A joint, and the index into its `forces`. The last of those acts against the coordinate.
     Passive(usize, usize),
     Motor(usize),
+    /// An element of the driveline, which knows its own rows.
+    Element,
 }
 
 /// Refuses a signal's values unless they are finite.
@@ -73,8 +77,11 @@ impl Now<'_> {
             sources: Vec::new(),
             applied,
             forces,
+            driveline: Prepared::default(),
         };
         self.add_forces(&mut rig, &mut setup)?;
+        self.add_imposed_loads(&mut rig, &mut setup);
+        self.add_driveline(&mut rig, &mut setup)?;
         rig.spread_forces();
         setup.contacts.reserve(near.contacts.len());
         rig.rows.reserve(3 * near.contacts.len());
@@ -158,6 +165,13 @@ impl Now<'_> {
         motion.map_or([None; 2], |motion| configuration.wrenches(joint, motion))
     }
 
+    /// Adds a force along a joint's coordinate, with this mean and rate of change.
+    pub(super) fn turn(&self, rig: &mut Rig, setup: &Setup, joint: usize, line: [f64; 2]) {
+        for (part, wrench) in self.gauge(&setup.prediction, joint).iter().flatten() {
+            rig.apply(*part, wrench, line, &setup.prediction.plan);
+        }
+    }
+
     fn add_forces(&self, rig: &mut Rig, setup: &mut Setup) -> Result<()> {
         let (mechanism, state, plan) = (self.mechanism(), self.state, setup.prediction.plan);
         for node in self.layout().islands.iter().flat_map(|island| &island.nodes) {
@@ -205,9 +219,7 @@ impl Now<'_> {
                     clock,
                 )?;
                 setup.forces[index] = line[0];
-                for (part, wrench) in self.gauge(&setup.prediction, motor.joint).iter().flatten() {
-                    rig.apply(*part, wrench, line, &plan);
-                }
+                self.turn(rig, setup, motor.joint, line);
             }
         }
         Ok(())

@@ -1,9 +1,9 @@
 //! Joints that have come apart, and how the user is told.
 
+use super::Mechanism;
 use super::layout::{Equation, Layout};
 use super::machine::Now;
 use super::prediction::Sample;
-use super::{JointKind, Mechanism};
 use crate::Error;
 
 /// What a step could not do.
@@ -60,7 +60,7 @@ impl Fault {
     pub fn error(self, mechanism: &Mechanism, when: &str) -> Error {
         let Mechanism { parts, joints, motors, .. } = mechanism;
         let (origin, what) = match self {
-            Self::Joint(at) if matches!(joints[at].kind, JointKind::Gear { .. }) => {
+            Self::Joint(at) if !joints[at].kind.is_mounted() => {
                 (&joints[at].origin, format!("gear `{}` cannot keep its ratio", joints[at].name))
             }
             Self::Joint(at) => {

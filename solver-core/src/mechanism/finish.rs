@@ -63,14 +63,16 @@ impl Now<'_> {
             },
             ..JointReading::default()
         };
-        Readings {
+        let mut readings = Readings {
             parts: state
                 .parts
                 .iter()
                 .map(|&state| PartReading { state, ..Default::default() })
                 .collect(),
             joints: self.ends(&state.parts).into_iter().enumerate().map(joint).collect(),
-        }
+        };
+        self.read_driveline(state, &mut readings);
+        readings
     }
 
     pub fn finish(&self, near: &Near, setup: &Setup, rig: &Rig) -> Outcome {
@@ -97,6 +99,7 @@ impl Now<'_> {
         let changes = self.move_parts(near, setup, rig, &mut outcome);
         self.keep_contacts(setup, rig, &mut outcome);
         self.keep_bounds(setup, rig, &mut outcome);
+        self.keep_driveline(setup, rig, &mut outcome);
         self.find_reactions(setup, &changes, &mut outcome);
 
         let Outcome { state, readings, sample, .. } = &mut outcome;
@@ -121,6 +124,7 @@ impl Now<'_> {
         }
         state.loads.iter_mut().zip(&state.on.loads).filter(|it| *it.1).for_each(|it| *it.0 += step);
         outcome.work = self.work(setup, &outcome.state, &outcome.readings);
+        self.read_driveline(&outcome.state, &mut outcome.readings);
         outcome.fault =
             outcome.fault.or_else(|| self.fault(&outcome.sample, self.model().solver.max_overlap));
         outcome
@@ -253,6 +257,7 @@ impl Now<'_> {
                     state.joints[joint].forces[slot] = last;
                     readings.joints[joint].passive += if slot == 3 { -mean } else { mean };
                 }
+                BoundSource::Element => {}
                 BoundSource::Motor(motor) => {
                     state.motors[motor].force = last;
                     readings.joints[motors[motor].joint].motor += mean;

@@ -49,7 +49,10 @@ impl JointKind {
             Self::Fixed => 0b111_111,
             Self::PointOnLine => 0b000_011,
             Self::Distance { length } => u8::from(length.is_some()),
-            Self::Gear { .. } => 0,
+            Self::Gear { .. }
+            | Self::Differential { .. }
+            | Self::Coupling { .. }
+            | Self::Tyre { .. } => 0,
         }
     }
 

@@ -53,7 +53,7 @@ pub(super) enum Equation {
         joint: usize,
         motion: usize,
     },
-    /// By its number among the joints.
+    /// A gear or a differential, by its number among the joints.
     Gear(usize),
     Motor(usize),
 }
@@ -81,11 +81,9 @@ impl Layout {
         for (index, joint) in live() {
             let mut joined: Vec<usize> =
                 free_ends(mechanism, joint).into_iter().flatten().collect();
-            if let JointKind::Gear { joints: pair, .. } = joint.kind {
-                joined.extend(
-                    pair.iter().flat_map(|&at| free_ends(mechanism, &joints[at])).flatten(),
-                );
-                pair.iter().for_each(|&at| layout.gauged[at] = true);
+            for (geared, _) in joint.kind.geared().into_iter().flatten() {
+                joined.extend(free_ends(mechanism, &joints[geared]).into_iter().flatten());
+                layout.gauged[geared] = true;
             }
             for &part in &joined {
                 joints_of[part].push(index);
@@ -145,7 +143,7 @@ impl Layout {
             members.iter().flat_map(|&part| joints_of[part].clone()).collect();
         all.sort_unstable();
         all.dedup();
-        let is_gear = |joint: &usize| matches!(joints[*joint].kind, JointKind::Gear { .. });
+        let is_gear = |joint: &usize| !joints[*joint].kind.is_mounted();
         let (gears, plain): (Vec<usize>, _) = all.into_iter().partition(is_gear);
         let mut island = Island { joints: plain, ..Island::default() };
 

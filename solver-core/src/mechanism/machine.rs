@@ -8,6 +8,7 @@ use super::joint::halves;
 use super::layout::{Equation, Layout};
 use super::prediction::Sample;
 use super::{Clock, Control, Mechanism, Part, PartState, State};
+use crate::model::driveline::Element;
 use crate::model::{Signal, Stage};
 use crate::pass::Motion;
 use crate::pass::Plan;
@@ -15,6 +16,9 @@ use crate::{Error, Model, Result};
 
 /// No part turns by more than this in a step, however rough the dial, rad.
 const MOST_TURN: f64 = 0.2;
+
+/// A shaft's rotor may turn by this much, since only the count of its turns could go wrong, rad.
+const ROTOR_TURN: f64 = 1.4;
 
 /// A loop is near a singular pose once its least pivot has fallen to this share of what it was.
 const SINGULAR: f64 = 0.1;
@@ -33,8 +37,8 @@ pub struct Machine {
     sample: Option<Sample>,
     /// The most in a step, rad.
     turn: f64,
-    /// For each part, whether that holds for it. A lone ball may turn at any rate.
-    watched: Vec<bool>,
+    /// For each part, what its turn counts for against that. A lone ball may turn at any rate.
+    watched: Vec<f64>,
     /// For each island and front, how many equations count, and the greatest that its least pivot has been.
     clearances: Vec<(usize, f64)>,
 }
@@ -66,14 +70,19 @@ impl Machine {
             watched[index] |= part.lever() > 0.0 || !tops[index].is_round();
         }
         loads.iter().for_each(|load| watched[load.part] |= load.point.norm() > 0.0);
+        // A point then leaves its straight course by `max_overlap` times its arm.
+        let turn = (2.0 * model.solver.max_overlap).sqrt().min(MOST_TURN);
+        let weight = |(part, watched): (&Part, bool)| match part.is_rotor {
+            true => turn / ROTOR_TURN,
+            false => f64::from(watched),
+        };
         Self {
             tops,
             mobilities: parts.iter().map(mobility).collect(),
             layout: Layout::new(&model.mechanism, &state.on),
             sample: None,
-            // A point then leaves its straight course by `max_overlap` times its arm.
-            turn: (2.0 * model.solver.max_overlap).sqrt().min(MOST_TURN),
-            watched,
+            turn,
+            watched: parts.iter().zip(watched).map(weight).collect(),
             clearances: Vec::new(),
         }
     }
@@ -84,7 +93,7 @@ impl Machine {
 
     /// Whether this angle is too much for a part in one step.
     pub(super) fn turns_too_far(&self, part: usize, angle: f64) -> bool {
-        angle.is_nan() || self.watched[part] && angle > self.turn
+        angle.is_nan() || self.watched[part] * angle > self.turn
     }
 
     /// Gets ready for a step of `stage`. The parts take up at once the speeds that it imposes.
@@ -210,6 +219,9 @@ impl Part {
     pub(super) fn motion(&self, state: &PartState, model: &Model) -> Motion {
         let spin = state.orientation.inverse_transform_vector(&state.spin);
         let (moving, turning) = (state.velocity.norm_squared(), spin.dot(&(self.inertia * spin)));
+        if self.is_rotor {
+            return Motion { rotational_energy: 0.5 * turning, ..Motion::default() };
+        }
         Motion {
             bodies: 0,
             translational_energy: 0.5 * self.mass * moving,
@@ -256,12 +268,14 @@ impl<'a> Now<'a> {
     /// signal has a corner, s. Last comes the part that turns fastest.
     pub fn limits(&self, longest: f64) -> (f64, f64, Fault) {
         let (Mechanism { parts, joints, motors, loads }, state) = (self.mechanism(), self.state);
-        let watched = (0..parts.len()).filter(|&at| self.machine.watched[at] && state.on.parts[at]);
-        let spins = watched.map(|part| (state.parts[part].spin.norm_squared(), part));
+        let spins = (0..parts.len()).filter(|&part| state.on.parts[part]).map(|part| {
+            ((state.parts[part].spin * self.machine.watched[part]).norm_squared(), part)
+        });
         let (squared, fastest) =
             spins.fold((0.0, 0), |most, it| if it.0 > most.0 { it } else { most });
         let mut longest =
             longest.min(self.machine.turn / squared.sqrt()).min(state.tautness.sqrt().recip());
+        longest = longest.min(self.driveline_step());
         let mut to_corner = f64::INFINITY;
         let mut follow = |signal: &Signal, clock: f64| {
             longest = signal.smooth_for(clock, longest);
@@ -277,7 +291,9 @@ impl<'a> Now<'a> {
                 .for_each(|(it, _)| follow(it, state.loads[index]));
         }
         for (index, joint) in joints.iter().enumerate().filter(|it| state.on.joints[it.0]) {
-            joint.brake.iter().for_each(|brake| follow(brake, state.joints[index].clock));
+            let signals =
+                joint.brake.iter().chain(joint.element.as_ref().and_then(Element::signal));
+            signals.for_each(|signal| follow(signal, state.joints[index].clock));
         }
         (longest, to_corner, Fault::Spin(fastest))
     }

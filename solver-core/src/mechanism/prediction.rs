@@ -5,7 +5,7 @@ use super::joint::{Ends, JointPose, Screws};
 use super::layout::{Equation, Island};
 use super::machine::Now;
 use super::reduction::{Configuration, Reduction};
-use super::{Control, JointKind, Mechanism, PartState};
+use super::{Control, Mechanism, PartState};
 use crate::Model;
 use crate::pass::Plan;
 
@@ -54,12 +54,10 @@ impl Sample {
             Equation::Motor(motor) => {
                 coordinate(mechanism.motors[motor].joint) - self.targets[motor]
             }
-            Equation::Gear(gear) => match mechanism.joints[gear].kind {
-                JointKind::Gear { joints, ratio } => {
-                    coordinate(joints[1]) - ratio * coordinate(joints[0])
-                }
-                _ => 0.0,
-            },
+            Equation::Gear(gear) => {
+                let terms = mechanism.joints[gear].kind.geared().into_iter().flatten();
+                terms.map(|(joint, factor)| factor * coordinate(joint)).sum()
+            }
         }
     }
 

@@ -9,7 +9,7 @@ use super::frontal::Factor;
 use super::joint::{Screws, Six, halves, moved, six};
 use super::layout::{Equation, Island, Layout};
 use super::wide::widely;
-use super::{JointKind, Mechanism, PartState};
+use super::{Mechanism, PartState};
 use crate::Vec3;
 use nalgebra::Matrix3;
 
@@ -58,14 +58,12 @@ impl Configuration<'_> {
         let Mechanism { joints, motors, .. } = self.mechanism;
         let gauge = |joint: usize, factor| Some((joint, joints[joint].kind.gauged()?, factor));
         let terms = match equation {
-            Equation::Lock { joint, motion } => [Some((joint, motion, 1.0)), None],
-            Equation::Motor(motor) => [gauge(motors[motor].joint, 1.0), None],
-            Equation::Gear(gear) => match joints[gear].kind {
-                JointKind::Gear { joints, ratio } => {
-                    [gauge(joints[1], 1.0), gauge(joints[0], -ratio)]
-                }
-                _ => [None; 2],
-            },
+            Equation::Lock { joint, motion } => [Some((joint, motion, 1.0)), None, None],
+            Equation::Motor(motor) => [gauge(motors[motor].joint, 1.0), None, None],
+            Equation::Gear(gear) => joints[gear]
+                .kind
+                .geared()
+                .map(|term| term.and_then(|(at, factor)| gauge(at, factor))),
         };
         let weight = |&(_, motion, factor): &(usize, usize, f64)| factor.abs() * unit(motion, size);
         (

@@ -21,6 +21,9 @@ pub struct State {
     pub(super) motors: Vec<MotorState>,
     /// Each one's time, s.
     pub(super) loads: Vec<f64>,
+    /// For each part, the force and torque that a program has put on it; or none for any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) imposed: Vec<[f64; 6]>,
     /// In the order of their pairs.
     #[serde(with = "words", rename = "memories")]
     pub(super) histories: Vec<PartHistory>,
@@ -45,7 +48,11 @@ pub(super) struct JointState {
     /// The time of its brake, s.
     pub clock: f64,
     /// In the last substep, of its spring, its brake, and its lower and upper limits.
+    /// An element has its own in their place.
     pub forces: [f64; 4],
+    /// A gearbox's gear, or how far a tyre's bristles are bent.
+    #[serde(default)]
+    pub internal: [f64; 2],
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

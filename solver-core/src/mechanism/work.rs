@@ -20,7 +20,7 @@ impl Now<'_> {
             let own = &readings.parts[index];
             if is_driven(index) {
                 work.walls -= (own.grains.six() + own.contacts.six()).dot(&displacement(index));
-            } else if part.is_free() && !mechanism.loads.is_empty() {
+            } else if part.is_free() && !(mechanism.loads.is_empty() && end.imposed.is_empty()) {
                 let weight = six(self.model().gravity * part.mass, Vec3::zeros());
                 // A lone ball may turn by more than half a turn in a step.
                 let spin = 0.5 * (self.state.parts[index].spin + end.parts[index].spin);

@@ -1,5 +1,6 @@
 //! What a scene says of its parts, joints, motors and loads.
 
+use super::driveline::{Element, Engine};
 use super::{Filter, Signal};
 use crate::shape::{Placed, Shape};
 use crate::state::PartState;
@@ -40,6 +41,8 @@ pub struct Part {
     pub inertia: Matrix3<f64>,
     pub role: Role,
     pub start: PartState,
+    /// Whether it only stands for the inertia of a shaft. It is round, and hinged to the ground.
+    pub is_rotor: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,7 +76,7 @@ pub struct Joint {
     pub name: String,
     pub origin: Origin,
     pub kind: JointKind,
-    /// The scene's `to`, and then its `body`. A gear's are unused.
+    /// The scene's `to`, and then its `body`. They are unused unless its kind is mounted.
     pub mounts: [Mount; 2],
     /// The coordinate at the start, m or rad.
     pub start: f64,
@@ -89,6 +92,7 @@ pub struct Joint {
     pub brake: Option<Signal>,
     /// Whether its two parts touch each other.
     pub collide: bool,
+    pub element: Option<Element>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -113,6 +117,19 @@ pub enum JointKind {
         joints: [usize; 2],
         ratio: f64,
     },
+    /// Its input and its two outputs. Their coordinates times `factors` add up to 0.
+    Differential {
+        joints: [usize; 3],
+        factors: [f64; 3],
+    },
+    /// Its element carries torque from the first joint to the second, and may slip.
+    Coupling {
+        joints: [usize; 2],
+    },
+    /// Its element is a tyre on this part.
+    Tyre {
+        wheel: usize,
+    },
 }
 
 /// Drives a joint's coordinate. Its time runs while it is on.
@@ -125,6 +142,8 @@ pub struct Motor {
     pub signal: Signal,
     /// Its greatest force or torque, which may be infinite.
     pub strength: f64,
+    /// If its signal is a throttle.
+    pub engine: Option<Engine>,
 }
 
 /// What a motor's signal gives.
@@ -133,6 +152,7 @@ pub enum Control {
     Position,
     Speed,
     Force,
+    Throttle,
 }
 
 /// Pushes and twists a free part. Its time runs while it is on.
@@ -175,8 +195,12 @@ impl Mechanism {
             *is_on &= joint.mounts.iter().filter_map(|mount| mount.part).all(|part| on.parts[part]);
         }
         for (index, joint) in self.joints.iter().enumerate() {
-            if let JointKind::Gear { joints: [first, second], .. } = joint.kind {
-                on.joints[index] &= on.joints[first] && on.joints[second];
+            on.joints[index] &= joint.kind.linked().iter().all(|&linked| on.joints[linked]);
+            if let JointKind::Tyre { wheel } = joint.kind {
+                on.joints[index] &= on.parts[wheel];
+            }
+            if let Some(rotor) = joint.mounts[1].part.filter(|&part| self.parts[part].is_rotor) {
+                on.parts[rotor] &= on.joints[index];
             }
         }
         for (motor, is_on) in self.motors.iter().zip(&mut on.motors) {
@@ -209,6 +233,35 @@ impl JointKind {
             Self::Cylindrical { angular } => Some(angular),
             Self::Prismatic | Self::Distance { .. } | Self::PointOnLine => Some(false),
             Self::Spherical | Self::Universal | Self::Fixed | Self::Gear { .. } => None,
+            Self::Differential { .. } | Self::Coupling { .. } | Self::Tyre { .. } => None,
+        }
+    }
+
+    /// The joints on whose coordinates it acts.
+    pub fn linked(&self) -> &[usize] {
+        match self {
+            Self::Gear { joints, .. } | Self::Coupling { joints } => joints,
+            Self::Differential { joints, .. } => joints,
+            _ => &[],
+        }
+    }
+
+    /// Whether it holds one mount to the other.
+    pub fn is_mounted(self) -> bool {
+        self.linked().is_empty() && !matches!(self, Self::Tyre { .. })
+    }
+
+    /// If it is a gear or a differential, each of its joints with a factor. It keeps the sum of their
+    /// coordinates times those at 0.
+    pub fn geared(self) -> [Option<(usize, f64)>; 3] {
+        match self {
+            Self::Gear { joints, ratio } => {
+                [Some((joints[1], 1.0)), Some((joints[0], -ratio)), None]
+            }
+            Self::Differential { joints, factors } => {
+                [0, 1, 2].map(|at| Some((joints[at], factors[at])))
+            }
+            _ => [None; 3],
         }
     }
 }
@@ -216,6 +269,6 @@ impl JointKind {
 impl Motor {
     /// Whether it keeps to its position or speed whatever force that takes.
     pub fn is_rigid(&self) -> bool {
-        self.control != Control::Force && self.strength == f64::INFINITY
+        matches!(self.control, Control::Position | Control::Speed) && self.strength == f64::INFINITY
     }
 }

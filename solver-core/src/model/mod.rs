@@ -4,6 +4,7 @@ mod arithmetic;
 mod belt;
 mod columns;
 mod coolant;
+pub mod driveline;
 mod field;
 mod flow;
 mod fuel;
@@ -19,6 +20,7 @@ mod settings;
 mod signal;
 mod sizes;
 mod spline;
+pub mod tyre;
 
 pub use crate::shape::Narrow;
 pub use arithmetic::Arithmetic;

@@ -125,6 +125,11 @@ impl Stepper {
         &self.mechanism.state.parts
     }
 
+    /// For a program to load parts, or to move those that no joint holds.
+    pub fn mechanism_mut(&mut self) -> &mut State {
+        &mut self.mechanism.state
+    }
+
     pub fn plates(&self) -> &Plates {
         &self.plates
     }
