@@ -170,7 +170,10 @@ fn every_starter_is_valid_and_init_overwrites_nothing() {
     assert!(names.contains(&"htr10"), "{list}");
     for name in names {
         case.scree(&["init", name, "new folder"]).expect(0);
-        case.scree(&["check", &format!("new folder/{name}.toml")]).expect(0);
+        // Strewing all of the truck's grains takes minutes.
+        let fewer: &[&str] =
+            if name == "truck" { &["--set", "particles.gravel.count=100"] } else { &[] };
+        case.scree(&[&["check", &format!("new folder/{name}.toml")], fewer].concat()).expect(0);
     }
     case.write("htr10.toml", "mine");
     case.scree(&["init", "htr10"]).expect(2).says(&["htr10.toml exists"]);

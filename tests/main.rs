@@ -27,3 +27,4 @@ mod reactor;
 mod resume;
 mod soil;
 mod solvers;
+mod truck;

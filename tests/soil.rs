@@ -9,6 +9,10 @@ use std::fs;
 fn every_rig_steps_and_fills_its_plots() {
     for path in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/configs/soil")).unwrap() {
         let path = path.unwrap().path();
+        // The truck is in several files, and has tests of its own.
+        if path.file_stem().is_some_and(|name| name == "truck") {
+            continue;
+        }
         let text = fs::read_to_string(&path).unwrap();
         let few = |line: &str| match line.split_once(" = ") {
             Some(("count", _)) => "count = 40\n".to_owned(),

@@ -15,6 +15,7 @@ from . import (
     replay,
     rigs,
     soil,
+    truck,
     turnover,
     vehicle,
 )
@@ -40,6 +41,8 @@ CHECKS = {
     "cloth": plates.check_cloth,
     "tyre": plates.check_tyre,
     "tyre-on-soil": plates.check_soil,
+    "truck": truck.check,
+    "truck-cost": truck.check_cost,
     "blade": rigs.check_blade,
     "repose": rigs.check_repose,
     "shaker": rigs.check_shaker,
