@@ -3,6 +3,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use scree_core::model::Columns;
+use scree_core::plates::Plates;
 use scree_core::state::Other;
 use scree_core::{Comm, Grain, Model, Result, Storage, Vec3};
 use std::collections::HashMap;
@@ -55,7 +56,7 @@ impl Held {
 /// For each of this rank's `grains`, Pa. Tension is positive. Collective.
 pub fn of(
     grains: &[Grain],
-    storage: &dyn Storage,
+    (storage, plates): (&dyn Storage, &Plates),
     model: &Model,
     comm: &dyn Comm,
 ) -> Result<Vec<Tensor>> {
@@ -66,6 +67,9 @@ pub fn of(
             sums[row].iter_mut().zip(moment).for_each(|(sum, part)| *sum += part);
         }
     };
+    plates
+        .on_grains()
+        .for_each(|(grain, arm, force)| add(Share { grain, moment: moment(&arm, &force) }));
     let shares = |held: &Held| Some(held.shares(&grains[*rows.get(&held.partner)?], model));
     // Those whose partner is on another rank, or has just left.
     let mut open = Vec::new();

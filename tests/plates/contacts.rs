@@ -133,9 +133,36 @@ fn a_plate_on_edge_stands_in_the_groove_of_a_mesh() {
         "plates.strip.orientation={ axis = [1, 0, 0], angle = 1.5707963267948966 }",
         "stages.0.duration=0.2",
     ];
-    let summary = case.run(&sets.iter().flat_map(|set| ["--set", set]).collect::<Vec<_>>());
+    let summary = case.run(&options(&sets));
     assert_near(tip(&summary)[2], 0.005 * (2f64.sqrt() - 1.0), 1e-4);
     assert_near(number(&summary["wall_forces"]["groove"][2]), -WEIGHT, 0.01 * WEIGHT);
+}
+
+/// Its wear is its weight times the distance that it slides.
+#[test]
+fn it_loads_and_wears_the_triangles_of_a_mesh() {
+    let floor = "walls.floor={ material = 'steel', shape = 'mesh', file = 'floor.obj', triangle_loads = true }";
+    let case = Case::new(STRIP);
+    case.write(
+        "floor.obj",
+        "v -1 -1 -0.005\nv 2 -1 -0.005\nv 2 1 -0.005\nv -1 1 -0.005\nf 1 2 3 4\n",
+    );
+    case.run(&options(&[FREE, floor, "plates.strip.velocity=[1, 0, 0]", "stages.0.duration=0.5"]));
+    let triangles = case.export(&["--format", "triangles"]);
+    let sum = |column| triangles.numbers(column).iter().sum::<f64>();
+    assert_near(sum("fz"), -WEIGHT, 1e-3 * WEIGHT);
+    // A substep takes it 0.5 mm at first.
+    assert_near(sum("wear") / WEIGHT, 1.0 / (2.0 * 0.3 * G), 5e-4);
+}
+
+/// The stress of a ball at rest is its weight times its radius, over its volume.
+#[test]
+fn it_stresses_a_grain_that_lies_on_it() {
+    let ball =
+        "particles.a={ material = 'steel', radius = 0.02, positions = [[0.3, 0.05, 0.025]] }";
+    let bodies =
+        run(STRIP, &[HELD, ball, "output.stress=true", "stages.0.duration=0.5"]).0.bodies();
+    assert_near(bodies.row(0).number("stress_zz"), -7800.0 * G * 0.02, 2.0);
 }
 
 #[test]
@@ -199,7 +226,6 @@ fn what_plates_cannot_do_is_refused_by_name() {
             "off in stage",
         ),
     ] {
-        let options: Vec<_> = sets.iter().flat_map(|set| ["--set", set]).collect();
-        Case::new(STRIP).try_run(&options).expect(2).says(&[words]);
+        Case::new(STRIP).try_run(&options(sets)).expect(2).says(&[words]);
     }
 }

@@ -36,11 +36,15 @@ fn tip(summary: &Value) -> [f64; 3] {
     vector(&summary["plates"]["strip"]["corners"][1])
 }
 
+fn options<'a>(sets: &[&'a str]) -> Vec<&'a str> {
+    sets.iter().flat_map(|set| ["--set", set]).collect()
+}
+
 /// Runs a scene with these assignments, and sees that it has no warning.
 #[track_caller]
 fn run(scene: &str, sets: &[&str]) -> (Case, Value) {
     let case = Case::new(scene);
-    let summary = case.run(&sets.iter().flat_map(|set| ["--set", set]).collect::<Vec<_>>());
+    let summary = case.run(&options(sets));
     assert_eq!(summary["warnings"], serde_json::json!([]));
     (case, summary)
 }

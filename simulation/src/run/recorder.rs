@@ -73,7 +73,12 @@ impl Recorder {
         let at_once = || {
             let (bodies, mut columns) = (simulation.bodies()?, simulation.columns()?);
             if model.output.stress {
-                let all = columns.chunks(width).zip(stress::of(&bodies, storage, model, comm)?);
+                let all = columns.chunks(width).zip(stress::of(
+                    &bodies,
+                    (storage, simulation.plates()),
+                    model,
+                    comm,
+                )?);
                 columns = all.flat_map(|(own, stress)| own.iter().copied().chain(stress)).collect();
             }
             Ok((bodies, columns))
@@ -87,8 +92,7 @@ impl Recorder {
         let begin = || {
             if let Some(mut writer) = self.writer.get() {
                 writer.add_frame(totals.time, totals.steps, simulation.parts());
-                writer.add_plates(&simulation.plates().surfaces());
-                writer.add_triangles(&simulation.triangles().rows(model));
+                add_surfaces(&mut writer, simulation);
             }
         };
         // The stress needs the contacts, which such a copy lacks.
@@ -121,7 +125,7 @@ impl Recorder {
         let (comm, totals, mut mine) = (self.world.comm(), simulation.totals(), Vec::new());
         let begin = |writer: &mut Writer| {
             let frame = writer.begin_shared_frame(totals.time, totals.steps, simulation.parts())?;
-            writer.add_triangles(&simulation.triangles().rows(simulation.model()));
+            add_surfaces(writer, simulation);
             Ok(frame)
         };
         let frame = comm
@@ -173,4 +177,10 @@ impl Recorder {
         self.world.comm().sum_counts(&mut count);
         count[0]
     }
+}
+
+/// Gives the frame that has just been begun its plates and triangles.
+fn add_surfaces(writer: &mut Writer, simulation: &Simulation) {
+    writer.add_plates(&simulation.plates().surfaces());
+    writer.add_triangles(&simulation.triangles().rows(simulation.model()));
 }

@@ -1,7 +1,7 @@
 //! A plate that nothing can touch in a step, which takes substeps that suit its integrator.
 
 use super::NamedPlate;
-use super::state::{Moving, Touches};
+use super::state::{Constraints, Moving};
 use crate::{Model, Result};
 use scree_flexible::{Integrator, Method};
 
@@ -64,8 +64,8 @@ impl Moving {
                 .map_or(Ok(self.state.rates.clone()), |it| integrator.accelerations(it.momenta));
             let state = rates
                 .and_then(|rates| integrator.state(self.state.coordinates.clone(), rates, &loads));
-            (self.state, self.touches) =
-                (state.map_err(|fault| failed(fault, ""))?, Touches::default());
+            (self.state, self.constraints) =
+                (state.map_err(|fault| failed(fault, ""))?, Constraints::default());
         }
 
         let given = solver.step.unwrap_or(seconds) / f64::from(solver.substeps.unwrap_or(1));

@@ -3,11 +3,12 @@
 use super::cells::{Along, Middle, cells_between};
 use super::nearest::{Ball, Distance, Nearest, Slider};
 use super::solids::{self, Face, Piece, Solid};
-use super::state::{History, Key};
+use super::state::{History, Key, Other};
 use crate::contact::impact::Impact;
 use crate::contact::law::{PairLaws, PointState, Substep};
 use crate::contact::scalar::{greater, tangents};
-use crate::mechanism::{Six, six};
+use crate::mechanism::{Six, halves, six};
+use crate::touch::{Touch, slides};
 use crate::{Model, Vec3};
 use nalgebra::{Matrix3, Matrix6x3};
 use scree_flexible::{FacePoint, Fault, Nonsmooth};
@@ -225,11 +226,48 @@ impl Point {
         }
     }
 
+    fn velocity<'a>(
+        &self,
+        live: &Live,
+        rates: impl Fn(usize) -> &'a [Vec3],
+        solids: &[Solid],
+    ) -> Vec3 {
+        let own: Vec3 = live.ends.iter().map(|end| end.velocity(rates(end.plate))).sum();
+        own + self.partner_velocity(live, solids)
+    }
+
     /// Its speed of separation, for these `rates` of each plate. It is 0 on standby.
     pub fn parting<'a>(&self, rates: impl Fn(usize) -> &'a [Vec3], solids: &[Solid]) -> f64 {
-        let Some(live) = &self.live else { return 0.0 };
-        let own: Vec3 = live.ends.iter().map(|end| end.velocity(rates(end.plate))).sum();
-        live.normal.dot(&(own + self.partner_velocity(live, solids)))
+        self.live.as_ref().map_or(0.0, |live| live.normal.dot(&self.velocity(live, rates, solids)))
+    }
+
+    /// If it is on a wall, what the current substep does to that, as an impulse and not a force. The point is
+    /// where the wall will have it in so many `seconds`.
+    pub fn touch<'a>(
+        &self,
+        rates: impl Fn(usize) -> &'a [Vec3],
+        solids: &[Solid],
+        seconds: f64,
+        law: &Substep<f64>,
+    ) -> Option<Touch> {
+        let (Some(live), Partner::Solid(solid), Other::Wall(wall)) =
+            (&self.live, self.partner, self.key.0)
+        else {
+            return None;
+        };
+        let (Solid { middle, twist, .. }, normal) = (&solids[solid], live.normal);
+        let ([velocity, spin], pressing) = (halves(twist), normal.dot(&self.impulse));
+        let push = self.laws.push(pressing, self.seen_gap(), law);
+        let slides = slides(&(self.impulse + normal * (push - pressing)), &normal, self.friction);
+        Some(Touch {
+            point: middle.0 + live.arm + (velocity + spin.cross(&live.arm)) * seconds,
+            normal,
+            force: self.impulse,
+            rubbing: f64::from(slides)
+                * push
+                * normal.cross(&self.velocity(live, rates, solids)).norm(),
+            wall: wall as u64,
+        })
     }
 
     /// As the law sees it, m.
@@ -349,6 +387,7 @@ impl Point {
                 at: slider.at,
                 outward: outward.into(),
                 force: (impulse / substep).into(),
+                arm: self.live.as_ref().map_or([0.0; 3], |live| live.arm.into()),
                 inherited,
                 set,
                 owed: impact.owed,

@@ -1,7 +1,7 @@
 //! What the plates tell between steps.
 
 use super::find::Finder;
-use super::state::Moving;
+use super::state::{Moving, Other};
 use super::{NamedPlate, Plates, SurfacePoint, middles, surface};
 use crate::model::Filter;
 use crate::pass::Motion;
@@ -65,7 +65,7 @@ impl Plates {
 
     pub fn readings(&self) -> Vec<PlateReading> {
         let reading =
-            |(named, Moving { state, time, carried, touches, .. }): (&NamedPlate, &Moving)| {
+            |(named, Moving { state, time, carried, constraints, .. }): (&NamedPlate, &Moving)| {
                 let (plate, gravity) = (&named.plate, self.model.gravity);
                 let [kinetic_energy, elastic_energy, _] = plate.energies(state.both(), &gravity);
                 let corner = |shares| plate.mesh.place(shares).of(&state.coordinates).into();
@@ -74,8 +74,8 @@ impl Plates {
                 };
                 PlateReading {
                     corners: [[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]].map(corner),
-                    reaction: if carried.is_some() { touches.reaction } else { alone().into() },
-                    contact_force: touches.contact_force,
+                    reaction: if carried.is_some() { constraints.reaction } else { alone().into() },
+                    contact_force: constraints.contact_force,
                     kinetic_energy,
                     elastic_energy,
                 }
@@ -98,6 +98,16 @@ impl Plates {
             }
         };
         self.each().map(motion).fold(Motion::default(), Motion::and)
+    }
+
+    /// For each point of contact with a grain: its id, the arm, and the force on it in the last substep.
+    pub fn on_grains(&self) -> impl Iterator<Item = (u64, Vec3, Vec3)> {
+        self.all.iter().flat_map(|plate| &plate.constraints.histories).filter_map(|it| {
+            match it.key.0 {
+                Other::Grain(id) => Some((id, it.arm.into(), it.force.into())),
+                _ => None,
+            }
+        })
     }
 
     pub fn obstacles(&self) -> PlateObstacles<'_> {

@@ -27,6 +27,8 @@ pub(super) struct History {
     pub outward: [f64; 3],
     /// On the partner, N.
     pub force: [f64; 3],
+    /// From the centre of a partner that is a grain, m.
+    pub arm: [f64; 3],
     /// See [`crate::state::Past`] for these two, m.
     pub inherited: f64,
     pub set: f64,
@@ -36,7 +38,7 @@ pub(super) struct History {
 
 /// How the last step has left a plate's contacts and ties.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Touches {
+pub(super) struct Constraints {
     /// In the order of their keys.
     pub histories: Vec<History>,
     /// For each tie, its force and torque on its part.
@@ -61,7 +63,7 @@ pub struct PlateState {
     #[serde(default)]
     trend: Vec<[f64; 3]>,
     #[serde(default)]
-    touches: Touches,
+    constraints: Constraints,
     #[serde(default)]
     present: Vec<Other>,
 }
@@ -75,14 +77,14 @@ pub(super) struct Moving {
     pub time: f64,
     /// See [`PlateState::substep`]. It is 0 while the accelerations are not known.
     pub substep: f64,
-    pub touches: Touches,
+    pub constraints: Constraints,
     /// The walls and the parts that were on in the last step.
     pub present: Vec<Other>,
 }
 
 impl Moving {
     pub fn new(model: &Model, named: &NamedPlate, stored: PlateState) -> Self {
-        let (PlateState { motion, time, substep, trend, touches, present }, rest) =
+        let (PlateState { motion, time, substep, trend, constraints, present }, rest) =
             (stored, &named.plate.mesh.rest);
         let mut parts = motion.into_iter().map(|part| part.into_iter().map(Vec3::from).collect());
         let state = State {
@@ -98,17 +100,17 @@ impl Moving {
                 nonsmooth: parts.next()?,
             })
         };
-        Self { state, carried: carried(), time, substep, touches, present }
+        Self { state, carried: carried(), time, substep, constraints, present }
     }
 
     pub fn stored(&self) -> PlateState {
-        let Self { state, carried, time, substep, touches, present } = self.clone();
+        let Self { state, carried, time, substep, constraints, present } = self.clone();
         let carried = carried.into_iter().flat_map(|it| [it.momenta, it.smooth, it.nonsmooth]);
         let parts =
             [state.coordinates, state.rates, state.accelerations].into_iter().chain(carried);
         let motion = parts.map(|part| part.into_iter().map(Into::into).collect()).collect();
         let trend = state.trend.into_iter().map(Into::into).collect();
-        PlateState { motion, time, substep, trend, touches, present }
+        PlateState { motion, time, substep, trend, constraints, present }
     }
 }
 

@@ -9,6 +9,7 @@ use crate::backend::{Substeps, WallLoad};
 use crate::mechanism::{Readings, Rig};
 use crate::model::Trajectory;
 use crate::pass::{Plan, Search, SubstepLaw, Survey, Trial};
+use crate::touch::Touch;
 use crate::{Error, Halo, Model, Result};
 use scree_flexible::Integrator;
 use std::sync::Arc;
@@ -191,9 +192,11 @@ impl Plates {
         &mut self,
         walls: &mut [WallLoad],
         readings: &mut Readings,
+        touches: &mut Vec<Touch>,
     ) -> Option<u32> {
         self.all = std::mem::take(&mut self.outcome.0);
         let Some(coupling) = self.coupling.take() else { return Some(self.outcome.1) };
+        touches.extend(&coupling.touches);
         for (name, [force, torque]) in coupling.loads_on_solids() {
             match name {
                 Other::Wall(wall) => walls[wall] += WallLoad { force, torque },

@@ -54,7 +54,7 @@ impl Ties {
                             - orientation * local,
                     )
                 });
-                let force = moving.touches.ties.get(nth).map_or(Six::zeros(), |&it| it.into());
+                let force = moving.constraints.ties.get(nth).map_or(Six::zeros(), |&it| it.into());
                 let (held, modes, twist) = (held.collect(), Vec::new(), solids[solid].twist);
                 list.push(Tied { plate, solid, held, modes, twist, impulse: force * substep });
             }

@@ -241,22 +241,21 @@ impl Step<'_> {
         self.walls.tick(plan.step);
         report.duration += plan.step;
         let share = plan.step / report.duration;
-        let mut advanced = self.coupled.as_mut().map(|coupled| coupled.advance()).transpose()?;
-        let mut substeps = plan.substeps;
+        let advanced = self.coupled.as_mut().map(|coupled| coupled.advance()).transpose()?;
+        let (mut advanced, mut substeps) = (advanced.unwrap_or_default(), plan.substeps);
         if let Some(plates) = &mut self.plates {
-            let readings = advanced.as_mut().map(|advanced| &mut advanced.readings);
             let alone =
-                plates.advance(&mut wall_loads, readings.unwrap_or(&mut Default::default()));
+                plates.advance(&mut wall_loads, &mut advanced.readings, &mut advanced.touches);
             substeps =
-                alone.filter(|_| motion.bodies == 0 && advanced.is_none()).unwrap_or(substeps);
+                alone.filter(|_| motion.bodies == 0 && self.coupled.is_none()).unwrap_or(substeps);
             motion = motion.and(plates.motion());
         }
-        if let Some((coupled, advanced)) = self.coupled.as_ref().zip(advanced) {
+        if self.halo.comm().rank() == 0 {
+            touches.extend(advanced.touches);
+        }
+        if let Some(coupled) = &self.coupled {
             motion = motion.and(coupled.motion());
             wall_loads.iter_mut().zip(advanced.wall_loads).for_each(|(load, more)| *load += more);
-            if self.halo.comm().rank() == 0 {
-                touches.extend(advanced.touches);
-            }
             report.mechanism.extend(advanced.readings, share);
             report.work.walls += advanced.work.walls;
             report.work.motors += advanced.work.motors;
