@@ -21,9 +21,10 @@ pub struct FacePoint {
     /// The numbers of that element's in the plate.
     pub coordinates: [usize; 12],
     pub position: Vec3,
+    /// The plate's.
+    pub normal: Vec3,
     value: Factors,
     first: [Factors; 2],
-    normal: Vec3,
     /// How far it moves back for a unit slope along each direction.
     leans: [Vec3; 2],
 }

@@ -42,4 +42,6 @@ pub enum Fault {
     NotConverged(u32),
     #[error("its linear system has no solution that the solver can find")]
     Singular,
+    #[error("it needs substeps of {0:.1e} s, with which a run would take for ever")]
+    TooFine(f64),
 }

@@ -240,6 +240,10 @@ impl Plate {
         )
     }
 
+    pub fn is_held(&self) -> bool {
+        self.free.iter().any(Option::is_some)
+    }
+
     /// Whether a support holds this coordinate, in any direction.
     pub fn holds(&self, coordinate: usize) -> bool {
         self.free[coordinate].is_some()

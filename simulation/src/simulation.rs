@@ -480,7 +480,8 @@ impl Simulation {
     /// The worst overlap as the bodies stand, over the smaller diameter.
     pub fn overlap_now(&mut self) -> Result<f64> {
         let grains = self.stepper.deepest_overlap(&mut *self.backend, &mut self.halo)?;
-        Ok(depth(grains).max(self.stepper.parts_overlap()))
+        let plates = self.stepper.plates_overlap(&mut *self.backend, &mut self.halo)?;
+        Ok(depth(grains).max(self.stepper.parts_overlap()).max(plates))
     }
 
     /// How much of the present stage is done, from 0 to 1, where that can be known.

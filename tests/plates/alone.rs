@@ -20,6 +20,12 @@ fn a_strip_comes_to_rest_where_beam_theory_has_it() {
 }
 
 #[test]
+fn a_stage_can_last_until_it_has_settled() {
+    let summary = Case::new(STRIP).run(&["--set", "stages=[{ until = 'settled' }]"]);
+    assert_near(tip(&summary)[2], -WEIGHT / (8.0 * RIGIDITY), 0.05 * WEIGHT / (8.0 * RIGIDITY));
+}
+
+#[test]
 fn a_load_at_its_tip_bends_it_to_the_elastica() {
     let load = format!("loads = [{{ at = [1, 0.5], force = [0, 0, {}] }}]", -2.0 * RIGIDITY);
     let [x, _, z] = tip(&Case::new(&format!("gravity = [0, 0, 0]{STRIP}{load}")).run(&[]));

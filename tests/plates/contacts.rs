@@ -98,6 +98,47 @@ fn a_fast_grain_does_not_pass_through_a_thin_plate() {
 }
 
 #[test]
+fn a_plate_that_lands_flat_stops_dead() {
+    let thrown = [
+        "plates.strip.position=[0, 0, 0.02]",
+        "plates.strip.velocity=[0, 0, -3]",
+        "gravity=[0, 0, 0]",
+    ];
+    let (_, summary) =
+        run(STRIP, &[&[FREE, FLOOR, "stages.0.duration=0.05"], &thrown[..]].concat());
+    assert!(number(&summary["kinetic_energy"]) < 1e-4 * 0.5 * 7.8 * 9.0, "{summary}");
+}
+
+/// Nothing has any restitution, and a plate does not give across its thickness.
+#[test]
+fn a_light_mat_on_the_floor_does_not_throw_a_heavy_ball_back() {
+    let ball = "particles.a={ material = 'steel', radius = 0.03, positions = [[0.45, 0.05, 0.04]], velocities = [[0, 0, -2]] }";
+    let mat = [
+        "materials.felt={ density = 300, friction = 0.3, young = 2e6, poisson = 0.3 }",
+        "plates.strip.material='felt'",
+    ];
+    let (case, _) = run(
+        STRIP,
+        &[&[FREE, FLOOR, ball, "gravity=[0, 0, 0]", "stages.0.duration=0.05"], &mat[..]].concat(),
+    );
+    assert_near(case.bodies().row(0).number("vz"), 0.0, 0.1);
+}
+
+#[test]
+fn the_order_of_two_plates_does_not_matter() {
+    let sheet = "[plates.sheet]\nmaterial = 'steel'\nsize = [0.06, 0.06]\nthickness = 0.004\nelements = [3, 3]\nposition = [0.4, 0.02, 0.01]\n";
+    let orders = [
+        STRIP.replace("[plates.strip]", &format!("{sheet}[plates.strip]")),
+        format!("{STRIP}{sheet}"),
+    ];
+    let [a, b] = orders.map(|scene| {
+        vector(&run(&scene, &[HELD, "stages.0.duration=0.1"]).1["plates"]["sheet"]["corners"][0])
+    });
+    assert_near(a[2], 0.007, 1e-4);
+    assert_near(a[2], b[2], 1e-9);
+}
+
+#[test]
 fn a_plate_that_falls_across_another_rests_on_it() {
     let other = "plates.other={ material = 'steel', size = [0.3, 0.5], thickness = 0.01, elements = [2, 3], \
         position = [0.33, -0.2, 0.04], damping = 0.01 }";

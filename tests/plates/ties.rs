@@ -40,6 +40,18 @@ fn a_stiff_strip_on_a_light_hinge_swings_as_a_rod() {
     assert!(swing.plate("stripe").unwrap_err().to_string().contains("no plate named `stripe`"));
 }
 
+#[test]
+fn a_strip_on_a_driven_body_starts_with_it() {
+    let driven = [
+        "bodies.root.motion='along'",
+        "motions.along.velocity=[0, 0, 2]",
+        "gravity=[0, 0, 0]",
+        "stages.0.duration=0.02",
+    ];
+    let (_, summary) = run(STRIP, &[&TIED[..], &driven].concat());
+    assert_near(tip(&summary)[2], 0.04, 1e-6);
+}
+
 /// Its two ends are on bodies that one joint keeps together.
 #[test]
 fn a_strip_between_two_joined_bodies_sags_as_a_clamped_beam() {

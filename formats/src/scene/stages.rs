@@ -199,7 +199,8 @@ fn endless(stage: &Stage, model: &Model, supply: &Supply) -> Option<String> {
                     quoted(&inlet.name)
                 ));
             }
-            let is_bare = !stage.walls.contains(&true) && !stage.mechanism.parts.contains(&true);
+            let is_bare = !stage.walls.contains(&true) && !stage.mechanism.parts.contains(&true)
+                && !model.plates.iter().any(|named| named.plate.is_held());
             (model.gravity.norm() > 0.0 && is_bare).then(|| {
                 "no wall is on for the bodies to settle against; add one, or give a `duration`".into()
             })

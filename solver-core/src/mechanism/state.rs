@@ -138,7 +138,7 @@ impl State {
 
 impl Part {
     /// If it is driven, its state `seconds` from now.
-    pub(super) fn driven(
+    pub(crate) fn driven(
         &self,
         model: &Model,
         clocks: &[Clock],

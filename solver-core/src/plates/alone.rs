@@ -3,13 +3,16 @@
 use super::NamedPlate;
 use super::state::{Constraints, Moving};
 use crate::{Model, Result};
-use scree_flexible::{Integrator, Method};
+use scree_flexible::{Fault, Integrator, Method};
 
 /// The error that a substep may make in any position, over `max_overlap` times the thickness.
 const ACCURACY: f64 = 0.02;
 
 /// A substep is not cut to less than this share of its step.
 pub(super) const SHORTEST: f64 = 1e-7;
+
+/// In one step, unless the scene or the half-implicit limit asks for more.
+const MOST_SUBSTEPS: u32 = 20_000;
 
 impl Moving {
     /// The longest substep that is stable in a step of `seconds`. It is an error if the scene's is longer.
@@ -44,14 +47,15 @@ impl Moving {
         )))
     }
 
-    /// Moves it on by `seconds`, but for its time. Returns how many substeps that took.
+    /// Moves it on by `seconds`, but for its time. It gives up once it has gone `farthest`, in metres.
+    /// Returns the seconds that it has done, and in how many substeps.
     pub fn fly(
         &mut self,
         named: &NamedPlate,
         model: &Model,
         integrator: &mut Integrator,
-        seconds: f64,
-    ) -> Result<u32> {
+        [seconds, farthest]: [f64; 2],
+    ) -> Result<(f64, u32)> {
         let (solver, method, time) = (&model.solver, model.solver.integration.method, self.time);
         let failed = |fault, advice: &str| named.failure(time, fault, advice);
         let loads_at = |elapsed: f64| named.finite_loads(model.gravity, time + elapsed);
@@ -74,7 +78,12 @@ impl Moving {
         let longest = given.min(self.stable_substep(named, model, integrator, seconds)?);
         let mut wanted = if self.substep > 0.0 && !is_fixed { self.substep } else { longest };
         let (mut left, mut count) = (seconds, 0);
-        while left > 0.0 {
+        let start = self.state.coordinates.clone();
+        while left > 0.0 && self.distance_from(&start) < farthest {
+            if count > MOST_SUBSTEPS && wanted < longest {
+                let advice = "; check its thickness and its loads, or raise `solver.max_overlap`";
+                return Err(failed(Fault::TooFine(wanted), advice));
+            }
             let now = time + (seconds - left);
             let smooth = named.signals().fold(wanted, |step, signal| signal.smooth_for(now, step));
             let substep = left
@@ -108,6 +117,6 @@ impl Moving {
             }
         }
         self.substep = wanted;
-        Ok(count)
+        Ok((seconds - left, count))
     }
 }

@@ -11,8 +11,11 @@ use crate::shape::{Form, Placed};
 const WINDOW: f64 = 0.75;
 
 /// It goes so far only to come nearer by this share of the overlap that is allowed. That much overlap
-/// may go unfelt.
-const TETHER: f64 = 0.15;
+/// may go unfelt, but with much less a loaded slider chatters.
+const TETHER: f64 = 0.5;
+
+/// Two feet of a ball are one if they are within this share of its radius.
+const SAME_FOOT: f64 = 0.03;
 
 /// A plate is folded between two cells if the way along it is this many times the straight one.
 const DETOUR: f64 = 1.25;
@@ -86,16 +89,7 @@ impl<'a> Finder<'a> {
         // A small piece has sliders of its own, about the feet of its centre.
         let (plate, mut found) = (self.middle.plate, Vec::<Found>::new());
         let range = 4.0 * (radius + self.middle.half()) + 2.0 * scope.margin;
-        let mut feet: Vec<Slider> = Vec::new();
-        for cell in self.cells.nearest_of_stretches(plate, &center, near) {
-            let mut foot = Slider::free(plate, self.cells.list[cell].at);
-            let nearest = foot.settle(&self.middle, &mut Ball(center, radius), MOVES);
-            if !self.is_near(&nearest, scope)
-                || feet.iter().any(|it| cells_between(plate, it.at, foot.at) < 0.1)
-            {
-                continue;
-            }
-            feet.push(foot);
+        for (foot, nearest) in self.feet(Ball(center, radius), near, scope) {
             let size = nearest.frame.tangents.map(|tangent| radius / tangent.norm());
             let corner = |nth: usize| {
                 let home = [0, 1].map(|axis| {
@@ -120,6 +114,32 @@ impl<'a> Finder<'a> {
             }
         }
         found
+    }
+
+    /// The places at which a ball comes nearest, from the cells that are `near` it.
+    fn feet(&self, mut ball: Ball, near: Vec<usize>, scope: Scope) -> Vec<(Slider, Nearest)> {
+        let (plate, mut feet) = (self.middle.plate, Vec::<(Slider, Nearest)>::new());
+        let nearest = self.cells.nearest_of_stretches(plate, &ball.0, near).into_iter();
+        let mut starts: Vec<_> = nearest.rev().map(|cell| self.cells.list[cell].at).collect();
+        while let Some(start) = starts.pop() {
+            let mut foot = Slider::free(plate, start).moved_to(start);
+            let nearest = foot.settle(&self.middle, &mut ball, MOVES);
+            let is_same = |(_, it): &(Slider, Nearest)| {
+                (it.frame.position - nearest.frame.position).norm() < SAME_FOOT * ball.1
+            };
+            if !self.is_near(&nearest, scope) || feet.iter().any(is_same) {
+                continue;
+            }
+            // In the crease between two elements, it has a foot on each.
+            for axis in 0..2 {
+                let to_side = foot.at[axis].round() - foot.at[axis];
+                if to_side.abs() * nearest.frame.tangents[axis].norm() < 0.5 * ball.1 {
+                    starts.push_mut(foot.at)[axis] += 2.0 * to_side;
+                }
+            }
+            feet.push((foot, nearest));
+        }
+        feet
     }
 
     /// With a piece that is larger than these cells. Unless it `has_faces`, it is convex.

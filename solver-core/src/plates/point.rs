@@ -12,6 +12,7 @@ use crate::touch::{Touch, slides};
 use crate::{Model, Vec3};
 use nalgebra::{Matrix3, Matrix6x3};
 use scree_flexible::{FacePoint, Fault, Nonsmooth};
+use std::collections::BTreeMap;
 
 /// Two places of one plate can touch only if so many cells are between them.
 pub(super) const FOLD: f64 = 2.0;
@@ -39,8 +40,12 @@ pub(super) struct Point {
     pub keeps_face: bool,
     /// Between the surfaces, before the current substep, m.
     pub gap: f64,
+    /// The overlap that it began the step with, or has slid into. A stiffer contact does nothing for that, m.
+    pub found: f64,
     /// What its overlap is measured against, m.
     pub diameter: f64,
+    /// About how many loaded points bear on the same mass, itself included.
+    pub crowd: f64,
     pub friction: f64,
     pub laws: PairLaws<f64>,
     pub impact: Impact<f64>,
@@ -366,6 +371,54 @@ impl Point {
         }
     }
 
+    /// As it has it. A sweep gives a crowd of points the stiffness of one. Were they stiffer than that at
+    /// rest, they would feed any swing.
+    pub fn law(&self, law: &Substep<f64>) -> Substep<f64> {
+        Substep { recovery_rate: law.recovery_rate / self.crowd, ..*law }
+    }
+
+    /// For each end that has a response: that, the root of its mass, and its normal. Those from the two sides
+    /// of a plate are turned to one side.
+    fn bearings(&self) -> impl Iterator<Item = (&End, &Response, f64, Vec3)> {
+        let live = self.live.as_deref().filter(|_| self.impulse != Vec3::zeros());
+        live.into_iter().flat_map(|live| {
+            live.ends.iter().filter_map(|end| {
+                let root = live.normal.dot(&(live.mobility? * live.normal)).recip().sqrt();
+                // At an edge, any side will do that is the same for all.
+                let side =
+                    live.normal.dot(&(end.face.normal + Vec3::new(0.01, 0.02, 0.04))).signum();
+                Some((end, end.response.as_ref()?, root, live.normal * side))
+            })
+        })
+    }
+
+    /// Finds each one's `crowd`: the sum of its row in the loose elements' mobility, scaled to a diagonal of 1.
+    pub fn count_crowds(points: &mut [Self]) {
+        let mut sums = BTreeMap::<_, [Vec3; 12]>::new();
+        for (end, Response { rates: [x, y, z], .. }, root, normal) in
+            points.iter().flat_map(Self::bearings)
+        {
+            for (at, sum) in
+                sums.entry((end.plate, end.face.element)).or_default().iter_mut().enumerate()
+            {
+                *sum += (x[at] * normal.x + y[at] * normal.y + z[at] * normal.z) * root;
+            }
+        }
+        for point in points {
+            let others = point.bearings().map(|(end, own, root, normal)| {
+                let all = end.face.velocity(&sums[&(end.plate, end.face.element)]);
+                root * normal.dot(&(all - own.mobility * normal * root))
+            });
+            point.crowd = 1.0 + others.sum::<f64>().max(0.0);
+        }
+    }
+
+    /// About the most that a change of its impulse does to the speed of a plate there, m/s.
+    pub fn jolt(&self, change: &Vec3) -> f64 {
+        let responses = self.live.iter().flat_map(|live| &live.ends).flat_map(|end| &end.response);
+        responses.map(|response| (response.mobility * change).norm()).fold(0.0, f64::max)
+    }
+
     /// The push of the current substep and the mass along the normal, for its [`Impact`].
     pub fn push_and_mass(
         &mut self,
@@ -391,6 +444,7 @@ impl Point {
                 inherited,
                 set,
                 owed: impact.owed,
+                crowd: self.crowd,
             },
         )
     }

@@ -1,7 +1,8 @@
 //! What a plate carries from one step to the next.
 
 use super::NamedPlate;
-use super::cells::Along;
+use super::cells::{Along, farthest};
+use crate::step::first_clocks;
 use crate::{Model, Vec3};
 use scree_flexible::{Carried, State};
 use serde::{Deserialize, Serialize};
@@ -34,6 +35,8 @@ pub(super) struct History {
     pub set: f64,
     /// See [`crate::contact::impact::Impact::owed`].
     pub owed: f64,
+    /// See [`super::point::Point::crowd`].
+    pub crowd: f64,
 }
 
 /// How the last step has left a plate's contacts and ties.
@@ -103,6 +106,11 @@ impl Moving {
         Self { state, carried: carried(), time, substep, constraints, present }
     }
 
+    /// About the farthest that any point is from where these coordinates had it, m.
+    pub fn distance_from(&self, earlier: &[Vec3]) -> f64 {
+        farthest(self.state.coordinates.iter().zip(earlier).map(|(to, from)| to - from))
+    }
+
     pub fn stored(&self) -> PlateState {
         let Self { state, carried, time, substep, constraints, present } = self.clone();
         let carried = carried.into_iter().flat_map(|it| [it.momenta, it.smooth, it.nonsmooth]);
@@ -116,7 +124,8 @@ impl Moving {
 
 /// A plate that is tied moves with its first part.
 fn first_rates(model: &Model, named: &NamedPlate) -> Vec<Vec3> {
-    let part = named.ties.first().map(|tie| model.mechanism.parts[tie.part].start);
+    let part = named.ties.first().map(|tie| &model.mechanism.parts[tie.part]);
+    let part = part.map(|part| part.driven(model, &first_clocks(model), 0.0).unwrap_or(part.start));
     let (center, velocity, spin) = part
         .map_or((Vec3::zeros(), named.velocity, Vec3::zeros()), |it| {
             (it.position, it.velocity, it.spin)

@@ -1,7 +1,6 @@
 //! The plates through the stages of a step.
 
 use super::alone::SHORTEST;
-use super::cells::farthest;
 use super::search::{Near, Surroundings, search};
 use super::state::{Moving, Other, PlateState};
 use super::substeps::{Coupling, Failure};
@@ -68,8 +67,9 @@ impl Plates {
         Ok(self.near.survey)
     }
 
-    /// That which the plates with contacts or ties allow in a step of `seconds`.
-    pub(crate) fn longest_substep(&mut self, seconds: f64) -> Result<f64> {
+    /// That which the plates with contacts or ties allow in a step of `seconds`. If there are any, it is
+    /// at `most` that.
+    pub(crate) fn longest_substep(&mut self, seconds: f64, most: f64) -> Result<f64> {
         let (model, mut longest) = (&self.model, self.finest);
         for (index, (named, moving)) in model.plates.iter().zip(&self.all).enumerate() {
             if index == self.integrators.len() {
@@ -81,7 +81,7 @@ impl Plates {
                     .push(integrator.map_err(|fault| named.failure(moving.time, fault, ""))?);
             }
             if self.near.engages(model, index) {
-                longest = longest.min(moving.stable_substep(
+                longest = longest.min(most).min(moving.stable_substep(
                     named,
                     model,
                     &self.integrators[index],
@@ -173,14 +173,16 @@ impl Plates {
         let (mut overshoot, mut most) = (0.0f64, 0);
         self.reached.resize(next.len(), 0.0);
         for (index, (named, next)) in model.plates.iter().zip(&mut next).enumerate() {
+            let (reach, mut seconds) = (self.near.reaches[index], plan.step);
             if !self.coupling.as_ref().is_some_and(|it| it.has(index)) {
-                most = most.max(next.fly(named, model, &mut self.integrators[index], plan.step)?);
+                let flight =
+                    next.fly(named, model, &mut self.integrators[index], [plan.step, 2.0 * reach])?;
+                (seconds, most) = (flight.0, most.max(flight.1));
             }
             (next.time, next.present) = (next.time + plan.step, self.near.present.clone());
-            let moves = next.state.coordinates.iter().zip(&self.all[index].state.coordinates);
-            let travel = farthest(moves.map(|(to, from)| to - from));
-            self.reached[index] = self.reached[index].max(travel / plan.step);
-            overshoot = overshoot.max(travel - self.near.reaches[index]);
+            let travel = next.distance_from(&self.all[index].state.coordinates);
+            self.reached[index] = self.reached[index].max(travel / seconds);
+            overshoot = overshoot.max(travel - reach);
         }
         self.outcome = (next, most);
         Ok(Ok(overshoot))

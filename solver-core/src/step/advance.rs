@@ -88,7 +88,8 @@ impl Step<'_> {
                 .min(scales.step_for_impacts(&survey));
             let mut limits = SubstepLimits::of(&survey, tries.finer);
             if let Some(plates) = &mut self.plates {
-                limits.longest = plates.longest_substep(tries.longest)?;
+                limits.longest =
+                    plates.longest_substep(tries.longest, scales.substep_for_plates())?;
             }
             let plan = self.dial.plan(&scales, tries.longest, left, limits);
 

@@ -242,6 +242,13 @@ impl Scales {
         SAG * FEWEST_LAYERS * gravity / self.allowance()
     }
 
+    /// The longest substep for a plate in contact, s. Rigid contact would otherwise take whole steps, in
+    /// which the plate sags between its points.
+    pub fn substep_for_plates(&self) -> f64 {
+        let is_free = self.rigid && !self.given_step;
+        if is_free { (self.resolved / self.softest(self.gravity)).sqrt() } else { f64::INFINITY }
+    }
+
     fn stiffest(&self) -> f64 {
         STIFFNESS_RANGE * self.softest(self.gravity.max(EARTH))
     }

@@ -25,6 +25,7 @@ use coupled::{Coupled, CoupledMechanism};
 use dial::{Scales, SubstepLimits};
 use std::sync::Arc;
 use walls::Walls;
+pub(crate) use walls::first_clocks;
 
 /// What moves besides the grains, as a checkpoint has it.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -39,8 +40,7 @@ pub struct Drive {
 impl Drive {
     /// At the start of a run.
     pub fn new(model: &Model) -> Self {
-        let runs = |movement: usize| model.stages.first().is_none_or(|it| it.movements[movement]);
-        let clocks = (0..model.movements.len()).map(|movement| (0.0, runs(movement))).collect();
+        let clocks = first_clocks(model);
         Self { clocks, mechanism: State::new(model), plates: Vec::new() }
     }
 
@@ -84,9 +84,9 @@ impl Stepper {
         let mut stepper = Self::resume(model, dial, drive);
         let contacts = stepper.contacts(backend, halo)?;
         let deepest = reduce::deepest(contacts.deepest(), halo.comm())?;
-        let search = stepper.instant_search();
-        stepper.stages(halo).search_plates(&*contacts, &search)?;
         halo.comm().agree(contacts.inherit_overlaps())?;
+        // This refuses what goes through a plate.
+        stepper.plates_overlap(backend, halo)?;
         Ok((stepper, deepest))
     }
 
@@ -172,6 +172,20 @@ impl Stepper {
     /// The worst overlap of a part with another or with a wall, over the lesser thickness.
     pub fn parts_overlap(&self) -> f64 {
         self.mechanism.now(&self.walls.clocks).search(&self.instant_search(), &[]).deepest()
+    }
+
+    /// The same for the plates, with anything.
+    pub fn plates_overlap(
+        &mut self,
+        backend: &mut dyn Backend,
+        halo: &mut dyn Halo,
+    ) -> Result<f64> {
+        if self.model.plates.is_empty() {
+            return Ok(0.0);
+        }
+        let (search, contacts) = (self.instant_search(), self.contacts(backend, halo)?);
+        let survey = self.stages(halo).search_plates(&*contacts, &search)?;
+        Ok(survey.overlap.max(survey.inherited_overlap))
     }
 
     /// A search that looks no time ahead.

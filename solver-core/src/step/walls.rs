@@ -4,7 +4,7 @@ use super::coupled::Limits;
 use crate::backend::{Environment, WallLoad};
 use crate::mechanism::Clock;
 use crate::model::{Movement, Pose, Trajectory, Wall};
-use crate::{Error, Result};
+use crate::{Error, Model, Result};
 
 /// A wall turns by at most this many times the target overlap in a step, in radians. Contacts keep
 /// their normals through a step, so a body that slides along it is off by the turn times its travel.
@@ -81,6 +81,12 @@ impl Walls {
     pub fn tick(&mut self, seconds: f64) {
         self.clocks.iter_mut().filter(|(_, runs)| *runs).for_each(|(time, _)| *time += seconds);
     }
+}
+
+/// At the start of a run.
+pub(crate) fn first_clocks(model: &Model) -> Vec<Clock> {
+    let runs = |movement: usize| model.stages.first().is_none_or(|it| it.movements[movement]);
+    (0..model.movements.len()).map(|movement| (0.0, runs(movement))).collect()
 }
 
 pub(super) fn poses(movements: &[Movement], clocks: &[Clock]) -> Vec<Pose> {

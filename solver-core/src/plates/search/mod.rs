@@ -13,7 +13,7 @@ use crate::geometry::{Aabb, WallShape};
 use crate::grain::Inertias;
 use crate::mechanism::PartState;
 use crate::pass::{Search, Survey};
-use crate::{Comm, Grain, Model, Result};
+use crate::{Comm, Grain, Model, Result, Vec3};
 use points::Pair;
 
 /// A plate may go this much faster within a step than it begins, or than in the last try.
@@ -211,6 +211,12 @@ impl Searcher<'_> {
                 let diameter = self.diameters[plate].min(self.diameters[index]);
                 let margin = self.near.reaches[plate] + self.near.reaches[index];
                 let scope = Scope { margin, allowance: model.solver.max_overlap * diameter };
+                // The finer one has the sliders, since the coarser has too few for what that can do.
+                let size = |at: usize| {
+                    model.plates[at].plate.mesh.rest[1..3].iter().map(Vec3::norm).sum::<f64>()
+                };
+                let [plate, index] =
+                    if size(index) < size(plate) { [index, plate] } else { [plate, index] };
                 let [own, far] = [plate, index].map(|at| &self.finders[at]);
                 if !named.filter.meets(&other.filter)
                     || !own.cells.bounds().grown(margin).meets(&far.cells.bounds())
@@ -219,8 +225,9 @@ impl Searcher<'_> {
                 }
                 for (found, slider) in own.with_plate(far, scope) {
                     let (partner, name) = (Partner::Plate(index, slider), Other::Plate(index));
+                    let material = model.plates[index].material;
                     self.add(
-                        Pair { plate, partner, name, piece: 0, material: other.material, diameter },
+                        Pair { plate, partner, name, piece: 0, material, diameter },
                         &found,
                         scope,
                     )?;

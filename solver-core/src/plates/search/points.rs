@@ -46,6 +46,8 @@ impl Searcher<'_> {
             outward: nearest.outward,
             keeps_face,
             gap,
+            found: 0.0,
+            crowd: 1.0,
             diameter,
             friction: friction * self.friction_scale,
             laws: PairLaws::new(materials.laws(named.material, material), 1.0, self.friction_scale),
@@ -60,8 +62,9 @@ impl Searcher<'_> {
             Other::Wall(_) | Other::Part(_) => !moving.present.contains(&name),
             Other::Grain(_) | Other::Plate(_) => moving.time == 0.0,
         };
-        if let Some(History { at, force, inherited, set, owed, .. }) = self.recall(&point) {
-            (point.impulse, point.set, point.impact.owed) = (force.into(), set, owed);
+        if let Some(History { at, force, inherited, set, owed, crowd, .. }) = self.recall(&point) {
+            (point.impulse, point.set, point.impact.owed, point.crowd) =
+                (force.into(), set, owed, crowd);
             if slider.is_tethered() {
                 self.keep_place(&mut point, at, scope);
             }
@@ -100,7 +103,7 @@ impl Searcher<'_> {
         point.slider = point.slider.moved_to([0, 1].map(|axis| point.slider.at[axis] + way[axis]));
         let middles: Vec<_> = self.finders.iter().map(|it| it.middle).collect();
         let gap = point.follow(self.model, &middles, &self.near.solids, scope.margin, MOVES);
-        if gap < point.gap + 0.2 * scope.allowance {
+        if gap < point.gap + 0.5 * scope.allowance {
             point.gap = gap;
         } else {
             (point.slider, point.partner, point.outward) = fresh;

@@ -8,10 +8,19 @@ use crate::pass::Trial;
 use crate::plates::cells::farthest;
 use crate::plates::middles;
 use crate::plates::nearest::MOVES;
-use crate::plates::point::{Partner, Swept, swept};
+use crate::plates::point::{Partner, Point, Swept, swept};
 use crate::plates::solids;
 use crate::plates::state::Other;
 use crate::touch::Touch;
+
+/// The crowds are counted once in so many substeps.
+const COUNT_EVERY: u32 = 4;
+
+/// Of the points, in one pass.
+const MOST_SWEEPS: u32 = 100;
+
+/// An impact is solved until a sweep changes speeds by under this share of a jolt.
+const ENOUGH: f64 = 0.3;
 
 impl Coupling {
     /// Ends the one before, and takes the points to its middle.
@@ -56,7 +65,9 @@ impl Coupling {
             let range = point.gap.abs() + 2.0 * stride + if wakes { travel } else { 0.0 };
             let gap = point.follow(model, &middles, solids, range, MOVES);
             let parting = point.parting(|plate| rates_of(plates, plate), solids);
+            let expected = if wakes { 0.0 } else { point.seen_gap() + law.substep * parting };
             point.gap = gap - 0.5 * law.substep * parting;
+            point.found = (point.found + expected.min(0.0) - point.seen_gap().min(0.0)).max(0.0);
             point.safe_until = travel + point.room(model);
             if point.impact.restitution > 0.0 {
                 let [push, mass] = point.push_and_mass(plates, solids, law)?;
@@ -125,21 +136,53 @@ impl Coupling {
         }
     }
 
-    /// One sweep of Gauss-Seidel within each element, after which the elements are joined again.
+    /// One sweep of the points, and in an impact as many more as that needs. What one left over would act
+    /// again in the next substep, and throw a plate back or have it throw what presses it. The further
+    /// sweeps are sped up by conjugate directions, after Silcowitz, Niebe and Erleben (2010).
     pub(super) fn sweep_points(&mut self) -> Result<(), Failure> {
-        let Self { law, plates, solids, points, .. } = self;
-        plates.iter_mut().flatten().for_each(|plate| plate.loose.fill(None));
-        for point in points {
-            if let Some(state) = point.state(plates, solids, law)? {
-                point.set(state.solve::<true>(&point.laws, law).0.into(), plates, solids);
+        let (mut directions, mut last) = (vec![Vec3::zeros(); self.points.len()], 0.0);
+        for left in (0..MOST_SWEEPS).rev() {
+            let Self { law, plates, solids, points, .. } = self;
+            plates.iter_mut().flatten().for_each(|plate| plate.loose.fill(None));
+            let (mut changes, mut energy, mut jolt) =
+                (Vec::with_capacity(points.len()), 0.0, 0.0f64);
+            for point in points.iter_mut() {
+                let mut change = Vec3::zeros();
+                if let Some(state) = point.state(plates, solids, law)? {
+                    let impulse = Vec3::from(state.solve::<true>(&point.laws, &point.law(law)).0);
+                    change = impulse - point.impulse;
+                    point.set(impulse, plates, solids);
+                    energy += change.norm_squared() / state.normal_mass;
+                    jolt = jolt.max(point.jolt(&change));
+                }
+                changes.push(change);
             }
+            if jolt < law.jolt * if last > 0.0 { ENOUGH } else { 1.0 } || left == 0 {
+                break;
+            }
+            let share = if energy < last { energy / last } else { 0.0 };
+            for ((point, direction), change) in points.iter_mut().zip(&mut directions).zip(changes)
+            {
+                point.set(point.impulse + *direction * share, plates, solids);
+                *direction = *direction * share + change;
+            }
+            last = energy;
+            self.join_elements()?;
         }
+        if self.substeps % COUNT_EVERY == 1 {
+            Point::count_crowds(&mut self.points);
+        }
+        self.join_elements()
+    }
+
+    /// A sweep is Gauss-Seidel within each element. This gives what it has added to the whole plates.
+    fn join_elements(&mut self) -> Result<(), Failure> {
         let take = |Swept { motion, added, .. }: &mut Swept| {
             motion.impulses.iter_mut().zip(&*added).for_each(|(sum, more)| *sum += more);
             std::mem::replace(added, vec![Vec3::zeros(); motion.rates.len()])
         };
         let added: Vec<_> =
-            plates.iter_mut().map(|it| it.as_mut().map_or(Vec::new(), take)).collect();
+            self.plates.iter_mut().map(|it| it.as_mut().map_or(Vec::new(), take)).collect();
         self.correct(&added, false).map(drop)
     }
 
@@ -149,8 +192,8 @@ impl Coupling {
         plates.iter_mut().flatten().for_each(|plate| plate.loose.fill(None));
         for point in points {
             let Some(state) = point.state(plates, solids, law)? else { continue };
-            let (impulse, push) = state.solve::<true>(&point.laws, law);
-            let depth = state.overlap(push, 0.0, &point.laws, law);
+            let (impulse, push) = state.solve::<true>(&point.laws, &point.law(law));
+            let depth = state.overlap(push, -point.found, &point.laws, &point.law(law));
             trial.overlap = trial.overlap.max(depth / point.diameter);
             trial.misfit +=
                 ((Vec3::from(impulse) - point.impulse) / state.normal_mass).norm_squared();
