@@ -117,11 +117,12 @@ fn a_light_mat_on_the_floor_does_not_throw_a_heavy_ball_back() {
         "materials.felt={ density = 300, friction = 0.3, young = 2e6, poisson = 0.3 }",
         "plates.strip.material='felt'",
     ];
-    let (case, _) = run(
+    let (_, summary) = run(
         STRIP,
         &[&[FREE, FLOOR, ball, "gravity=[0, 0, 0]", "stages.0.duration=0.05"], &mat[..]].concat(),
     );
-    assert_near(case.bodies().row(0).number("vz"), 0.0, 0.1);
+    let mass = 7800.0 * 4.0 / 3.0 * std::f64::consts::PI * 0.03f64.powi(3);
+    assert!(number(&summary["kinetic_energy"]) < 0.01 * 0.5 * mass * 4.0, "{summary}");
 }
 
 #[test]
