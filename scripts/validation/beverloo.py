@@ -30,26 +30,37 @@ def drain(bench: Bench, friction: float, restitution: float, hole: float) -> Pat
     )
 
 
-def measure(bench: Bench, folder: Path) -> tuple[float, float]:
-    """Pebbles a second, and the packing fraction before the plug was pulled."""
+def own_rate(folder: Path) -> float:
     with Results(folder) as results:
         series, opened = results.series(), results.scene["stages"][0]["duration"]
     steady = series[series["time"] > opened + START_UP]
-    rate = np.polyfit(steady["time"], steady["removed"], 1)[0]
-    return rate, bench.report(folder, "--frame=1")["porosity"]["packing"]
+    return float(np.polyfit(steady["time"], steady["removed"], 1)[0])
+
+
+def measure(bench: Bench, folder: Path) -> tuple[float, float]:
+    """Pebbles a second, and the packing fraction before the plug was pulled."""
+    return own_rate(folder), bench.report(folder, "--frame=1")["porosity"]["packing"]
+
+
+def rate_in_lammps(
+    bench: Bench, folder: Path, contact: lammps.Law, walls: list[str], seconds: float
+) -> float:
+    """Pebbles a second, from the bed that Scree had when its plug was pulled."""
+    with Results(folder) as results:
+        bed = results.frame(1)["position"]
+    place = folder.with_name(f"lammps-{folder.name}")
+    found = lammps.run(place, bed, (-1, 1), contact, walls, seconds, resume=bench.resume)
+    steady = found.times > START_UP
+    return -float(np.polyfit(found.times[steady], found.counts[steady], 1)[0])
 
 
 def peer_rate(bench: Bench, folder: Path, hole: float) -> float:
-    """LAMMPS's pebbles a second, from the bed that Scree had when its plug was pulled."""
     with Results(folder) as results:
-        bed, graphite = results.frame(1)["position"], results.scene["materials"]["graphite"]
+        graphite = results.scene["materials"]["graphite"]
         radius = results.scene["walls"]["silo"]["profile"][-1][0]
     contact = lammps.law(graphite["friction"], graphite["restitution"])
     walls = lammps.tube(contact, radius) + lammps.holed_floor(contact, hole * DIAMETER / 2)
-    place = folder.with_name(f"lammps-{folder.name}")
-    found = lammps.run(place, bed, (-1, 1), contact, walls, 2.5, resume=bench.resume)
-    steady = found.times > START_UP
-    return -float(np.polyfit(found.times[steady], found.counts[steady], 1)[0])
+    return rate_in_lammps(bench, folder, contact, walls, 2.5)
 
 
 def judge(bench: Bench, name: str, rates: Array, packings: Array) -> None:

@@ -5,6 +5,7 @@ use super::rig::{on_gpu, rerun};
 use crate::bodies::beds::{check_roller, roller};
 use crate::bodies::chains::{folding_chain, with_specks};
 use crate::common::*;
+use crate::grains::springs;
 
 /// A paddle stirs sticky grains of four shapes in a periodic box, and a loose block rides on them.
 const STIRRED: &str = r#"
@@ -65,6 +66,11 @@ fn a_stirred_bed_has_no_races() {
         let summary = case.run(&["--resume", "--max-steps", "1"]);
         assert!(summary["backend"].as_str().unwrap().starts_with("cuda"));
     });
+}
+
+#[test]
+fn hertz_contact_resumes_bit_for_bit() {
+    on_gpu(Plain, || springs::resumes_bit_for_bit(&Case::new(springs::TRAY)));
 }
 
 #[test]

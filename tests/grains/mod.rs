@@ -4,6 +4,7 @@ mod fills;
 mod hoppers;
 mod refusals;
 mod results;
+pub mod springs;
 mod starters;
 
 use crate::common::Case;

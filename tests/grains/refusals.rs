@@ -42,6 +42,20 @@ fn laws_out_of_range() {
 }
 
 #[test]
+fn springs_that_lack_a_constant_or_have_two() {
+    let [hertz, young, poisson] =
+        ["materials.m.contact='hertz'", "materials.m.young=1e8", "materials.m.poisson=0.3"];
+    refused(&["materials.m.contact='herz'"], &["`materials.m.contact`", "`hertz`"]);
+    refused(&[hertz], &["materials.m", "young"]);
+    refused(&[hertz, young], &["materials.m", "poisson"]);
+    refused(&[hertz, young, poisson, "materials.m.stiffness=1"], &["stiffness`", "linear spring"]);
+    refused(&[hertz, young, poisson, "materials.m.crushing=1"], &["contact`", "`crushing`"]);
+    refused(&[hertz, young, poisson, "solver.friction_law='convex'"], &["contact laws"]);
+    refused(&["material_pairs=[{ between = ['m', 'm'], contact = 'hertz' }]"], &["needs `young`"]);
+    refused(&["materials.m.tangential_stiffness=1"], &["tangential_stiffness`", "a `stiffness`"]);
+}
+
+#[test]
 fn sizes_that_are_no_distribution() {
     for (diameter, part) in [
         ("distribution = 'normal'", "`lognormal`?"),

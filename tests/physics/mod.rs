@@ -4,6 +4,7 @@
 
 mod elastic;
 mod friction;
+mod hertz;
 mod impact;
 mod lab;
 mod laws;

@@ -249,6 +249,7 @@ fn what_plates_cannot_do_is_refused_by_name() {
             "wall `floor` goes through",
         ),
         (&[FLOOR, "materials.steel.rolling_resistance=0.001"], "rolling_resistance"),
+        (&[FLOOR, "materials.steel.contact='hertz'"], "hertz"),
         (
             &["domain={ min = [-2, -2, -2], max = [2, 2, 2], periodic = [true, false, false] }"],
             "periodic",

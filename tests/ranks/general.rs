@@ -60,6 +60,26 @@ fn a_crushed_pair_keeps_its_set_from_rank_to_rank() {
     });
 }
 
+/// Two balls meet with a spin, so softly that they drift through a cut before they part.
+#[test]
+fn a_tangential_spring_keeps_its_stretch_from_rank_to_rank() {
+    on_ranks(&[1, 3], |world| {
+        let scene = "materials.gel = { density = 1750, friction = 2, stiffness = 7, tangential_stiffness = 2 }
+            particles.a = { material = 'gel', radius = 0.03, positions = [[0.1, 0, 0], [0.161, 0, 0]], \
+                            velocities = [[1.005, 0, 0], [0.995, 0, 0]], spins = [[0, 0, 0.1], [0, 0, 0.1]] }
+            gravity = [0, 0, 0]\nsolver.precision = 'f64'\nstages = [{ duration = 0.7 }]
+            domain = { min = [0, -1, -1], max = [0.6, 1, 1], periodic = [true, false, false] }\n";
+        let mut simulation = start(&(cut_along(0, world) + scene), world);
+        while !simulation.finished() {
+            step(&mut simulation);
+        }
+        // At two sevenths of the stiffness the slip is reversed, and five sevenths of that is spin.
+        gather(&simulation, world)
+            .iter()
+            .for_each(|body| assert_near(body.spin.z, -0.3 / 7.0, 1e-3));
+    });
+}
+
 #[test]
 fn a_stack_of_boxes_that_is_cut_across_stands_still() {
     on_ranks(&[3], |world| {

@@ -259,6 +259,12 @@ impl NarrowPhase<'_> {
         }
     }
 
+    #[inline]
+    pub fn laws(&self, manifold: &Manifold) -> &Laws {
+        let [own, other] = manifold.materials;
+        self.model.materials.laws(own as usize, other as usize)
+    }
+
     /// Its surface and its motion. `solid` is room for a shape.
     #[inline]
     pub fn counterpart<'a>(

@@ -122,6 +122,20 @@ impl<T: Real> Bound<'_, T> {
         }
     }
 
+    /// The same with the velocities of the substep before.
+    #[inline(always)]
+    pub fn gather_before(&self, batch: usize, into: &mut Relative<T>) {
+        let view = View { now: &self.window.before[..self.window.now.len()], ..self.window.view() };
+        // SAFETY: likewise, and the view is as long.
+        unsafe { view.gather_unchecked::<false>(&self.batches[batch], into, self.simd) }
+    }
+
+    /// See [`View::moved`].
+    #[inline(always)]
+    pub fn moved(&self, batch: usize) -> [Lanes<T>; 3] {
+        self.window.view().moved(&self.batches[batch], self.simd)
+    }
+
     /// With `EVEN`, the kick is over the effective mass, and the grains of a contact share it
     /// equally. That saves reading their masses, which is a tenth of a sweep.
     #[inline(always)]

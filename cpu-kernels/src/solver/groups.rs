@@ -66,6 +66,7 @@ impl<T: Real> Groups<T> {
         self.walls.prefetch_start(2 * AHEAD);
         self.standby.prepare(&mut self.spheres, records, law, pass, simd);
         self.spheres.run::<false>(records.reborrow(), law, pass, simd);
+        self.general.balls.run(records.reborrow(), &law.general, pass, simd);
         // SAFETY: they were set up for the records of this window.
         unsafe { self.general.run::<2>([records.table(); 2], law, pass, simd) };
         self.walls.run::<true>(records.reborrow(), law, pass, simd);

@@ -255,6 +255,12 @@ impl<T: Real> Solver<T> {
     ) -> Trial {
         self.seam.refresh(&mut self.records, halo);
         self.anchors.refresh();
+        if self.general {
+            let nodes = self.schedule.nodes.par_iter_mut().with_max_len(8);
+            nodes.for_each(|groups| {
+                groups.general.balls.conclude(&self.records, &law.general, simd)
+            });
+        }
         let anchors = &self.anchors.records;
         let interior = self.schedule.nodes.iter().map(|groups| (groups, &self.records));
         let measure = |(groups, records): (&Groups<T>, &Records<T>)| {
@@ -324,7 +330,7 @@ impl<T: Real> Solver<T> {
     /// Its normal force times its speed of slip, W.
     pub fn wear_rate(&self, tile: usize, manifold: &Manifold, substep: f64) -> f64 {
         let (general, records) = self.general(tile, &manifold.pair);
-        general.wear_rates(manifold.pair.constraint as usize, records, substep).sum()
+        general.wear_rate(manifold.pair.constraint as usize, records, substep)
     }
 
     /// For each point of one with a wall that wants touches, its whole impulse and its share of that.

@@ -178,11 +178,11 @@ impl<T: Real> SetUp<'_, T> {
         let general =
             if bucket == Bucket::Walls { &mut groups.anchored } else { &mut groups.general };
         let mut manifolds = listed(|members| &members.manifolds);
-        self.simd.run(
+        let springiness = self.simd.run(
             #[inline(always)]
             |_| general.set_up(self.narrow, &mut scratch.colouring, &mut manifolds, span, &ends),
         );
-        match bucket {
+        let plain = match bucket {
             Bucket::Grains(_) => self.simd.run(
                 #[inline(always)]
                 |simd| groups.refresh(self.narrow, self.records, span, scratch, simd),
@@ -194,7 +194,8 @@ impl<T: Real> SetUp<'_, T> {
                     |_| self.pairs(groups, bucket, &pairs, &mut scratch.colouring, span, ends),
                 )
             }
-        }
+        };
+        Survey { springiness, ..plain }
     }
 
     /// Sets up pairs with walls or with ghosts, each given by its tile and its index there.

@@ -9,12 +9,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 /// The keys of the contact laws, which are read once the bodies' sizes are known.
-const LAWS: [&str; 7] = [
+const LAWS: [&str; 9] = [
+    "contact",
     "rolling_resistance",
     "spinning_resistance",
     "cohesion",
     "cohesion_range",
     "stiffness",
+    "tangential_stiffness",
     "damping",
     "crushing",
 ];

@@ -241,6 +241,12 @@ pub(super) fn check(model: &Model) -> Result<()> {
                      for that pair of materials",
                     quoted(name)
                 ));
+            } else if laws.stretches() {
+                return refuse(format!(
+                    "cannot meet {} with `contact = \"hertz\"` or `tangential_stiffness`; give that \
+                     pair of materials `contact = \"complementarity\"`, or a `stiffness` alone",
+                    quoted(name)
+                ));
             }
         }
         for (stage, tie) in

@@ -126,19 +126,24 @@ DEVICE Curvatures combined(Curvature own, Curvature other, Vec3 tangent, bool on
             Real(RANGE * radius)};
 }
 
-KERNEL find_curvatures(Store store, Reaches reaches, Manifolds manifolds, Walls walls,
-                       Solids solids, Array<Tool> tools, GeneralConstraints general, double horizon,
-                       Array<Tally> tallies) {
-    FOR_EACH(index, tallies[0].overflow ? 0 : tallies[0].manifolds) {
-        Manifold met = manifolds.list[index];
-        Body grain = store.body(met.holder);
-        Posed holder = Posed::of(solids, grain), partner = holder;
-        double diameter = store.thickness_of(grain);
-        if (met.is_pair()) {
-            partner = Posed::of(solids, store.body(met.other));
-            diameter = fmin(diameter, store.thickness_of(store.body(met.other)));
-        } else if (met.is_tool()) {
-            const Tool& tool = tools[met.other - TOOL];
+// The two bodies of a manifold.
+struct Met {
+    Posed holder, partner;
+    double diameter;
+    // Otherwise the partners are walls.
+    bool has_solid;
+
+    DEVICE Met(const Store& store, const Reaches& reaches, const Solids& solids,
+               const Array<Tool>& tools, const Manifold& manifold)
+        : holder(Posed::of(solids, store.body(manifold.holder))),
+          partner(holder),
+          diameter(store.thickness_of(store.body(manifold.holder))),
+          has_solid(manifold.other != NONE) {
+        if (manifold.is_pair()) {
+            partner = Posed::of(solids, store.body(manifold.other));
+            diameter = fmin(diameter, store.thickness_of(store.body(manifold.other)));
+        } else if (manifold.is_tool()) {
+            const Tool& tool = tools[manifold.other - TOOL];
             partner = {&solids.list[reaches.kind_count + tool.part],
                        &tool.position,
                        &tool.velocity,
@@ -147,18 +152,28 @@ KERNEL find_curvatures(Store store, Reaches reaches, Manifolds manifolds, Walls 
                        1};
             diameter = fmin(diameter, tool.thickness);
         }
+    }
+};
+
+KERNEL find_curvatures(Store store, Reaches reaches, Manifolds manifolds, Walls walls,
+                       Solids solids, Array<Tool> tools, Materials materials,
+                       GeneralConstraints general, double horizon, Array<Tally> tallies) {
+    FOR_EACH(index, tallies[0].overflow ? 0 : tallies[0].manifolds) {
+        Manifold met = manifolds.list[index];
+        Body grain = store.body(met.holder);
+        auto [holder, partner, diameter, has_solid] = Met(store, reaches, solids, tools, met);
+        bool always = are_sprung_spheres(store, materials, met);
 #pragma unroll 1
         for (u32 at = 0; at < met.count; at++) {
             const ContactPoint& point = manifolds.point(met, at);
             Curvatures& found = general.curvatures[manifolds.points_before[index] + at];
             found = {};
-            double left = point.gap + point.past.inherited + point.past.set +
-                          2 * horizon * fmin(point.parting, 0.0);
-            if (point.gap != point.true_gap || left > OPEN * diameter) continue;
+            double left = seen_gap(point) + 2 * horizon * fmin(point.parting, 0.0);
+            if (!always && (point.gap != point.true_gap || left > OPEN * diameter)) continue;
             Matrix axes = around(point.normal);
             Curvature own = curvature_of(solids, holder, point.arms[0], axes, SHARP / diameter),
                       other = {};
-            if (met.other != NONE) {
+            if (has_solid) {
                 other = curvature_of(solids, partner, point.arms[1], {axes.x, axes.y, -axes.z},
                                      SHARP / diameter);
             } else if (own.bulges()) {

@@ -6,7 +6,7 @@
 // summed apart.
 #pragma once
 #include "follow.cuh"
-#include "law.cuh"
+#include "spring.cuh"
 
 struct GeneralConstraint {
     // Records. The partner of a constraint that is anchored is its anchor.
@@ -29,6 +29,12 @@ struct Followed {
 
 // With forces over the unit mass.
 using PairLaws = PairLawsOf<Real>;
+using Spring = SpringOf<Real>;
+
+// Each end's turn when a constraint's springs last stretched, a sphere's too.
+struct Rolled {
+    Real3 turns[2];
+};
 
 // Mass times radius squared over the inertia, in world axes.
 struct Turning {
@@ -58,6 +64,14 @@ struct GeneralConstraints {
     HOST_FIELDS(GeneralConstraints);
 
     DEVICE u32 first_anchored() const { return list.length - loads.length; }
+    DEVICE bool has_spring(u32 point) const { return springs.length > 0 && springs[point].exists(); }
+
+    // As `PointState::solve`, by the law that the point has.
+    DEVICE Real3 solve(u32 point, const PointState<Real>& state, const PairLaws* laws, const Law& law,
+                       Real& push) const {
+        return has_spring(point) ? springs[point].solve(state, *laws, law, push)
+                                 : state.solve(laws, law, push);
+    }
 };
 
 DEVICE Side side_of(const Records& records, u32 record) {

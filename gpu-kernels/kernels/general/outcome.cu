@@ -18,7 +18,7 @@ KERNEL measure_general(GeneralConstraints general, Records records, Seam seam, L
              at++) {
             PointState<Real> state = pair.state(general, at);
             Real push, per_mass = 1 / state.normal_mass;
-            Real3 change = (state.solve(laws, law, push) - state.impulse) * per_mass;
+            Real3 change = (general.solve(at, state, laws, law, push) - state.impulse) * per_mass;
             Real3 old = state.impulse * per_mass, twist = {};
             if (laws) {
                 TwistState<Real> held = pair.twist(general, at);
@@ -122,6 +122,20 @@ DEVICE float rebound_at(const GeneralConstraints& general, const Records& record
     return laws && laws->end_substep(set, Real(0), pressing, law) ? 0 : rebound_of(impact.owed);
 }
 
+// The force that a history keeps of a point with a spring, N.
+DEVICE Vec3 kept_at(const GeneralConstraints& general, const Records& records, u32 index, u32 at,
+                    const Law& law) {
+    Gathered pair(general, records, index);
+    const PointConstraint& point = general.points[at];
+    Spring spring = general.springs[at];
+    Real3 normal = point.normal.vector, slip = pair.slip(point) * law.substep;
+    Real gap = point.normal.extra + point.impulse.extra;
+    spring.end_substep(normal, slip, gap,
+                       pair.constraint.friction * push_of(point, &general.laws[index], law), law);
+    Real3 kept = spring.kept(normal, dot(normal, point.impulse.vector, 0), dot(normal, slip, gap), law);
+    return cast<double>(kept) * pair.constraint.unit;
+}
+
 // Adds to the rows that `commit` has begun.
 KERNEL remember_general(Store store, Seam seam, Manifolds manifolds, Pairs pairs, Array<Tool> tools,
                         GeneralConstraints general, Records records, Law law, Ending end) {
@@ -148,7 +162,9 @@ KERNEL remember_general(Store store, Seam seam, Manifolds manifolds, Pairs pairs
                              0};
                 if (general.torques.length > 0)
                     past.torque = cast<double>(general.torques[at].vector) * scale;
-                if (general.impacts.length > 0)
+                if (general.has_spring(at))
+                    past.force = kept_at(general, records, constraint, at, law);
+                else if (general.impacts.length > 0)
                     past.rebound = rebound_at(general, records, constraint, at, law);
                 remember(store, row, name_of(store, tools, met), point.arms[0], past);
             }

@@ -1,7 +1,7 @@
 // The mechanism through the substeps of a step: solver-core's mechanism/rig.rs, rows.rs and
 // windows.rs, where the fields are described. One block runs it, always in double precision.
 #pragma once
-#include "law.cuh"
+#include "spring.cuh"
 
 // In an impact, the points are solved again up to this many times.
 constexpr u32 MOST_REPEATS = 6;
@@ -20,6 +20,7 @@ HOST_STRUCT(Coordinate);
 HOST_STRUCT(RigRow);
 
 using RigLaws = PairLawsOf<double>;
+using RigSpring = SpringOf<double>;
 using RigImpact = ImpactOf<double>;
 HOST_STRUCT(RigPoint);
 HOST_STRUCT(Bound);
@@ -131,6 +132,14 @@ struct Rig {
             RigPoint& point = points[index];
             const RigRow& row = rows[point.row];
             double speed = speed_of(row, number), mass = 1 / row.mobility;
+            if (point.spring.exists()) {
+                Vec3 velocity = {speed, speed_of(rows[point.row + 1], number),
+                                 speed_of(rows[point.row + 2], number)};
+                double gap = point.gap + point.set;
+                point.spring.end_substep({1, 0, 0}, velocity * substep, gap,
+                                         point.friction * point.laws.push(row.impulse, gap, *this),
+                                         *this);
+            }
             point.impact.settle(speed - point.turning[0] - number * point.turning[1],
                                 point.laws.push(row.impulse, point.gap + point.set, *this), mass,
                                 *this);
@@ -222,7 +231,7 @@ struct Rig {
             Vec3 speed = {speed_of(x, number), speed_of(y, number), speed_of(z, number)};
             if (first == point.row) {
                 Vec3 response = {x.mobility, point.coupling[0], point.coupling[1]};
-                now = PointState<double>{normal,
+                PointState<double> state = {normal,
                                          speed,
                                          point.gap + point.set,
                                          point.impact.rebound,
@@ -232,8 +241,9 @@ struct Rig {
                                          old,
                                          response,
                                          1 / x.mobility,
-                                         1 / y.mobility}
-                          .solve(&point.laws, *this, push);
+                                         1 / y.mobility};
+                now = point.spring.exists() ? point.spring.solve(state, point.laws, *this, push)
+                                            : state.solve(&point.laws, *this, push);
             } else {
                 now = TwistState<double>{normal, speed, old, 1 / y.mobility, 1 / x.mobility}.solve(
                     push, point.laws);

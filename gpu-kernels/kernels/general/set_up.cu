@@ -2,6 +2,7 @@
 // contact/ and cpu-kernels' solver/general/set_up.rs.
 #include "../collision/manifolds.cuh"
 #include "../search/shapes.cuh"
+#include "../search/spheres.cuh"
 #include "../solver/materials.cuh"
 #include "../solver/survey.cuh"
 #include "masses.cuh"
@@ -62,8 +63,21 @@ struct PairSide {
     }
 };
 
-// Brings a point's history up to date, and counts it in `survey`.
-DEVICE void review(ContactPoint& point, const PairSide& holder, const PairSide& partner,
+DEVICE double seen_gap(const ContactPoint& point) {
+    return point.gap + point.past.inherited + point.past.set;
+}
+
+// Whether it is of two spheres with a spring. That needs the true gap, so its normal is not aimed
+// but follows all the way.
+DEVICE bool are_sprung_spheres(const Store& store, const Materials& materials, const Manifold& met) {
+    if (!met.is_pair()) return false;
+    Body body = store.body(met.holder), other = store.body(met.other);
+    return materials.laws[materials.pair(body, materials.of_kind[other.kind])].stretches() &&
+           !store.inertia_of(body) && !store.inertia_of(other);
+}
+
+// Brings a point's history up to date, and counts it in `survey`. Returns its slip.
+DEVICE Vec3 review(ContactPoint& point, const PairSide& holder, const PairSide& partner,
                    const Laws& laws, double target, double centripetal, double horizon,
                    Survey& survey) {
     Vec3 own = cross(holder.spin, point.arms[0]), other = cross(partner.spin, point.arms[1]);
@@ -77,14 +91,14 @@ DEVICE void review(ContactPoint& point, const PairSide& holder, const PairSide& 
     survey.inherited_overlap = fmax(survey.inherited_overlap, past.inherited / diameter);
     if (laws.stiffness < infinity()) {
         double mobility = holder.leverage * holder.per_mass + partner.leverage * partner.per_mass;
-        survey.springiness = fmax(survey.springiness, laws.stiffness * mobility);
-        return;
-    }
-    if (dot(past.force, point.normal) + laws.cohesion >= YIELDING * laws.crushing) {
+        double stiffest = fmax(laws.stiffness, laws.stretches() ? laws.tangential_stiffness : 0);
+        survey.springiness = fmax(survey.springiness, stiffest * mobility);
+        if (!laws.stretches()) return slip;
+    } else if (dot(past.force, point.normal) + laws.cohesion >= YIELDING * laws.crushing) {
         past.set += float(fmax(overlap, 0.0));
-        overlap = 0;
+    } else if (!laws.is_hertzian()) {
+        survey.overlap = fmax(survey.overlap, overlap / diameter);
     }
-    survey.overlap = fmax(survey.overlap, overlap / diameter);
 
     // A knock spins a grain up within the step, but not an anchor.
     auto whirl_of = [&](const PairSide& side, Vec3 swing, Vec3 arm) {
@@ -94,7 +108,7 @@ DEVICE void review(ContactPoint& point, const PairSide& holder, const PairSide& 
                           : fmax(turning, knocked ? norm(slip) * -point.parting / norm(arm) : 0);
     };
     double whirl = whirl_of(holder, own, point.arms[0]) + whirl_of(partner, other, point.arms[1]);
-    double seen = point.gap + past.inherited + past.set, left = seen + point.parting * horizon;
+    double seen = seen_gap(point), left = seen + point.parting * horizon;
     double allowance = target * diameter, excess = fmin(-seen - UNNUDGED * allowance, allowance);
     point.nudge = excess > 0 ? excess * sqrt(whirl / allowance) : 0;
     if (left < 0.5 * (centripetal + whirl) * horizon * horizon) {
@@ -102,6 +116,7 @@ DEVICE void review(ContactPoint& point, const PairSide& holder, const PairSide& 
         survey.whirl = fmax(survey.whirl, whirl / diameter);
     }
     if (left < 0) survey.impact_rate = fmax(survey.impact_rate, -point.parting / diameter);
+    return slip;
 }
 
 // Sets up a constraint of `count` points, whose points begin at `first_point`.
@@ -127,13 +142,15 @@ DEVICE void set_up_constraint(const GeneralConstraints& general, u32 index, Ends
                                  cast<Real>(partner.spin * (other / partner.per_radius))},
                                 {Real(holder.per_radius), Real(partner.per_radius)}},
                                {own, other}};
+    if (general.rolled.length > 0) general.rolled[index] = {};
     if (general.laws.length == 0) return;
     const Laws& laws = materials.laws[pair];
     general.laws[index] = {Real(laws.rolling * materials.friction_scale),
                            Real(laws.spinning * materials.friction_scale),
                            Real(laws.cohesion * per_unit),
                            Real(laws.cohesion_range),
-                           Real(laws.stiffness < infinity() ? laws.stiffness * per_unit : 0),
+                           Real(laws.stiffness < infinity() ? laws.stiffness * per_unit
+ : laws.is_hertzian() * per_unit),
                            Real(laws.damping),
                            Real(laws.crushing * per_unit)};
 }
@@ -164,6 +181,12 @@ KERNEL set_up_general(Store store, Manifolds manifolds, Pairs pairs, Walls walls
         if (met.count == 0) continue;
         u32 slot = met.holder, other = met.is_pair() ? met.other : slot;
         Body body = store.body(slot);
+        if (are_sprung_spheres(store, materials, met)) {
+            auto [normal, gap, true_gap] = between_spheres(body, store.body(other), 0);
+            ContactPoint& point = manifolds.point(met, 0);
+            point.normal = normal, point.gap = gap;
+            point.arms[0] = normal * body.radius, point.arms[1] = normal * -store.body(other).radius;
+        }
         double range = SAME_PLACE * fmin(body.radius, store.body(other).radius);
         if (!recall(store, slot, 0, name_of(store, tools, met), range, manifolds, met) &&
             met.is_pair())
@@ -209,8 +232,15 @@ KERNEL set_up_general(Store store, Manifolds manifolds, Pairs pairs, Walls walls
 #pragma unroll 1
             for (u32 at = first; at < end; at++) {
                 ContactPoint& point = manifolds.point(met, at);
-                review(point, holder, partner, materials.laws[pair], materials.max_overlap,
-                       met.centripetal, horizon, survey);
+                Vec3 slip = review(point, holder, partner, materials.laws[pair],
+                                   materials.max_overlap, met.centripetal, horizon, survey);
+                if (general.springs.length > 0) {
+                    Real3 running = {};
+                    if (belts.length > 0 && !met.is_pair())
+                        running = along_surface(general.belts[constraint].vector,
+                                                cast<Real>(point.normal));
+                    general.springs[first_point + at] = {{}, {}, 0, {}, cast<Real>(slip) + running};
+                }
                 set_up_point(general, first_point + at, point, holder, partner,
                              materials.surfaces[pair].restitution);
                 double level = LEVEL * fmin(holder.thickness, partner.thickness);
@@ -282,6 +312,8 @@ KERNEL weigh_general(GeneralConstraints general, Records records, Array<Mobility
         Displacement lead = {moved.shift * half,
                              {moved.turns[0] * half, moved.turns[1] * half},
                              {moved.per_radius[0], moved.per_radius[1]}};
+        // A spring's force is that of the substep's start.
+        if (general.has_spring(constraint.first)) lead.shift = lead.turns[0] = lead.turns[1] = {};
         moved.shift = moved.turns[0] = moved.turns[1] = {};
 #pragma unroll 1
         for (u32 at = constraint.first; at < constraint.first + constraint.count; at++) {

@@ -5,6 +5,26 @@
 #include "masses.cuh"
 #include "rig.cuh"
 
+// Ends a substep for a constraint's springs. Its points still have the gaps of its start.
+DEVICE void stretch(const GeneralConstraints& general, const Gathered& pair, const PairLaws& laws,
+                    u32 index, Real3 shift, const Law& law) {
+    Rolled last = general.rolled[index], now = {{pair.holder.turn.vector, pair.partner.turn.vector}};
+    general.rolled[index] = now;
+    Displacement by = {shift, {now.turns[0] - last.turns[0], now.turns[1] - last.turns[1]}, {}};
+    const GeneralConstraint& constraint = pair.constraint;
+#pragma unroll 1
+    for (u32 at = constraint.first; at < constraint.first + constraint.count; at++) {
+        const PointConstraint& point = general.points[at];
+        if (!general.has_spring(at)) continue;
+        Real3 slip = by.slip(point);
+        if (pair.belt)
+            slip = axpy(along_surface(pair.belt->vector, point.normal.vector), law.substep, slip);
+        general.springs[at].end_substep(point.normal.vector, slip,
+                                        point.normal.extra + point.impulse.extra,
+                                        constraint.friction * push_of(point, &laws, law), law);
+    }
+}
+
 // Ends a substep for a constraint's points, and has them follow its bodies.
 DEVICE void follow(const GeneralConstraints& general, Gathered& pair, const PairLaws* laws,
                    u32 index, const Law& law) {
@@ -18,6 +38,7 @@ DEVICE void follow(const GeneralConstraints& general, Gathered& pair, const Pair
                        {now.per_radius[0], now.per_radius[1]}};
     last.moved = now;
     const GeneralConstraint& constraint = pair.constraint;
+    if (general.rolled.length > 0) stretch(general, pair, *laws, index, by.shift, law);
     Real3 own = {}, other = {};
 #pragma unroll 1
     for (u32 at = constraint.first; at < constraint.first + constraint.count; at++) {
@@ -34,6 +55,8 @@ DEVICE void follow(const GeneralConstraints& general, Gathered& pair, const Pair
             general.summed[at].vector = general.summed[at].vector + point.impulse.vector;
         Real3 from = point.arms[0].vector, to = point.arms[1].vector;
         general.curvatures[at].follow(point, by);
+        // The gap of a spring opens along the mean of its two normals.
+        if (general.has_spring(at)) point.normal.extra += (by.opening(point) - opening) / 2;
         own = cross(point.arms[0].vector - from, point.impulse.vector, own);
         other = cross(point.arms[1].vector - to, point.impulse.vector, other);
         general.points[at] = point;
@@ -70,8 +93,10 @@ DEVICE Real relax(const GeneralConstraints& general, Gathered& pair, const PairL
     PointConstraint point = general.points[at];
     Real3 impulse = point.impulse.vector, change = impulse;
     Real pushing = 0;
-    if (!warm)
-        impulse = pair.state(general, at).solve(laws, law, pushing), change = impulse - change;
+    if (!warm) {
+        impulse = general.solve(at, pair.state(general, at), laws, law, pushing);
+        change = impulse - change;
+    }
     if (!is_zero(change)) {
         general.points[at].impulse = {impulse, point.impulse.extra};
         push(general, pair, point, change, {});

@@ -47,7 +47,13 @@ struct Fields {
 HOST_STRUCT(Surface);
 
 struct Laws {
-    double rolling, spinning, cohesion, cohesion_range, stiffness, damping, crushing;
+    double rolling, spinning, cohesion, cohesion_range, stiffness, tangential_stiffness, damping,
+        crushing;
+    // Of Hertz contact, or 0.
+    double modulus, shear_modulus, damping_ratio;
+
+    DEVICE bool is_hertzian() const { return modulus > 0; }
+    DEVICE bool stretches() const { return tangential_stiffness < infinity() || is_hertzian(); }
 };
 
 struct Materials {

@@ -32,6 +32,10 @@ pub(super) struct GeneralConstraints<T> {
     spinning_masses: Array<T>,
     /// For each point. Empty in a scene without restitution.
     impacts: Array<[T; 7]>, // as Impact
+    /// For each point. Empty in a scene without springs.
+    springs: Array<[T; 11]>, // as Spring
+    /// For each constraint. Likewise.
+    rolled: Array<[T; 6]>, // as Rolled
     /// For each record.
     turnings: Array<[T; 6]>, // as Turning
     /// For each wall and then each part: a record, a shift and a turn.
@@ -63,6 +67,9 @@ impl<T: Real> Solver<T> {
         general.torques.open(device, has_laws * points);
         general.spinning_masses.open(device, has_laws * points);
         general.impacts.open(device, usize::from(model.materials.liveliest() > 0.0) * points);
+        let has_springs = usize::from(model.materials.any_stretch());
+        general.springs.open(device, has_springs * points);
+        general.rolled.open(device, has_springs * count);
         general.loads.open(device, anchored);
         general.earlier.open(device, anchored);
         general.belts.open(device, usize::from(model.has_belts()) * count);
@@ -110,8 +117,26 @@ impl<T: Real> Solver<T> {
         device.run(
             "find_curvatures",
             count,
-            &[store, reaches, manifolds, walls, solids, tools, general, horizon, tallies],
+            &[
+                store,
+                reaches,
+                manifolds,
+                walls,
+                solids,
+                tools,
+                &self.materials,
+                general,
+                horizon,
+                tallies,
+            ],
         );
+        if model.materials.any_stretch() {
+            device.run(
+                "set_up_springs",
+                count,
+                &[store, reaches, manifolds, solids, tools, &self.materials, general, tallies],
+            );
+        }
     }
 
     /// Before the warm start.

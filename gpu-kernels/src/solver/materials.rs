@@ -3,7 +3,7 @@
 use crate::device::{Array, Device, arguments};
 use bytemuck::{Pod, Zeroable};
 use scree_core::Model;
-use scree_core::model::{Field, Laws};
+use scree_core::model::Field;
 
 #[repr(C)]
 pub(crate) struct Fields {
@@ -40,8 +40,9 @@ pub(super) struct Materials {
     of_wall: Array<u32>,
     /// For each pair, row by row.
     surfaces: Array<Surface>,
-    /// Likewise, as [`Laws`] has them.
-    laws: Array<[f64; 7]>, // as Laws
+    /// Likewise, as [`scree_core::model::Laws`] has them.
+    laws: Array<[f64; 11]>, // as Laws
+    per_mass_of_part: Array<f64>,
     tables: Fields,
     pub friction_scale: f64,
     max_overlap: f64,
@@ -67,13 +68,27 @@ impl Materials {
         };
         let surfaces: Vec<Surface> = (0..count * count).map(surface).collect();
         let laws = (0..count * count).map(|index| {
-            let Laws { rolling, spinning, cohesion, cohesion_range, stiffness, damping, crushing } =
-                *model.materials.laws(index / count, index % count);
-            [rolling, spinning, cohesion, cohesion_range, stiffness, damping, crushing]
+            let laws = model.materials.laws(index / count, index % count);
+            let hertz = laws.hertz.unwrap_or_default();
+            [
+                laws.rolling,
+                laws.spinning,
+                laws.cohesion,
+                laws.cohesion_range,
+                laws.stiffness,
+                laws.tangential_stiffness,
+                laws.damping,
+                laws.crushing,
+                hertz.modulus,
+                hertz.shear_modulus,
+                hertz.damping_ratio,
+            ]
         });
         let of_kind: Vec<u32> = model.kinds.iter().map(|kind| kind.material as u32).collect();
         let of_wall: Vec<u32> = model.walls.iter().map(|wall| wall.material as u32).collect();
+        let parts: Vec<f64> = model.mechanism.parts.iter().map(|part| part.per_mass()).collect();
         Self {
+            per_mass_of_part: Array::of(device, &parts),
             of_kind: Array::of(device, &of_kind),
             of_wall: Array::of(device, &of_wall),
             surfaces: Array::of(device, &surfaces),

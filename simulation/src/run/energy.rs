@@ -49,7 +49,7 @@ pub(super) fn can_watch(model: &Model) -> bool {
     let laws = model.materials.all_laws();
     model.coolant.is_none()
         && model.plates.is_empty()
-        && laws.iter().all(|laws| laws.cohesion == 0.0 && laws.stiffness.is_infinite())
+        && laws.iter().all(|laws| laws.cohesion == 0.0 && !laws.is_compliant())
         && model.mechanism.joints.iter().all(|joint| joint.stiffness == 0.0)
         && !model.mechanism.joints.iter().any(|joint| matches!(joint.kind, JointKind::Tyre { .. }))
         && (0..3).all(|axis| !model.domain.periodic[axis] || model.gravity[axis] == 0.0)

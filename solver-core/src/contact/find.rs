@@ -77,7 +77,10 @@ impl<'a> Finder<'a> {
     #[inline]
     pub fn grains(&mut self, [a, b]: [&Grain; 2], margin: f64, points: &mut Vec<ContactPoint>) {
         if self.model.shape_of(a).is_none() && self.model.shape_of(b).is_none() {
-            let (normal, gap, true_gap) = spheres(a, b, self.horizon);
+            // A spring needs the true gap, so its normal is not aimed but follows all the way.
+            let [own, other] = [a, b].map(|it| self.model.kinds[it.kind as usize].material);
+            let aims = !self.model.materials.laws(own, other).stretches();
+            let (normal, gap, true_gap) = spheres(a, b, if aims { self.horizon } else { 0.0 });
             let arms = [normal * a.radius, -normal * b.radius];
             return points.push(ContactPoint {
                 normal,

@@ -16,7 +16,7 @@ use bytemuck::Zeroable;
 use nalgebra::Matrix2;
 
 /// The curvature of an edge or a corner, times the pair's lesser thickness.
-const SHARP: f64 = 1e4;
+pub(super) const SHARP: f64 = 1e4;
 
 /// Straight lines count as parallel if the square of the sine between them is under this.
 const PARALLEL: f64 = 0.02;
@@ -136,7 +136,7 @@ impl<T: Scalar> Curvatures<T> {
     /// `diameter` is the pair's lesser thickness. In doubt a surface counts as flat: a half-space
     /// holds the whole body, so it can neither let the other in nor give it energy.
     #[inline]
-    fn new(point: &ContactPoint, holder: &Placed, partner: Counterpart, diameter: f64) -> Self {
+    pub fn new(point: &ContactPoint, holder: &Placed, partner: Counterpart, diameter: f64) -> Self {
         let ContactPoint { normal, arms, .. } = point;
         let (axes, sharp) = (tangents((*normal).into()).map(Vec3::from), SHARP / diameter);
         let mut own = holder.curvature(&arms[0], normal, &axes, sharp);

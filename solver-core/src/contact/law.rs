@@ -21,7 +21,7 @@ pub struct PairLaws<T> {
     pub spinning: T,
     pub cohesion: T,
     pub cohesion_range: T,
-    /// 0 for none.
+    /// 0 for none. Of a Hertz contact it tells no more than that there is one.
     pub stiffness: T,
     pub damping: T,
     pub crushing: T,
@@ -67,7 +67,8 @@ impl<T: Scalar> PairLaws<T> {
     /// `per_unit` is one over the unit of mass.
     #[inline]
     pub fn new(laws: &Laws, per_unit: f64, friction_scale: f64) -> Self {
-        let stiffness = if laws.stiffness.is_finite() { laws.stiffness } else { 0.0 };
+        let hertzian = f64::from(laws.hertz.is_some());
+        let stiffness = if laws.stiffness.is_finite() { laws.stiffness } else { hertzian };
         Self {
             rolling: T::of(laws.rolling * friction_scale),
             spinning: T::of(laws.spinning * friction_scale),
@@ -81,7 +82,7 @@ impl<T: Scalar> PairLaws<T> {
 
     /// The impulse of cohesion.
     #[inline(always)]
-    fn pull(&self, gap: T, law: &Substep<T>) -> T {
+    pub(super) fn pull(&self, gap: T, law: &Substep<T>) -> T {
         if gap < self.cohesion_range { self.cohesion * law.substep } else { T::ZERO }
     }
 

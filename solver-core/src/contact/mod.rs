@@ -10,6 +10,7 @@ pub mod history;
 pub mod impact;
 pub mod law;
 pub mod scalar;
+pub mod spring;
 mod substep;
 
 pub use anchors::{Anchor, AnchorGroup, Anchors, Image};
@@ -85,11 +86,10 @@ impl Pairing<'_> {
     pub fn review(&self, points: &mut [ContactPoint], horizon: f64, survey: &mut Survey) {
         let Self { sides, laws, diameter, .. } = self;
         let per_diameter = diameter.recip();
-        let compliant = laws.stiffness.is_finite();
+        let compliant = laws.is_compliant();
         let turns = sides.map(|side| if side.round { 0.0 } else { side.spin.norm() });
         for point in points {
-            let at = |end: usize| sides[end].velocity + sides[end].spin.cross(&point.arms[end]);
-            let slip = at(1) - at(0);
+            let slip = point.slip(sides);
             point.parting = point.normal.dot(&slip);
 
             let past = &mut point.past;
@@ -107,10 +107,13 @@ impl Pairing<'_> {
                 survey.inherited_overlap.max(f64::from(past.inherited) * per_diameter);
             if compliant {
                 // Its overlap is the material's own, and no error.
-                survey.springiness = survey.springiness.max(laws.stiffness * self.mobility);
-                continue;
+                survey.springiness = survey.springiness.max(laws.stiffest() * self.mobility);
+                if !laws.stretches() {
+                    continue;
+                }
+            } else {
+                survey.overlap = survey.overlap.max(overlap * per_diameter);
             }
-            survey.overlap = survey.overlap.max(overlap * per_diameter);
 
             let whirl = |end: usize| {
                 let (side, arm) = (&sides[end], &point.arms[end]);
@@ -148,6 +151,13 @@ impl ContactPoint {
     /// As the partner would hold it.
     pub fn flipped(self) -> Self {
         Self { normal: -self.normal, arms: [self.arms[1], self.arms[0]], ..self }
+    }
+
+    /// The partner's velocity there, less the holder's.
+    #[inline]
+    pub fn slip(&self, sides: &[Side; 2]) -> Vec3 {
+        let at = |end: usize| sides[end].velocity + sides[end].spin.cross(&self.arms[end]);
+        at(1) - at(0)
     }
 
     /// As the law sees it, m.

@@ -82,6 +82,24 @@ macro_rules! numbers {
 }
 pub(super) use numbers;
 
+/// One over the square root of a number that is at least [`Scalar::TINY`], to within rounding. In
+/// single precision Newton's method is several times faster than the instructions, and unlike the
+/// processors' estimates it is the same on all of them.
+#[inline(always)]
+pub fn inverse_root<T: Scalar>(value: T) -> T {
+    let Ok(bits) = bytemuck::try_cast::<T, u32>(value) else { return T::ONE / value.sqrt() };
+    let first = T::of(f32::from_bits(0x5f37_5a86_u32.wrapping_sub(bits >> 1)).into());
+    let better = |guess: T| (T::of(0.5) * guess).fma((-value * guess).fma(guess, T::ONE), guess);
+    better(better(better(first)))
+}
+
+/// The square root likewise, or 0 of a negative number.
+#[inline(always)]
+pub fn root<T: Scalar>(value: T) -> T {
+    let value = value.at_least(T::ZERO);
+    if size_of::<T>() == 4 { value * inverse_root(value.at_least(T::TINY)) } else { value.sqrt() }
+}
+
 pub type Triple<T> = [T; 3];
 
 /// `start + a · b`.

@@ -216,12 +216,18 @@ impl Now<'_> {
             }
 
             let (mut ended, substep) = (*solved, f64::from(rig.substep));
+            ended.stretch(rows, |row| row.speed(substep, &rig.weights, &rig.speeds), law);
             ended.end_substep(
                 &rows[0],
                 substep,
                 rows[0].speed(substep, &rig.weights, &rig.speeds),
                 law,
             );
+            if ended.spring.exists() {
+                let gap = ended.gap + ended.set;
+                let [x, y, z] = ended.spring.kept([1.0, 0.0, 0.0], rows[0].impulse, gap, law);
+                last[0] = axes[0] * x + axes[1] * y + axes[2] * z;
+            }
             let past = Past {
                 force: last[0],
                 torque: last[1],

@@ -4,7 +4,9 @@ use super::machine::Now;
 use super::neighbours::Neighbours;
 use super::state::PartHistory;
 use super::{Part, Role, Tool};
+use crate::contact::follow::Counterpart;
 use crate::contact::history::{Past, SAME_PLACE};
+use crate::contact::spring::{Meeting, Spring, effective_radius};
 use crate::contact::{Anchors, ContactPoint, Finder, Pairing, Seeker, Side};
 use crate::model::{Laws, Surface, Trajectory};
 use crate::pass::{Partner, Search, Survey};
@@ -22,6 +24,8 @@ pub(super) struct PartPoint {
     pub point: ContactPoint,
     pub surface: Surface,
     pub laws: Laws,
+    /// Once it is reviewed, in world axes.
+    pub spring: Spring<f64>,
     /// The lesser thickness, m.
     pub diameter: f64,
 }
@@ -183,6 +187,7 @@ impl Now<'_> {
             point,
             surface,
             laws: *materials.laws(own, material),
+            spring: Spring::default(),
             diameter,
         }
     }
@@ -247,6 +252,32 @@ impl Now<'_> {
                 centripetal: 0.0,
             };
             pairing.review(std::slice::from_mut(point), horizon, &mut near.survey);
+            if !laws.stretches() {
+                continue;
+            }
+            let (parts, placed) = (&self.mechanism().parts, tool(holder).placed());
+            let (counterpart, per_mass, running) = match partner {
+                Partner::Part(part) => (
+                    Counterpart::Solid(&tool(part).placed()),
+                    parts[part].per_mass(),
+                    Vec3::zeros(),
+                ),
+                Partner::Wall(wall) => {
+                    let wall = &self.model().walls[wall];
+                    let running = wall.running(&point.normal, &near.trajectories);
+                    (Counterpart::Wall(&wall.shape, None), 0.0, running)
+                }
+                Partner::Grain(_) => unreachable!("the back end has the contacts of grains"),
+            };
+            let meeting = Meeting {
+                point,
+                laws,
+                radius: effective_radius(point, &placed, counterpart, diameter),
+                per_mass: per_mass + parts[holder].per_mass(),
+                slip: point.slip(&sides) + running,
+            };
+            meeting.survey(mobility, diameter, &mut near.survey.springiness);
+            contact.spring = meeting.spring(1.0);
         }
     }
 

@@ -15,6 +15,7 @@ use crate::contact::ContactPoint;
 use crate::contact::follow::{Counterpart, Curvatures, Displacement, Geometry};
 use crate::contact::impact::Impact;
 use crate::contact::law::PairLaws;
+use crate::contact::spring::Spring;
 use crate::pass::Partner;
 use crate::touch::slides;
 
@@ -115,7 +116,7 @@ impl Now<'_> {
         near: &Near,
         prediction: &Prediction,
     ) -> Option<PartPoint> {
-        let PartPoint { holder, partner, surface, laws, diameter, .. } = contact;
+        let PartPoint { holder, partner, surface, laws, spring, diameter, .. } = contact;
         let (point, turning) = self.follow(contact, near, prediction);
         let (substep, axes, first) = (rig.law.substep, triad(&point.normal), rig.rows.len());
         let count = if laws.rolling > 0.0 || laws.spinning > 0.0 { 6 } else { 3 };
@@ -163,6 +164,8 @@ impl Now<'_> {
             [-Prediction::middle_time(&prediction.plan), substep].map(|time| time * turning.x);
         let point = ContactPoint { parting: rig.rows[first].rate - turning[0], ..point };
         let gap = point.gap + f64::from(point.past.inherited);
+        let [stretch, velocity] =
+            [spring.stretch, spring.velocity].map(|it| axes.map(|axis| axis.dot(&Vec3::from(it))));
         rig.points.push(RigPoint {
             row: first as u32,
             count: count as u32,
@@ -175,6 +178,7 @@ impl Now<'_> {
             coupling: [1, 2].map(|nth| rig.coupling(first, first + nth)),
             turning,
             laws: PairLaws::new(laws, 1.0, 1.0),
+            spring: Spring { stretch, velocity, ..*spring },
             impact: Impact::of(
                 &point,
                 manifold.iter().map(|it| &it.point),

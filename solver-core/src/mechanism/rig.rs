@@ -147,6 +147,7 @@ impl Rig {
         let substep = f64::from(self.substep);
         for point in &mut self.points {
             let row = &rows[point.row as usize];
+            point.stretch(&rows[point.rows()], |row| row.speed(substep, weights, speeds), law);
             point.end_substep(row, substep, row.speed(substep, weights, speeds), law);
             if point.impact.restitution > 0.0 {
                 point.impact.plan(row.mobility.recip(), law);

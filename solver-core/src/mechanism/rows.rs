@@ -2,6 +2,7 @@
 
 use crate::contact::impact::Impact;
 use crate::contact::law::{PairLaws, PointState, Substep, TwistState};
+use crate::contact::spring::Spring;
 use bytemuck::{Pod, Zeroable};
 use std::ops::Range;
 
@@ -61,6 +62,7 @@ pub struct RigPoint {
     /// The share of its normal row's `rate` and `ramp` that comes of turning. No impulse works on it.
     pub turning: [f64; 2],
     pub laws: PairLaws<f64>, // as RigLaws
+    pub spring: Spring<f64>, // as RigSpring
     pub impact: Impact<f64>, // as RigImpact
 }
 
@@ -146,6 +148,17 @@ impl RigPoint {
         self.impact.begin(push, normal.mobility.recip(), law);
     }
 
+    /// Comes before [`Self::end_substep`], with the speed along each of its `rows`.
+    #[inline]
+    pub fn stretch(&mut self, rows: &[Row], speed: impl Fn(&Row) -> f64, law: &Substep<f64>) {
+        if self.spring.exists() {
+            let (gap, slip) =
+                (self.gap + self.set, [0, 1, 2].map(|at| law.substep * speed(&rows[at])));
+            let grip = self.friction * self.laws.push(rows[0].impulse, gap, law);
+            self.spring.end_substep([1.0, 0.0, 0.0], slip, [gap, grip], law);
+        }
+    }
+
     /// Ends substep `number`, in which it had this speed along the normal.
     #[inline]
     pub fn end_substep(&mut self, normal: &Row, number: f64, speed: f64, law: &Substep<f64>) {
@@ -190,7 +203,10 @@ impl RigPoint {
     ) -> f64 {
         let (pushes, twists) = rows.split_at_mut(3);
         let state = self.state(pushes, Row::speeds(pushes, number, weights, speeds));
-        let (impulse, push) = state.solve::<true>(&self.laws, law);
+        let (impulse, push) = match self.spring.exists() {
+            true => self.spring.solve(&state, &self.laws, law),
+            false => state.solve::<true>(&self.laws, law),
+        };
         pushes.iter_mut().zip(impulse).for_each(|(row, new)| row.set(new, weights, speeds));
         if let [about, across, _] = &*twists {
             let state = TwistState {

@@ -97,6 +97,11 @@ impl Materials {
         &self.laws
     }
 
+    /// Whether any pair [stretches](Laws::stretches).
+    pub fn any_stretch(&self) -> bool {
+        self.laws.iter().any(Laws::stretches)
+    }
+
     /// The greatest restitution of any pair.
     pub fn liveliest(&self) -> f64 {
         self.pairs.iter().map(|pair| pair.restitution).fold(0.0, f64::max)

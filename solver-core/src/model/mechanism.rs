@@ -214,6 +214,11 @@ impl Mechanism {
 }
 
 impl Part {
+    /// One over its mass, or 0 unless it is free, 1/kg.
+    pub fn per_mass(&self) -> f64 {
+        if self.mass > 0.0 { self.mass.recip() } else { 0.0 }
+    }
+
     pub fn is_free(&self) -> bool {
         self.role == Role::Free
     }

@@ -31,7 +31,7 @@ pub use field::Field;
 pub use flow::{Feed, Gauge, Inlet, Outlet, Stage, Until};
 pub use fuel::{Burnups, Fuel, Mix, Moment, Phase, Route, Shares, Totals};
 pub use history::{HistoryPart, Rule};
-pub use laws::{Filter, Laws};
+pub use laws::{Filter, Hertz, Laws};
 pub use material::{Material, Materials, Surface};
 pub use movement::{Movement, Pose, Trajectory};
 pub use operation::Operation;

@@ -107,7 +107,12 @@ impl Step<'_> {
                 self.dial.feel(
                     &scales,
                     &plan,
-                    &Stir { impact_rate: survey.impact_rate, rms_speed, spin },
+                    &Stir {
+                        impact_rate: survey.impact_rate,
+                        rms_speed,
+                        spin,
+                        springiness: survey.springiness,
+                    },
                 );
                 return Ok(plan.step);
             }

@@ -68,6 +68,10 @@ const CALMING: f64 = 0.5;
 /// Under Earth's gravity, a stiffness that would hold more layers than this tells of another load.
 const MOST_LAYERS: f64 = 200.0;
 
+/// The springiness of Hertz contacts is taken to keep this share of itself from step to step. A
+/// substep that grew faster as they calm down would spoil the impacts that are under way.
+const LINGERING: f64 = 0.9;
+
 /// The dial's part of a checkpoint. The same on every rank.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Dial {
@@ -80,6 +84,9 @@ pub struct Dial {
     /// The gravity that impacts and turning walls have lately amounted to, if it is the greater, m/s².
     #[serde(default, skip_serializing_if = "Option::is_none")]
     agitation: Option<f64>,
+    /// The least that the next step has, if the last had Hertz contacts, 1/s².
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    springiness: Option<f64>,
 }
 
 /// Reasons to take shorter substeps than the stiffness needs.
@@ -117,6 +124,8 @@ pub(super) struct Stir {
     pub rms_speed: f64,
     /// The fastest of any wall, rad/s.
     pub spin: f64,
+    /// See [`Survey::springiness`].
+    pub springiness: f64,
 }
 
 /// What the dial's numbers are measured in, so that none is tuned to a size of grain.
@@ -144,6 +153,8 @@ pub(super) struct Scales {
     /// See [`FAR_TRAVEL`].
     far_travel: f64,
     rigid: bool,
+    /// Whether any contact is Hertz's, whose stiffness is not known before it is loaded.
+    hertzian: bool,
     /// Whether the solver can hold an impulse above a least value.
     repays: bool,
     /// The user's step, or step over substeps: a substep is never longer.
@@ -184,6 +195,7 @@ impl Scales {
                 TRAVEL
             },
             rigid,
+            hertzian: model.materials.all_laws().iter().any(|laws| laws.hertz.is_some()),
             given_substep: solver.step.zip(substeps).map(|(step, count)| step / f64::from(count)),
             given_substeps: substeps,
             given_step: solver.step.is_some(),
@@ -199,6 +211,14 @@ impl Scales {
     pub fn resolves(&self, springiness: f64) -> Result<()> {
         let needed = (SPRUNG / springiness).sqrt();
         let advice = match self.given_substep {
+            _ if self.hertzian && springiness > self.stiffest() => {
+                return Err(Error::BadInput(format!(
+                    "a contact needs substeps of at most {needed:.2e} s, and a run would take for \
+                     ever. Lower `young`, or use `contact = \"complementarity\"`"
+                )));
+            }
+            // One hard knock shortens the user's substep for a while, and does not end the run.
+            _ if self.hertzian => return Ok(()),
             Some(substep) if substep > needed => format!(
                 "`solver.step` and `solver.substeps` make them {substep:.2e} s. Shorten them or leave them out"
             ),
@@ -329,6 +349,8 @@ impl Dial {
         let fading = (-CALMING * plan.step / scales.fall_time()).exp();
         let agitation = now.max(self.agitation.unwrap_or(0.0) * fading);
         self.agitation = Some(agitation).filter(|&it| it > scales.still_gravity);
+        let springiness = LINGERING * stir.springiness.max(self.springiness.unwrap_or(0.0));
+        self.springiness = (scales.hertzian && stir.springiness > 0.0).then_some(springiness);
     }
 
     /// That of the substeps. Agitation raises it only for as long as it lasts.
@@ -352,7 +374,8 @@ impl Dial {
         } else {
             (scales.resolved / self.stiffness(scales)).sqrt().min(grown)
         };
-        let resolved = resolved.min((SPRUNG / limits.springiness).sqrt()).min(limits.longest);
+        let springiness = limits.springiness.max(self.springiness.unwrap_or(0.0));
+        let resolved = resolved.min((SPRUNG / springiness).sqrt()).min(limits.longest);
         let impact = IMPACT * scales.target / limits.impact_rate;
         match scales.given_substep {
             Some(substep) => substep.min(resolved),

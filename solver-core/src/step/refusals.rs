@@ -43,9 +43,8 @@ fn wall_springiness(model: &Model) -> f64 {
         let stiffnesses = model
             .walls
             .iter()
-            .map(|wall| model.materials.laws(kind.material, wall.material).stiffness);
-        greatest =
-            stiffnesses.filter(|k| k.is_finite()).fold(greatest, |all, k| all.max(k * mobility));
+            .map(|wall| model.materials.laws(kind.material, wall.material).stiffest());
+        greatest = stiffnesses.fold(greatest, |all, k| all.max(k * mobility));
     }
     greatest
 }

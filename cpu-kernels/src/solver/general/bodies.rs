@@ -3,12 +3,13 @@
 #![expect(clippy::needless_range_loop, reason = "with iterators these loops are not vectorised")]
 
 use super::sides::{Change, Side, get, put};
-use super::{Impacts, Laws, Pairs, PointLaws, Points, Vectors};
+use super::{Impacts, Laws, Pairs, PointLaws, Points, Springs, Vectors};
 use crate::simd::{LANES, Lanes, Real, Simd};
 use crate::solver::records::Table;
 use scree_core::contact::impact::Impact;
-use scree_core::contact::law::{PointState, Substep, TwistState};
+use scree_core::contact::law::{PairLaws, PointState, Substep, TwistState};
 use scree_core::contact::scalar::{Triple, cross, dot, minus, times};
+use scree_core::contact::spring::Spring;
 
 /// The bodies of a batch, and what its points have done to them.
 #[derive(Default)]
@@ -16,6 +17,20 @@ pub(super) struct Bodies<T> {
     pub sides: [Side<T>; 2],
     pub changes: [Change<T>; 2],
     pub per_radius: [Lanes<T>; 2],
+}
+
+/// [`PointState::solve`] for a point that may have a spring.
+#[inline(always)]
+pub(super) fn solve_either<T: Real>(
+    state: &PointState<T>,
+    spring: &Spring<T>,
+    laws: &PairLaws<T>,
+    law: &Substep<T>,
+) -> (Triple<T>, T) {
+    let (([a, b, c], d), ([x, y, z], w)) =
+        (spring.solve(state, laws, law), state.solve::<true>(laws, law));
+    let either = |sprung: T, other: T| if spring.exists() { sprung } else { other };
+    ([either(a, x), either(b, y), either(c, z)], either(d, w))
 }
 
 impl<T: Real> Bodies<T> {
@@ -103,27 +118,48 @@ impl<T: Real> Bodies<T> {
         laws: &Laws<T>,
         points: &mut Points<T>,
         extra: &mut PointLaws<T>,
-        impacts: &Impacts<T>,
+        (impacts, springs, only_springs): (&Impacts<T>, Option<&Springs<T>>, bool),
         law: &Substep<T>,
     ) -> (bool, bool) {
         let (mut change, mut pushes, mut violent) =
             ([[T::ZERO; LANES]; 3], [T::ZERO; LANES], false);
-        for lane in 0..LANES {
-            let mut state = self.state(pairs, points, lane);
-            Impact { rebound: state.rebound, least: state.least, .. } = impacts.get(lane);
-            if LAWS {
-                state.gap += extra.set[lane];
-            }
-            let (new, push) = state.solve::<LAWS>(&laws.get(lane), law);
-            let by = minus(new, get(&points.impulse, lane));
-            let notable = law.jolt * points.normal_mass[lane];
-            violent |= dot(by, by, T::ZERO) > notable * notable;
-            put(&mut change, lane, by);
-            put(&mut points.impulse, lane, new);
-            pushes[lane] = push;
+        // A loop for each law, since one with a choice in it is not vectorised.
+        macro_rules! solve_lanes {
+            (|$lane:ident, $state:ident| $answer:expr) => {
+                for $lane in 0..LANES {
+                    let mut $state = self.state(pairs, points, $lane);
+                    Impact { rebound: $state.rebound, least: $state.least, .. } =
+                        impacts.get($lane);
+                    if LAWS {
+                        $state.gap += extra.set[$lane];
+                    }
+                    let (new, push) = $answer;
+                    let by = minus(new, get(&points.impulse, $lane));
+                    let notable = law.jolt * points.normal_mass[$lane];
+                    violent |= dot(by, by, T::ZERO) > notable * notable;
+                    put(&mut change, $lane, by);
+                    put(&mut points.impulse, $lane, new);
+                    pushes[$lane] = push;
+                }
+            };
+        }
+        if LAWS
+            && only_springs
+            && let Some(springs) = springs
+        {
+            solve_lanes!(|lane, state| springs.get(lane).solve(&state, &laws.get(lane), law))
+        } else if LAWS && let Some(springs) = springs {
+            solve_lanes!(|lane, state| solve_either(
+                &state,
+                &springs.get(lane),
+                &laws.get(lane),
+                law
+            ))
+        } else {
+            solve_lanes!(|lane, state| state.solve::<LAWS>(&laws.get(lane), law))
         }
         self.push::<ENDS, false>(pairs, points, &change);
-        if LAWS {
+        if LAWS && !only_springs {
             for (lane, push) in pushes.into_iter().enumerate() {
                 let new =
                     self.twist(get(&points.normal, lane), extra, lane).solve(push, &laws.get(lane));

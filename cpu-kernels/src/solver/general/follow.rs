@@ -4,13 +4,13 @@
 
 use super::bodies::Bodies;
 use super::sides::{Quads, get, put};
-use super::{Impacts, Laws, Pairs, PointLaws, Points, Vectors};
+use super::{Impacts, Laws, Pairs, PointLaws, Points, Springs, Vectors};
 use crate::simd::{LANES, Lanes, Real, Simd};
 use crate::solver::records::{Table, gather_quads};
 use scree_core::contact::follow::{Displacement, Geometry};
 use scree_core::contact::impact::Impact;
 use scree_core::contact::law::Substep;
-use scree_core::contact::scalar::{dot, minus, plus_cross, times};
+use scree_core::contact::scalar::{dot, minus, plus, plus_cross, times};
 
 /// How a batch's pairs have moved since their points last followed.
 #[derive(Default)]
@@ -20,6 +20,8 @@ pub(super) struct Travel<T> {
     moved: [Vectors<T>; 3],
     /// For each end, what the change of the arms has added to the moment of the impulses.
     moments: [Vectors<T>; 2],
+    /// Each end's turn, a sphere's too: in the whole step, and after [`Self::roll`] in the substep.
+    turns: [Quads<T>; 2],
 }
 
 impl<T: Real> Points<T> {
@@ -52,19 +54,29 @@ impl<T: Real> Points<T> {
 }
 
 impl<T: Real> Travel<T> {
-    /// At the warm start: half a substep at the speeds that the pairs begin with.
+    /// At the warm start: half a substep at the speeds that the pairs begin with. A spring's
+    /// force is that of the substep's start, and would feed energy in along any later normal.
     #[inline(always)]
-    pub fn lead(&mut self, pairs: &mut Pairs<T>, law: &Substep<T>) {
+    pub fn lead(&mut self, pairs: &mut Pairs<T>, springs: Option<&Springs<T>>, law: &Substep<T>) {
         self.moved = std::mem::take(&mut pairs.moved);
-        let all = self.moved.as_flattened_mut().as_flattened_mut();
-        all.iter_mut().for_each(|part| *part = *part * (T::of(0.5) * law.substep));
+        let mut seconds = [T::of(0.5) * law.substep; LANES];
+        for (lane, seconds) in seconds.iter_mut().enumerate() {
+            if springs.is_some_and(|springs| springs.get(lane).exists()) {
+                *seconds = T::ZERO;
+            }
+        }
+        for parts in self.moved.as_flattened_mut() {
+            for lane in 0..LANES {
+                parts[lane] = parts[lane] * seconds[lane];
+            }
+        }
     }
 
     /// # Safety
     /// The pairs were set up for these tables, and no other thread writes their records.
     #[inline(always)]
     pub unsafe fn gather(&mut self, pairs: &mut Pairs<T>, tables: [Table<T>; 2], simd: Simd) {
-        let [mut shifts, mut turns]: [[Quads<T>; 2]; 2] = Default::default();
+        let (mut shifts, turns) = ([Quads::<T>::default(); 2], &mut self.turns);
         for end in 0..2 {
             let (Table { shift, turn, .. }, ends) = (tables[end], &pairs.ends[end]);
             // SAFETY: the caller vouches for the ends.
@@ -85,6 +97,41 @@ impl<T: Real> Travel<T> {
             }
         }
         self.moments = Default::default();
+    }
+
+    /// Comes after [`Self::gather`]. See [`super::GeneralConstraints::rolled`].
+    #[inline(always)]
+    pub fn roll(&mut self, rolled: &mut [Vectors<T>; 2]) {
+        for (turns, rolled) in self.turns.iter_mut().zip(rolled) {
+            for lane in 0..LANES {
+                let now = get(turns, lane);
+                put(turns, lane, minus(now, get(rolled, lane)));
+                put(rolled, lane, now);
+            }
+        }
+    }
+
+    /// Ends a substep for the springs. Their points still have the gaps of its start.
+    #[inline(always)]
+    pub fn stretch(
+        &self,
+        (pairs, laws): (&Pairs<T>, &Laws<T>),
+        (points, extra): (&Points<T>, &PointLaws<T>),
+        springs: &mut Springs<T>,
+        running: &Vectors<T>,
+        law: &Substep<T>,
+    ) {
+        let pushes = points.pushes::<true>(laws, extra, law);
+        for lane in 0..LANES {
+            let turns = [get(&self.turns[0], lane), get(&self.turns[1], lane)];
+            let (geometry, mut spring) = (points.geometry(lane), springs.get(lane));
+            let slip =
+                Displacement { turns, ..self.displacement(lane, [T::ONE; 2]) }.slip(&geometry);
+            let slip = plus(slip, law.substep, get(running, lane));
+            let held = [points.gap[lane] + extra.set[lane], pairs.friction[lane] * pushes[lane]];
+            spring.end_substep(geometry.normal, slip, held, law);
+            springs.set(lane, spring);
+        }
     }
 
     #[inline(always)]
@@ -149,6 +196,16 @@ impl<T: Real> Travel<T> {
                 );
                 put(&mut points.arms[end], lane, new.arms[end]);
             }
+        }
+    }
+
+    /// The gap of a spring opens along the mean of its normals before and after it follows. This adds
+    /// a `share` of the opening along the present one.
+    #[inline(always)]
+    pub fn open_springs(&self, points: &mut Points<T>, springs: &Springs<T>, share: T) {
+        for lane in 0..LANES {
+            let share = if springs.get(lane).exists() { share } else { T::ZERO };
+            points.gap[lane] = share.fma(self.opening(points, lane), points.gap[lane]);
         }
     }
 

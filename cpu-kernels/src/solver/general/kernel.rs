@@ -1,10 +1,10 @@
 //! The passes over general contacts. All of it is inlined into [`Simd::run`].
 
-use super::bodies::Bodies;
+use super::bodies::{Bodies, solve_either};
 use super::follow::Travel;
 use super::sides::{get, put};
 use super::walls::Belts;
-use super::{GeneralConstraints, Impacts, Laws, PointLaws};
+use super::{GeneralConstraints, Impacts, Laws, PointLaws, Springs};
 use crate::simd::{LANES, Lanes, Real, Simd};
 use crate::solver::law::Law;
 use crate::solver::records::{Record, Table};
@@ -81,10 +81,16 @@ impl<T: Real> GeneralConstraints<T> {
                 }
             }
             match pass {
-                Pass::Warm => travel.lead(pairs, law),
+                Pass::Warm => travel.lead(pairs, self.springs.get(pairs.points.start), law),
                 // SAFETY: the caller vouches for the ends.
                 Pass::Next => unsafe { travel.gather(pairs, tables, simd) },
                 Pass::First | Pass::Again => {}
+            }
+            if LAWS
+                && pass == Pass::Next
+                && let Some(rolled) = self.rolled.get_mut(index)
+            {
+                travel.roll(rolled);
             }
             let opens = pass == Pass::Next || (pass == Pass::First && bouncy);
             for at in if stale || opens { pairs.points.clone() } else { 0..0 } {
@@ -92,6 +98,11 @@ impl<T: Real> GeneralConstraints<T> {
                 let extra = if LAWS { &mut self.point_laws[at] } else { &mut no_extra };
                 let impacts = self.impacts.get_mut(at).unwrap_or(&mut calm);
                 if pass == Pass::Next {
+                    if LAWS && let Some(springs) = self.springs.get_mut(at) {
+                        let running =
+                            belts.as_ref().map(|it| it.running(points)).unwrap_or_default();
+                        travel.stretch((pairs, laws), (points, extra), springs, &running, law);
+                    }
                     travel.end_substep::<LAWS>(
                         laws,
                         points,
@@ -101,7 +112,14 @@ impl<T: Real> GeneralConstraints<T> {
                     );
                 }
                 if matches!(pass, Pass::Warm | Pass::Next) {
+                    let springs = self.springs.get(at).filter(|_| LAWS);
+                    if let Some(springs) = springs {
+                        travel.open_springs(points, springs, T::of(-0.5));
+                    }
                     travel.follow(points, &bodies.per_radius);
+                    if let Some(springs) = springs {
+                        travel.open_springs(points, springs, T::of(0.5));
+                    }
                 }
                 if stale {
                     points.weigh::<ENDS>(pairs);
@@ -159,13 +177,17 @@ impl<T: Real> GeneralConstraints<T> {
                         break;
                     };
                     let extra = if LAWS { &mut self.point_laws[at] } else { &mut no_extra };
-                    let (points, impacts) =
-                        (&mut self.points[at], self.impacts.get(at).unwrap_or(&calm));
+                    let held = (
+                        self.impacts.get(at).unwrap_or(&calm),
+                        self.springs.get(at),
+                        self.only_springs,
+                    );
+                    let points = &mut self.points[at];
                     if let Some(belts) = &belts {
                         belts.run(points, &mut bodies);
                     }
                     let (jolted, loaded) =
-                        bodies.solve::<ENDS, LAWS>(pairs, laws, points, extra, impacts, law);
+                        bodies.solve::<ENDS, LAWS>(pairs, laws, points, extra, held, law);
                     violent |= jolted;
                     last_loaded = if loaded { last_loaded.max(at) } else { last_loaded };
                 }
@@ -203,7 +225,7 @@ impl<T: Real> GeneralConstraints<T> {
     pub unsafe fn measure(&self, tables: [Table<T>; 2], law: &Law<T>, simd: Simd) -> Trial {
         let (law, mut bodies, no_extra) = (&law.general, Bodies::default(), PointLaws::default());
         let no_laws = Laws::all(PairLaws::new(&scree_core::model::Laws::NONE, 1.0, 1.0));
-        let calm = Impacts::all(Impact::default());
+        let (calm, no_springs) = (Impacts::all(Impact::default()), Springs::default());
         let [mut misfit, mut effort, mut overlap] = [[T::ZERO; LANES]; 3];
         for (index, pairs) in self.pairs.iter().enumerate() {
             // SAFETY: the caller vouches for the ends.
@@ -214,6 +236,7 @@ impl<T: Real> GeneralConstraints<T> {
                 let (points, extra) =
                     (&self.points[at], self.point_laws.get(at).unwrap_or(&no_extra));
                 let impacts = self.impacts.get(at).unwrap_or(&calm);
+                let springs = self.springs.get(at).unwrap_or(&no_springs);
                 if let Some(belts) = &belts {
                     belts.run(points, &mut bodies);
                 }
@@ -221,7 +244,7 @@ impl<T: Real> GeneralConstraints<T> {
                     let (mut state, laws) = (bodies.state(pairs, points, lane), laws.get(lane));
                     state.gap += extra.set[lane];
                     Impact { rebound: state.rebound, least: state.least, .. } = impacts.get(lane);
-                    let (new, push) = state.solve::<true>(&laws, law);
+                    let (new, push) = solve_either(&state, &springs.get(lane), &laws, law);
                     let torque = bodies.twist(state.normal, extra, lane).solve(push, &laws);
                     let (old, per_mass) =
                         (get(&points.impulse, lane), T::ONE / points.normal_mass[lane]);

@@ -6,6 +6,7 @@
 //! record is only read, and what the grains do to it is summed apart.
 
 mod anchors;
+mod balls;
 mod bodies;
 mod follow;
 mod kernel;
@@ -22,6 +23,7 @@ use crate::simd::{LANES, Lanes, Real, Wide};
 use scree_core::contact::follow::Curvatures;
 use scree_core::contact::impact::Impact;
 use scree_core::contact::law::PairLaws;
+use scree_core::contact::spring::Spring;
 use std::ops::Range;
 
 type Vectors<T> = [Lanes<T>; 3];
@@ -29,6 +31,7 @@ type Vectors<T> = [Lanes<T>; 3];
 /// With forces over each pair's unit mass.
 type Laws<T> = Wide<PairLaws<T>, T, 7>;
 type Impacts<T> = Wide<Impact<T>, T, 7>;
+type Springs<T> = Wide<Spring<T>, T, 11>;
 
 /// Pairs that share no grain.
 #[derive(Clone, Debug)]
@@ -99,6 +102,14 @@ pub(super) struct GeneralConstraints<T> {
     point_laws: Vec<PointLaws<T>>,
     /// Likewise.
     impacts: Vec<Impacts<T>>,
+    /// Likewise.
+    springs: Vec<Springs<T>>,
+    /// With springs, for each of `pairs`: each end's turn when they last stretched, a sphere's too.
+    rolled: Vec<[Vectors<T>; 2]>,
+    /// Whether every pair has springs, and no resistance to rolling or spinning.
+    only_springs: bool,
+    /// If it has any, it has none of the above.
+    pub balls: balls::Balls<T>,
     /// With anchors: for each, the impulse and its moment that the last pass came to, N s.
     loads: Vec<Record<T>>,
     /// For each of `pairs` its [`scree_core::model::Wall::belt_velocity`], or none.
@@ -110,6 +121,7 @@ pub(super) struct GeneralConstraints<T> {
 }
 
 impl<T: Real> GeneralConstraints<T> {
+    /// Whether it has nothing but perhaps [`Self::balls`].
     pub fn is_empty(&self) -> bool {
         self.pairs.is_empty()
     }

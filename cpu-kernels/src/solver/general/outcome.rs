@@ -1,6 +1,6 @@
 //! What a manifold has come to, once it has been solved.
 
-use super::sides::vector;
+use super::sides::{get, vector};
 use super::{GeneralConstraints, Points};
 use crate::simd::{LANES, Real};
 use crate::solver::records::Records;
@@ -8,6 +8,7 @@ use scree_core::Vec3;
 use scree_core::contact::history::Past;
 use scree_core::contact::impact::rebound_of;
 use scree_core::contact::law::Substep;
+use scree_core::contact::scalar::dot;
 use scree_core::touch::slides;
 
 impl<T: Real> GeneralConstraints<T> {
@@ -20,6 +21,9 @@ impl<T: Real> GeneralConstraints<T> {
         records: [&Records<T>; 2],
         law: &Substep<T>,
     ) -> Past {
+        if !self.balls.is_empty() {
+            return Past { force: self.balls.kept(constraint), ..Past::default() };
+        }
         let substep = law.substep.wide();
         let (pairs, lane) = (&self.pairs[constraint / LANES], constraint % LANES);
         let (at, scale) = (pairs.points.start + point, pairs.unit[lane].wide() / substep);
@@ -29,7 +33,18 @@ impl<T: Real> GeneralConstraints<T> {
             past.torque = vector(&extra.torque, lane) * scale;
             past.set = extra.set[lane].wide() as f32;
         }
-        if let Some(impacts) = self.impacts.get(at) {
+        let spring = self.springs.get(at).map(|springs| springs.get(lane));
+        if let Some(mut spring) = spring.filter(|spring| spring.exists()) {
+            let (points, laws) = (&self.points[at], self.pair_laws[constraint / LANES].get(lane));
+            let (normal, pressing) = (get(&points.normal, lane), points.pressing(lane));
+            let slip =
+                <[f64; 3]>::from(self.slip(constraint, points, records) * substep).map(T::of);
+            let gap = points.gap[lane] + self.point_laws[at].set[lane];
+            let grip = pairs.friction[lane] * laws.push(pressing, gap, law);
+            spring.end_substep(normal, slip, [gap, grip], law);
+            let kept = spring.kept(normal, pressing, dot(normal, slip, gap), law);
+            past.force = Vec3::from(kept.map(T::wide)) * pairs.unit[lane].wide();
+        } else if let Some(impacts) = self.impacts.get(at) {
             let (points, mut impact) = (&self.points[at], impacts.get(lane));
             let laws = self.pair_laws.get(constraint / LANES).map(|laws| laws.get(lane));
             let (mut set, pressing) = (T::of(past.set.into()), points.pressing(lane));
@@ -55,7 +70,15 @@ impl<T: Real> GeneralConstraints<T> {
         self.running(constraint, points).map_or(slip, |running| slip + running)
     }
 
-    /// For each point, normal force times speed of slip in the last substep if it slides, W.
+    /// Normal force times speed of slip in the last substep, over the points that slide, W.
+    pub fn wear_rate(&self, constraint: usize, records: [&Records<T>; 2], substep: f64) -> f64 {
+        match self.balls.is_empty() {
+            true => self.wear_rates(constraint, records, substep).sum(),
+            false => self.balls.wear_rate(constraint, records[0], substep),
+        }
+    }
+
+    /// The same for each point, but not of [`Self::balls`].
     pub fn wear_rates(
         &self,
         constraint: usize,

@@ -1,7 +1,7 @@
 //! From manifolds to the lanes of batches.
 
 use super::sides::vector;
-use super::{GeneralConstraints, Pairs, PointLaws, Points, Vectors};
+use super::{GeneralConstraints, Pairs, PointLaws, Points, Vectors, balls};
 use crate::collision::{End, Found, Manifold, Manifolds, NarrowPhase, Pair};
 use crate::simd::{LANES, Real, Wide};
 use crate::solver::batch::FAR;
@@ -15,11 +15,13 @@ use scree_core::contact::follow::Curvatures;
 use scree_core::contact::impact::Impact;
 use scree_core::contact::law::PairLaws;
 use scree_core::contact::scalar::greater;
+use scree_core::contact::spring::{Meeting, effective_radius};
 use scree_core::contact::{ContactPoint, Side};
+use scree_core::model::Laws;
 use std::cmp::Reverse;
 
 #[inline(always)]
-fn put<T: Real>(parts: &mut Vectors<T>, lane: usize, new: Vec3) {
+pub(super) fn put<T: Real>(parts: &mut Vectors<T>, lane: usize, new: Vec3) {
     (0..3).for_each(|axis| parts[axis][lane] = T::of(new[axis]));
 }
 
@@ -60,7 +62,8 @@ impl<T: Real> Points<T> {
 
 impl<T: Real> GeneralConstraints<T> {
     /// Sets up manifolds, each given by its tile and its index there. `ends` names
-    /// the grains' records of the pair that a slot holds.
+    /// the grains' records of the pair that a slot holds. Returns the springiness of those
+    /// that are Hertz's.
     #[inline(always)]
     pub fn set_up(
         &mut self,
@@ -69,7 +72,7 @@ impl<T: Real> GeneralConstraints<T> {
         members: &mut [[u32; 2]],
         span: &mut Span,
         ends: impl Fn(usize, &Pair) -> [u32; 2],
-    ) {
+    ) -> f64 {
         let Span { ref mut found, first_tile, ref mut used, first_record } = *span;
         let place = |&[tile, index]: &[u32; 2]| (tile as usize - first_tile, index as usize);
         let manifold = |found: &[Found], member: &[u32; 2]| {
@@ -77,11 +80,31 @@ impl<T: Real> GeneralConstraints<T> {
             let Manifold { pair, points, .. } = &found[tile].manifolds.list[index];
             (member[0] as usize * TILE + usize::from(pair.holder), *pair, points.len())
         };
+        let all = || members.iter().map(place).map(|(tile, at)| &found[tile].manifolds.list[at]);
+        let (materials, laws) = (&narrow.model.materials, narrow.model.materials.all_laws());
+        let bouncy = materials.liveliest() > 0.0
+            && all().any(|manifold| narrow.laws(manifold).hertz.is_none());
+        let sprung = materials.any_stretch() && all().any(|it| narrow.laws(it).stretches());
+        let is_bare = |laws: &Laws| laws.stretches() && laws.rolling + laws.spinning == 0.0;
+        self.only_springs = sprung && all().all(|manifold| is_bare(narrow.laws(manifold)));
+        let of_balls = self.only_springs
+            && members.iter().all(|member| {
+                let (tile, index) = place(member);
+                let manifold = &found[tile].manifolds.list[index];
+                balls::suit(
+                    narrow,
+                    member[0] as usize * TILE + usize::from(manifold.pair.holder),
+                    manifold,
+                )
+            });
         // A batch has as many points as its richest pair, so like goes with like.
         members.sort_by_cached_key(|member| {
             let (tile, index) = place(member);
             let Manifolds { list, points } = &found[tile].manifolds;
             let points = &points[list[index].points.clone()];
+            if of_balls {
+                return Reverse((1, balls::nearness(&points[0], list[index].diameter)));
+            }
             Reverse((
                 points.len() as u32,
                 points.iter().filter(|point| point.past.force != Vec3::zeros()).count() as u32,
@@ -97,6 +120,19 @@ impl<T: Real> GeneralConstraints<T> {
         let batches = colouring.order_by_colour(used, first_record);
 
         self.pairs.clear();
+        self.balls.clear();
+        let mut springiness = 0.0;
+        if of_balls {
+            self.balls.arrange(colouring, batches, first_record..first_record + used.len());
+            for (member, &constraint) in members.iter().zip(&colouring.constraints) {
+                let ((slot, ..), (tile, index)) = (manifold(found, member), place(member));
+                let Manifolds { list, points } = &mut found[tile].manifolds;
+                list[index].pair.constraint = constraint;
+                let point = &points[list[index].points.start];
+                self.balls.fill(narrow, slot, &list[index], point, &mut springiness);
+            }
+            return springiness;
+        }
         self.pairs.resize(batches, Pairs::padding());
         let (mut points, mut anchors) = (0, 0);
         for ((member, &constraint), grains) in
@@ -124,11 +160,12 @@ impl<T: Real> GeneralConstraints<T> {
             list.clear();
             list.resize(if wanted { count } else { 0 }, padding);
         }
-        let (materials, laws) = (&narrow.model.materials, narrow.model.materials.all_laws());
         refill(&mut self.points, points, true, Points::padding());
         refill(&mut self.pair_laws, batches, !laws.is_empty(), Wide::default());
         refill(&mut self.point_laws, points, !laws.is_empty(), PointLaws::default());
-        refill(&mut self.impacts, points, materials.liveliest() > 0.0, Wide::default());
+        refill(&mut self.impacts, points, bouncy, Wide::default());
+        refill(&mut self.springs, points, sprung, Wide::default());
+        refill(&mut self.rolled, batches, sprung, Default::default());
         refill(&mut self.loads, anchors, true, Record::default());
         let (on_anchors, zeros) = (anchors > 0, Default::default());
         refill(&mut self.belts, batches, on_anchors && narrow.model.has_belts(), zeros);
@@ -140,8 +177,10 @@ impl<T: Real> GeneralConstraints<T> {
             let found = &mut found[tile].manifolds;
             let manifold = &mut found.list[index];
             manifold.pair.constraint = constraint;
-            self.fill(narrow, slot, manifold, &found.points[manifold.points.clone()]);
+            let points = &found.points[manifold.points.clone()];
+            self.fill(narrow, slot, manifold, points, &mut springiness);
         }
+        springiness
     }
 
     #[inline(always)]
@@ -151,6 +190,7 @@ impl<T: Real> GeneralConstraints<T> {
         slot: usize,
         manifold: &Manifold,
         points: &[ContactPoint],
+        springiness: &mut f64,
     ) {
         let (batch, lane) =
             (manifold.pair.constraint as usize / LANES, manifold.pair.constraint as usize % LANES);
@@ -179,7 +219,9 @@ impl<T: Real> GeneralConstraints<T> {
         let holder = narrow.model.placed(grain);
         let (counterpart, partner) = narrow.counterpart(manifold, &mut solid);
         put(&mut pairs.moved[0], lane, partner.velocity - grain.velocity);
-        for (end, side) in [Side::of(grain, holder.shape.is_ball()), partner].iter().enumerate() {
+        let (sides, laws) =
+            ([Side::of(grain, holder.shape.is_ball()), partner], narrow.laws(manifold));
+        for (end, side) in sides.iter().enumerate() {
             let turns = f64::from(!side.round);
             pairs.turns[end][lane] = T::of(turns);
             put(&mut pairs.moved[1 + end], lane, side.spin * (turns / per_radius[end]));
@@ -193,8 +235,6 @@ impl<T: Real> GeneralConstraints<T> {
         pairs.friction[lane] = T::of(manifold.surface.friction);
         pairs.per_diameter[lane] = T::of(manifold.diameter.recip());
         if let Some(lanes) = self.pair_laws.get_mut(batch) {
-            let [a, b] = manifold.materials;
-            let laws = narrow.model.materials.laws(a as usize, b as usize);
             lanes.set(lane, PairLaws::new(laws, per_unit, narrow.friction_scale));
         }
         for (at, point) in pairs.points.clone().zip(points) {
@@ -206,10 +246,35 @@ impl<T: Real> GeneralConstraints<T> {
             lanes.gap[lane] = T::of(point.gap + f64::from(point.past.inherited));
             lanes.nudge[lane] = T::of(point.nudge);
             lanes.first_gap[lane] = lanes.gap[lane];
-            lanes.curvatures.set(
-                lane,
-                Curvatures::of(point, &holder, counterpart, manifold.diameter, narrow.horizon),
-            );
+            let curvatures = match other.is_some()
+                && sides[0].round
+                && sides[1].round
+                && laws.stretches()
+            {
+                true => Curvatures::new(point, &holder, counterpart, manifold.diameter),
+                false => {
+                    Curvatures::of(point, &holder, counterpart, manifold.diameter, narrow.horizon)
+                }
+            };
+            lanes.curvatures.set(lane, curvatures);
+            if laws.stretches() {
+                let (part, running) = match narrow.partner(manifold) {
+                    Partner::Part(part) => {
+                        (narrow.model.mechanism.parts[part].per_mass(), Vec3::zeros())
+                    }
+                    Partner::Wall(at) => {
+                        (0.0, narrow.model.walls[at].running(&point.normal, narrow.trajectories))
+                    }
+                    Partner::Grain(_) => (0.0, Vec3::zeros()),
+                };
+                let radius = effective_radius(point, &holder, counterpart, manifold.diameter);
+                let (per_mass, slip) = (per_unit + part, point.slip(&sides) + running);
+                let meeting = Meeting { point, laws, radius, per_mass, slip };
+                let mobility = |grain| narrow.store.inertias.mobility(grain);
+                let mobility = mobility(grain) + other.map_or(part, mobility);
+                meeting.survey(mobility, manifold.diameter, springiness);
+                self.springs[at].set(lane, meeting.spring(per_unit));
+            }
             if let Some(extra) = self.point_laws.get_mut(at) {
                 put(&mut extra.torque, lane, point.past.torque * per_unit);
                 extra.set[lane] = T::of(point.past.set.into());

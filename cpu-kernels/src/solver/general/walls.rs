@@ -27,6 +27,16 @@ impl<'a, T: Real> Belts<'a, T> {
         Some(Self { velocities: velocities?, carried: bodies.sides[1].linear })
     }
 
+    /// How their surfaces run at these points.
+    #[inline(always)]
+    pub fn running(&self, points: &Points<T>) -> Vectors<T> {
+        let mut all = Vectors::default();
+        for lane in 0..LANES {
+            put(&mut all, lane, running(self.velocities, points, lane));
+        }
+        all
+    }
+
     /// Gives the walls the velocities of their surfaces at these points.
     #[inline(always)]
     pub fn run(&self, points: &Points<T>, bodies: &mut Bodies<T>) {
