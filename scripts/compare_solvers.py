@@ -3,19 +3,19 @@
     .venv/bin/python scripts/compare_solvers.py OUT [--loads 1e3 1e6] [--methods pgs apgd] ...
     .venv/bin/python scripts/compare_solvers.py OUT --problem FILE.hdf5
 
-It settles configs/benchmarks/compaction.toml once, saves a rigid step of that bed under each load
-as an FCLIB file, and has `scree fclib` solve it from no impulses. It prints a table, and writes
+It settles configs/benchmarks/compaction_slab.toml once, saves a rigid step with each mass of its
+slab as an FCLIB file, and has `scree fclib` solve it from no impulses. It prints a table, and writes
 OUT/NAME.svg with the residual against iterations and against time. Run it with the Python
 of .venv, which `scripts/setup.sh --tests` makes.
 """
 
 import argparse
 import csv
+import json
 import os
 import re
 import subprocess
 import sys
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,8 +25,7 @@ from matplotlib.figure import Figure
 from scipy.sparse import csc_array
 
 ROOT = Path(__file__).resolve().parent.parent
-SCENE = ROOT / "configs/benchmarks/compaction.toml"
-SCENE_LOAD = 1e3
+SCENE = ROOT / "configs/benchmarks/compaction_slab.toml"
 METHODS = ["jacobi", "pgs", "ssor", "apgd", "spg", "admm", "pdip", "scip", "scip-krylov"]
 
 
@@ -53,19 +52,17 @@ def scree(*arguments: object, may_miss: bool = False) -> str:
 
 
 def loaded_step(out: Path, load: float) -> Path:
-    """The FCLIB file of a step of 0.01 s, with the settled bed under `load` kg."""
+    """The FCLIB file of a step of 0.01 s, with the settled bed under a slab of `load` kg."""
     bed = out / "bed.csv"
     if not bed.exists():
         scree("run", SCENE, "--out", out / "settled", "--force")
         scree("export", out / "settled", "--format", "csv", "--output", bed)
-    text = SCENE.read_text("utf-8")
-    density = tomllib.loads(text)["materials"]["load"]["density"] * load / SCENE_LOAD
-    for kind in ["grains", "load"]:
-        listed = f'file = "bed.csv"\nonly = "{kind}"'
-        text = re.sub(r"radius = .*\ncount = .*\nregion = .*", listed, text, count=1)
+    place = json.loads((out / "settled/summary.json").read_bytes())["parts"]["slab"]["position"]
+    text = re.sub(r"radius = .*\ncount = .*\nregion = .*", 'file = "bed.csv"', SCENE.read_text("utf-8"))
     scene, problem = out / "loaded.toml", out / f"compaction-{load:.0e}.hdf5"
     scene.write_text(text, "utf-8")
-    keys = [f"materials.load.density={density}", "solver.step=0.01", "solver.tolerance=1e-6"]
+    keys = [f"bodies.slab.mass={load}", f"bodies.slab.position={place}", "stages=[{duration=1}]"]
+    keys += ["solver.step=0.01", "solver.tolerance=1e-6"]
     options = [word for key in keys for word in ["--set", key]]
     options += ["--force", "--max-steps", "0", "--save-fclib", str(problem)]
     scree("run", scene, "--out", out / "loaded", *options)

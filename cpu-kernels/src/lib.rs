@@ -97,7 +97,10 @@ impl<T: Real> Backend for Cpu<T> {
         halo: &mut dyn Halo,
     ) -> Result<Box<dyn Contacts + '_>> {
         if self.model.kinds.is_empty() {
-            return Ok(Box::new(NoGrains::among(self.model.walls.len())));
+            return Ok(Box::new(NoGrains::among(
+                self.model.walls.len(),
+                self.model.solver.friction_law,
+            )));
         }
         let Self { model, simd, store, collision, solver } = self;
         let (simd, environment, search) = (*simd, environment.clone(), *search);

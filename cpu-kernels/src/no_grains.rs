@@ -1,24 +1,25 @@
 //! A step of a scene that has only a mechanism, which need not pass through the lanes.
 
-use crate::step::only_plain;
 use scree_core::backend::{
     Committed, Contact, Contacts, Pass, SubstepLaw, Substeps, Survey, Trial,
 };
 use scree_core::geometry::Aabb;
-use scree_core::mechanism::Rig;
+use scree_core::mechanism::{NoBed, Rig};
+use scree_core::model::FrictionLaw;
 use scree_core::solver::{Report, Row, Task};
 use scree_core::{Grain, Halo, Result};
 
 pub(super) struct NoGrains {
     walls: usize,
+    law: FrictionLaw,
     rig: Rig,
     /// See [`Rig::run`].
     opening: Pass,
 }
 
 impl NoGrains {
-    pub fn among(walls: usize) -> Self {
-        Self { walls, rig: Rig::default(), opening: Pass::Warm }
+    pub fn among(walls: usize, law: FrictionLaw) -> Self {
+        Self { walls, law, rig: Rig::default(), opening: Pass::Warm }
     }
 }
 
@@ -46,7 +47,7 @@ impl Contacts for NoGrains {
     }
 
     fn rows(self: Box<Self>, _: &SubstepLaw, _: &mut dyn Halo) -> Result<Vec<Row>> {
-        Err(only_plain())
+        Ok(Vec::new())
     }
 
     fn begin<'a>(mut self: Box<Self>, _: &SubstepLaw, rig: Option<Rig>) -> Box<dyn Substeps + 'a>
@@ -76,8 +77,9 @@ impl Substeps for NoGrains {
         self.rig.push(parts);
     }
 
-    fn solve(&mut self, _: &Task, _: &mut dyn Halo) -> Result<Report> {
-        Err(only_plain())
+    fn solve(&mut self, task: &Task, halo: &mut dyn Halo) -> Result<Report> {
+        self.sweep(1, 1, halo);
+        self.rig.solve(&mut NoBed, &mut (), task, self.law)
     }
 
     fn measure(&mut self, _: &mut dyn Halo) -> Result<Trial> {

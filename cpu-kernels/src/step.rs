@@ -15,7 +15,7 @@ use scree_core::geometry::Aabb;
 use scree_core::mechanism::Rig;
 use scree_core::model::Filter;
 use scree_core::solver::{Report, Row, Task};
-use scree_core::{Error, Grain, Halo, Model, Result};
+use scree_core::{Grain, Halo, Model, Result};
 
 pub(super) struct Step<'a, T> {
     pub model: &'a Model,
@@ -28,14 +28,6 @@ pub(super) struct Step<'a, T> {
     pub survey: Survey,
     /// Once the substeps have begun.
     pub law: SubstepLaw,
-}
-
-pub(super) fn only_plain() -> Error {
-    Error::BadInput(
-        "only contacts of plain spheres can be saved as a problem or solved by this method; \
-         the scene has shapes, parts or contact laws beyond friction"
-            .into(),
-    )
 }
 
 impl<T: Real> Step<'_, T> {
@@ -105,12 +97,9 @@ impl<T: Real> Step<'_, T> {
         Law::new(&self.law, self.model.solver.friction_law, &self.model.gravity)
     }
 
-    fn operator<'a>(&'a mut self, halo: &'a mut dyn Halo) -> Result<Operator<'a, T>> {
-        if self.narrow_phase().is_general() {
-            return Err(only_plain());
-        }
+    fn operator<'a>(&'a mut self, halo: &'a mut dyn Halo) -> Operator<'a, T> {
         let law = self.lane_law();
-        Ok(Operator::open(self.solver, law, self.simd, halo))
+        Operator::open(self.solver, law, self.simd, halo)
     }
 }
 
@@ -152,7 +141,7 @@ impl<T: Real> Contacts for Step<'_, T> {
 
     fn rows(mut self: Box<Self>, law: &SubstepLaw, halo: &mut dyn Halo) -> Result<Vec<Row>> {
         self.law = *law;
-        Ok(self.operator(halo)?.rows())
+        Ok(self.operator(halo).rows())
     }
 
     fn begin<'a>(mut self: Box<Self>, law: &SubstepLaw, rig: Option<Rig>) -> Box<dyn Substeps + 'a>
@@ -185,7 +174,7 @@ impl<T: Real> Substeps for Step<'_, T> {
     }
 
     fn solve(&mut self, task: &Task, halo: &mut dyn Halo) -> Result<Report> {
-        self.operator(halo)?.solve(task)
+        self.operator(halo).solve(task)
     }
 
     fn measure(&mut self, halo: &mut dyn Halo) -> Result<Trial> {

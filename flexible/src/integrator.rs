@@ -58,7 +58,7 @@ impl Method {
     }
 
     /// Alpha, beta, gamma and lag.
-    pub(crate) fn weights(self) -> [f64; 4] {
+    pub fn weights(self) -> [f64; 4] {
         let (alpha, gamma) = match self {
             Self::HalfImplicit | Self::ImplicitEuler | Self::LinearisedEuler => {
                 return [0.0, 1.0, 1.0, 0.0];

@@ -444,7 +444,7 @@ impl Simulation {
     }
 
     /// See [`Stepper::next_rows`].
-    pub fn next_rows(&mut self) -> Result<(Vec<Row>, f64)> {
+    pub fn next_rows(&mut self) -> Result<(Vec<Row>, scree_core::mechanism::Rig, f64)> {
         self.stepper.next_rows(&mut *self.backend, &mut self.halo)
     }
 

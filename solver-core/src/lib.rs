@@ -7,6 +7,7 @@
 pub mod backend;
 pub mod comm;
 pub mod contact;
+mod denormals;
 pub mod error;
 pub mod geometry;
 pub mod grain;
@@ -25,6 +26,7 @@ pub mod touch;
 
 pub use backend::{Backend, Storage};
 pub use comm::Comm;
+pub use denormals::without_denormals;
 pub use error::{Error, Origin, Result};
 pub use halo::Halo;
 pub use model::Model;

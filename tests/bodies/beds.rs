@@ -6,7 +6,7 @@ use serde_json::Value;
 
 /// Two layers of 36 spheres in a square lattice, under a lid that is wider than any rank's box.
 /// The lid is pressed through a lever, whose other end has a motor.
-fn press(mass: f64) -> String {
+pub fn press(mass: f64) -> String {
     let site = |n: i32| [n % 6, n / 6 % 6, n / 36].map(|at| 0.01 + 0.02 * f64::from(at));
     let positions: Vec<_> = (0..72).map(site).collect();
     format!(

@@ -240,7 +240,7 @@ fn a_saved_step_of_the_ball_has_its_impulse() {
     case.try_run(&["--save-fclib", "scene.toml"]).expect(2).says(&["--save-fclib", ".hdf5"]);
     case.try_run(&["--save-fclib", "nowhere/a.hdf5"]).expect(2).says(&["folder"]);
     let sticky = Case::new(include_str!("../../configs/soil/repose.toml"));
-    sticky.try_run(&SAVE).expect(2).says(&["--save-fclib", "only plain spheres"]);
+    sticky.try_run(&SAVE).expect(2).says(&["--save-fclib", "laws beyond"]);
     assert!(!case.path(OUT).exists());
     // In the thirtieth step it stops slipping.
     let last = 2.0 - 29.0 * 0.01962 - 10.0 / 7.0;

@@ -15,6 +15,7 @@ pub(super) use layout::{END_SCALE, Ends, Kick, LANES, Lanes, Relative, even_shar
 pub(super) use scree_core::contact::scalar::Scalar;
 pub(crate) use wide::Wide;
 
+pub(super) use scree_core::without_denormals;
 #[cfg(not(target_arch = "x86_64"))]
 use std::marker::Sized as Transposed;
 use std::sync::OnceLock;
@@ -195,15 +196,6 @@ pub(super) unsafe fn gather_between<T: Real, const STRIDE: usize>(
         }
     }
     between
-}
-
-/// Runs `work` with denormal numbers read and written as zero. Velocities that die away pass
-/// through them, and Intel processors then slow down a hundredfold.
-#[inline]
-pub(super) fn without_denormals<R>(work: impl FnOnce() -> R) -> R {
-    #[cfg(target_arch = "x86_64")]
-    let _restores = x86::FlushToZero::enter();
-    work()
 }
 
 /// Asks for the cache lines of a value that will soon be needed. Any address will do.

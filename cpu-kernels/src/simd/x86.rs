@@ -6,7 +6,6 @@
 
 use super::avx512;
 use super::layout::{Ends, Kick, LANES, Lanes, Relative, even_share};
-use std::arch::asm;
 use std::arch::x86_64::*;
 
 pub fn has_avx2() -> bool {
@@ -23,33 +22,6 @@ pub fn has_avx512() -> bool {
         && is_x86_feature_detected!("avx512vl")
         && is_x86_feature_detected!("avx512dq")
         && is_x86_feature_detected!("avx512bw")
-}
-
-/// Holds a thread's control register from before flushing was switched on.
-pub struct FlushToZero(u32);
-
-impl FlushToZero {
-    pub fn enter() -> Self {
-        const FLUSH_TO_ZERO: u32 = 1 << 15;
-        const DENORMALS_ARE_ZERO: u32 = 1 << 6;
-        let mut before = 0;
-        // SAFETY: stores four bytes to `before`.
-        unsafe { asm!("stmxcsr [{}]", in(reg) &raw mut before, options(nostack)) };
-        Self::set(before | FLUSH_TO_ZERO | DENORMALS_ARE_ZERO);
-        Self(before)
-    }
-
-    fn set(control: u32) {
-        // SAFETY: only the treatment of denormals changes, and no index or branch that memory
-        // safety rests on depends on it.
-        unsafe { asm!("ldmxcsr [{}]", in(reg) &raw const control, options(nostack)) };
-    }
-}
-
-impl Drop for FlushToZero {
-    fn drop(&mut self) {
-        Self::set(self.0);
-    }
 }
 
 /// # Safety

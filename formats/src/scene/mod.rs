@@ -22,6 +22,7 @@ mod groups;
 mod histories;
 mod ids;
 mod includes;
+mod integration;
 mod joints;
 mod jolts;
 mod kinds;

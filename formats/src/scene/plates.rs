@@ -1,4 +1,4 @@
-//! `[plates.NAME]`, and the keys of `[solver]` that are for plates.
+//! `[plates.NAME]`.
 
 use super::fields::{Fields, Item};
 use super::groups::{self, Groups};
@@ -6,14 +6,10 @@ use super::{materials, signals, solids};
 use crate::text::quoted;
 use scree_core::geometry::Aabb;
 use scree_core::model::Materials;
-use scree_core::plates::{
-    Edge, Integration, LinearSolver, Mesh, Method, NamedPlate, Plate, Section, Support, Tie,
-};
+use scree_core::plates::{Edge, Mesh, NamedPlate, Plate, Section, Support, Tie};
 use scree_core::{Model, Result};
 use std::collections::BTreeSet;
 use std::sync::Arc;
-
-pub(super) const SOLVER_KEYS: [&str; 4] = ["integrator", "alpha", "gamma", "linear_solver"];
 
 const KEYS: [&str; 12] = [
     "material",
@@ -44,39 +40,6 @@ const EDGES: [(&str, Edge); 4] = [
     ("y-", Edge { across: 1, far: false }),
     ("y+", Edge { across: 1, far: true }),
 ];
-
-pub(super) fn integration(root: &Fields, solver: &Fields) -> Result<Integration> {
-    if root.named("plates")?.is_empty() {
-        solver.forbid(&SOLVER_KEYS, "is only for [plates.NAME], and the scene has none")?;
-        return Ok(Integration::default());
-    }
-    let methods = [
-        ("hht", Method::Hht { alpha: 0.0 }),
-        ("newmark", Method::Newmark { gamma: 0.0 }),
-        ("trapezoidal", Method::Trapezoidal),
-        ("implicit-euler", Method::ImplicitEuler),
-        ("linearised-euler", Method::LinearisedEuler),
-        ("half-implicit", Method::HalfImplicit),
-    ];
-    let mut method = solver.or("integrator", "hht", |item| item.choice("integrator", &methods))?;
-    match &mut method {
-        Method::Hht { alpha } => {
-            *alpha = solver.or("alpha", Integration::ALPHA, |it| it.within(-1.0 / 3.0..=0.0, ""))?
-        }
-        _ => solver.forbid(&["alpha"], "is only for the integrator \"hht\"")?,
-    }
-    match &mut method {
-        Method::Newmark { gamma } => {
-            *gamma = solver.or("gamma", 0.5, |it| it.within(0.5..=1.0, ""))?
-        }
-        _ => solver.forbid(&["gamma"], "is only for the integrator \"newmark\"")?,
-    }
-    let solvers = [("direct", LinearSolver::Direct), ("minres", LinearSolver::Minres)];
-    Ok(Integration {
-        method,
-        solver: solver.or("linear_solver", "direct", |it| it.choice("linear solver", &solvers))?,
-    })
-}
 
 pub(super) fn read(root: &Fields, materials: &Materials) -> Result<Vec<NamedPlate>> {
     let (groups, mut tied) = (Groups::read(root)?, 0);

@@ -1,7 +1,7 @@
 //! `[solver]`, `[parallel]` and `[output]`.
 
 use super::fields::{Fields, Item};
-use super::plates;
+use super::integration;
 use scree_core::Result;
 use scree_core::model::{FrictionLaw, Method, Narrow, Output, Parallel, Precision, SolverSettings};
 
@@ -30,7 +30,7 @@ pub(super) fn solver(root: &Fields) -> Result<SolverSettings> {
         "iterations",
         "tolerance",
     ];
-    fields.allow(&[&keys[..], &plates::SOLVER_KEYS].concat())?;
+    fields.allow(&[&keys[..], &integration::KEYS].concat())?;
     let max_overlap = fields.or("max_overlap", SolverSettings::default().max_overlap, |item| {
         item.within(1e-6..=0.2, ", as a fraction of a diameter: 0.005 is 0.5 %")
     })?;
@@ -54,6 +54,7 @@ pub(super) fn solver(root: &Fields) -> Result<SolverSettings> {
     };
     let precision = if tolerance.is_some() { "f64" } else { "f32" };
     let count = |item: &Item| item.whole(1..=1_000_000_000).map(|count| count as u32);
+    let (integration, implicit_mechanism) = integration::read(root, &fields)?;
     Ok(SolverSettings {
         narrow_phase: fields
             .or("narrow_phase", "gjk", |item| item.choice("narrow phase", &NARROW))?,
@@ -68,7 +69,8 @@ pub(super) fn solver(root: &Fields) -> Result<SolverSettings> {
         substeps: fields.optional("substeps", count)?,
         iterations: fields.optional("iterations", count)?,
         tolerance,
-        integration: plates::integration(root, &fields)?,
+        integration,
+        implicit_mechanism,
     })
 }
 

@@ -21,15 +21,24 @@ impl BackendChoice {
     /// The choice that is left for a run with this model, which may also save a step.
     pub(super) fn narrowed(self, model: &Model, saves_step: bool) -> Result<Self> {
         let what = match model.solver.method {
-            method if method.is_direct() => format!("solver.method = \"{}\"", method.name()),
-            _ if saves_step => "--save-fclib".into(),
+            method if method.is_direct() => {
+                format!("solver.method = \"{}\" assembles a matrix", method.name())
+            }
+            _ if saves_step => "--save-fclib assembles a matrix".into(),
+            method if method.is_gradient() && !model.general_features().is_empty() => {
+                format!(
+                    "solver.method = \"{}\" is to solve for {}",
+                    method.name(),
+                    model.general_features()[0]
+                )
+            }
             // A mechanism alone is the work of one block of threads.
             _ if self == Self::Auto && model.kinds.is_empty() => return Ok(Self::Cpu),
             _ => return Ok(self),
         };
         if self == Self::Cuda {
             return Err(Error::BadInput(format!(
-                "--backend cuda: {what} assembles a matrix, which only the CPU does; use \
+                "--backend cuda: {what}, which only the CPU does; use \
                  --backend cpu"
             )));
         }

@@ -1,7 +1,7 @@
 //! The contact problem of a run's next step, as an FCLIB file.
 
 use crate::Simulation;
-use scree_core::solver::{Problem, Row};
+use scree_core::solver::Row;
 use scree_core::{Comm, Error, Model, Result};
 use scree_formats::{fclib, folder_of};
 use std::path::Path;
@@ -19,8 +19,21 @@ pub(super) fn check(path: &Path, out: &Path, model: &Model, comm: &dyn Comm) -> 
             refuse("this is not a file")
         } else if !folder.is_dir() && folder != out {
             refuse("its folder does not exist; create it first")
-        } else if let Some(feature) = model.general_features().first() {
-            refuse(&format!("only plain spheres can be saved, and the scene has {feature}"))
+        } else if !model.materials.all_laws().is_empty() {
+            refuse("FCLIB has only friction, and the scene has contact laws beyond it")
+        } else if let Some(joint) =
+            model.mechanism.joints.iter().find(|it| it.is_restrained() || it.slips())
+        {
+            refuse(&format!(
+                "FCLIB has only contacts, and joint `{}` slips, or has limits, a brake, a spring or a damper",
+                joint.name
+            ))
+        } else if let Some(motor) = model.mechanism.motors.iter().find(|it| it.strength.is_finite())
+        {
+            refuse(&format!(
+                "FCLIB has only contacts, and motor `{}` has a `max_force`",
+                motor.name
+            ))
         } else {
             Ok(())
         }
@@ -30,20 +43,21 @@ pub(super) fn check(path: &Path, out: &Path, model: &Model, comm: &dyn Comm) -> 
 
 /// Rank 0 assembles the whole matrix.
 pub(super) fn save(simulation: &mut Simulation, path: &Path) -> Result<()> {
-    let (mine, substep) = simulation.next_rows()?;
+    let (mine, rig, substep) = simulation.next_rows()?;
     let comm = simulation.world().comm();
     let mut outgoing = vec![Vec::new(); comm.size()];
     outgoing[0] = bytemuck::cast_slice(&mine).to_vec();
     let rows: Vec<Row> = bytemuck::pod_collect_to_vec(&comm.all_to_all(outgoing).concat());
     let totals = simulation.totals();
     let description = format!(
-        "The first substep, of {substep:e} s, of step {} at {:e} s, with {} spheres. Impulses are \
+        "The first substep, of {substep:e} s, of step {} at {:e} s, with {} particles. Impulses are \
          in N s and velocities in m/s.",
         totals.steps + 1,
         totals.time,
         totals.bodies
     );
-    comm.on_root(|| fclib::write(&Problem::of_spheres(&rows), &description, path))?;
-    tracing::info!("the next step's {} contacts are in {}", rows.len(), path.display());
+    let count = rows.len() + rig.points.len();
+    comm.on_root(|| fclib::write(&rig.into_problem(&rows)?, &description, path))?;
+    tracing::info!("the next step's {count} contacts are in {}", path.display());
     Ok(())
 }

@@ -9,6 +9,7 @@ pub mod follow;
 pub mod history;
 pub mod impact;
 pub mod law;
+mod rigid;
 pub mod scalar;
 pub mod spring;
 mod substep;

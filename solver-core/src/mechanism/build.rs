@@ -25,6 +25,21 @@ pub struct Setup {
     pub(super) driveline: Prepared,
 }
 
+impl Setup {
+    /// With nothing acting yet.
+    pub(super) fn new(prediction: Prediction, release: Release) -> Self {
+        Self {
+            applied: vec![Six::zeros(); prediction.middle.len()],
+            forces: vec![0.0; prediction.samples[0].targets.len()],
+            prediction,
+            release,
+            contacts: Vec::new(),
+            sources: Vec::new(),
+            driveline: Prepared::default(),
+        }
+    }
+}
+
 /// What a bound stands for.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum BoundSource {
@@ -68,17 +83,7 @@ impl Now<'_> {
             finite(targets, (&motor.origin, &motor.name), state.motors[index].clock)?;
         }
         let mut rig = self.bare_rig(&prediction, near, sharers, law);
-        let applied = vec![Six::zeros(); mechanism.parts.len()];
-        let forces = vec![0.0; mechanism.motors.len()];
-        let mut setup = Setup {
-            prediction,
-            release: law.release,
-            contacts: Vec::new(),
-            sources: Vec::new(),
-            applied,
-            forces,
-            driveline: Prepared::default(),
-        };
+        let mut setup = Setup::new(prediction, law.release);
         self.add_forces(&mut rig, &mut setup)?;
         self.add_imposed_loads(&mut rig, &mut setup);
         self.add_driveline(&mut rig, &mut setup)?;

@@ -18,10 +18,6 @@ use crate::contact::impact::rebound_of;
 use crate::pass::{Partner, WallLoad, Work};
 use crate::touch::Touch;
 
-/// A motion fades exponentially along a chain. Under this it is dropped, since arithmetic on
-/// subnormal numbers is slow.
-const FADED: f64 = 1e-30;
-
 /// What a step has come to, if it is kept.
 pub struct Outcome {
     pub state: State,
@@ -75,13 +71,15 @@ impl Now<'_> {
         readings
     }
 
-    pub fn finish(&self, near: &Near, setup: &Setup, rig: &Rig) -> Outcome {
-        let (mechanism, step) = (self.mechanism(), setup.prediction.plan.step);
-        let mut outcome = Outcome {
+    /// Of a step that has moved nothing yet.
+    pub(super) fn blank_outcome(&self, step: f64, substep: f64) -> Outcome {
+        let mechanism = self.mechanism();
+        Outcome {
             state: State {
                 fresh: false,
                 last_step: step,
-                last_substep: rig.law.substep,
+                last_substep: substep,
+                implicit: None,
                 ..self.state.clone()
             },
             readings: Readings {
@@ -95,14 +93,24 @@ impl Now<'_> {
             reached: vec![0.0; mechanism.parts.len()],
             fault: None,
             sample: Sample::default(),
-        };
+        }
+    }
+
+    pub fn finish(&self, near: &Near, setup: &Setup, rig: &Rig) -> Outcome {
+        let mut outcome = self.blank_outcome(setup.prediction.plan.step, rig.law.substep);
         let changes = self.move_parts(near, setup, rig, &mut outcome);
         self.keep_contacts(setup, rig, &mut outcome);
         self.keep_bounds(setup, rig, &mut outcome);
         self.keep_driveline(setup, rig, &mut outcome);
-        self.find_reactions(setup, &changes, &mut outcome);
+        self.conclude(setup, &changes, &mut outcome);
+        outcome
+    }
 
-        let Outcome { state, readings, sample, .. } = &mut outcome;
+    /// Completes an outcome that has the parts' states and the forces along the joints.
+    pub(super) fn conclude(&self, setup: &Setup, changes: &[Six], outcome: &mut Outcome) {
+        let (mechanism, step) = (self.mechanism(), setup.prediction.plan.step);
+        self.find_reactions(setup, changes, outcome);
+        let Outcome { state, readings, sample, .. } = &mut *outcome;
         let ends = self.ends(&state.parts);
         let targets = setup.prediction.samples[2].targets.clone();
         *sample = Sample { poses: self.poses(&ends, true), targets };
@@ -127,7 +135,6 @@ impl Now<'_> {
         self.read_driveline(&outcome.state, &mut outcome.readings);
         outcome.fault =
             outcome.fault.or_else(|| self.fault(&outcome.sample, self.model().solver.max_overlap));
-        outcome
     }
 
     /// Returns each one's change of velocity and spin from those of free flight.
@@ -138,12 +145,7 @@ impl Now<'_> {
         for (index, part) in self.mechanism().parts.iter().enumerate() {
             let (mut kicked, own) = (setup.prediction.middle[index], &rig.parts[index]);
             if self.layout().nodes[index].is_some() {
-                let PartMotion { mut velocity, mut spin, mut shift, mut turn } = rig.motion(index);
-                if rig.windows.of(own.span) > 0 {
-                    for vector in [&mut velocity, &mut spin, &mut shift, &mut turn] {
-                        vector.iter_mut().filter(|it| it.abs() < FADED).for_each(|it| *it = 0.0);
-                    }
-                }
+                let PartMotion { velocity, spin, shift, turn } = rig.motion(index);
                 let (shift, turn) = (shift + velocity * substep, turn + spin * substep);
                 // Velocities lag by half a substep. Where that changes, so does the time between them.
                 let lag = if self.state.fresh { 0.0 } else { self.state.last_substep };

@@ -200,6 +200,11 @@ impl Layout {
 }
 
 impl Joint {
+    /// Whether it is a coupling or a tyre.
+    pub fn slips(&self) -> bool {
+        matches!(self.kind, JointKind::Coupling { .. } | JointKind::Tyre { .. })
+    }
+
     /// Whether a spring, a damper, a brake or a limit acts on its coordinate.
     pub fn is_restrained(&self) -> bool {
         let limited = self.limits.iter().any(|limit| limit.is_finite());

@@ -5,6 +5,7 @@ use super::joint::{Ends, JointPose, Screws};
 use super::layout::{Equation, Island};
 use super::machine::Now;
 use super::reduction::{Configuration, Reduction};
+use super::wide::flushed;
 use super::{Control, Mechanism, PartState};
 use crate::Model;
 use crate::pass::Plan;
@@ -172,7 +173,10 @@ impl Now<'_> {
         };
         let configuration = self.configuration(&prediction.middle, &prediction.screws);
         let blur = |islands: &[Island]| prediction.samples[1].blur(self.model(), islands);
-        (prediction.reductions, prediction.factors) = configuration.reduce_all(blur, rates);
+        (prediction.reductions, prediction.factors) =
+            flushed(!self.layout().dissections.is_empty(), || {
+                configuration.reduce_all(blur, rates)
+            });
         prediction
     }
 }

@@ -231,10 +231,11 @@ impl Now<'_> {
                         origin + prediction.screws[index].arm - prediction.middle[part].position;
                     let (columns, count) =
                         (&prediction.reductions[own].columns, layout.islands[own].nodes.len());
-                    let free =
-                        columns[..columns.len() - 2 * count].iter().skip(node).step_by(count);
-                    let mobility: f64 =
-                        free.map(|it| halves(it)[1].cross(&arm).norm_squared()).sum();
+                    let (mut at, mut mobility) = (node, 0.0);
+                    while at + 2 * count < columns.len() {
+                        mobility += halves(&columns[at])[1].cross(&arm).norm_squared();
+                        at += count;
+                    }
                     if mobility > 0.0 {
                         squares[part] += force * mobility / arm.norm();
                     }

@@ -5,7 +5,7 @@
 
 use super::joint::{Six, halves};
 use super::rows::{Bound, RigPoint, Row, Span};
-use super::wide::widely;
+use super::wide::{flushed, widely};
 use super::windows::Windows;
 use crate::Vec3;
 use crate::contact::law::Substep;
@@ -207,10 +207,12 @@ impl Rig {
     /// The bounds come last, so that a substep ends with them met.
     pub fn sweep(&mut self, pass: Pass) {
         if pass != Pass::Warm {
-            widely(
-                #[inline(always)]
-                || self.sweep_rows(),
-            );
+            flushed(!self.windows.is_empty(), || {
+                widely(
+                    #[inline(always)]
+                    || self.sweep_rows(),
+                )
+            });
         }
     }
 
@@ -266,6 +268,14 @@ impl Rig {
 
     /// How good its own contacts and bounds are after the substeps so far.
     pub fn trial(&self) -> Trial {
+        widely(
+            #[inline(always)]
+            || self.measure(),
+        )
+    }
+
+    #[inline(always)]
+    fn measure(&self) -> Trial {
         let (substep, mut trial) = (f64::from(self.substep), Trial::default());
         let (mut speeds, mut rows) = (self.speeds.clone(), Vec::new());
         let mut count = |row: &Row, impulse: f64| {

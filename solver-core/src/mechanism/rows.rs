@@ -117,6 +117,25 @@ impl Row {
         [x, y, z]
     }
 
+    /// [`Self::set`] for the same three.
+    #[inline(always)]
+    fn set_all(rows: &mut [Self], impulses: [f64; 3], weights: &[f64], speeds: &mut [f64]) {
+        let mut change = |at: usize| {
+            let old = std::mem::replace(&mut rows[at].impulse, impulses[at]);
+            (impulses[at] - old, &weights[rows[at].weights as usize..])
+        };
+        let [(x, of_x), (y, of_y), (z, of_z)] = [change(0), change(1), change(2)];
+        if (x, y, z) == (0.0, 0.0, 0.0) {
+            return;
+        }
+        let mut weights = of_x.iter().zip(of_y).zip(of_z);
+        for span in rows[0].spans {
+            for (speed, ((a, b), c)) in speeds[span.range()].iter_mut().zip(&mut weights) {
+                *speed = *speed + x * a + y * b + z * c;
+            }
+        }
+    }
+
     #[inline(always)]
     pub fn kick(&self, impulse: f64, weights: &[f64], speeds: &mut [f64]) {
         let mut weights = &weights[self.weights as usize..];
@@ -207,7 +226,7 @@ impl RigPoint {
             true => self.spring.solve(&state, &self.laws, law),
             false => state.solve::<true>(&self.laws, law),
         };
-        pushes.iter_mut().zip(impulse).for_each(|(row, new)| row.set(new, weights, speeds));
+        Row::set_all(pushes, impulse, weights, speeds);
         if let [about, across, _] = &*twists {
             let state = TwistState {
                 normal: state.normal,
@@ -217,19 +236,24 @@ impl RigPoint {
                 spinning_mass: about.mobility.recip(),
             };
             let torque = state.solve(push, &self.laws);
-            twists.iter_mut().zip(torque).for_each(|(row, new)| row.set(new, weights, speeds));
+            Row::set_all(twists, torque, weights, speeds);
         }
         push
     }
 }
 
 impl Bound {
+    #[inline]
+    pub fn bias(&self) -> f64 {
+        let (size, gain) = (self.value.abs(), self.gains[usize::from(self.value <= 0.0)]);
+        (size * gain).min((self.braking * size).sqrt()).copysign(self.value)
+    }
+
     /// The new impulse of its row, which has this speed.
     #[inline]
     pub fn answer(&self, row: &Row, speed: f64) -> f64 {
-        let (size, gain) = (self.value.abs(), self.gains[usize::from(self.value <= 0.0)]);
-        let bias = (size * gain).min((self.braking * size).sqrt()).copysign(self.value);
-        let wanted = (row.mobility * row.impulse - speed - bias) / (row.mobility + self.softness);
+        let wanted =
+            (row.mobility * row.impulse - speed - self.bias()) / (row.mobility + self.softness);
         wanted.max(self.least).min(self.most)
     }
 }

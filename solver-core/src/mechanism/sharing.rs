@@ -20,9 +20,9 @@ const FAINT: f64 = 1e-11;
 /// Orthonormal self-stresses, and the reactions without them.
 struct Stresses<'a> {
     configuration: &'a Configuration<'a>,
-    readings: &'a mut [JointReading],
-    /// The multipliers of the motors and gears are read from this.
-    found: Held,
+    joints: usize,
+    /// For each slot of a [`Held`], its load as it counts, and the change to that.
+    loads: Vec<[Six; 2]>,
     /// The next self-stress.
     next: Held,
     entries: Vec<Entry>,
@@ -52,10 +52,14 @@ impl Configuration<'_> {
         if islands.peek().is_none() && layout.dissections.is_empty() {
             return;
         }
+        let mut loads: Vec<_> = found.values.iter().map(|&it| [it, Six::zeros()]).collect();
+        let sizes =
+            || layout.islands.iter().flat_map(|it| it.joints.iter().map(|&at| (at, it.size)));
+        sizes().for_each(|(at, size)| loads[at][0] = weighed(&readings[at].reaction.six(), size));
         let mut stresses = Stresses {
             configuration: self,
-            readings,
-            found,
+            joints,
+            loads,
             next: Held::new(joints),
             entries: Vec::with_capacity(4 * joints),
             starts: vec![0],
@@ -66,6 +70,16 @@ impl Configuration<'_> {
         islands.for_each(|(island, reduction)| stresses.of_island(island, reduction));
         for (dissection, factors) in layout.dissections.iter().zip(&prediction.factors) {
             stresses.of_dissection(dissection, factors, &prediction.reductions);
+        }
+        let Stresses { loads, next, .. } = stresses;
+        for (at, size) in sizes() {
+            let change = weighed(&loads[at][1], size.recip());
+            readings[at].reaction = Wrench::of(&(readings[at].reaction.six() + change));
+        }
+        for ((reading, [_, change]), scale) in
+            readings.iter_mut().zip(&loads[joints..]).zip(next.scales)
+        {
+            reading.motor += change.x * scale;
         }
     }
 }
@@ -83,7 +97,7 @@ impl Stresses<'_> {
                 }
             }
             // The tree carries each wrench back from the one end of its joint to the other.
-            let joints = self.next.touched.iter().filter(|&&slot| slot < self.readings.len());
+            let joints = self.next.touched.iter().filter(|&&slot| slot < self.joints);
             wrenches.extend(joints.map(|&joint| (joint, self.next.values[joint])));
             for (joint, wrench) in wrenches.drain(..) {
                 for &(node, sign) in &own.layout.paths[joint] {
@@ -128,7 +142,7 @@ impl Stresses<'_> {
         }
     }
 
-    /// Makes the next self-stress orthogonal to the others, and takes it out of the readings.
+    /// Makes the next self-stress orthogonal to the others, and takes it out of the loads.
     fn take_out(&mut self, size: f64) {
         widely(
             #[inline(always)]
@@ -138,11 +152,10 @@ impl Stresses<'_> {
 
     #[inline(always)]
     fn orthogonalise(&mut self, size: f64) {
-        let Self { configuration, readings, found, next, entries, starts, latest, products, met } =
+        let Self { configuration, joints, loads, next, entries, starts, latest, products, met } =
             self;
-        let joints = readings.len();
         for &slot in &next.touched {
-            if slot < joints {
+            if slot < *joints {
                 next.values[slot] =
                     weighed(&moved(&next.values[slot], &configuration.screws[slot].arm), size);
             }
@@ -164,25 +177,15 @@ impl Stresses<'_> {
                 }
             }
         }
-        let (mut square, mut product) = (0.0, 0.0);
+        let (mut squares, mut shares) = (Six::zeros(), Six::zeros());
         for &slot in &next.touched {
-            let load = match readings.get(slot) {
-                Some(reading) => weighed(&reading.reaction.six(), size),
-                None => found.values[slot],
-            };
-            square += next.values[slot].norm_squared();
-            product += next.values[slot].dot(&load);
+            squares += next.values[slot].component_mul(&next.values[slot]);
+            shares += next.values[slot].component_mul(&loads[slot][0]);
         }
-        let scale = f64::sqrt(square).recip();
+        let scale = squares.sum().sqrt().recip();
         for &slot in next.touched.iter().filter(|_| scale.is_finite()) {
             let value = next.values[slot] * scale;
-            let change = value * (-product * scale);
-            if let Some(JointReading { reaction, .. }) = readings.get_mut(slot) {
-                *reaction = Wrench::of(&(reaction.six() + weighed(&change, size.recip())));
-            } else {
-                found.values[slot] += change;
-                readings[slot - joints].motor += change.x * next.scales[slot - joints];
-            }
+            loads[slot][1] -= value * (shares.sum() * scale);
             if value.norm_squared() > FAINT * FAINT {
                 let earlier = latest[slot].replace(entries.len() as u32);
                 entries.push(Entry {

@@ -1,5 +1,6 @@
 //! All that the mechanism carries from a step to the next.
 
+use super::implicit::Memory;
 use super::{Control, Part, PartState, Role, Switches};
 use crate::contact::history::Past;
 use crate::{Error, Model, Result, Vec3};
@@ -39,6 +40,9 @@ pub struct State {
     pub(super) last_substep: f64,
     /// The square of the highest angular frequency that the joints' tension gives a part, 1/s².
     pub(super) tautness: f64,
+    /// If the last step was implicit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) implicit: Option<Memory>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -108,6 +112,12 @@ impl State {
         }
     }
 
+    /// The length and the estimated error of the last step, if it was implicit and nothing has been
+    /// switched since.
+    pub fn last_error(&self) -> Option<[f64; 2]> {
+        self.implicit.as_ref().filter(|_| !self.fresh).map(|it| [self.last_step, it.error])
+    }
+
     /// For how long a motor has been on, s.
     pub fn motor_time(&self, motor: usize) -> f64 {
         self.motors[motor].clock
@@ -164,7 +174,7 @@ impl Part {
 }
 
 /// Stores a list of plain structs as their bits.
-mod words {
+pub(super) mod words {
     use bytemuck::Pod;
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 

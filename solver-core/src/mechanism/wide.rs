@@ -1,7 +1,13 @@
-//! Hot loops compiled a second time, for processors with AVX2. The bits are the same.
+//! What keeps the hot loops fast.
 
-/// Runs `work`, which must be `#[inline(always)]`. The baseline has no fused multiply-add, and
-/// calls a function for each one of the contact law's.
+/// A motion fades exponentially along a chain, through the denormal numbers.
+#[inline(always)]
+pub(super) fn flushed<R>(is_dissected: bool, work: impl FnOnce() -> R) -> R {
+    if is_dissected { crate::without_denormals(work) } else { work() }
+}
+
+/// Runs `work`, which must be `#[inline(always)]`, compiled for AVX2 if the processor has that. The
+/// bits are the same, but the baseline calls a function for each fused multiply-add.
 #[inline(always)]
 pub(super) fn widely<R>(work: impl FnOnce() -> R) -> R {
     #[cfg(target_arch = "x86_64")]

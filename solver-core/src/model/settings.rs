@@ -27,6 +27,8 @@ pub struct SolverSettings {
     /// Asks for fully rigid contact, iterated to this relative residual.
     pub tolerance: Option<f64>,
     pub integration: Integration,
+    /// The same, if the mechanism is to be stepped by it. Otherwise that is half-implicit.
+    pub implicit_mechanism: Option<Integration>,
 }
 
 impl Default for SolverSettings {
@@ -44,6 +46,7 @@ impl Default for SolverSettings {
             iterations: None,
             tolerance: None,
             integration: Integration::default(),
+            implicit_mechanism: None,
         }
     }
 }
@@ -90,6 +93,11 @@ impl Method {
     /// Whether it needs the Delassus operator as a matrix.
     pub fn is_direct(self) -> bool {
         self.is_interior() || self == Self::Admm
+    }
+
+    /// Whether it needs only products with the Delassus operator.
+    pub fn is_gradient(self) -> bool {
+        matches!(self, Self::Jacobi | Self::Apgd | Self::Spg)
     }
 
     pub fn is_interior(self) -> bool {

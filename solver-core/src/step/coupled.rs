@@ -1,6 +1,8 @@
 //! The seam between the step and whatever is coupled to the bed, and the mechanism behind it.
 
-use crate::mechanism::{Clock, Machine, Near, Now, Outcome, Readings, Rig, Setup, State, Tool};
+use crate::mechanism::{
+    Clock, Machine, Near, Now, Outcome, Readings, Rig, Setup, State, Taken, Tool,
+};
 use crate::model::Stage;
 use crate::pass::{Motion, Plan, Search, SubstepLaw, Survey, WallLoad, Work};
 use crate::touch::Touch;
@@ -95,6 +97,12 @@ impl CoupledMechanism {
 
     pub fn now<'a>(&'a self, clocks: &'a [Clock]) -> Now<'a> {
         self.machine.now(&self.model, &self.state, clocks)
+    }
+
+    /// Goes to where an implicit step has led.
+    pub fn keep(&mut self, Taken { setup, outcome, .. }: Taken) -> Result<Advanced> {
+        (self.setup, self.outcome) = (Some(setup), Some(outcome));
+        self.advance()
     }
 
     pub fn switch(&mut self, stage: &Stage, clocks: &[Clock]) -> Result<()> {

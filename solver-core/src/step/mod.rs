@@ -3,6 +3,7 @@
 mod advance;
 mod coupled;
 mod dial;
+mod implicit;
 mod passes;
 mod reduce;
 mod refusals;
@@ -15,7 +16,7 @@ pub use refusals::check;
 pub use report::StepReport;
 
 use crate::backend::{Contact, Contacts, Environment, Motion, Search, WallLoad};
-use crate::mechanism::{Clock, PartState, Readings, State};
+use crate::mechanism::{Clock, Implicit, PartState, Readings, Rig, State};
 use crate::model::{Pose, Stage};
 use crate::plates::{PlateState, Plates};
 use crate::solver::Row;
@@ -66,6 +67,7 @@ pub struct Stepper {
     walls: Walls,
     mechanism: CoupledMechanism,
     plates: Plates,
+    implicit: Option<Implicit>,
 }
 
 impl Stepper {
@@ -100,6 +102,7 @@ impl Stepper {
         let mechanism = CoupledMechanism::new(model.clone(), drive.mechanism);
         let plates = Plates::new(model.clone(), drive.plates);
         Self {
+            implicit: model.solver.implicit_mechanism.map(Implicit::new),
             model,
             scales,
             dial,
@@ -201,7 +204,7 @@ impl Stepper {
     }
 
     fn stages<'a>(&'a mut self, halo: &'a mut dyn Halo) -> Step<'a> {
-        let Self { model, scales, dial, walls, mechanism, plates } = self;
+        let Self { model, scales, dial, walls, mechanism, plates, .. } = self;
         let plates = (!model.plates.is_empty()).then_some(plates);
         let parts = if plates.is_some() { mechanism.state.parts.clone() } else { Vec::new() };
         let coupled = (!model.mechanism.is_empty()).then_some(mechanism as _);
@@ -227,12 +230,13 @@ impl Stepper {
         reduce::deepest(self.contacts(backend, halo)?.deepest(), halo.comm())
     }
 
-    /// This rank's contacts in the first substep of the next step, and that substep in seconds.
+    /// This rank's contacts in the first substep of the next step, the mechanism with its own, and
+    /// that substep in seconds.
     pub fn next_rows(
         &mut self,
         backend: &mut dyn Backend,
         halo: &mut dyn Halo,
-    ) -> Result<(Vec<Row>, f64)> {
+    ) -> Result<(Vec<Row>, Rig, f64)> {
         if !self.model.plates.is_empty() {
             return Err(Error::BadInput(
                 "a step with `plates` cannot be saved as a problem".into(),
@@ -248,7 +252,11 @@ impl Stepper {
         let before = halo.comm().agree(backend.storage().save())?;
         let rows = self.stages(halo).search(backend, &search, false)?.0.rows(&law, halo);
         halo.comm().agree(backend.storage_mut().load(before))?;
-        Ok((halo.comm().agree(rows)?, plan.substep()))
+        let rig = match self.model.mechanism.is_empty() {
+            true => Rig::default(),
+            false => self.mechanism.mobility(&self.walls.clocks, &[], &plan, &law)?,
+        };
+        Ok((halo.comm().agree(rows)?, rig, plan.substep()))
     }
 
     /// Takes one step of at most `limit` seconds. An error is the same on every rank.
@@ -258,6 +266,11 @@ impl Stepper {
         halo: &mut dyn Halo,
         limit: f64,
     ) -> Result<StepReport> {
+        if let Some(mut implicit) = self.implicit.take() {
+            let report = self.step_implicitly(&mut implicit, limit);
+            self.implicit = Some(implicit);
+            return report;
+        }
         let mut report = StepReport {
             motion: reduce::motion(backend.storage().summary(), halo.comm())?
                 .and(self.parts_motion()),

@@ -3,7 +3,7 @@
 use super::reduce;
 use super::report::StepReport;
 use crate::backend::{Substeps, Trial};
-use crate::model::{Method, SolverSettings};
+use crate::model::{FrictionLaw, Method, SolverSettings};
 use crate::plates::Plates;
 use crate::solver::{Limits, Monitor, Report, Status, Task};
 use crate::{Halo, Result};
@@ -48,7 +48,7 @@ impl Passes<'_> {
     pub fn run(&mut self, count: u32, settings: &SolverSettings, cold: bool) -> Result<Trial> {
         let (began, sweeps) = (Instant::now(), settings.iterations.unwrap_or(1));
         let trial = if let Some(task) = rigid_task(settings) {
-            (0..count).try_fold(Trial::default(), |_, _| self.rigid_substep(&task))?
+            (0..count).try_fold(Trial::default(), |_, _| self.rigid_substep(&task, settings))?
         } else if cold {
             let first = self.sweep(1, sweeps.max(COLD_SWEEPS))?;
             if count > 1 { self.sweep(count - 1, sweeps)? } else { first }
@@ -86,14 +86,19 @@ impl Passes<'_> {
         Ok(reduce::trial(mine, self.halo.comm())?.and(coupled).and(plates))
     }
 
-    fn rigid_substep(&mut self, task: &Task) -> Result<Trial> {
+    fn rigid_substep(&mut self, task: &Task, settings: &SolverSettings) -> Result<Trial> {
         let (report, trial) = if task.method == Some(Method::Pgs) && task.relaxation == 1.0 {
             self.sweep_to_tolerance(task)?
         } else {
             let solved = self.substeps.solve(task, self.halo);
             let report = self.halo.comm().agree(solved)?;
             self.report.sweeps += u64::from(report.iterations);
-            (report, self.measure()?)
+            let mut trial = self.measure()?;
+            // General contacts are measured against Coulomb's law.
+            if settings.friction_law == FrictionLaw::Convex {
+                trial.misfit = report.residual.powi(2) * trial.effort;
+            }
+            (report, trial)
         };
         self.report.unconverged += u32::from(report.status != Status::Converged);
         self.report.stalled += u32::from(report.status == Status::Stalled);

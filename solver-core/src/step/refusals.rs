@@ -3,27 +3,15 @@
 use super::dial::Scales;
 use super::passes::rigid_task;
 use crate::grain::Inertias;
+use crate::mechanism::check_integrator;
 use crate::model::{FrictionLaw, Method};
 use crate::{Error, Model, Result, Vec3};
 
 /// Refuses settings that cannot solve the scene, or not on this many ranks.
 pub fn check(model: &Model, ranks: usize) -> Result<()> {
     let solver = &model.solver;
-    let setting = if solver.friction_law == FrictionLaw::Convex {
-        Some("`friction_law = \"convex\"`")
-    } else if solver.method != Method::Pgs {
-        Some("a `method` other than \"pgs\"")
-    } else {
-        (solver.relaxation != 1.0).then_some("`relaxation`")
-    };
-    let plates = (!model.plates.is_empty()).then_some("`plates`");
-    if let Some((setting, feature)) =
-        setting.zip(plates.or(model.general_features().first().copied()))
-    {
-        return Err(Error::BadInput(format!(
-            "{setting} works only on the contacts of plain spheres, and the scene has {feature}"
-        )));
-    }
+    check_integrator(model)?;
+    check_method(model)?;
     Scales::of(model).resolves(wall_springiness(model))?;
     match rigid_task(solver) {
         Some(task) if ranks > 1 && solver.method.is_direct() => {
@@ -31,6 +19,34 @@ pub fn check(model: &Model, ranks: usize) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// The default sweep takes every contact, and the gradient methods all that have only friction.
+fn check_method(model: &Model) -> Result<()> {
+    let solver = &model.solver;
+    let setting = if solver.method != Method::Pgs {
+        format!("`method = \"{}\"`", solver.method.name())
+    } else if solver.friction_law == FrictionLaw::Convex {
+        "`friction_law = \"convex\"`".into()
+    } else if solver.relaxation != 1.0 {
+        "`relaxation`".into()
+    } else {
+        return Ok(());
+    };
+    let (feature, remedy) = if !model.plates.is_empty() {
+        ("`plates`", "leave it out")
+    } else if !model.materials.all_laws().is_empty() {
+        ("contact laws beyond friction", "leave it out")
+    } else if let (Some(feature), false) =
+        (model.general_features().first(), solver.method.is_gradient())
+    {
+        (*feature, "leave it out, or take the `method` \"apgd\", \"jacobi\" or \"spg\"")
+    } else {
+        return Ok(());
+    };
+    Err(Error::BadInput(format!(
+        "{setting} does not work with {feature}, which the scene has; {remedy}"
+    )))
 }
 
 /// The greatest [`crate::backend::Survey::springiness`] that is sure to come if a grain touches

@@ -26,7 +26,7 @@ pub(in crate::solver) struct AnchorLoads {
     /// For each wall.
     trajectories: Vec<Option<Trajectory>>,
     /// For each anchor, this rank's load in the current substep.
-    loads: Vec<Wrench>,
+    pub loads: Vec<Wrench>,
     /// The same as it was after the pass before.
     last: Vec<Wrench>,
     /// The sums over the substeps before.
@@ -84,6 +84,11 @@ unsafe fn place<T: Real>(table: Table<T>, anchor: usize, motion: &PartMotion) {
 }
 
 impl AnchorLoads {
+    /// How many anchors come before the parts.
+    pub fn walls(&self) -> usize {
+        self.trajectories.len()
+    }
+
     /// Moves the anchors on as `pass` does the grains.
     ///
     /// # Safety

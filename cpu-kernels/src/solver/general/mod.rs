@@ -11,6 +11,7 @@ mod bodies;
 mod follow;
 mod kernel;
 mod masses;
+mod operator;
 mod outcome;
 mod set_up;
 mod sides;

@@ -12,7 +12,7 @@ use scree_core::solver::{Cone, Order, Triple};
 /// A batch's part of a vector.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(64))]
-pub(crate) struct Packet(pub(super) [Lanes<f64>; 3]);
+pub(crate) struct Packet(pub [Lanes<f64>; 3]);
 
 impl Packet {
     #[inline(always)]
@@ -41,7 +41,7 @@ impl Packet {
 
 /// A lane that only pads its batch has no axes, so it neither feels nor moves its grains.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Frame {
+pub(in crate::solver) struct Frame {
     /// The normal and two tangents, each over the root of its entry in the contact's block.
     pub axes: [Packet; 3],
     /// `r`.
@@ -50,6 +50,8 @@ pub(super) struct Frame {
     pub friction: Lanes<f64>,
     /// The normal entry of the block.
     pub mobility: Lanes<f64>,
+    /// And the tangential one.
+    sliding: Lanes<f64>,
 }
 
 #[inline(always)]
@@ -63,28 +65,35 @@ fn cross(a: Triple, b: Triple) -> Triple {
 }
 
 impl Frame {
-    /// The tangents are those of Duff and others (2017).
     #[inline(always)]
-    pub fn new<T: Real>(batch: &Batch<T>, relative: &Relative<T>) -> Self {
+    pub(super) fn new<T: Real>(batch: &Batch<T>, relative: &Relative<T>) -> Self {
+        // Padding may be at a hole, which has no mass.
+        let mobility = relative.mobility.map(|it| if it > T::ZERO { it.wide() } else { 1.0 });
+        let friction = batch.friction.map(|friction| friction.wide() * SLIDING.sqrt());
+        let normals = Packet::of(|lane| wide(&batch.normal, lane));
+        Self::of(&normals, [mobility, mobility.map(|it| SLIDING * it)], friction)
+    }
+
+    /// The friction is scaled already. The tangents are those of Duff and others (2017).
+    #[inline(always)]
+    pub fn of(
+        normals: &Packet,
+        [mobility, sliding]: [Lanes<f64>; 2],
+        friction: Lanes<f64>,
+    ) -> Self {
         let axis = |which: usize| {
             Packet::of(|lane| {
-                let n @ [x, y, z] = wide(&batch.normal, lane);
+                let n @ [x, y, z] = normals.get(lane);
                 let sign = 1.0_f64.copysign(z);
                 let a = -1.0 / (sign + z);
                 let first = [1.0 + sign * x * x * a, sign * x * y * a, -sign * x];
                 let second = [x * y * a, sign + y * y * a, -y];
-                let entry = relative.mobility[lane].wide() * if which == 0 { 1.0 } else { SLIDING };
+                let entry = if which == 0 { mobility[lane] } else { sliding[lane] };
                 let scale = if n == [0.0; 3] { 0.0 } else { entry.sqrt().recip() };
                 [n, first, second][which].map(|part| part * scale)
             })
         };
-        Self {
-            axes: each_axis(axis),
-            free: Packet::default(),
-            friction: batch.friction.map(|friction| friction.wide() * SLIDING.sqrt()),
-            // Padding may be at a hole, which has no mass.
-            mobility: relative.mobility.map(|it| if it > T::ZERO { it.wide() } else { 1.0 }),
-        }
+        Self { axes: each_axis(axis), free: Packet::default(), friction, mobility, sliding }
     }
 
     #[inline(always)]
@@ -95,7 +104,12 @@ impl Frame {
     /// The normal and the tangential entry of the unscaled block.
     #[inline(always)]
     pub fn block(&self, lane: usize) -> [f64; 2] {
-        [self.mobility[lane], SLIDING * self.mobility[lane]]
+        [self.mobility[lane], self.sliding[lane]]
+    }
+
+    /// Without their scales.
+    pub fn unit_axes(&self, lane: usize) -> [Vec3; 3] {
+        [0, 1, 2].map(|axis| Vec3::from(self.axes[axis].get(lane)) * self.scale(lane)[axis])
     }
 
     /// What an impulse in the contact's axes is multiplied by, and a velocity divided by.
@@ -105,7 +119,7 @@ impl Frame {
     }
 
     #[inline(always)]
-    fn onto_axes(&self, lane: usize, vector: Triple) -> Triple {
+    pub fn onto_axes(&self, lane: usize, vector: Triple) -> Triple {
         let [n, s, t] = &self.axes;
         [
             dot(n.get(lane), vector, 0.0),
@@ -116,7 +130,7 @@ impl Frame {
 
     /// The impulse `x` in world axes, N s.
     #[inline(always)]
-    fn in_world(&self, lane: usize, x: Triple) -> Triple {
+    pub fn in_world(&self, lane: usize, x: Triple) -> Triple {
         let [n, s, t] = &self.axes;
         each_axis(
             #[inline(always)]

@@ -5,16 +5,20 @@
 //! always `f64`.
 
 mod frame;
+mod general;
 mod rows;
 mod walk;
+
+pub(super) use frame::{Frame, Packet};
+pub(super) use rows::named;
 
 use super::Solver;
 use super::law::Law;
 use super::records::Records;
 use crate::simd::{Real, Relative, Simd, without_denormals};
-use frame::{Frame, Packet};
 use rayon::prelude::*;
 use scree_core::backend::Trial;
+use scree_core::mechanism::Bed;
 use scree_core::model::FrictionLaw;
 use scree_core::solver::{self, ConeProblem, Order, Report, Task};
 use scree_core::{Halo, Result};
@@ -28,7 +32,12 @@ pub(crate) struct Operator<'a, T> {
     halo: &'a mut dyn Halo,
     law: Law<T>,
     simd: Simd,
+    /// Those of plain spheres, and then those of the general contacts' points.
     frames: Vec<Frame>,
+    /// How many are of plain spheres.
+    plain: usize,
+    /// The walls, which stand still, and the parts with their changes of velocity.
+    anchors: Records<T>,
     /// The grains, to be stopped and pushed at will.
     scratch: Records<T>,
     /// The impulses that the solver's own grains have had.
@@ -47,8 +56,10 @@ impl<'a, T: Real> Operator<'a, T> {
     ) -> Self {
         solver.admit_all(&law, simd);
         let (frames, scratch) = (vec![Frame::default(); solver.batches()], solver.records.clone());
+        let (plain, anchors) = (frames.len(), Records::default());
+        let (applied, start) = Default::default();
         let mut this =
-            Self { solver, halo, law, simd, frames, scratch, applied: vec![], start: vec![] };
+            Self { solver, halo, law, simd, frames, plain, anchors, scratch, applied, start };
         this.find_frames();
         this.start =
             this.impulses(if this.solver.substeps == 0 { law.substep.wide() } else { 1.0 });
@@ -60,12 +71,13 @@ impl<'a, T: Real> Operator<'a, T> {
         // It has also turned the normals of moving walls.
         this.find_frames();
         this.applied = this.impulses(1.0);
+        this.add_general();
         let undo = this.applied.iter().map(|x| x.combined(-1.0, 0.0, x)).collect::<Vec<_>>();
         this.push(&undo);
         let (mut free, frames) = (this.zeros(), &this.frames);
         this.solver.walk(
             &mut this.scratch,
-            &mut free[..],
+            &mut free[..plain],
             Access::Read,
             simd,
             this.halo,
@@ -82,6 +94,7 @@ impl<'a, T: Real> Operator<'a, T> {
             },
         );
         this.frames.iter_mut().zip(free).for_each(|(frame, free)| frame.free = free);
+        this.find_general_free();
         this
     }
 
@@ -100,7 +113,10 @@ impl<'a, T: Real> Operator<'a, T> {
     pub fn solve(mut self, task: &Task) -> Result<Report> {
         let (report, x) = if task.method.is_some_and(|method| !method.is_direct()) {
             let mut x = std::mem::take(&mut self.start);
-            (solver::iterate(&mut self, &mut x, task)?, x)
+            match self.solver.general {
+                true => (self.solve_with_rig(&mut x, task)?, x),
+                false => (solver::iterate(&mut self, &mut x, task)?, x),
+            }
         } else {
             self.solve_assembled(task)?
         };
@@ -118,6 +134,7 @@ impl<'a, T: Real> Operator<'a, T> {
         all.into_par_iter()
             .with_min_len(CHUNK)
             .for_each(|((batch, frame), x)| frame.store(batch, x));
+        self.store_general(&x);
         Ok(report)
     }
 
@@ -137,8 +154,9 @@ impl<'a, T: Real> Operator<'a, T> {
 
     /// Adds the impulses `x` to the scratch grains.
     fn push(&mut self, x: &[Packet]) {
-        let (Self { solver, scratch, frames, simd, halo, .. }, none) =
-            (self, &mut vec![(); x.len()]);
+        self.push_general(x);
+        let none = &mut vec![(); self.plain];
+        let Self { solver, scratch, frames, simd, halo, .. } = self;
         solver.walk(scratch, none, Access::Add, *simd, *halo, &|bound, first, none| {
             simd.run(
                 #[inline(always)]
@@ -231,8 +249,8 @@ impl<T: Real> ConeProblem for Operator<'_, T> {
     fn velocity(&mut self, x: &Vec<Packet>, u: &mut Vec<Packet>) {
         self.scratch.stop();
         self.push(x);
-        let Self { solver, scratch, frames, simd, halo, .. } = self;
-        solver.walk(scratch, u, Access::Read, *simd, *halo, &|bound, first, u| {
+        let Self { solver, scratch, frames, plain, simd, halo, .. } = self;
+        solver.walk(scratch, &mut u[..*plain], Access::Read, *simd, *halo, &|bound, first, u| {
             let mut relative = Relative::default();
             simd.run(
                 #[inline(always)]
@@ -245,6 +263,7 @@ impl<T: Real> ConeProblem for Operator<'_, T> {
                 },
             );
         });
+        self.read_general(u);
     }
 
     fn anti_relaxation(&mut self, u: &Vec<Packet>, a: &mut Vec<Packet>) {
@@ -274,14 +293,7 @@ impl<T: Real> ConeProblem for Operator<'_, T> {
     }
 
     fn residual(&mut self, x: &Vec<Packet>, u: &Vec<Packet>) -> f64 {
-        let (frames, convex) = (&self.frames, self.law.convex);
-        let [misfit, effort, _] = self.sum(
-            #[inline(always)]
-            |at| match convex {
-                true => frames[at].misfits::<true>(&x[at], &u[at]),
-                false => frames[at].misfits::<false>(&x[at], &u[at]),
-            },
-        );
+        let [misfit, effort] = self.misfit(x, u);
         Trial { misfit, effort, ..Trial::default() }.residual()
     }
 

@@ -11,10 +11,18 @@ use scree_core::{Result, Vec3};
 /// Single precision holds this many bits of a slot's number exactly.
 const HALF: u32 = 16;
 
+/// The name and the inverse mass that a record carries in place of its velocity.
+pub(in crate::solver) fn named<T: Real>(record: [T; 8]) -> (u64, f64) {
+    let [rank, high, low, _, mobility, ..] = record.map(T::wide);
+    (((rank as u64) << HALF | high as u64) << HALF | low as u64, mobility)
+}
+
 impl<T: Real> Operator<'_, T> {
     /// This rank's contacts, with the impulses of the substep before.
     pub fn rows(&mut self) -> Vec<Row> {
-        self.constraint_rows().into_iter().map(|(_, row)| row).collect()
+        let mut rows: Vec<_> = self.constraint_rows().into_iter().map(|(_, row)| row).collect();
+        self.add_general_rows(&mut rows);
+        rows
     }
 
     /// Each with the number of its constraint.
@@ -28,7 +36,7 @@ impl<T: Real> Operator<'_, T> {
             record.0[MOBILITY + 1] = record.0[MOBILITY];
         }
         let (frames, start, law) = (&self.frames, &self.start, &self.law);
-        let mut rows = vec![Vec::new(); frames.len()];
+        let mut rows = vec![Vec::new(); self.plain];
         self.solver.walk(
             &mut self.scratch,
             &mut rows[..],
@@ -41,19 +49,17 @@ impl<T: Real> Operator<'_, T> {
                     bound.gather_with_walls(at, &mut relative);
                     let (frame, rebounds) = (&frames[first + at], bound.group.rebounds(at));
                     for lane in (0..LANES).filter(|&lane| !frame.is_padding(lane)) {
-                        let mut ends = bound.records_at(at * LANES + lane).map(|record| {
-                            let [rank, high, low, _, mobility, ..] = record.0.map(T::wide);
-                            (((rank as u64) << HALF | high as u64) << HALF | low as u64, mobility)
-                        });
+                        let mut ends = bound.records_at(at * LANES + lane).map(|it| named(it.0));
                         if bound.walls {
                             ends[1] = (WALL, 0.0);
                         }
-                        let scale = frame.scale(lane);
+                        let (scale, axes) = (frame.scale(lane), frame.unit_axes(lane));
+                        let mobilities = ends.map(|(_, mobility)| mobility);
                         let row = Row {
                             bodies: ends.map(|(name, _)| name),
-                            mobilities: ends.map(|(_, mobility)| mobility),
-                            axes: [0, 1, 2]
-                                .map(|axis| Vec3::from(frame.axes[axis].get(lane)) * scale[axis]),
+                            mobilities,
+                            axes,
+                            turns: Row::turns_of_spheres(&axes, mobilities),
                             friction: batch.friction[lane].wide(),
                             compliance: frame.bias(
                                 batch,
@@ -80,7 +86,7 @@ impl<T: Real> Operator<'_, T> {
         let (constraints, rows): (Vec<_>, Vec<_>) = self.constraint_rows().into_iter().unzip();
         let start: Vec<Vec3> = rows.iter().map(|row| row.impulse).collect();
         let terms = (self.friction_law(), Criterion::Residual);
-        let solution = Problem::of_spheres(&rows).solve(&start, terms, task)?;
+        let solution = Problem::of_grains(&rows).solve(&start, terms, task)?;
         let mut x = vec![Packet::default(); self.frames.len()];
         for (constraint, impulse) in constraints.into_iter().zip(solution.impulses) {
             let (at, lane) = (constraint / LANES, constraint % LANES);
