@@ -37,6 +37,9 @@ pub(super) struct Front {
     pub parts: Vec<usize>,
     /// Which of those have joints that lead out of it.
     pub ports: Vec<usize>,
+    /// For each port, the joints and their motions along which anything outside acts on it. The
+    /// list ends at six, which stand for all its motion.
+    pub held: Vec<Vec<(usize, usize)>>,
     /// The equations of a joint to a half that nothing else holds. They repeat no others.
     pub bridge: Vec<Equation>,
     /// The other equations between its halves, as in an island.
@@ -57,6 +60,8 @@ struct Draft {
 struct Cut {
     parts: Vec<usize>,
     groups: Vec<Vec<Equation>>,
+    /// The joints and their motions along which it acts.
+    motions: Vec<(usize, usize)>,
 }
 
 impl Island {
@@ -132,20 +137,24 @@ impl Layout {
         for &joint in whole.joints.iter().filter(|&&joint| is_cut(&parts_of[joint])) {
             let island = self.island_of(&mechanism.joints[joint]);
             self.islands[island].joints.push(joint);
-            cuts.push(Cut::of_joint(joint, mechanism.joints[joint].kind, &parts_of[joint]));
+            let kind = mechanism.joints[joint].kind;
+            let mut cut = Cut::of_joint(joint, kind, &parts_of[joint]);
+            cut.motions.extend(kind.gauged().filter(|_| self.gauged[joint]).map(|it| (joint, it)));
+            cuts.push(cut);
         }
         let bare = Configuration { mechanism, layout: self, parts: &[], screws: &[] };
         for group in whole.groups.iter().filter(|group| !Equation::is_loop(group)) {
             let terms = group.iter().flat_map(|&equation| bare.terms(equation, whole.size).0);
-            let parts: Vec<_> = terms.flat_map(|(joint, ..)| parts_of[joint].clone()).collect();
+            let motions: Vec<_> = terms.map(|(joint, motion, _)| (joint, motion)).collect();
+            let parts: Vec<_> = motions.iter().flat_map(|it| parts_of[it.0].clone()).collect();
             if is_cut(&parts) {
-                cuts.push(Cut { parts, groups: vec![group.clone()] });
+                cuts.push(Cut { parts, groups: vec![group.clone()], motions });
             }
         }
         let places = whole.nodes.iter().map(|node| mechanism.parts[node.part].start.position);
         self.dissections.push(Dissection {
             islands: first..self.islands.len(),
-            fronts: in_order(join(drafts, cuts, piece_of)),
+            fronts: in_order(join(drafts, cuts, piece_of, &parts_of)),
             extent: Aabb::around(places).size().norm().max(whole.size),
         });
     }
@@ -155,19 +164,34 @@ impl Cut {
     fn of_joint(joint: usize, kind: JointKind, parts: &[usize]) -> Self {
         let locks: Vec<_> = kind.locked().map(|motion| Equation::Lock { joint, motion }).collect();
         let groups = if locks.is_empty() { Vec::new() } else { vec![locks] };
-        Self { parts: parts.to_vec(), groups }
+        Self {
+            parts: parts.to_vec(),
+            groups,
+            motions: kind.locked().map(|it| (joint, it)).collect(),
+        }
     }
 }
 
 /// Joins two neighbours at a time until one is left, those with few ports first. `owners` has each
-/// part's draft.
-fn join(mut drafts: Vec<Draft>, mut cuts: Vec<Cut>, mut owners: Vec<usize>) -> Vec<Draft> {
+/// part's draft, and `parts_of` each joint's parts.
+fn join(
+    mut drafts: Vec<Draft>,
+    mut cuts: Vec<Cut>,
+    mut owners: Vec<usize>,
+    parts_of: &[Vec<usize>],
+) -> Vec<Draft> {
     let mut open = vec![0; owners.len()];
     cuts.iter().flat_map(|cut| &cut.parts).for_each(|&part| open[part] += 1);
-    let find_ports = |front: &mut Front, open: &[usize]| {
+    let find_ports = |front: &mut Front, open: &[usize], cuts: &[Cut]| {
         front.ports = (0..front.parts.len()).filter(|&at| open[front.parts[at]] > 0).collect();
+        let held = |part: usize| {
+            let motions =
+                cuts.iter().filter(|it| it.parts.contains(&part)).flat_map(|it| &it.motions);
+            motions.filter(|it| parts_of[it.0].contains(&part)).take(6).copied().collect()
+        };
+        front.held = front.port_parts().map(held).collect();
     };
-    drafts.iter_mut().for_each(|draft| find_ports(&mut draft.front, &open));
+    drafts.iter_mut().for_each(|draft| find_ports(&mut draft.front, &open, &cuts));
     loop {
         let across = |cut: &Cut| {
             let first = owners[cut.parts[0]];
@@ -190,7 +214,7 @@ fn join(mut drafts: Vec<Draft>, mut cuts: Vec<Cut>, mut owners: Vec<usize>) -> V
         if floats && front.groups.first().is_some_and(|group| Equation::is_loop(group)) {
             front.bridge = front.groups.remove(0);
         }
-        find_ports(&mut front, &open);
+        find_ports(&mut front, &open, &cuts);
         let (count, is_grounded) = (a.count + b.count, a.is_grounded || b.is_grounded);
         drafts.push(Draft { front, halves: Some(halves), count, is_grounded });
     }

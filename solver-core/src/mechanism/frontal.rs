@@ -71,9 +71,7 @@ impl Configuration<'_> {
                     factor
                 }
             };
-            let first = factor.equations;
-            let rows = front.ports.iter().flat_map(|port| first + 6 * port..first + 6 * port + 6);
-            factor.shown = factor.block.compress(rows, factor.pivots.len());
+            self.show_ports(front, &mut factor);
             if has_loops {
                 factor.pass_on_metric(front, dissection.extent);
             }
@@ -99,6 +97,27 @@ impl Configuration<'_> {
         factors
     }
 
+    /// Gathers in a few columns all the motion that joints outside the front can tell.
+    fn show_ports(&self, front: &Front, factor: &mut Factor) {
+        let (length, width) = (factor.block.entries.len(), factor.block.width);
+        let mut rows = Vec::with_capacity(6 * front.ports.len());
+        for (&port, held) in front.ports.iter().zip(&front.held).filter(|_| width > 0) {
+            if held.len() == 6 {
+                rows.extend((0..6).map(|axis| factor.equations + 6 * port + axis));
+                continue;
+            }
+            let wrenches = held.iter().flat_map(|&(joint, motion)| self.wrenches(joint, motion));
+            for (_, wrench) in wrenches.flatten().filter(|it| it.0 == front.parts[port]) {
+                let mut row = vec![0.0; width];
+                factor.add_wrench(&mut row, port, &wrench);
+                rows.push(factor.block.entries.len() / width);
+                factor.block.entries.extend(row);
+            }
+        }
+        factor.shown = factor.block.compress(rows.into_iter(), factor.pivots.len());
+        factor.block.entries.truncate(length);
+    }
+
     /// Returns their right-hand sides.
     fn write_equations(
         &self,
@@ -112,9 +131,7 @@ impl Configuration<'_> {
             let mut entries = vec![0.0; factor.block.width];
             for (part, wrench) in self.loads(equation, size) {
                 let at = front.parts.iter().position(|&it| it == part).expect("it is a port");
-                for axis in 0..6 {
-                    add_times(&mut entries, factor.motion(at, axis), wrench[axis]);
-                }
+                factor.add_wrench(&mut entries, at, &wrench);
                 (0..2).for_each(|side| sides[side] -= wrench.dot(&factor.forced[at][side]));
             }
             factor.block[row].copy_from_slice(&entries);
@@ -161,6 +178,11 @@ impl Factor {
     /// The row of one of the six rates of one of its parts.
     fn motion(&self, part: usize, axis: usize) -> &[f64] {
         &self.block[self.equations + 6 * part + axis]
+    }
+
+    /// Adds what a wrench on one of its parts does along its columns.
+    fn add_wrench(&self, sum: &mut [f64], part: usize, wrench: &Six) {
+        (0..6).for_each(|axis| add_times(sum, self.motion(part, axis), wrench[axis]));
     }
 
     /// The row of the first coordinate of its halves.
@@ -285,8 +307,7 @@ impl Factor {
     fn along(&self, front: &Front, wrenches: &[Six], count: usize) -> Vec<f64> {
         let mut sum = vec![0.0; count];
         for (at, &part) in front.parts.iter().enumerate() {
-            (0..6)
-                .for_each(|axis| add_times(&mut sum, self.motion(at, axis), wrenches[part][axis]));
+            self.add_wrench(&mut sum, at, &wrenches[part]);
         }
         sum
     }
