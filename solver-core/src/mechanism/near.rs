@@ -145,8 +145,7 @@ impl Now<'_> {
                 (other.part > part || !parts[other.part].is_free())
                     && self.layout().apart.binary_search(&pair).is_err()
             };
-            for group in &mut groups {
-                let group = group.around(tool, model);
+            for group in groups.iter_mut().filter_map(|group| group.around(tool, model)) {
                 finder.anchors(&seeker, group, wanted, &mut points);
             }
             contacts

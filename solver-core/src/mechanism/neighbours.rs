@@ -5,6 +5,7 @@ use crate::Model;
 use crate::contact::{Anchor, AnchorGroup};
 use crate::geometry::Images;
 use crate::geometry::tree::{BoxTree, Centre, order_in_space};
+use crate::model::Filter;
 
 /// Up to this many, it is faster to test them all.
 const FEW: usize = 64;
@@ -17,6 +18,8 @@ pub(super) struct Neighbours<'a> {
     centres: Vec<Centre>,
     tree: BoxTree,
     found: Vec<u32>,
+    /// The last filter that met nothing in it.
+    unmet: Option<Filter>,
 }
 
 impl<'a> Neighbours<'a> {
@@ -31,13 +34,19 @@ impl<'a> Neighbours<'a> {
         let mut tree = BoxTree::default();
         let bounds = |at: usize| many[centres[at].index as usize].item.bounds();
         tree.rebuild(centres.len(), &|range| range.start + range.len() / 2, &bounds);
-        Self { near, many, centres, tree, found: Vec::new() }
+        Self { near, many, centres, tree, found: Vec::new(), unmet: None }
     }
 
     /// The group, with at least those tools whose images `tool` may meet. They keep their order.
     #[inline]
-    pub fn around(&mut self, tool: &Tool, model: &Model) -> &AnchorGroup<'a> {
-        let Self { near, many, centres, tree, found } = self;
+    pub fn around(&mut self, tool: &Tool, model: &Model) -> Option<&AnchorGroup<'a>> {
+        let Self { near, many, centres, tree, found, unmet } = self;
+        let meets = |other: &Anchor<Tool>| other.item.filter.meets(&tool.filter);
+        let all = if many.is_empty() { &near.tools } else { &*many };
+        if near.walls.is_empty() && (*unmet == Some(tool.filter) || !all.iter().any(meets)) {
+            *unmet = Some(tool.filter);
+            return None;
+        }
         if !centres.is_empty() {
             let bounds = tool.bounds();
             Images::new(tree.bounds(), model.domain.period()).visit(&bounds, |shift| {
@@ -49,6 +58,6 @@ impl<'a> Neighbours<'a> {
             near.tools.clear();
             near.tools.extend(found.drain(..).map(|index| many[index as usize]));
         }
-        near
+        Some(near)
     }
 }

@@ -17,6 +17,9 @@ use super::{JointReading, Wrench};
 /// A self-stress is followed only as far as it is over this share of itself.
 const FAINT: f64 = 1e-11;
 
+/// An equation with under this share in one is there only because the joints have drifted.
+const ASKEW: f64 = 1e-5;
+
 /// Orthonormal self-stresses, and the reactions without them.
 struct Stresses<'a> {
     configuration: &'a Configuration<'a>,
@@ -45,7 +48,7 @@ struct Entry {
 
 impl Configuration<'_> {
     /// Evens out the `readings`, which are those of `found`.
-    pub fn share(&self, prediction: &Prediction, found: Held, readings: &mut [JointReading]) {
+    pub fn share(&self, prediction: &Prediction, mut found: Held, readings: &mut [JointReading]) {
         let (layout, joints) = (self.layout, readings.len());
         let islands = layout.islands.iter().zip(&prediction.reductions);
         let mut islands = islands.filter(|it| it.1.echelon.repeats().next().is_some()).peekable();
@@ -56,17 +59,19 @@ impl Configuration<'_> {
         let sizes =
             || layout.islands.iter().flat_map(|it| it.joints.iter().map(|&at| (at, it.size)));
         sizes().for_each(|(at, size)| loads[at][0] = weighed(&readings[at].reaction.six(), size));
+        found.clear();
         let mut stresses = Stresses {
             configuration: self,
             joints,
             loads,
-            next: Held::new(joints),
+            next: found,
             entries: Vec::with_capacity(4 * joints),
-            starts: vec![0],
+            starts: Vec::with_capacity(joints),
             latest: vec![None; 2 * joints],
-            products: Vec::new(),
+            products: Vec::with_capacity(joints),
             met: Vec::new(),
         };
+        stresses.starts.push(0);
         islands.for_each(|(island, reduction)| stresses.of_island(island, reduction));
         for (dissection, factors) in layout.dissections.iter().zip(&prediction.factors) {
             stresses.of_dissection(dissection, factors, &prediction.reductions);
@@ -92,7 +97,7 @@ impl Stresses<'_> {
         for repeat in reduction.echelon.repeats() {
             for line in reduction.echelon.cancel(repeat, &mut multipliers) {
                 let multiplier = std::mem::take(&mut multipliers[line]);
-                if multiplier.abs() > FAINT {
+                if multiplier.abs() > ASKEW {
                     own.hold((equations[line], multiplier), island.size, &mut self.next, |_, _| {});
                 }
             }
