@@ -4,8 +4,8 @@
     .venv/bin/python scripts/compare_solvers.py OUT --problem FILE.hdf5
 
 It settles configs/benchmarks/compaction_slab.toml once, saves a rigid step with each mass of its
-slab as an FCLIB file, and has `scree fclib` solve it from no impulses. It prints a table, and writes
-OUT/NAME.svg with the residual against iterations and against time. Run it with the Python
+slab as an FCLIB file, and has `scree fclib` solve it from no impulses. It prints a table, and
+writes OUT/NAME.svg with the residual against iterations and against time. Run it with the Python
 of .venv, which `scripts/setup.sh --tests` makes.
 """
 
@@ -58,7 +58,9 @@ def loaded_step(out: Path, load: float) -> Path:
         scree("run", SCENE, "--out", out / "settled", "--force")
         scree("export", out / "settled", "--format", "csv", "--output", bed)
     place = json.loads((out / "settled/summary.json").read_bytes())["parts"]["slab"]["position"]
-    text = re.sub(r"radius = .*\ncount = .*\nregion = .*", 'file = "bed.csv"', SCENE.read_text("utf-8"))
+    text = re.sub(
+        r"radius = .*\ncount = .*\nregion = .*", 'file = "bed.csv"', SCENE.read_text("utf-8")
+    )
     scene, problem = out / "loaded.toml", out / f"compaction-{load:.0e}.hdf5"
     scene.write_text(text, "utf-8")
     keys = [f"bodies.slab.mass={load}", f"bodies.slab.position={place}", "stages=[{duration=1}]"]

@@ -25,7 +25,7 @@ REPEATS = 3
 
 
 def chain(links: int, body: str, joint: str) -> str:
-    """Links of 0.1 m and 1 kg that start level, with one end held. Those with shapes lie on a floor."""
+    """Level links of 0.1 m and 1 kg, with one end held. Those with shapes lie on a floor."""
     lines = [
         "format = 1",
         "materials.steel = { density = 7800, friction = 0.3 }",

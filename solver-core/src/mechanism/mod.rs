@@ -32,6 +32,7 @@ mod readings;
 mod reduction;
 mod rig;
 mod rows;
+mod saved;
 mod sharing;
 mod state;
 mod wide;

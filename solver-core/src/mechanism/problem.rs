@@ -3,14 +3,11 @@
 //! The joints have no rows, since the rig's speeds satisfy them. The Delassus operator takes the
 //! grains' loads on the parts through those speeds, with no sharing of masses.
 
-use super::joint::{Six, six};
-use super::{Rig, Row};
+use super::{Rig, Six};
+use crate::Result;
 use crate::model::FrictionLaw;
-use crate::pass::{Pass, Trial};
-use crate::solver::{
-    self, Cone, ConeProblem, CooMatrix, CsrMatrix, Order, Problem, Report, Task, Triple,
-};
-use crate::{Error, Result, Vec3};
+use crate::pass::Trial;
+use crate::solver::{self, Cone, ConeProblem, Order, Report, Task, Triple};
 
 /// The grains' contacts, some of which are with parts.
 pub trait Bed: ConeProblem {
@@ -26,9 +23,9 @@ pub trait Bed: ConeProblem {
 pub struct NoBed;
 
 /// One of the rig's points or bounds, scaled as [`ConeProblem`] says.
-struct Own {
+pub(super) struct Own {
     /// Its rows, from the first.
-    row: usize,
+    pub row: usize,
     count: usize,
     /// The normal and the tangential entry of its block.
     block: [f64; 2],
@@ -36,8 +33,8 @@ struct Own {
     /// Of a bound's scaled impulse.
     range: [f64; 2],
     /// Not scaled.
-    bias: f64,
-    softness: f64,
+    pub bias: f64,
+    pub softness: f64,
 }
 
 struct Whole<'a, B> {
@@ -60,7 +57,7 @@ impl Own {
 }
 
 impl Rig {
-    fn own_cones(&self) -> Vec<Own> {
+    pub(super) fn own_cones(&self) -> Vec<Own> {
         let points = self.points.iter().map(|point| {
             let rows = &self.rows[point.rows()];
             let ([bias, give], block) =
@@ -112,53 +109,6 @@ impl Rig {
         }
         *x = both.0;
         Ok(report)
-    }
-
-    /// The problem of the first substep: of the grains' `contacts`, and after them of its own.
-    pub fn into_problem(mut self, contacts: &[solver::Row]) -> Result<Problem> {
-        let Problem { delassus, mut free, mut cones } = Problem::of_grains(contacts);
-        if !self.bounds.is_empty() {
-            return Err(Error::BadInput(
-                "a step with a joint's limits, brake, spring or damper, or with a motor's `max_force`, \
-                 cannot be saved as a problem of contacts".into(),
-            ));
-        }
-        self.open(Pass::First);
-        // Each contact with a part, and its first row here.
-        let (size, mut touching) = (3 * (free.len() + self.points.len()), Vec::new());
-        let mut entries = CooMatrix::new(size, size);
-        delassus.triplet_iter().for_each(|(row, column, &entry)| entries.push(row, column, entry));
-        for (own, point) in self.own_cones().iter().zip(&self.points) {
-            touching.push((free.len(), own.row));
-            entries.push(3 * free.len(), 3 * free.len(), own.softness);
-            free.push(Vec3::x() * own.bias);
-            cones.push(Cone::with_friction(point.friction));
-        }
-        for (index, contact) in contacts.iter().enumerate() {
-            let Some(part) = contact.part() else { continue };
-            touching.push((index, self.rows.len()));
-            for (axis, moment) in contact.axes.into_iter().zip(contact.turns[1]) {
-                self.add_row(&[Some((part, six(axis, moment))), None], [0.0; 2], 0.0);
-            }
-        }
-        let rows = || {
-            touching
-                .iter()
-                .flat_map(|&(index, row)| (0..3).map(move |at| (3 * index + at, row + at)))
-        };
-        let unpushed: Vec<_> = self.coordinates.iter().map(|it| it.before + it.gain).collect();
-        for (column, from) in rows().map(|(column, row)| (column, &self.rows[row])) {
-            free[column / 3][column % 3] += from.speed(0.0, &self.weights, &unpushed);
-            let mut speeds = vec![0.0; unpushed.len()];
-            self.windows.spread(&self.weights, &mut speeds, |it| from.kick(1.0, &self.weights, it));
-            for (index, row) in rows() {
-                let entry = Row { rate: 0.0, ..self.rows[row] }.speed(0.0, &self.weights, &speeds);
-                if entry != 0.0 {
-                    entries.push(index, column, entry);
-                }
-            }
-        }
-        Ok(Problem { delassus: CsrMatrix::from(&entries), free, cones })
     }
 }
 
