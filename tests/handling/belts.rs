@@ -48,6 +48,24 @@ fn a_block_reaches_the_speed_of_a_belt_in_v_over_mu_g_and_the_belt_does_twice_it
 }
 
 #[test]
+fn with_hertz_contact_a_belt_does_the_same_work_and_wear() {
+    let belt = FLOOR.replace("shape", "surface_velocity = [1, 0, 0], shape");
+    let case = case(&format!(
+        "{belt}{LOADS}fuel.wear = true\nsolver.step = 2e-3\nstages = [{{ duration = 0.45 }}]"
+    ));
+    case.run(&HERTZ);
+    let (series, grains) = (case.series(), case.bodies());
+    for step in series.rows() {
+        assert_near(step.number("vx.block"), (FRICTION * G * step.number("time")).min(1.0), 0.01);
+    }
+    assert_near(grains.row(0).number("vx"), 2.0 / 7.0, 1e-3);
+    assert_near(grains.row(1).number("vx"), 1.0, 1e-3);
+    assert_near(FRICTION * grains.row(1).number("wear"), 0.5, 0.02);
+    let work = 2.0 + 2.0 / 7.0 * ball_mass(0.03);
+    assert_near(series.numbers("wall_work").iter().sum(), work, 1e-3 * work);
+}
+
+#[test]
 fn a_belt_that_has_been_turned_into_a_slope_lifts_at_its_full_speed() {
     let (slope, time) = (0.15_f64, 0.9);
     let (sine, cosine) = slope.sin_cos();

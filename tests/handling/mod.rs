@@ -16,6 +16,16 @@ const DENSITY: f64 = 2000.0;
 const FLOOR: &str =
     "walls.floor = { material = 'm', shape = 'plane', point = [0, 0, 0], normal = [0, 0, 1] }\n";
 
+/// The options that give `m` Hertz contact.
+const HERTZ: [&str; 6] = [
+    "--set",
+    "materials.m.contact='hertz'",
+    "--set",
+    "materials.m.young=1e8",
+    "--set",
+    "materials.m.poisson=0.3",
+];
+
 /// Those that say as much on any back end and number of ranks.
 const EVERYWHERE: [&str; 4] = [
     "handling::belts::",

@@ -17,8 +17,11 @@ fn each_grain_of_a_column_has_the_stress_of_the_weight_above_its_middle() {
         column(0.0),
         column(0.1)
     ));
-    case.run(&[]);
-    for (id, grain) in case.bodies().rows().enumerate() {
+    let beds = [&[][..], &HERTZ].map(|law| {
+        case.run(&[&["--force"], law].concat());
+        case.bodies()
+    });
+    for (id, grain) in beds.iter().flat_map(|bed| bed.rows().enumerate()) {
         // Its two forces are half a thickness from its centre, and its volume cancels.
         let load = DENSITY * G * 0.05 * (5.5 - (id % 6) as f64);
         let expected = [0.0, 0.0, -load, 0.0, 0.0, 0.0];

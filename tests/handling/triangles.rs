@@ -22,11 +22,11 @@ fn a_slide_wears_each_triangle_by_its_load_times_the_way_over_it() {
     let block = format!(
         "bodies.block = {{ {shape}, position = [0.1, 0, 0.025], velocity = [{speed}, 0, 0] }}"
     );
-    for slider in [brick, block] {
+    for (slider, law) in [(&brick, &[][..]), (&block, &[]), (&brick, &HERTZ), (&block, &HERTZ)] {
         let case =
             case(&format!("{CHUTE}{slider}\nsolver.step = 1e-3\nstages = [{{ duration = 0.9 }}]"));
         case.write("chute.obj", strip(8, [0.2, 0.3]));
-        case.run(&[]);
+        case.run(law);
         let wear = triangles(&case).numbers("wear");
         assert_near(wear.iter().sum(), G, 0.005 * G);
         for stretch in wear[2..10].chunks(2) {
@@ -113,4 +113,26 @@ fn the_forces_of_the_triangles_sum_to_those_of_their_walls_in_a_pour() {
         }
     }
     resumes(&case, 60, "triangles");
+}
+
+#[test]
+fn a_plate_that_a_belt_brings_up_to_speed_loads_and_wears_its_triangles() {
+    let belt = CHUTE.replace("shape", "surface_velocity = [0.5, 0, 0], shape");
+    let case = case(&format!(
+        "{belt}materials.rubber = {{ density = 1000, friction = 0.3, young = 1e7, poisson = 0.3 }}
+        stages = [{{ duration = 0.25 }}]
+        [plates.mat]
+        material = 'rubber'
+        size = [0.2, 0.1]
+        thickness = 0.01
+        elements = [2, 1]
+        position = [0.1, -0.05, 0.005]"
+    ));
+    case.write("chute.obj", strip(4, [0.2, 0.3]));
+    case.run(&[]);
+    let (all, mass) = (triangles(&case), 0.2);
+    let work = mass * 0.5 * 0.5;
+    assert_near(all.numbers("fz").iter().sum(), -mass * G, 0.01 * mass * G);
+    assert_near(case.series().numbers("wall_work").iter().sum(), work, 0.01 * work);
+    assert_near(FRICTION * all.numbers("wear").iter().sum::<f64>(), 0.5 * work, 0.01 * work);
 }
