@@ -236,7 +236,8 @@ pub(super) fn check(model: &Model) -> Result<()> {
         if let Some((other, Some(what))) = walls.chain(others).find(|(_, what)| what.is_some()) {
             let [name, other] = [&part.name, other].map(|name| quoted(name));
             return Err(part.origin.error(format!(
-                "{name} would meet {other}, {what}; keep them apart with `groups` and `ignores`"
+                "{name} would meet {other}, {what}; give it another `shape`, or keep them apart \
+                 with `groups` and `ignores`"
             )));
         }
     }
