@@ -21,7 +21,7 @@ CORNERS = {"fl": (1.65, 0.91), "fr": (1.65, -0.91), "rl": (-1.65, 0.91), "rr": (
 #: The grains' half axes, the width of a tile, and the wheels' radius and half width, m.
 RADII, TILE, WHEEL, TREAD = np.array([0.02, 0.012, 0.012]), 0.5, 0.47, 0.16
 #: Of the stretch in the full ditch: the truck's speed, the time, and the height of its hubs.
-SPEED, STRETCH, HUBS = 2.5, 0.04, 0.44
+SPEED, STRETCH, HUBS = 2.5, 0.02, 0.44
 #: The thesis's processor seconds for a simulated second, on all its eight cores.
 THESIS = 7.987 * 3600 * 8
 
