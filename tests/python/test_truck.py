@@ -6,24 +6,25 @@ import numpy as np
 import pytest
 import scree
 
-#: A patch of gravel under the front left wheel, which drops on it.
-FEW = {
-    "particles.gravel.count": 60,
-    "particles.gravel.region": {"shape": "box", "min": [0, 0.6, -0.2], "max": [0.6, 1.2, 0]},
+#: The front wheels drop on the floor of an empty, shallow ditch, and drive along it.
+SHALLOW = {
+    "particles.gravel.count": 0,
+    "walls.floor.point": [0, 0, -0.04],
     "include.truck.position": [-1.3, 0, 0.449],
-    "stages.fill.duration": 0.2,
+    "stages.fill.duration": 0.01,
 }
 
 
 def test_apart_the_truck_moves_as_in_one_solve(pytestconfig):
     drive = runpy.run_path(pytestconfig.rootpath / "python/examples/truck.py")["drive"]
     scene = str(pytestconfig.rootpath / "configs/soil/truck.toml")
-    (*_, (_, joint)), (*_, (_, apart)) = (
-        drive(scene, 0.3, interval=interval, overrides=FEW) for interval in (None, 0.002)
+    joint, apart = (
+        np.array([chassis.position for _, chassis in drive(scene, 0.5, 2.5, interval, SHALLOW)])
+        for interval in (None, 0.001)
     )
-    moved = np.linalg.norm(joint.position - [-1.3, 0, 0.699])
-    assert moved > 0.02
-    assert np.linalg.norm(apart.position - joint.position) < 0.2 * moved
+    assert joint[-1, 0] > -1.2
+    # That is the overlap which a wheel of this width may have.
+    assert np.abs(apart - joint).max() < 0.005 * 0.32
 
 
 def test_a_script_loads_and_moves_a_body(tmp_path):
