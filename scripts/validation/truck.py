@@ -1,5 +1,6 @@
 """The truck crosses its small ditch on three kinds of ground, and its cost in the full one."""
 
+import csv
 from pathlib import Path
 
 import numpy as np
@@ -56,8 +57,8 @@ def full_bed(bench: Bench) -> Path:
     tile, path = bench.run("truck-tile", SCENES / "truck-tile.toml"), bench.out / "truck-bed.csv"
     bench.command("export", tile, "--format", "csv", "--output", path)
     columns = ["x", "y", "z", "qw", "qx", "qy", "qz"]
-    table = np.genfromtxt(path, delimiter=",", names=True, usecols=columns)
-    one = np.column_stack([table[name] for name in columns])
+    rows = csv.DictReader(path.read_text().splitlines())
+    one = np.array([[float(row[name]) for name in columns] for row in rows])
     corners = [(x * TILE, y * TILE - 1.25, 0, 0, 0, 0, 0) for x in range(12) for y in range(5)]
     bed = np.concatenate([one + corner for corner in corners])
     reach = extents(bed[:, 3:])
