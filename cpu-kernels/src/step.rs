@@ -77,6 +77,7 @@ impl<T: Real> Step<'_, T> {
             trajectories: &self.environment.trajectories,
             tools: &self.environment.tools,
             friction_scale: self.environment.friction_scale,
+            is_cold: self.environment.is_cold,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use crate::periodic;
 use scree_core::backend::Contact;
-use scree_core::model::Columns;
+use scree_core::model::{Columns, Laws};
 use scree_core::step::{Dial, Drive};
 use scree_core::{Backend, Comm, Error, Halo, Model, Result, Snapshot, Stepper};
 use serde::Deserialize;
@@ -47,7 +47,14 @@ pub fn start(
             .map_err(|cause| Error::BadInput(format!("{}: {cause}", bed.folder().display())))?;
         let mut stepper = Stepper::resume(model.clone(), dial, Drive::new(model));
         let worst = stepper.deepest_overlap(backend, halo)?;
-        let overlap = worst.map_or(0.0, |contact| contact.overlap());
+        let mut overlap = worst.map_or(0.0, |contact| contact.overlap());
+        // That of a spring is the material's own.
+        if model.materials.all_laws().iter().any(Laws::is_compliant) {
+            let survey = stepper.contacts(backend, halo)?.survey();
+            let mut rigid = [survey.overlap + survey.inherited_overlap];
+            halo.comm().max(&mut rigid);
+            overlap = overlap.min(rigid[0]);
+        }
         if overlap <= 2.0 * model.solver.max_overlap {
             return Ok((stepper, worst));
         }

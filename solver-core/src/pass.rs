@@ -122,20 +122,43 @@ pub struct Survey {
     pub whirl: f64,
     /// The greatest stiffness of a compliant contact over its effective mass, 1/s².
     pub springiness: f64,
+    /// The worst overlap of such a contact.
+    pub indentation: f64,
 }
 
 impl Survey {
+    /// All but the count. Each is the greatest over the contacts.
+    pub fn maxima(&self) -> [f64; 7] {
+        [
+            self.overlap,
+            self.inherited_overlap,
+            self.impact_rate,
+            self.centripetal,
+            self.whirl,
+            self.springiness,
+            self.indentation,
+        ]
+    }
+
+    pub fn of(contacts: u64, maxima: [f64; 7]) -> Self {
+        let [overlap, inherited_overlap, impact_rate, centripetal, whirl, springiness, indentation] =
+            maxima;
+        Self {
+            contacts,
+            overlap,
+            inherited_overlap,
+            impact_rate,
+            centripetal,
+            whirl,
+            springiness,
+            indentation,
+        }
+    }
+
     /// Of both sets of contacts together.
     pub fn and(self, other: Self) -> Self {
-        Self {
-            contacts: self.contacts + other.contacts,
-            overlap: self.overlap.max(other.overlap),
-            inherited_overlap: self.inherited_overlap.max(other.inherited_overlap),
-            impact_rate: self.impact_rate.max(other.impact_rate),
-            centripetal: self.centripetal.max(other.centripetal),
-            whirl: self.whirl.max(other.whirl),
-            springiness: self.springiness.max(other.springiness),
-        }
+        let (own, others) = (self.maxima(), other.maxima());
+        Self::of(self.contacts + other.contacts, std::array::from_fn(|at| own[at].max(others[at])))
     }
 }
 

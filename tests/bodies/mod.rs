@@ -4,6 +4,7 @@
 
 mod api;
 pub mod beds;
+mod bounds;
 pub mod chains;
 mod contacts;
 mod cosimulation;

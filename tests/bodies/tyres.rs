@@ -111,3 +111,27 @@ fn bad_tyres_are_refused_by_name() {
         assert!(error.contains(part), "{sets:?}: {error}");
     }
 }
+
+/// A wheel of 400 kg that rolls at 1 m/s, and a kerb between these corners.
+fn by_kerb(min: [f64; 3], max: [f64; 3]) -> String {
+    let rig = rig(PACEJKA, 0.0, "tow = { joint = 'track', speed = 1 }");
+    let kerb = format!("material = 'tar', shape = 'box', min = {min:?}, max = {max:?}");
+    format!("walls.kerb = {{ {kerb} }}\n{}", rig.replace("= 'road'", "= ['road', 'kerb']"))
+}
+
+#[test]
+fn a_tyre_passes_a_kerb_beside_it_and_climbs_one_across_it() {
+    let beside = run(&by_kerb([0.7, 0.05, 0.0], [9.0, 1.0, 0.1]), 2.5);
+    assert!(beside.part("wheel").iter().all(|(_, it)| (it.state.position.z - HEIGHT).abs() < 1e-4));
+    let across = run(&by_kerb([0.7, -0.05, 0.0], [9.0, 1.0, 0.1]), 2.5);
+    assert_near(across.last_part("wheel").state.position.z, HEIGHT + 0.1, 1e-3);
+    let edge = scree_core::Vec3::new(0.7, 0.0, 0.1);
+    assert!(across.part("wheel").iter().all(|(_, it)| (it.state.position - edge).norm() > 0.42));
+}
+
+#[test]
+fn a_stage_cannot_make_its_ground_run() {
+    let stages = "stages = [{ duration = 1 }, { duration = 1, set.walls.road.surface_velocity = [3, 0, 0] }]";
+    let error = try_run(&format!("{stages}\n{}", rig(PACEJKA, 0.0, "")), &[]).err().unwrap();
+    assert!(error.to_string().contains("a tyre's ground"), "{error}");
+}

@@ -114,6 +114,11 @@ fn mechanisms_move_as_on_the_cpu() {
 }
 
 #[test]
+fn bounds_in_a_row_settle() {
+    rerun(Plain, &["a_chain_of_stiff_springs", "a_clutch_sticks_on", "a_gearbox_that_is_made"]);
+}
+
+#[test]
 fn a_dissection_is_pushed_by_grains() {
     on_gpu(Plain, || {
         check_roller(&Case::new(&with_specks(&roller())).run(&["--backend", "cuda"]));

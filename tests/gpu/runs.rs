@@ -105,7 +105,7 @@ fn the_cases_that_cross_ranks_pass() {
         "a_pyramid_stays_put",
         "a_crowded_inlet_across",
         "two_pebbles_collide",
-        "an_elastic_gas_keeps",
+        "an_elastic_gas_keeps_its_energy_where",
     ];
     rerun(Plain, &cases);
 }

@@ -66,3 +66,20 @@ fn a_pair_is_hertzian_if_either_material_is_and_nothing_else_is_said() {
     let hertz = Some(Hertz::new(&[[1e9, 0.3]], 1.0));
     assert_eq!(laws("wood", "foam"), Laws { hertz, ..Laws::NONE });
 }
+
+#[test]
+fn a_stored_bed_keeps_its_load_however_soft_it_is() {
+    let scene = "format = 1
+        materials.m = { density = 2500, friction = 0.3, contact = 'hertz', young = 1e5, poisson = 0.2 }
+        walls.floor = { material = 'm', shape = 'plane', point = [0, 0, 0], normal = [0, 0, 1] }
+        particles.a = { material = 'm', radius = 0.01";
+    let column = "positions = [[0, 0, 0.01], [0, 0, 0.03], [0, 0, 0.05]]";
+    let first = Case::new(&format!("{scene}, {column} }}\nstages = [{{ duration = 1 }}]"));
+    let settled = first.run(&[]);
+    assert!(number(&settled["final_overlap"]) > 0.02);
+    let bed = format!("bed.from = '{}'", first.path("out").display());
+    let next = Case::new(&format!("{scene} }}\n{bed}\nstages = [{{ duration = 0.001 }}]")).run(&[]);
+    let [before, after] = [&settled, &next].map(|it| number(&it["wall_forces"]["floor"][2]));
+    assert_near(after, before, 1e-3 * before.abs());
+    assert_eq!(next["warnings"], serde_json::json!([]));
+}

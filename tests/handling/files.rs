@@ -34,6 +34,10 @@ fn a_clump_from_a_file_is_the_clump_of_those_spheres() {
     }
     case.write("stone.txt", "x,y,z,diameter\n0,0,0,6.25\n6.25,0,0,6.25\n12.5,0,0,3.2\n");
     case.try_run(&["--resume"]).expect(2).says(&["particles.stone.spheres"]);
+    case.write("stone.txt", "0 0 0 10\n12 0 0 8\n");
+    let (spheres, high) = ("spheres={ file = 'stone.txt' }", "positions=[[0, 0, 11]]");
+    let [spheres, high] = [spheres, high].map(|key| format!("particles.stone.{key}"));
+    case.scree(&["check", SCENE, "--set", &spheres, "--set", &high]).says(&["units look wrong"]);
     for (text, message) in [
         ("0 0 0\n1 0 0\n", "gives no radii"),
         ("0 0 0 1\n1 0 0 -1\n", "stone.txt:2"),

@@ -92,4 +92,7 @@ fn an_inlet_that_cannot_work_is_refused_by_name() {
         let option = format!("inlets.feed.{change}");
         case.scree(&["check", SCENE, "--set", &option]).expect(2).says(&[message]);
     }
+    let stages = "stages=[{ duration = 1 }, { duration = 1, set.inlets.feed.mix = { coarse = 1, fine = 1 } }]";
+    let options = ["check", SCENE, "--set", "inlets.feed.mass=3", "--set", stages];
+    case.scree(&options).expect(2).says(&["cannot go with a `mix` that changes"]);
 }

@@ -107,6 +107,62 @@ fn a_rebound_has_the_restitution_at_any_speed_and_wherever_a_step_ends() {
 }
 
 #[test]
+fn a_face_that_lands_on_several_points_rebounds_by_its_restitution() {
+    let sphere = |nth: u32| [0.01 * f64::from(nth % 10), 0.01 * f64::from(nth / 10), 0.0, 0.006];
+    let raft = format!("'clump'\nspheres = {:?}", (0..100).map(sphere).collect::<Vec<_>>());
+    for shape in ["'box'\nsize = [0.04, 0.04, 0.012]", &raft] {
+        let lab = hertzian(0.3, 0.5).set("gravity=[0,0,0]").wall("floor", FLOOR);
+        let keys = format!("material = 'stuff'\nshape = {shape}");
+        let grain = format!("{keys}\npositions = [[0, 0, 0.007]]\nvelocities = [[0, 0, -1]]");
+        let part = format!("{keys}\nposition = [0, 1, 0.007]\nvelocity = [0, 0, -1]");
+        for run in lab.table("particles.a", &grain).table("bodies.b", &part).run(0.004) {
+            assert_near(run.velocity(0).z, 0.5, 0.01);
+            assert_near(number(&run.summary["parts"]["b"]["velocity"][2]), 0.5, 0.01);
+        }
+    }
+}
+
+#[test]
+fn a_capsule_that_lands_askew_keeps_its_energy() {
+    let capsule =
+        "material = 'stuff'\nshape = 'capsule'\nradius = 0.01\nlength = 0.05\naxis = [1, 0, 0]
+        positions = [[0, 0, 0.013]]\nvelocities = [[0, 0, -1.4]]
+        orientations = [{ axis = [0, 1, 0], angle = 0.075 }]";
+    let lab = hertzian(0.0, 1.0).set("gravity=[0,0,0]").set("materials.stuff.young=1e7");
+    for run in lab.wall("floor", FLOOR).table("particles.a", capsule).run(0.02) {
+        let energies = run.energies();
+        assert_near(energies[energies.len() - 1], energies[0], 0.01 * energies[0]);
+    }
+}
+
+#[test]
+fn an_overlap_of_the_input_is_a_load_from_the_start() {
+    let lid = format!("shape = 'plane'\npoint = [0, 0, {}]\nnormal = [0, 0, -1]", 1.9 * RADIUS);
+    let lab = hertzian(0.3, 0.5).set("gravity=[0,0,0]").wall("floor", FLOOR).wall("lid", &lid);
+    let load = 4.0 / 3.0 * MODULUS * RADIUS.sqrt() * (0.05 * RADIUS).powf(1.5);
+    for run in lab.ball([0.0, 0.0, 0.95 * RADIUS], [0.0; 3]).run(0.001) {
+        assert_near(run.force("lid").z, load, 1e-3 * load);
+        assert_eq!(run.summary["warnings"], serde_json::json!([]));
+    }
+}
+
+#[test]
+fn one_that_no_bed_would_have_throws_nothing_far() {
+    let lab = hertzian(0.3, 1.0).set("materials.stuff.young=1e10").wall("floor", FLOOR);
+    for run in lab.ball([0.0, 0.0, 0.8 * RADIUS], [0.0; 3]).run(0.003) {
+        assert!(run.velocity(0).z.powi(2) < 2.0 * G * 10.0 * (2.0 * RADIUS));
+    }
+}
+
+#[test]
+fn a_material_too_soft_for_its_load_is_warned_of() {
+    let lab = hertzian(0.3, 0.5).set("materials.stuff.young=70").wall("floor", FLOOR);
+    for run in lab.ball([0.0, 0.0, RADIUS], [0.0; 3]).run(0.07) {
+        assert!(run.summary["warnings"].to_string().contains("raise `young`"), "{}", run.summary);
+    }
+}
+
+#[test]
 fn a_moving_wall_and_a_free_part_pass_on_their_speed() {
     let lab = hertzian(0.3, 0.6).set("gravity=[0,0,0]").ball([0.0, 0.0, RADIUS + 0.004], [0.0; 3]);
     let rising = lab.clone().table("motions.up", "velocity = [0, 0, 1]");
@@ -124,6 +180,31 @@ fn a_glancing_blow_slides_throughout() {
     for run in lab.ball([0.0, 0.0, RADIUS + 0.003], [3.0, 0.0, -1.0]).run(0.01) {
         assert_vector(run.velocity(0), [2.6, 0.0, 1.0], 0.003);
         assert_vector(run.spin(0) * RADIUS, [0.0, 1.0, 0.0], 0.003);
+    }
+}
+
+/// The impulse of the force's pushing part over the momentum that comes in, by small steps of the
+/// impact's equation without units.
+fn pushed(restitution: f64) -> f64 {
+    let damping = -(5f64.sqrt()) * restitution.ln() / restitution.ln().hypot(std::f64::consts::PI);
+    let (step, mut depth, mut speed, mut sum) = (1e-4, 1e-9_f64, 1.0, 0.0);
+    while depth > 0.0 {
+        let force = depth.powf(1.5) + damping * depth.powf(0.25) * speed;
+        (speed, sum) = (speed - force * step, sum + force.max(0.0) * step);
+        depth += speed * step;
+    }
+    assert_near(-speed, restitution, 1e-3);
+    sum
+}
+
+#[test]
+fn a_dashpot_that_pulls_gives_no_friction() {
+    let (lab, lost) = (hertzian(0.2, 0.3).set("gravity=[0,0,0]"), 0.2 * pushed(0.3));
+    let (start, throw) = ([0.0, 0.0, RADIUS + 0.003], [3.0, 0.0, -1.0]);
+    let lab = ball_part(lab.wall("floor", FLOOR).ball(start, throw), [0.0, 0.1, start[2]], throw);
+    for run in lab.run(0.01) {
+        assert_near(3.0 - run.velocity(0).x, lost, 0.01 * lost);
+        assert_near(3.0 - number(&run.summary["parts"]["ball"]["velocity"][0]), lost, 0.01 * lost);
     }
 }
 

@@ -180,6 +180,23 @@ fn a_plate_on_edge_stands_in_the_groove_of_a_mesh() {
     assert_near(number(&summary["wall_forces"]["groove"][2]), -WEIGHT, 0.01 * WEIGHT);
 }
 
+#[test]
+fn a_ball_rests_on_both_sides_of_a_plates_groove() {
+    let scene = "format = 1
+        materials.steel = { density = 7800, friction = 0.3, young = 2e11, poisson = 0 }
+        particles.ball = { material = 'steel', radius = 0.02, positions = [[0, 0.004, 0.385]] }
+        stages = [{ duration = 0.15 }]
+        [plates.pulley]
+        material = 'steel'
+        profile = [[0.4, -0.04], [0.35, -0.022], [0.31, -0.006], [0.3, 0], [0.31, 0.006], [0.35, 0.022], [0.4, 0.04]]
+        thickness = 0.002
+        elements = [6, 4]
+        clamped = ['y-', 'y+']";
+    let (case, summary) = run(scene, &[]);
+    assert!(number(&summary["max_overlap"]) < 0.01, "{summary}");
+    assert_near(case.bodies().row(0).number("y"), 0.0, 1e-4);
+}
+
 /// Its wear is its weight times the distance that it slides.
 #[test]
 fn it_loads_and_wears_the_triangles_of_a_mesh() {

@@ -241,6 +241,7 @@ impl<'a> Search<'a> {
             diameter,
             mobility: store.inertias.mobility(grain) + other.mobility,
             centripetal: other.centripetal,
+            is_cold: self.narrow.is_cold,
         };
         points.sort_by(|a, b| a.gap.total_cmp(&b.gap));
         pairing.review(points, horizon, &mut self.survey);

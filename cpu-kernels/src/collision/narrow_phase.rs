@@ -42,6 +42,8 @@ pub(crate) struct NarrowPhase<'a> {
     pub trajectories: &'a [Trajectory],
     pub tools: &'a [Tool],
     pub friction_scale: f64,
+    /// See [`scree_core::backend::Environment::is_cold`].
+    pub is_cold: bool,
 }
 
 impl<'a> NarrowPhase<'a> {

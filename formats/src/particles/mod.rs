@@ -14,6 +14,7 @@ mod unnamed;
 
 pub(crate) use columns::{Column, UNITS, fault as fault_of_columns};
 pub(crate) use options::{Frame, Options};
+pub(crate) use sizes::LARGEST_LIKELY_RADIUS;
 
 use crate::text::{at, quoted, suggestion};
 use layout::Layout;

@@ -13,7 +13,7 @@ const FEWEST: u64 = 20;
 const LIKELY_FILL: std::ops::Range<f64> = 0.01..0.8;
 
 /// Grains are smaller than this, m. The same number of cm or mm is an ordinary pebble.
-const LARGEST_LIKELY_RADIUS: f64 = 0.5;
+pub(crate) const LARGEST_LIKELY_RADIUS: f64 = 0.5;
 
 /// The sizes in a file, as they were read.
 pub(super) struct Sizes {

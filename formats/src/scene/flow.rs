@@ -95,6 +95,16 @@ fn feed(inlet: &Fields, kinds: &[Kind], fuel: &Fuel) -> Result<Option<Feed>> {
     Ok(Some(Feed { mix, count }))
 }
 
+/// Refuses a new mix for an inlet with a `mass`, since the bodies so far are only counted.
+pub(super) fn check_masses(root: &Fields, old: &[Inlet], new: &[Inlet]) -> Result<()> {
+    for ((_, fields), (old, new)) in root.named("inlets")?.iter().zip(old.iter().zip(new)) {
+        if old.feed.as_ref().zip(new.feed.as_ref()).is_some_and(|(old, new)| old.mix != new.mix) {
+            fields.forbid(&["mass"], "cannot go with a `mix` that changes; give a `count`")?;
+        }
+    }
+    Ok(())
+}
+
 /// Also counts the radii of replacements among those of `kinds`.
 pub(super) fn outlets(
     root: &Fields,

@@ -10,16 +10,20 @@ pub(super) const KEYS: [&str; 4] = ["integrator", "alpha", "gamma", "linear_solv
 pub(super) fn read(root: &Fields, solver: &Fields) -> Result<(Integration, Option<Integration>)> {
     if !root.named("plates")?.is_empty() {
         return Ok((chosen(solver)?, None));
-    } else if root.named("bodies")?.is_empty() {
+    } else if root.named("bodies")?.is_empty() && root.named("shafts")?.is_empty() {
         solver.forbid(
             &KEYS,
-            "is only for [plates.NAME] or [bodies.NAME], and the scene has neither",
+            "is only for [plates.NAME], [bodies.NAME] or [shafts.NAME], and the scene has none",
         )?;
     }
     if solver.optional("integrator", |it| Ok(it.text()? == "half-implicit"))?.unwrap_or(true) {
         solver.forbid(&KEYS[1..], "needs an implicit `integrator`, such as \"hht\"")?;
         return Ok((Integration::default(), None));
     }
+    solver.forbid(
+        &["method", "tolerance", "iterations"],
+        "is for contacts, and a mechanism with an implicit `integrator` has none",
+    )?;
     Ok((Integration::default(), Some(chosen(solver)?)))
 }
 

@@ -37,14 +37,16 @@ pub(super) fn read(root: &Fields, model: &mut Model, folder: &Path) -> Result<()
     model.coolant = coolant::read(root, &model.gravity, &model.kinds, folder)?;
     model.materials = materials::read(root, folder)?;
     laws::read(root, model)?;
-    walls::read_belts(root, &mut model.walls)?;
+    walls::read_belts(root, model)?;
     model.fuel = fuel::read(root, folder)?;
     let Model { smallest_radius, largest_radius, .. } = *model;
     let extremes = Extremes { smallest_radius, largest_radius, fastest: 0.0 };
     let mut kinds =
         Kinds { list: model.kinds.clone(), extremes, thinnest: Vec::new(), ids: Ids::default() };
     let regions = Regions::read(root)?;
-    model.inlets = flow::inlets(root, &regions, &mut kinds, &model.fuel, folder)?;
+    let inlets = flow::inlets(root, &regions, &mut kinds, &model.fuel, folder)?;
+    flow::check_masses(root, &model.inlets, &inlets)?;
+    model.inlets = inlets;
     model.outlets = flow::outlets(root, &regions, &mut kinds, &model.inlets, &model.fuel)?;
     flow::check_sources(root, &kinds, &model.inlets, &model.outlets, true)?;
     let sizes = [kinds.extremes.smallest_radius, kinds.extremes.largest_radius];

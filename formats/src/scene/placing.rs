@@ -3,7 +3,7 @@
 use super::document::{Files, Node};
 use super::fields::{Fields, Item};
 use super::overrides::Assignment;
-use super::{includes, signals, solids};
+use super::{includes, signals, solids, walls};
 use nalgebra::{Matrix3, Quaternion, UnitQuaternion};
 use scree_core::{Result, Vec3};
 use toml::Value;
@@ -101,7 +101,7 @@ impl Placement {
                 }
                 Ok(changes)
             }
-            "walls" if says("shape", "plane") || says("shape", "box") => {
+            "walls" if matches!(walls::shape_name(fields)?, "plane" | "box") => {
                 let common = ["shape", "material", "motion", "groups", "ignores"];
                 let own = [
                     ("point", Point),
@@ -137,7 +137,8 @@ impl Placement {
         match self.matrix.iter().all(|entry| entry.fract() == 0.0) {
             true => Ok(()),
             false => Err(item.error(
-                "is of a box wall, which an include turns only by quarter turns; use a fixed body",
+                "is of a box wall, which an include turns only by quarter turns; write such an \
+                 angle in full, as 1.5707963267948966, or use a fixed body",
             )),
         }
     }

@@ -5,7 +5,7 @@ use super::listed;
 use super::shapes::Shapes;
 use crate::limits::{MOST_HULL_POINTS, MOST_PIECES};
 use crate::mesh::{self, Triangle};
-use crate::particles::{Column, Options, ParticleFile, UNITS};
+use crate::particles::{Column, LARGEST_LIKELY_RADIUS, Options, ParticleFile, UNITS};
 use nalgebra::{Quaternion, Unit, UnitQuaternion};
 use scree_core::geometry::flatten;
 use scree_core::model::BodyList;
@@ -228,6 +228,14 @@ fn spheres_in_file(source: &Fields, folder: &Path) -> Result<Vec<(Vec3, f64)>> {
     })?;
     source.table.digest.replace(file.digest());
     named.at_most(MOST_PIECES, count, "spheres")?;
+    let largest = spheres.iter().fold(0.0, |most, (_, radius)| radius.max(most));
+    let is_stated = ["scale", "units"].iter().any(|key| source.get(key).is_some());
+    if largest >= LARGEST_LIKELY_RADIUS && !is_stated && !file.states_units() {
+        tracing::warn!(
+            "{}: the units look wrong: its radii read as up to {largest} m; give `scale` or `units`",
+            file.source()
+        );
+    }
     match spheres.iter().find(|(_, radius)| !LENGTHS.contains(radius)) {
         None if count == 0 => Err(named.error("has no sphere with a radius above 0; add some")),
         None => Ok(spheres),

@@ -5,7 +5,8 @@ use super::groups::{self, Groups};
 use super::{funnels, materials, shapes, solids};
 use crate::limits::MOST_PROFILE_POINTS;
 use scree_core::geometry::{Aabb, Dimples, Mesh, Profile, WallShape};
-use scree_core::mechanism::{Part, Role};
+use scree_core::mechanism::{Joint, Part, Role};
+use scree_core::model::driveline::Element;
 use scree_core::model::{Materials, Wall};
 use scree_core::{Model, Result, Vec3};
 use std::path::Path;
@@ -18,11 +19,16 @@ const SHAPES: &shapes::Shapes = &[
     ("mesh", &["file", "scale", "position", "orientation", "triangle_loads"]),
 ];
 
+/// Also refuses keys that a wall of that shape does not have.
+pub(super) fn shape_name(fields: &Fields) -> Result<&'static str> {
+    let common = [&["material", "motion", "surface_velocity"][..], &groups::KEYS].concat();
+    shapes::shape(fields, SHAPES, &common)
+}
+
 pub(super) fn read(root: &Fields, materials: &Materials, folder: &Path) -> Result<Vec<Wall>> {
     let (motions, groups) = (root.named("motions")?, Groups::read(root)?);
-    let common = [&["material", "motion", "surface_velocity"][..], &groups::KEYS].concat();
     let wall = |(name, fields): (&str, Fields)| {
-        let shape = match shapes::shape(&fields, SHAPES, &common)? {
+        let shape = match shape_name(&fields)? {
             "plane" => plane(&fields)?,
             "box" => WallShape::Box(shapes::block(&fields)?),
             "revolved" => revolved(&fields)?,
@@ -48,9 +54,17 @@ pub(super) fn read(root: &Fields, materials: &Materials, folder: &Path) -> Resul
 }
 
 /// Reads each wall's `surface_velocity` anew.
-pub(super) fn read_belts(root: &Fields, walls: &mut [Wall]) -> Result<()> {
-    for (wall, (_, fields)) in walls.iter_mut().zip(root.named("walls")?) {
+pub(super) fn read_belts(root: &Fields, model: &mut Model) -> Result<()> {
+    for (index, (wall, (_, fields))) in model.walls.iter_mut().zip(root.named("walls")?).enumerate()
+    {
         wall.surface_velocity = surface_velocity(&fields, &wall.shape)?;
+        let is_on_it = |joint: &Joint| matches!(&joint.element, Some(Element::Tyre(tyre)) if tyre.ground.contains(&index));
+        if wall.is_belt() && model.mechanism.joints.iter().any(is_on_it) {
+            fields.forbid(
+                &["surface_velocity"],
+                "would make a tyre's ground run; it must be still",
+            )?;
+        }
     }
     Ok(())
 }
@@ -69,17 +83,23 @@ pub(super) fn spell_belts(resolved: &mut toml::Table, walls: &[Wall]) {
 
 fn surface_velocity(fields: &Fields, shape: &WallShape) -> Result<Vec3> {
     let Some(item) = fields.get("surface_velocity") else { return Ok(Vec3::zeros()) };
-    match (item.vector()?, shape) {
-        (velocity, WallShape::Plane { normal, .. })
-            if velocity.cross(normal).norm() < 0.01 * velocity.norm() =>
-        {
-            Err(item.error(
-                "is along the plane's normal, so nothing would run; give a direction in the \
-                 plane, or move the wall with a `motion`",
-            ))
+    let velocity = item.vector()?;
+    let is_along =
+        |normal: &Vec3| velocity.cross(normal).norm() < 0.01 * velocity.norm() * normal.norm();
+    let is_idle = match shape {
+        WallShape::Plane { normal, .. } => is_along(normal),
+        WallShape::Mesh(mesh) => {
+            mesh.triangles().iter().all(|[a, b, c]| is_along(&(b - a).cross(&(c - a))))
         }
-        (velocity, _) => Ok(velocity),
+        _ => false,
+    };
+    if is_idle {
+        return Err(item.error(
+            "is along the plane's normal, so nothing would run; give a direction in the \
+             plane, or move the wall with a `motion`",
+        ));
     }
+    Ok(velocity)
 }
 
 /// Marks the walls of each movement, and those of none, if one comes up to a part that goes with them.

@@ -25,6 +25,7 @@ using RigImpact = ImpactOf<double>;
 HOST_STRUCT(RigPoint);
 HOST_STRUCT(Bound);
 HOST_STRUCT(Window);
+HOST_STRUCT(Unknown);
 
 DEVICE Load times(const Load& a, double factor) { return {a.force * factor, a.torque * factor}; }
 
@@ -32,14 +33,18 @@ struct Rig {
     // Among them are those of the law of the substep.
     HOST_FIELDS(Rig);
 
-    // `number` is that of the substep, here and below.
-    DEVICE double speed_of(const RigRow& row, u32 number) const {
-        double sum = row.rate + number * row.ramp;
+    // `sum`, and what the speeds add along a row.
+    DEVICE double along(const RigRow& row, double sum) const {
         u32 weight = u32(row.weights);
         for (Run span : row.spans)
             for (u32 at = 0; at < span.count; at++)
                 sum += speeds[span.first + at] * weights[weight++];
         return sum;
+    }
+
+    // `number` is that of the substep, here and below.
+    DEVICE double speed_of(const RigRow& row, u32 number) const {
+        return along(row, row.rate + number * row.ramp);
     }
 
     DEVICE void kick(const RigRow& row, double impulse) const {
@@ -252,6 +257,41 @@ struct Rig {
         }
     }
 
+    DEVICE static double bias_of(const Bound& bound) {
+        double off = fabs(bound.value), gain = bound.gains[bound.value <= 0];
+        return copysign(fmin(off * gain, sqrt(bound.braking * off)), bound.value);
+    }
+
+    // Returns whether they have settled, and brings all windows up to date.
+    DEVICE bool sweep_bounds(u32 focus, u32 rounds, u32 number) const {
+        bool is_settled = false;
+#pragma unroll 1
+        for (u32 round = 0; round < rounds && !is_settled; round++) {
+            double change = 0, size = 0;
+#pragma unroll 1
+            for (u32 index = 0; index < bounds.length; index++) {
+                const Bound& bound = bounds[index];
+                RigRow& row = rows[u32(bound.row)];
+                u32 other = open_row(focus, row);
+                double wanted = (row.mobility * row.impulse - speed_of(row, number) - bias_of(bound)) /
+                                (row.mobility + bound.softness);
+                double impulse = fmin(fmax(wanted, bound.least), bound.most);
+                change += (impulse - row.impulse) * (impulse - row.impulse) * row.mobility;
+                size += impulse * impulse * row.mobility;
+                set(row, impulse);
+                close_row(focus, other);
+            }
+            is_settled = change <= SETTLED * size;
+        }
+        if (focus > 0) go(focus, 0), hand_all_down();
+        return is_settled;
+    }
+
+    // These three are in conjugate.cuh.
+    DEVICE bool is_free(u32 bound) const;
+    DEVICE bool descend(u32& left, u32 number) const;
+    DEVICE void settle_bounds(u32 number) const;
+
     // The points of a tier share no speed. The bounds come last, so that a substep ends with them
     // met.
     DEVICE void sweep(u32 number) const {
@@ -278,27 +318,9 @@ struct Rig {
             }
             __syncthreads();
         }
-#pragma unroll 1
-        for (u32 round = 0; round < MOST_ROUNDS && threadIdx.x == 0; round++) {
-            double change = 0, size = 0;
-#pragma unroll 1
-            for (u32 index = 0; index < bounds.length; index++) {
-                const Bound& bound = bounds[index];
-                RigRow& row = rows[u32(bound.row)];
-                u32 other = open_row(focus, row);
-                double off = fabs(bound.value), gain = bound.gains[bound.value <= 0];
-                double bias = copysign(fmin(off * gain, sqrt(bound.braking * off)), bound.value);
-                double wanted = (row.mobility * row.impulse - speed_of(row, number) - bias) /
-                                (row.mobility + bound.softness);
-                double impulse = fmin(fmax(wanted, bound.least), bound.most);
-                change += (impulse - row.impulse) * (impulse - row.impulse) * row.mobility;
-                size += impulse * impulse * row.mobility;
-                set(row, impulse);
-                close_row(focus, other);
-            }
-            if (change <= SETTLED * size) break;
-        }
-        if (focus > 0) go(focus, 0), hand_all_down();
+        if (threadIdx.x == 0 && !sweep_bounds(focus, MOST_ROUNDS, number)) settle_bounds(number);
         __syncthreads();
     }
 };
+
+#include "conjugate.cuh"

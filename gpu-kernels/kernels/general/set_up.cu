@@ -76,9 +76,18 @@ DEVICE bool are_sprung_spheres(const Store& store, const Materials& materials, c
            !store.inertia_of(body) && !store.inertia_of(other);
 }
 
+// These are described in solver-core's contact/spring.rs.
+constexpr double PRELOAD = 5, EARTH = 9.81;
+
+DEVICE double preload(const Laws& laws, double mobility, double diameter) {
+    double energy = PRELOAD * EARTH * diameter / mobility;
+    if (laws.is_hertzian()) return pow(3.75 * energy / (laws.modulus * sqrt(diameter)), 0.4);
+    return laws.stretches() ? sqrt(2 * energy / laws.stiffness) : 0;
+}
+
 // Brings a point's history up to date, and counts it in `survey`. Returns its slip.
 DEVICE Vec3 review(ContactPoint& point, const PairSide& holder, const PairSide& partner,
-                   const Laws& laws, double target, double centripetal, double horizon,
+                   const Laws& laws, const Materials& materials, double centripetal, double horizon,
                    Survey& survey) {
     Vec3 own = cross(holder.spin, point.arms[0]), other = cross(partner.spin, point.arms[1]);
     Vec3 slip = (partner.velocity + other) - (holder.velocity + own);
@@ -86,11 +95,14 @@ DEVICE Vec3 review(ContactPoint& point, const PairSide& holder, const PairSide& 
     Past& past = point.past;
     double overlap = -point.true_gap - past.set,
            diameter = fmin(holder.thickness, partner.thickness);
-    past.inherited = fminf(past.inherited, float(fmax(overlap, 0.0)));
+    bool compliant = laws.stiffness < infinity() || laws.is_hertzian();
+    double mobility = holder.leverage * holder.per_mass + partner.leverage * partner.per_mass;
+    double load = materials.is_cold ? preload(laws, mobility, diameter) : 0;
+    past.inherited = fminf(past.inherited, float(fmax(overlap - load, 0.0)));
     overlap -= past.inherited;
+    if (compliant) survey.indentation = fmax(survey.indentation, overlap / diameter);
     survey.inherited_overlap = fmax(survey.inherited_overlap, past.inherited / diameter);
     if (laws.stiffness < infinity()) {
-        double mobility = holder.leverage * holder.per_mass + partner.leverage * partner.per_mass;
         double stiffest = fmax(laws.stiffness, laws.stretches() ? laws.tangential_stiffness : 0);
         survey.springiness = fmax(survey.springiness, stiffest * mobility);
         if (!laws.stretches()) return slip;
@@ -109,7 +121,7 @@ DEVICE Vec3 review(ContactPoint& point, const PairSide& holder, const PairSide& 
     };
     double whirl = whirl_of(holder, own, point.arms[0]) + whirl_of(partner, other, point.arms[1]);
     double seen = seen_gap(point), left = seen + point.parting * horizon;
-    double allowance = target * diameter, excess = fmin(-seen - UNNUDGED * allowance, allowance);
+    double allowance = materials.max_overlap * diameter, excess = fmin(-seen - UNNUDGED * allowance, allowance);
     point.nudge = excess > 0 ? excess * sqrt(whirl / allowance) : 0;
     if (left < 0.5 * (centripetal + whirl) * horizon * horizon) {
         survey.centripetal = fmax(survey.centripetal, centripetal / diameter);
@@ -233,7 +245,7 @@ KERNEL set_up_general(Store store, Manifolds manifolds, Pairs pairs, Walls walls
             for (u32 at = first; at < end; at++) {
                 ContactPoint& point = manifolds.point(met, at);
                 Vec3 slip = review(point, holder, partner, materials.laws[pair],
-                                   materials.max_overlap, met.centripetal, horizon, survey);
+                                   materials, met.centripetal, horizon, survey);
                 if (general.springs.length > 0) {
                     Real3 running = {};
                     if (belts.length > 0 && !met.is_pair())

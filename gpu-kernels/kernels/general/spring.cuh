@@ -49,15 +49,15 @@ struct SpringOf {
         Triple<T> wanted =
             axpy(stuck, share, axpy(velocity, -dashpot, stretch * -spring) * (1 - share));
         push = fmax(push, T(0));
-        return axpy(normal, signed_push - pull,
-                    on_disc(wanted, normal, point.friction * fabs(signed_push)));
+        return axpy(normal, signed_push - pull, on_disc(wanted, normal, point.friction * push));
     }
 
     // `gap` is that of its start.
     template <class L>
     DEVICE void end_substep(Triple<T> normal, Triple<T> slip, T gap, T grip, const L& law) {
         T held = stiffness[1] * (firmness(gap) * law.substep) * sqrt(dot(stretch, stretch, 0));
-        if (held > fabs(grip)) stretch = stretch * (fabs(grip) / held);
+        grip = fmax(grip, T(0));
+        if (held > grip) stretch = stretch * (grip / held);
         gap = dot(normal, slip, gap);
         velocity = slip * law.per_substep;
         if (gap < 0) {

@@ -3,7 +3,7 @@
 #include "../state.cuh"
 
 struct Survey {
-    double overlap, inherited_overlap, impact_rate, centripetal, whirl, springiness;
+    double overlap, inherited_overlap, impact_rate, centripetal, whirl, springiness, indentation;
 };
 
 DEVICE Survey join(const Survey& a, const Survey& b) {
@@ -12,7 +12,8 @@ DEVICE Survey join(const Survey& a, const Survey& b) {
             fmax(a.impact_rate, b.impact_rate),
             fmax(a.centripetal, b.centripetal),
             fmax(a.whirl, b.whirl),
-            fmax(a.springiness, b.springiness)};
+            fmax(a.springiness, b.springiness),
+            fmax(a.indentation, b.indentation)};
 }
 
 // Adds a block's to the tally. The bits of positive numbers are in the same order as they are.
@@ -24,4 +25,5 @@ DEVICE void add_survey(const Survey& mine, Tally& tally) {
     };
     raise(0, all.overlap), raise(1, all.inherited_overlap), raise(2, all.impact_rate);
     raise(3, all.centripetal), raise(4, all.whirl), raise(5, all.springiness);
+    raise(6, all.indentation);
 }

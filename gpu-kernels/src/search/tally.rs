@@ -10,7 +10,7 @@ use scree_core::backend::Survey;
 #[repr(C)]
 pub(crate) struct Tally {
     /// The bits of the numbers of a [`Survey`].
-    survey: [u64; 6],
+    survey: [u64; 7],
     /// 1 if some count is over its room. Those of later kernels may then be missing.
     pub overflow: u32,
     pub neighbours: u32,
@@ -41,19 +41,8 @@ impl Tally {
     }
 
     pub fn survey(&self) -> Survey {
-        let [overlap, inherited_overlap, impact_rate, centripetal, whirl, springiness] =
-            self.survey.map(f64::from_bits);
         let contacts = [self.own_pairs, self.wall_contacts, self.own_points].map(u64::from);
-        let contacts = contacts.iter().sum();
-        Survey {
-            contacts,
-            overlap,
-            inherited_overlap,
-            impact_rate,
-            centripetal,
-            whirl,
-            springiness,
-        }
+        Survey::of(contacts.iter().sum(), self.survey.map(f64::from_bits))
     }
 }
 

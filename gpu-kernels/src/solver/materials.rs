@@ -45,6 +45,8 @@ pub(super) struct Materials {
     per_mass_of_part: Array<f64>,
     tables: Fields,
     pub friction_scale: f64,
+    /// 1 or 0: see [`scree_core::backend::Environment::is_cold`].
+    pub is_cold: u64,
     max_overlap: f64,
     count: u64,
 }
@@ -95,6 +97,7 @@ impl Materials {
             laws: Array::of(device, &laws.collect::<Vec<_>>()),
             tables: Fields::of(device, &tables),
             friction_scale: 1.0,
+            is_cold: 0,
             max_overlap: model.solver.max_overlap,
             count: count as u64,
         }

@@ -134,6 +134,7 @@ impl<T: Real> Solver<T> {
     /// Takes the next step's friction and belts, and the names of the grains' columns.
     pub fn prepare(&mut self, device: &Device, environment: &Environment, columns: &[String]) {
         self.materials.friction_scale = environment.friction_scale;
+        self.materials.is_cold = environment.is_cold.into();
         if self.model.has_belts() {
             let velocity = |wall: &Wall| wall.belt_velocity(&environment.trajectories);
             self.belts.assign(device, &Vec::from_iter(self.model.walls.iter().map(velocity)));

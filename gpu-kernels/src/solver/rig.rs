@@ -5,7 +5,7 @@ use crate::device::{Array, Device, Grid, arguments};
 use crate::search::Found;
 use scree_core::backend::SubstepLaw;
 use scree_core::contact::law::Substep;
-use scree_core::mechanism::{Bound, Coordinate, Rig, RigPart, RigPoint, Row, Window};
+use scree_core::mechanism::{Bound, Coordinate, Rig, RigPart, RigPoint, Row, Unknown, Window};
 use scree_core::{Comm, Model};
 
 /// So many general constraints' loads are summed by one thread.
@@ -27,6 +27,9 @@ pub(super) struct Arrays {
     window_of: Array<u32>,
     /// Room for the speeds as they were, if there are windows.
     spare: Array<f64>,
+    /// Room for conjugate gradients: for each bound, and for each speed.
+    unknowns: Array<Unknown>,
+    moved: Array<f64>,
     /// The points tier by tier, and where each tier starts.
     order: Array<u32>,
     tiers: Array<u32>,
@@ -113,6 +116,8 @@ impl Coupling {
         arrays.windows.assign(device, &rig.windows.list);
         arrays.window_of.assign(device, &rig.windows.of_speed);
         arrays.spare.resize(device, rig.windows.of_speed.len());
+        arrays.unknowns.resize(device, rig.bounds.len());
+        arrays.moved.resize(device, rig.speeds.len());
         let tiers = tiers(&rig);
         arrays.order.assign(device, &tiers.concat());
         arrays.tiers.assign(device, &starts(tiers.iter().map(Vec::len)));

@@ -13,6 +13,9 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
+/// How many points a plate has, their arrays one after the other, its two forces and its two energies.
+type PlateArrays = ([usize; 2], Vec<Vector>, [Vector; 2], [f64; 2]);
+
 /// Stands for the file in messages about a dictionary.
 const DICTIONARY: &str = "<dictionary>";
 
@@ -234,12 +237,7 @@ impl Simulation {
         Ok((orientation, [position, velocity, spin, force, torque]))
     }
 
-    /// How many points it has, their arrays one after the other, its two forces and its two energies.
-    fn plate(
-        &self,
-        py: Python,
-        name: &str,
-    ) -> PyResult<([usize; 2], Vec<Vector>, [Vector; 2], [f64; 2])> {
+    fn plate(&self, py: Python, name: &str) -> PyResult<PlateArrays> {
         let it = self.with(py, |simulation| simulation.plate(name))?;
         let arrays = [it.position, it.velocity, it.strain, it.curvature].concat();
         Ok((

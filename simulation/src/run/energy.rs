@@ -18,6 +18,9 @@ const WORK: f64 = 0.1;
 /// A bed stores up to this times its load, its depth and `max_overlap`.
 const STORED: f64 = 8.0;
 
+/// A gain that would lift the parts by less than this share of the smallest radius is rounding.
+const ROUNDING: f64 = 1e-6;
+
 /// Part of a checkpoint. Energies are in J.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct EnergyWatch {
@@ -66,8 +69,11 @@ impl EnergyWatch {
         let (totals, step) = (&advance.sample.totals, &advance.sample.step);
         let depth = 2.0 * model.largest_radius * (totals.bodies as f64).sqrt();
         let parts = model.mechanism.parts.iter().filter(|part| part.is_free());
+        let mass: f64 = parts.clone().map(|part| part.mass).sum();
+        let rounding = ROUNDING * mass * model.reference_gravity() * model.smallest_radius;
         let depth = depth + parts.flat_map(|part| &part.shape).map(|it| it.thickness).sum::<f64>();
         let gain = self.count(step, STORED * model.solver.max_overlap * depth);
+        let gain = gain.filter(|&gain| gain > rounding);
         if !advance.events.is_empty() || totals.stage != stage {
             self.interrupt();
         }

@@ -49,6 +49,9 @@ pub struct Environment {
     pub tools: Vec<Tool>,
     /// Multiplies all friction.
     pub friction_scale: f64,
+    /// Whether no step has been taken yet. Springs then take up their
+    /// [`crate::contact::spring::preload`].
+    pub is_cold: bool,
 }
 
 impl Environment {
@@ -63,6 +66,7 @@ impl Environment {
                 .collect(),
             tools: Vec::new(),
             friction_scale: 1.0,
+            is_cold: false,
         }
     }
 }

@@ -115,7 +115,7 @@ fn hoop(
 
 /// Whether a surface bulges in every direction.
 #[inline]
-fn bulges(curvature: &Matrix2<f64>) -> bool {
+pub(super) fn bulges(curvature: &Matrix2<f64>) -> bool {
     curvature.trace() > 0.0 && curvature.determinant() > 1e-9 * curvature.trace().powi(2)
 }
 

@@ -79,6 +79,8 @@ pub struct Pairing<'a> {
     pub mobility: f64,
     /// Of a sphere along a hollow wall: see [`crate::geometry::WallPoint::centripetal`].
     pub centripetal: f64,
+    /// See [`crate::backend::Environment::is_cold`].
+    pub is_cold: bool,
 }
 
 impl Pairing<'_> {
@@ -88,6 +90,7 @@ impl Pairing<'_> {
         let Self { sides, laws, diameter, .. } = self;
         let per_diameter = diameter.recip();
         let compliant = laws.is_compliant();
+        let load = if self.is_cold { spring::preload(laws, self.mobility, *diameter) } else { 0.0 };
         let turns = sides.map(|side| if side.round { 0.0 } else { side.spin.norm() });
         for point in points {
             let slip = point.slip(sides);
@@ -95,7 +98,7 @@ impl Pairing<'_> {
 
             let past = &mut point.past;
             let mut overlap = -point.true_gap - f64::from(past.set);
-            past.inherited = past.inherited.min(overlap.max(0.0) as f32);
+            past.inherited = past.inherited.min((overlap - load).max(0.0) as f32);
             overlap -= f64::from(past.inherited);
             if !compliant
                 && past.force.dot(&point.normal) + laws.cohesion >= YIELDING * laws.crushing
@@ -108,6 +111,7 @@ impl Pairing<'_> {
                 survey.inherited_overlap.max(f64::from(past.inherited) * per_diameter);
             if compliant {
                 // Its overlap is the material's own, and no error.
+                survey.indentation = survey.indentation.max(overlap * per_diameter);
                 survey.springiness = survey.springiness.max(laws.stiffest() * self.mobility);
                 if !laws.stretches() {
                     continue;

@@ -6,7 +6,7 @@
 //! makes an impact right to second order in the substep.
 
 use super::ContactPoint;
-use super::follow::{Counterpart, SHARP};
+use super::follow::{Counterpart, SHARP, bulges};
 use super::law::{PairLaws, PointState, Substep};
 use super::scalar::{Scalar, Triple, dot, inverse_root, numbers, plus, root, tangents, times};
 use crate::Vec3;
@@ -25,6 +25,9 @@ const LEAST_FALL: f64 = 0.005;
 /// The most stiffness, times the substep squared and over the mass, that stays explicit. A part
 /// that many grains push on is lighter for each than the survey knows.
 const EXPLICIT: f64 = 0.8;
+
+/// The energy of a [`preload`] would lift the pair's reduced mass by so many diameters.
+const PRELOAD: f64 = 5.0;
 
 /// The springs and dashpots of one point. They are over the same unit as the masses.
 #[derive(Clone, Copy, Debug, Default, Zeroable)]
@@ -54,12 +57,15 @@ pub struct Meeting<'a> {
     pub radius: f64,
     /// One over the reduced mass of the two bodies, 1/kg.
     pub per_mass: f64,
+    /// The most that an impulse at the point can change its speed, 1/kg.
+    pub mobility: f64,
     /// The partner's velocity at the point, less the holder's.
     pub slip: Vec3,
 }
 
 /// The radius of the sphere that would meet a plane as these surfaces meet each other, m. Walls,
-/// edges and corners count as flat. `diameter` is the pair's lesser thickness.
+/// edges and corners count as flat. A capsule or a cylinder counts as a ball, or a loaded point would
+/// change its stiffness as it came to the end of the side. `diameter` is the pair's lesser thickness.
 #[inline]
 pub fn effective_radius(
     point: &ContactPoint,
@@ -70,22 +76,36 @@ pub fn effective_radius(
     let (axes, sharp) = (tangents(point.normal.into()).map(Vec3::from), SHARP / diameter);
     let smooth = |solid: &Placed, end: usize, outward: Vec3| {
         let curvature = solid.curvature(&point.arms[end], &outward, &axes, sharp);
-        if curvature.trace() > 0.1 * sharp { Matrix2::zeros() } else { curvature }
+        match curvature.trace() {
+            trace if trace > 0.1 * sharp => Matrix2::zeros(),
+            trace if !bulges(&curvature) => Matrix2::from_diagonal_element(trace),
+            _ => curvature,
+        }
     };
     let mut sum = smooth(holder, 0, point.normal);
     if let Counterpart::Solid(solid) = partner {
         sum += smooth(solid, 1, -point.normal);
     }
-    // A line of contact has no such radius, and counts as a long ellipse.
-    let curvature = sum.determinant().max(0.0).sqrt().max(0.25 * sum.trace());
+    let curvature = sum.determinant().max(0.0).sqrt();
     if curvature > 0.0 { curvature.recip() } else { 0.5 * diameter }
+}
+
+/// The most of the input's overlap that is a spring's load from the start, m. That keeps the forces of a
+/// settled bed. More would throw the bodies apart, and is eased out as for any other contact.
+pub fn preload(laws: &Laws, mobility: f64, diameter: f64) -> f64 {
+    let energy = PRELOAD * EARTH * diameter / mobility;
+    match laws.hertz {
+        Some(hertz) => (3.75 * energy / (hertz.modulus * diameter.sqrt())).powf(0.4),
+        None if laws.stretches() => (2.0 * energy / laws.stiffness).sqrt(),
+        None => 0.0,
+    }
 }
 
 impl Meeting<'_> {
     /// Those of Melanz (2016), equations 1.2 and 1.5. `per_unit` is one over the unit of mass.
     #[inline]
     pub fn spring<T: Scalar>(&self, per_unit: f64) -> Spring<T> {
-        let Self { point, laws, radius, per_mass, slip } = *self;
+        let Self { point, laws, radius, per_mass, slip, .. } = *self;
         let (stiffness, dashpots) = match laws.hertz {
             Some(hertz) => {
                 let [normal, across] =
@@ -113,16 +133,39 @@ impl Meeting<'_> {
         }
     }
 
-    /// Raises a [`crate::pass::Survey::springiness`] to what a Hertz contact will have once it has
-    /// taken up its speed. `mobility` is the most that an impulse can change that, 1/kg.
+    /// A Hertz contact's stiffness over its mass and the root of its depth, and the greatest depth
+    /// that it will have to the power of 5/2, by the balance of energy.
     #[inline]
-    pub fn survey(&self, mobility: f64, diameter: f64, springiness: &mut f64) {
-        let Some(hertz) = self.laws.hertz else { return };
-        let rate = 4.0 / 3.0 * hertz.modulus * self.radius.sqrt() * mobility;
+    fn impact(&self, diameter: f64) -> Option<[f64; 2]> {
+        let rate = 4.0 / 3.0 * self.laws.hertz?.modulus * self.radius.sqrt() * self.mobility;
         let depth = (-self.point.seen_gap()).max(0.0);
         let squared = self.point.parting.powi(2) + 2.0 * EARTH * LEAST_FALL * diameter;
-        // The greatest depth to the power of 5/2, by the balance of energy.
-        let deepest = depth * depth * depth.sqrt() + 1.25 * squared / rate;
+        Some([rate, depth * depth * depth.sqrt() + 1.25 * squared / rate])
+    }
+
+    /// With its share of the bodies' masses. Points that land together would otherwise damp the
+    /// whole mass each, and be stiffer together than the substep allows.
+    #[inline]
+    pub fn among<'b>(
+        self,
+        manifold: impl ExactSizeIterator<Item = &'b ContactPoint>,
+        diameter: f64,
+    ) -> Self {
+        let impact = (manifold.len() > 1).then(|| self.impact(diameter)).flatten();
+        let Some(depth) = impact.map(|[_, deepest]| deepest.powf(0.4)) else { return self };
+        let together = |other: &ContactPoint| {
+            let level = 1.0 - (other.seen_gap() - self.point.seen_gap()).abs() / depth;
+            level.max(0.0) * other.normal.dot(&self.point.normal).max(0.0)
+        };
+        let count: f64 = manifold.map(together).sum();
+        Self { per_mass: self.per_mass * count, mobility: self.mobility * count, ..self }
+    }
+
+    /// Raises a [`crate::pass::Survey::springiness`] to what a Hertz contact will have once it has
+    /// taken up its speed.
+    #[inline]
+    pub fn survey(&self, diameter: f64, springiness: &mut f64) {
+        let Some([rate, deepest]) = self.impact(diameter) else { return };
         let tangent = 1.5 * FINER * rate;
         if tangent.powi(5) * deepest > springiness.powi(5) {
             *springiness = tangent * deepest.powf(0.2);
@@ -130,10 +173,10 @@ impl Meeting<'_> {
     }
 }
 
-/// The share of a tangential impulse that is within `grip`, of either sign.
+/// The share of a tangential impulse that is within `grip`. A dashpot that pulls has none.
 #[inline(always)]
 pub fn allowed<T: Scalar>(impulse: Triple<T>, grip: T) -> T {
-    (grip.at_least(-grip) * inverse_root(dot(impulse, impulse, T::TINY))).at_most(T::ONE)
+    (grip.at_least(T::ZERO) * inverse_root(dot(impulse, impulse, T::TINY))).at_most(T::ONE)
 }
 
 impl<T: Scalar> Spring<T> {
@@ -217,8 +260,8 @@ impl<T: Scalar> Spring<T> {
         (push, plus(wanted, -dot(normal, wanted, T::ZERO), normal))
     }
 
-    /// Lets the tangential spring slide until its impulse is within `grip`, of either sign. `firm`
-    /// is the first of its [`Self::factors`].
+    /// Lets the tangential spring slide until its impulse is within `grip`. `firm` is the first of
+    /// its [`Self::factors`].
     #[inline(always)]
     pub fn slide(&mut self, firm: T, grip: T) {
         let held = times(self.stiffness[1] * firm, self.stretch);

@@ -51,10 +51,12 @@ impl Now<'_> {
         rig.add_row(terms, [rate, ramp], force);
         // Where the coordinate cannot move, the bound's force goes to whatever holds it.
         let mobility = &mut rig.rows[row].mobility;
-        if *mobility <= FORBIDDEN * loose {
+        let is_held = *mobility <= FORBIDDEN * loose;
+        if is_held {
             *mobility = (1e-4 * loose).max(HUGE.recip());
         }
-        (Bound { row: row as u64, braking: HUGE, ..Bound::default() }.within(HUGE), *mobility)
+        let (row, is_held) = (row as u64, is_held.into());
+        (Bound { row, braking: HUGE, is_held, ..Bound::default() }.within(HUGE), *mobility)
     }
 
     pub(super) fn add_bounds(&self, rig: &mut Rig, setup: &mut Setup) -> Result<()> {

@@ -17,6 +17,12 @@ pub enum Fault {
     Motor(usize),
     /// Follow the turning of this part.
     Spin(usize),
+    /// Follow the swing of this joint's spring.
+    Swing(usize),
+    /// Keep this gearbox from slipping.
+    Slip(usize),
+    /// Solve for the bounds.
+    Unsettled,
 }
 
 impl Now<'_> {
@@ -77,6 +83,25 @@ impl Fault {
                 &parts[at].origin,
                 format!("body `{}` would turn too fast to follow", parts[at].name),
             ),
+            Self::Slip(at) => (
+                &joints[at].origin,
+                format!("gearbox `{}`, which has no `max_torque`, would slip", joints[at].name),
+            ),
+            Self::Swing(at) => {
+                return joints[at].origin.error(format!(
+                    "the spring of joint `{}` swings too fast to follow; lower its `stiffness`, or \
+                     give it `damping`",
+                    joints[at].name
+                ));
+            }
+            Self::Unsettled => {
+                return Error::Failed(
+                    "the forces of the mechanism's springs, limits and brakes have not converged, \
+                     since too many stiff ones act in a row; use fewer or softer ones, or for \
+                     springs alone `solver.integrator = \"hht\"`"
+                        .into(),
+                );
+            }
         };
         let rigid = motors.iter().filter(|motor| motor.is_rigid()).take(3);
         let names: Vec<_> = rigid.map(|motor| format!("`{}`", motor.name)).collect();

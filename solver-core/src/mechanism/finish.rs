@@ -103,6 +103,10 @@ impl Now<'_> {
         self.keep_bounds(setup, rig, &mut outcome);
         self.keep_driveline(setup, rig, &mut outcome);
         self.conclude(setup, &changes, &mut outcome);
+        if rig.is_unsettled() {
+            outcome.fault = Some(Fault::Unsettled);
+        }
+        self.follow_swings(setup, rig, &mut outcome);
         outcome
     }
 

@@ -225,7 +225,7 @@ impl Factor {
     }
 
     fn fix(&mut self, sides: &[[f64; 2]]) {
-        for side in 0..2 {
+        for side in [0, 1] {
             let mut values = Vec::with_capacity(self.pivots.len());
             for (column, &row) in self.pivots.iter().enumerate() {
                 let entries = &self.block[row];

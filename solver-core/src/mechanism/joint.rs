@@ -86,6 +86,8 @@ pub(super) struct JointPose {
     /// Along each motion, m or rad. Only the locked ones have a meaning.
     pub errors: [f64; 6],
     pub coordinate: f64,
+    /// Of a gear: how far its two joints had come apart when it was last engaged.
+    pub offset: f64,
 }
 
 /// The directions of a joint's motions, about a point of the world.
@@ -122,7 +124,7 @@ impl Ends {
         if let JointKind::Distance { length } = kind {
             let coordinate = apart.norm();
             let error = length.map_or(0.0, |length| coordinate - length);
-            return JointPose { errors: [error, 0.0, 0.0, 0.0, 0.0, 0.0], coordinate };
+            return JointPose { errors: [error, 0.0, 0.0, 0.0, 0.0, 0.0], coordinate, offset: 0.0 };
         }
         let slide = self.axes[0].inverse_transform_vector(&apart);
         let turn = (self.axes[0].inverse() * self.axes[1]).to_rotation_matrix();
@@ -136,7 +138,7 @@ impl Ends {
             (Some(false), _) => slide.z,
             _ => 0.0,
         };
-        JointPose { errors, coordinate }
+        JointPose { errors, coordinate, offset: 0.0 }
     }
 
     #[inline]

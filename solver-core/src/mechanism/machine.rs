@@ -125,6 +125,13 @@ impl Machine {
                 (own.origin, own.force) = (state.joints[motor.joint].coordinate - ahead, 0.0);
             }
         }
+        for (index, joint) in model.mechanism.joints.iter().enumerate() {
+            if stage.mechanism.joints[index] && !state.on.joints[index] {
+                let terms = joint.kind.geared().into_iter().flatten();
+                state.joints[index].offset =
+                    terms.map(|(at, factor)| factor * state.joints[at].coordinate).sum();
+            }
+        }
         (state.on, state.walls) = (stage.mechanism.clone(), stage.walls.clone());
         (state.running, state.fresh, self.sample) = (stage.movements.clone(), true, None);
         for (index, part) in

@@ -219,64 +219,75 @@ impl Now<'_> {
 
     fn review(&self, near: &mut Near, horizon: f64) {
         let tool = |part: usize| &near.tools[near.tools.partition_point(|tool| tool.part < part)];
-        for contact in &mut near.contacts {
-            let PartPoint { holder, partner, ref mut point, ref laws, diameter, .. } = *contact;
-            if self.state.fresh && point.past.force == Vec3::zeros() && laws.stiffness.is_infinite()
-            {
-                point.past.inherited = (-point.gap).max(0.0) as f32;
-            }
-            let mut mobility = self.machine.mobilities[holder];
-            let other = match partner {
-                Partner::Part(part) => {
-                    mobility += self.machine.mobilities[part];
-                    tool(part).side()
+        let manifolds =
+            near.contacts.chunk_by_mut(|a, b| (a.holder, a.partner) == (b.holder, b.partner));
+        for manifold in manifolds {
+            for at in 0..manifold.len() {
+                let PartPoint { holder, partner, ref mut point, laws, diameter, .. } = manifold[at];
+                let laws = &laws;
+                if self.state.fresh
+                    && point.past.force == Vec3::zeros()
+                    && laws.stiffness.is_infinite()
+                {
+                    point.past.inherited = (-point.gap).max(0.0) as f32;
                 }
-                _ => near.trajectories.get(self.movement_of(partner)).map_or(
-                    Side::default(),
-                    |trajectory| Side {
-                        velocity: trajectory.linear[0],
-                        spin: trajectory.angular[0],
-                        round: false,
-                        nimble: false,
-                    },
-                ),
-            };
-            let sides = [tool(holder).side(), other];
-            let pairing = Pairing {
-                sides,
-                laws,
-                diameter,
-                target: self.model().solver.max_overlap,
-                mobility,
-                centripetal: 0.0,
-            };
-            pairing.review(std::slice::from_mut(point), horizon, &mut near.survey);
-            if !laws.stretches() {
-                continue;
-            }
-            let (parts, placed) = (&self.mechanism().parts, tool(holder).placed());
-            let (counterpart, per_mass, running) = match partner {
-                Partner::Part(part) => (
-                    Counterpart::Solid(&tool(part).placed()),
-                    parts[part].per_mass(),
-                    Vec3::zeros(),
-                ),
-                Partner::Wall(wall) => {
-                    let wall = &self.model().walls[wall];
-                    let running = wall.running(&point.normal, &near.trajectories);
-                    (Counterpart::Wall(&wall.shape, None), 0.0, running)
+                let mut mobility = self.machine.mobilities[holder];
+                let other = match partner {
+                    Partner::Part(part) => {
+                        mobility += self.machine.mobilities[part];
+                        tool(part).side()
+                    }
+                    _ => near.trajectories.get(self.movement_of(partner)).map_or(
+                        Side::default(),
+                        |trajectory| Side {
+                            velocity: trajectory.linear[0],
+                            spin: trajectory.angular[0],
+                            round: false,
+                            nimble: false,
+                        },
+                    ),
+                };
+                let sides = [tool(holder).side(), other];
+                let pairing = Pairing {
+                    sides,
+                    laws,
+                    diameter,
+                    target: self.model().solver.max_overlap,
+                    mobility,
+                    centripetal: 0.0,
+                    is_cold: self.state.fresh,
+                };
+                pairing.review(std::slice::from_mut(point), horizon, &mut near.survey);
+                if !laws.stretches() {
+                    continue;
                 }
-                Partner::Grain(_) => unreachable!("the back end has the contacts of grains"),
-            };
-            let meeting = Meeting {
-                point,
-                laws,
-                radius: effective_radius(point, &placed, counterpart, diameter),
-                per_mass: per_mass + parts[holder].per_mass(),
-                slip: point.slip(&sides) + running,
-            };
-            meeting.survey(mobility, diameter, &mut near.survey.springiness);
-            contact.spring = meeting.spring(1.0);
+                let (parts, placed) = (&self.mechanism().parts, tool(holder).placed());
+                let point = &manifold[at].point;
+                let (counterpart, per_mass, running) = match partner {
+                    Partner::Part(part) => (
+                        Counterpart::Solid(&tool(part).placed()),
+                        parts[part].per_mass(),
+                        Vec3::zeros(),
+                    ),
+                    Partner::Wall(wall) => {
+                        let wall = &self.model().walls[wall];
+                        let running = wall.running(&point.normal, &near.trajectories);
+                        (Counterpart::Wall(&wall.shape, None), 0.0, running)
+                    }
+                    Partner::Grain(_) => unreachable!("the back end has the contacts of grains"),
+                };
+                let meeting = Meeting {
+                    point,
+                    laws,
+                    radius: effective_radius(point, &placed, counterpart, diameter),
+                    per_mass: per_mass + parts[holder].per_mass(),
+                    mobility,
+                    slip: point.slip(&sides) + running,
+                };
+                let meeting = meeting.among(manifold.iter().map(|it| &it.point), diameter);
+                meeting.survey(diameter, &mut near.survey.springiness);
+                manifold[at].spring = meeting.spring(1.0);
+            }
         }
     }
 

@@ -57,7 +57,8 @@ impl Sample {
             }
             Equation::Gear(gear) => {
                 let terms = mechanism.joints[gear].kind.geared().into_iter().flatten();
-                terms.map(|(joint, factor)| factor * coordinate(joint)).sum()
+                terms.map(|(joint, factor)| factor * coordinate(joint)).sum::<f64>()
+                    - self.poses[gear].offset
             }
         }
     }
@@ -86,7 +87,10 @@ impl Now<'_> {
         let pose = |index: usize| {
             let last =
                 (all || self.layout().gauged[index]).then_some(state.joints[index].coordinate);
-            ends[index].pose(joints[index].kind, last)
+            JointPose {
+                offset: state.joints[index].offset,
+                ..ends[index].pose(joints[index].kind, last)
+            }
         };
         (0..joints.len()).map(pose).collect()
     }

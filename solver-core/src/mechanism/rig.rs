@@ -17,11 +17,11 @@ use nalgebra::Matrix6;
 /// that lands flat with a spin.
 const MOST_REPEATS: usize = 6;
 
-/// The bounds are swept at most this often in a pass.
-pub const MOST_ROUNDS: usize = 24;
+/// The bounds are swept at most this often in a pass, before conjugate gradients take over.
+pub(super) const MOST_ROUNDS: usize = 24;
 
 /// Or until the energy of their changes is under this share of that of their impulses.
-pub const SETTLED: f64 = 1e-20;
+pub(super) const SETTLED: f64 = 1e-20;
 
 /// In world axes, about the centre of mass.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -208,20 +208,24 @@ impl Rig {
     pub fn sweep(&mut self, pass: Pass) {
         if pass != Pass::Warm {
             flushed(!self.windows.is_empty(), || {
-                widely(
+                let is_settled = widely(
                     #[inline(always)]
-                    || self.sweep_rows(),
-                )
+                    || self.sweep_rows(true, MOST_ROUNDS),
+                );
+                if !is_settled {
+                    self.settle_bounds();
+                }
             });
         }
     }
 
+    /// Returns whether the bounds have settled within so many `rounds`.
     #[inline(always)]
-    fn sweep_rows(&mut self) {
+    pub(super) fn sweep_rows(&mut self, with_points: bool, rounds: usize) -> bool {
         let (substep, visits) = (f64::from(self.substep), self.visits());
         let Self { law, rows, weights, speeds, points, bounds, windows, .. } = self;
         let mut focus = windows.focus(weights);
-        for _ in 0..=MOST_REPEATS {
+        for _ in 0..if with_points { 1 + MOST_REPEATS } else { 0 } {
             for point in visits.clone().map(|at| &points[at]) {
                 focus.open(&rows[point.row as usize], speeds);
                 point.solve(&mut rows[point.rows()], substep, law, weights, speeds);
@@ -234,7 +238,8 @@ impl Rig {
                 break;
             }
         }
-        for _ in 0..MOST_ROUNDS {
+        let mut is_settled = false;
+        for _ in 0..rounds {
             let (mut change, mut size) = (0.0, 0.0);
             for bound in &*bounds {
                 let row = &mut rows[bound.row as usize];
@@ -245,11 +250,13 @@ impl Rig {
                 row.set(impulse, weights, speeds);
                 focus.close(speeds);
             }
-            if change <= SETTLED * size {
+            is_settled = change <= SETTLED * size;
+            if is_settled {
                 break;
             }
         }
         focus.end(speeds);
+        is_settled
     }
 
     /// What [`crate::backend::Substeps::sweep`] does, where there is no grain. `opening` is the pass

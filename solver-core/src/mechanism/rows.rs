@@ -81,6 +81,10 @@ pub struct Bound {
     pub softness: f64,
     pub least: f64,
     pub most: f64,
+    /// 1 if the joints allow no motion along its row.
+    pub is_held: u32,
+    /// 1 in the first bound once the iterations of a pass have run out.
+    pub is_unsettled: u32,
 }
 
 impl Span {

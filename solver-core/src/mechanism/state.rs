@@ -40,6 +40,9 @@ pub struct State {
     pub(super) last_substep: f64,
     /// The square of the highest angular frequency that the joints' tension gives a part, 1/s².
     pub(super) tautness: f64,
+    /// If the swing of a joint's spring sets one, s.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub longest_substep: Option<f64>,
     /// If the last step was implicit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) implicit: Option<Memory>,
@@ -57,6 +60,9 @@ pub(super) struct JointState {
     /// A gearbox's gear, or how far a tyre's bristles are bent.
     #[serde(default)]
     pub internal: [f64; 2],
+    /// See [`super::joint::JointPose::offset`].
+    #[serde(default)]
+    pub offset: f64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

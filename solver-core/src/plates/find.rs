@@ -17,6 +17,9 @@ const TETHER: f64 = 0.5;
 /// Two feet of a ball are one if they are within this share of its radius.
 const SAME_FOOT: f64 = 0.03;
 
+/// A ball's feet are up to so many radii from a crease, whose sides then make 37°.
+const CREASE: f64 = 3.0;
+
 /// A plate is folded between two cells if the way along it is this many times the straight one.
 const DETOUR: f64 = 1.25;
 
@@ -130,10 +133,11 @@ impl<'a> Finder<'a> {
             if !self.is_near(&nearest, scope) || feet.iter().any(is_same) {
                 continue;
             }
-            // In the crease between two elements, it has a foot on each.
+            // In a crease or a groove, it has a foot on each of two elements.
+            let apart = CREASE * (ball.1 + self.middle.half() + scope.margin);
             for axis in 0..2 {
                 let to_side = foot.at[axis].round() - foot.at[axis];
-                if to_side.abs() * nearest.frame.tangents[axis].norm() < 0.5 * ball.1 {
+                if to_side.abs() * nearest.frame.tangents[axis].norm() < apart {
                     starts.push_mut(foot.at)[axis] += 2.0 * to_side;
                 }
             }

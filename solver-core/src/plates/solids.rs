@@ -56,6 +56,7 @@ pub(super) struct Solid {
 }
 
 /// One piece of a solid, where it is in the middle of a substep.
+#[expect(clippy::large_enum_variant, reason = "one is made for each point in each substep")]
 pub(super) enum Piece<'a> {
     Ball(Ball),
     Shaped(PlacedPiece<'a>),

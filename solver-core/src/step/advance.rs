@@ -19,11 +19,21 @@ const WORST_OVERLAP: f64 = 1.7;
 /// Or if a body outruns its reach by this share of the target: it may have missed a contact.
 const WORST_OVERSHOOT: f64 = 0.5;
 
+/// A step can take a spring from this overlap to a half, where it lets its partner through.
+const DEEPEST_INDENTATION: f64 = 0.2;
+
 /// A step that just misses the target is taken again with substeps this many times shorter.
 const FINER: f64 = 1.4;
 
 /// After this many tries at one step, nothing that is tried will help.
 const MOST_TRIES: u32 = 40;
+
+/// The overlap that a step may end with, from that of its start. Both are over the target. One that
+/// is high already cannot be undone at once, but a load that goes on rising must not take it past 2.
+fn tolerable(start: f64) -> f64 {
+    let growth = if start < 2.0 { ((2.0 - start) / 4.0).clamp(0.01, 0.2) } else { 0.2 };
+    WORST_OVERLAP.max(start + growth)
+}
 
 /// All that a step works on, but for the back end.
 pub(super) struct Step<'a> {
@@ -91,6 +101,9 @@ impl Step<'_> {
                 limits.longest =
                     plates.longest_substep(tries.longest, scales.substep_for_plates())?;
             }
+            if let Some(coupled) = &self.coupled {
+                limits.longest = limits.longest.min(coupled.longest_substep());
+            }
             let plan = self.dial.plan(&scales, tries.longest, left, limits);
 
             // Sweep them, with what is coupled to the bed.
@@ -138,6 +151,7 @@ impl Step<'_> {
         outran: bool,
     ) -> Result<(Box<dyn Contacts + 'b>, Survey)> {
         self.walls.look_ahead(&self.model.movements, search.horizon)?;
+        self.walls.environment.is_cold = self.dial.is_cold();
         let mut others = Survey::default();
         if let Some(coupled) = &mut self.coupled {
             let surface = coupled.surface(&self.walls.clocks, search, outran);
@@ -207,7 +221,7 @@ impl Step<'_> {
     /// Whether a try is good enough. If not, the next one is made to do better.
     fn accepts(&mut self, done: &Try, tries: &mut Tries) -> Result<bool> {
         let (Try { plan, survey, trial, response }, scales) = (done, &self.scales);
-        let tolerable = (WORST_OVERLAP * scales.target).max(survey.overlap + 0.2 * scales.target);
+        let tolerable = tolerable(survey.overlap / scales.target) * scales.target;
         let just_missed = survey.overlap <= scales.target && trial.overlap > scales.target;
         (tries.count, tries.outran) = (tries.count + 1, false);
         if let Some(fault) = &response.fault {
@@ -275,6 +289,13 @@ impl Step<'_> {
         for (mean, load) in report.wall_loads.iter_mut().zip(wall_loads) {
             mean.force += (load.force - mean.force) * share;
             mean.torque += (load.torque - mean.torque) * share;
+        }
+        if survey.indentation > DEEPEST_INDENTATION {
+            report.warning = Some(format!(
+                "a contact that is a spring overlaps by over {:.0} % of a diameter, so bodies may \
+                 pass through walls and each other; raise `young`, which is in Pa, or `stiffness`",
+                100.0 * DEEPEST_INDENTATION
+            ));
         }
         report.substeps += substeps;
         report.overlap = report.overlap.max(survey.overlap.max(trial.overlap));

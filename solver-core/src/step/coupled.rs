@@ -18,6 +18,9 @@ pub(super) const SHORTEST_STEP: f64 = 1e-9;
 pub(super) trait Coupled {
     /// What it allows of a step of at most `longest` seconds.
     fn limits(&self, clocks: &[Clock], longest: f64) -> Result<Limits>;
+
+    /// Seconds.
+    fn longest_substep(&self) -> f64;
     /// Where the grains can meet it. If `outran`, the last try went beyond some reach, and its
     /// speeds are to be allowed for.
     fn surface(&mut self, clocks: &[Clock], search: &Search, outran: bool) -> Surface;
@@ -117,6 +120,10 @@ impl Coupled for CoupledMechanism {
             return Err(fault.error(&self.model.mechanism, " any further"));
         }
         Ok(Limits { longest: shorter, to_corner })
+    }
+
+    fn longest_substep(&self) -> f64 {
+        self.state.longest_substep.unwrap_or(f64::INFINITY)
     }
 
     fn surface(&mut self, clocks: &[Clock], search: &Search, outran: bool) -> Surface {

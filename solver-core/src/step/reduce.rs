@@ -40,15 +40,11 @@ pub(super) fn bed(mine: Result<Summary>, comm: &dyn Comm) -> Result<(u64, Aabb)>
 
 /// The count of contacts stays this rank's.
 pub(super) fn survey(mine: Result<Survey>, comm: &dyn Comm) -> Result<Survey> {
-    let parts = |s: &Survey| {
-        [s.overlap, s.inherited_overlap, s.impact_rate, s.centripetal, s.whirl, s.springiness]
-    };
-    let (mine, all @ [overlap, inherited_overlap, impact_rate, centripetal, whirl, springiness]) =
-        greatest(mine, parts, comm)?;
+    let (mine, all) = greatest(mine, Survey::maxima, comm)?;
     if all.contains(&f64::INFINITY) {
         return Err(not_finite());
     }
-    Ok(Survey { overlap, inherited_overlap, impact_rate, centripetal, whirl, springiness, ..mine })
+    Ok(Survey::of(mine.contacts, all))
 }
 
 pub(super) fn trial(mine: Result<Trial>, comm: &dyn Comm) -> Result<Trial> {

@@ -1,7 +1,5 @@
 //! The bodies of a batch's pairs, and the solving of one point of each.
 
-#![expect(clippy::needless_range_loop, reason = "with iterators these loops are not vectorised")]
-
 use super::sides::{Change, Side, get, put};
 use super::{Impacts, Laws, Pairs, PointLaws, Points, Springs, Vectors};
 use crate::simd::{LANES, Lanes, Real, Simd};

@@ -269,10 +269,11 @@ impl<T: Real> GeneralConstraints<T> {
                 };
                 let radius = effective_radius(point, &holder, counterpart, manifold.diameter);
                 let (per_mass, slip) = (per_unit + part, point.slip(&sides) + running);
-                let meeting = Meeting { point, laws, radius, per_mass, slip };
                 let mobility = |grain| narrow.store.inertias.mobility(grain);
                 let mobility = mobility(grain) + other.map_or(part, mobility);
-                meeting.survey(mobility, manifold.diameter, springiness);
+                let meeting = Meeting { point, laws, radius, per_mass, mobility, slip }
+                    .among(points.iter(), manifold.diameter);
+                meeting.survey(manifold.diameter, springiness);
                 self.springs[at].set(lane, meeting.spring(per_unit));
             }
             if let Some(extra) = self.point_laws.get_mut(at) {

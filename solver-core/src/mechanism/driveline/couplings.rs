@@ -3,12 +3,17 @@
 use super::forces;
 use crate::Result;
 use crate::mechanism::build::{Setup, finite};
+use crate::mechanism::fault::Fault;
 use crate::mechanism::finish::Outcome;
 use crate::mechanism::joint::Ends;
 use crate::mechanism::machine::Now;
 use crate::mechanism::rows::HUGE;
 use crate::mechanism::{Joint, Readings, Rig};
 use crate::model::driveline::Element;
+
+/// A gearbox slips if that is this share of its speeds, or at least of the next in rad/s.
+const SLIPPING: f64 = 0.1;
+const SLOW: f64 = 0.1;
 
 pub(super) struct Prepared {
     joint: usize,
@@ -19,6 +24,8 @@ pub(super) struct Prepared {
     /// What a converter's stator adds on the output, N m.
     stator: f64,
     gear: i32,
+    /// Whether it must not slip, whatever that takes.
+    is_rigid: bool,
 }
 
 impl Now<'_> {
@@ -62,7 +69,8 @@ impl Now<'_> {
             _ => signal,
         };
         let sides = [(input, -reduction.recip()), (output, 1.0)];
-        let prepared = Prepared { joint: index, sides, row: None, stator, gear };
+        let is_rigid = strength == f64::INFINITY;
+        let prepared = Prepared { joint: index, sides, row: None, stator, gear, is_rigid };
         if strength <= 0.0 {
             return Ok(prepared);
         }
@@ -91,7 +99,14 @@ impl Now<'_> {
 }
 
 impl Prepared {
-    pub(super) fn keep(&self, rig: &Rig, step: f64, outcome: &mut Outcome) {
+    pub(super) fn keep(&self, now: &Now, rig: &Rig, step: f64, outcome: &mut Outcome) {
+        if let Some(row) = self.row.filter(|_| self.is_rigid) {
+            let slip = rig.rows[row].speed(rig.substep.into(), &rig.weights, &rig.speeds);
+            let speeds = self.sides.map(|(side, by)| by * now.speed_of(side, &outcome.state));
+            if slip.abs() > SLIPPING * (speeds[0].abs() + speeds[1].abs()).max(SLOW) {
+                outcome.fault = Some(Fault::Slip(self.joint));
+            }
+        }
         let [last, mean] = self.row.map_or([0.0; 2], |row| forces(rig, row, step));
         let (own, readings) = (&mut outcome.state.joints[self.joint], &mut outcome.readings.joints);
         (own.forces[0], own.internal[0]) = (last, self.gear.into());

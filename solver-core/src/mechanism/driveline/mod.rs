@@ -4,6 +4,7 @@
 //! from a curve is taken at the start of the step, which is kept short enough for that.
 
 mod couplings;
+mod disc;
 mod teeth;
 mod tyres;
 
@@ -125,7 +126,7 @@ impl<'a> Now<'a> {
     /// Adds the elements' forces to the readings, from which the reactions are then found.
     pub(super) fn keep_driveline(&self, setup: &Setup, rig: &Rig, outcome: &mut Outcome) {
         let step = setup.prediction.plan.step;
-        setup.driveline.couplings.iter().for_each(|it| it.keep(rig, step, outcome));
+        setup.driveline.couplings.iter().for_each(|it| it.keep(self, rig, step, outcome));
         setup
             .driveline
             .tyres

@@ -1,5 +1,6 @@
 //! A tyre's contact with hard ground, as bounds on its wheel.
 
+use super::disc::Disc;
 use super::forces;
 use crate::Vec3;
 use crate::geometry::wall_points;
@@ -76,18 +77,22 @@ impl Now<'_> {
             reach,
             &mut found,
         );
-        let upright = |normal: &Vec3| axle.cross(normal).norm();
-        let faces = found.iter().map(|it| (tyre.radius * upright(&it.normal) - it.distance, it));
-        let (deflection, deepest) = faces.clone().max_by(|a, b| a.0.total_cmp(&b.0))?;
-        let mut faces: Vec<_> = faces.filter(|(depth, _)| *depth > 0.0).collect();
+        let disc = Disc { hub, axle, radius: tyre.radius };
+        let met = found.iter().filter_map(|near| {
+            let face = disc.meets(&self.model().walls[near.wall].shape, near, reach)?;
+            Some((disc.depth(&face), (face.normal, near.wall)))
+        });
+        let mut faces: Vec<_> = met.collect();
+        let (deflection, deepest) = *faces.iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
+        faces.retain(|(depth, _)| *depth > 0.0);
         if faces.is_empty() {
             faces.push((1.0, deepest));
         }
         let whole: f64 = faces.iter().map(|(depth, _)| depth).sum();
-        let normal = faces.iter().map(|(depth, it)| it.normal * *depth).sum::<Vec3>();
-        let normal = normal.try_normalize(0.0).unwrap_or(deepest.normal);
+        let normal = faces.iter().map(|(depth, (normal, _))| normal * *depth).sum::<Vec3>();
+        let normal = normal.try_normalize(0.0).unwrap_or(deepest.0);
         let heading = axle.cross(&normal).try_normalize(1e-9).unwrap_or(triad(&normal)[1]);
-        let rim = if upright(&normal) > 1e-9 {
+        let rim = if axle.cross(&normal).norm() > 1e-9 {
             axle.cross(&heading) * tyre.radius
         } else {
             Vec3::zeros()
@@ -98,7 +103,7 @@ impl Now<'_> {
             axle,
             deflection,
             arm: rim + normal * deflection.max(0.0),
-            walls: faces.iter().map(|(depth, it)| (it.wall, depth / whole)).collect(),
+            walls: faces.iter().map(|(depth, (_, wall))| (*wall, depth / whole)).collect(),
         })
     }
 

@@ -272,6 +272,13 @@ impl Failure {
     /// `remedy` ends the message.
     pub fn error(self, mechanism: &Mechanism, seconds: f64, remedy: &str) -> Error {
         let cause = match self {
+            Self::Fault(Fault::Spin(part)) => {
+                let part = &mechanism.parts[part];
+                return part.origin.error(format!(
+                    "body `{}` would turn too far in a substep of {seconds:.3e} s; {remedy}",
+                    part.name
+                ));
+            }
             Self::Fault(fault) => {
                 return fault.error(mechanism, &format!(" after a substep of {seconds:.3e} s"));
             }

@@ -4,8 +4,6 @@
 //! Their normals and gaps come straight from the centres, and their masses are those of plain
 //! spheres. A batch in which nothing touches sleeps, and only its gaps are watched.
 
-#![expect(clippy::needless_range_loop, reason = "with iterators these loops are not vectorised")]
-
 mod set_up;
 mod sweep;
 

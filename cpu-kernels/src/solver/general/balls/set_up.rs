@@ -77,9 +77,9 @@ impl<T: Real> Balls<T> {
         let (touching, unit) =
             (grain.radius + other.radius, grain.mass * other.mass / (grain.mass + other.mass));
         let (radius, per_mass) = (grain.radius * other.radius / touching, unit.recip());
-        let meeting =
-            Meeting { point, laws: narrow.laws(manifold), radius, per_mass, slip: Vec3::zeros() };
-        meeting.survey(per_mass, manifold.diameter, springiness);
+        let (laws, slip) = (narrow.laws(manifold), Vec3::zeros());
+        let meeting = Meeting { point, laws, radius, per_mass, mobility: per_mass, slip };
+        meeting.survey(manifold.diameter, springiness);
         let spring = meeting.spring(per_mass);
 
         set_up::put(&mut centres.apart, lane, point.normal * (touching + point.gap));
