@@ -73,8 +73,9 @@ impl Substeps for NoGrains {
         (Vec::new(), &self.rig)
     }
 
-    fn kick(&mut self, _: &[[f64; 6]], parts: &[[f64; 6]]) {
+    fn kick(&mut self, _: &[[f64; 6]], parts: &[[f64; 6]], bounds: &[f64]) {
         self.rig.push(parts);
+        self.rig.set_bound_impulses(bounds);
     }
 
     fn solve(&mut self, task: &Task, halo: &mut dyn Halo) -> Result<Report> {

@@ -170,8 +170,8 @@ impl<T: Real> Substeps for Step<'_, T> {
         (self.solver.twists(), self.solver.rig())
     }
 
-    fn kick(&mut self, grains: &[[f64; 6]], parts: &[[f64; 6]]) {
-        self.solver.kick(grains, parts);
+    fn kick(&mut self, grains: &[[f64; 6]], parts: &[[f64; 6]], bounds: &[f64]) {
+        self.solver.kick(grains, parts, bounds);
     }
 
     fn solve(&mut self, task: &Task, halo: &mut dyn Halo) -> Result<Report> {

@@ -169,9 +169,9 @@ impl<T: Real> Substeps for Step<'_, T> {
         (self.solver.twists(&self.grains.device), self.solver.coupling.rig())
     }
 
-    fn kick(&mut self, grains: &[[f64; 6]], parts: &[[f64; 6]]) {
+    fn kick(&mut self, grains: &[[f64; 6]], parts: &[[f64; 6]], bounds: &[f64]) {
         self.foreseen = None;
-        self.solver.kick(&self.grains.device, grains, parts);
+        self.solver.kick(&self.grains.device, grains, parts, bounds);
     }
 
     fn solve(&mut self, task: &Task, halo: &mut dyn Halo) -> Result<Report> {

@@ -69,7 +69,7 @@ pub fn of(
     };
     plates
         .on_grains()
-        .for_each(|(grain, arm, force)| add(Share { grain, moment: moment(&arm, &force) }));
+        .for_each(|it| add(Share { grain: it.id, moment: moment(&it.arm, &it.force) }));
     let shares = |held: &Held| Some(held.shares(&grains[*rows.get(&held.partner)?], model));
     // Those whose partner is on another rank, or has just left.
     let mut open = Vec::new();

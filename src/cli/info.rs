@@ -74,6 +74,9 @@ fn rows_of(summary: &Summary, running: bool) -> Vec<(&'static str, String)> {
     if !summary.parts.is_empty() {
         rows.push(("parts", summary.parts.len().to_string()));
     }
+    if !summary.plates.is_empty() {
+        rows.push(("plates", summary.plates.len().to_string()));
+    }
     for (name, joint) in &summary.joints {
         let [coordinate, speed, motor] =
             ["coordinate", "speed", "motor"].map(|key| joint[key].as_f64().unwrap_or(f64::NAN));

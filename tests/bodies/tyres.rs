@@ -135,3 +135,20 @@ fn a_stage_cannot_make_its_ground_run() {
     let error = try_run(&format!("{stages}\n{}", rig(PACEJKA, 0.0, "")), &[]).err().unwrap();
     assert!(error.to_string().contains("a tyre's ground"), "{error}");
 }
+
+/// A bevelled kerb of 0.1 m, which runs 30° off the heading.
+#[test]
+fn a_tyre_climbs_a_slanting_kerb_of_a_mesh_without_a_jolt() {
+    let line = |(x, z): (f64, f64)| [-2.0, 2.0].map(|y| format!("v {} {y} {z}\n", x + 1.732 * y));
+    let lines = [(-9.0, 0.0), (0.7, 0.0), (0.8, 0.1), (9.0, 0.1)].into_iter().flat_map(line);
+    let faces = [1, 3, 5].map(|at| format!("f {at} {} {} {}\n", at + 2, at + 3, at + 1));
+    let case = crate::common::Case::new("");
+    case.write("road.obj", lines.chain(faces).collect::<String>());
+    let road = format!("'mesh', file = '{}'", case.path("road.obj").display());
+    let rig = rig(PACEJKA, 0.0, "tow = { joint = 'track', speed = 0.3 }");
+    let trace = run(&rig.replace("'plane', point = [0, 0, 0], normal = [0, 0, 1]", &road), 5.0);
+    assert_near(trace.last_part("wheel").state.position.z, HEIGHT + 0.1, 1e-3);
+    let depths: Vec<_> = trace.joint("tyre").iter().map(|(_, it)| it.coordinate).collect();
+    assert!(depths.iter().all(|&depth| depth > 0.005));
+    assert!(depths.windows(2).all(|it| (it[1] - it[0]).abs() < 0.005));
+}

@@ -219,9 +219,12 @@ fn it_loads_and_wears_the_triangles_of_a_mesh() {
 fn it_stresses_a_grain_that_lies_on_it() {
     let ball =
         "particles.a={ material = 'steel', radius = 0.02, positions = [[0.3, 0.05, 0.025]] }";
-    let bodies =
-        run(STRIP, &[HELD, ball, "output.stress=true", "stages.0.duration=0.5"]).0.bodies();
-    assert_near(bodies.row(0).number("stress_zz"), -7800.0 * G * 0.02, 2.0);
+    let (case, _) = run(STRIP, &[HELD, ball, "output.stress=true", "stages.0.duration=0.5"]);
+    assert_near(case.bodies().row(0).number("stress_zz"), -7800.0 * G * 0.02, 2.0);
+    let (contacts, mass) = (case.export(&["--format", "contacts"]), 7800.0 * 4.188790 * 8e-6);
+    assert_eq!((contacts.len(), contacts.row(0).text("plate")), (1, "strip"));
+    assert_near(contacts.row(0).number("fz"), -mass * G, 0.005);
+    assert_near(contacts.row(0).number("normal_force"), mass * G, 0.005);
 }
 
 #[test]

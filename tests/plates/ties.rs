@@ -85,3 +85,35 @@ fn the_tyre_pulls_by_its_friction_and_brakes_when_it_is_towed() {
         assert!(sign * last(&case, "motor.axle") > 0.0);
     }
 }
+
+/// The strip on a light hinge, after a while with these keys.
+fn hinged(sets: &[&str]) -> (Case, Value) {
+    let root = "bodies.root={ mass = 1, inertia = [1e-4, 1e-4, 1e-4], position = [0, 0.05, 0] }";
+    let hinge = "joints.hinge={ type = 'revolute', body = 'root', axis = [0, 1, 0] }";
+    let brief =
+        ["plates.strip.elements=[4, 1]", "plates.strip.damping=0.04", "stages.0.duration=0.5"];
+    run(STRIP, &[&TIED[..], &[root, hinge], &brief, sets].concat())
+}
+
+#[test]
+fn springs_brakes_and_gearboxes_hold_a_heavy_strip_on_a_light_hinge() {
+    let angle = |sets: &[&str]| last(&hinged(sets).0, "coordinate.hinge");
+    let sprung = angle(&["joints.hinge.stiffness=1e4", "joints.hinge.damping=300"]);
+    assert_near(sprung, 0.5 * WEIGHT / 1e4, 0.01 * sprung);
+    assert_near(angle(&["joints.hinge.brake=1e3"]), 0.0, 1e-6);
+    assert_near(angle(&["joints.hinge.limits=[-1, 0]"]), 0.0, 1e-6);
+    let geared = [
+        "shafts.input={ inertia = 1e-4 }",
+        "joints.box={ type = 'gearbox', joints = ['input', 'hinge'], reductions = [2] }",
+        "motors.hold={ joint = 'input', speed = 0 }",
+    ];
+    assert_near(angle(&geared), 0.0, 1e-6);
+}
+
+#[test]
+fn a_weak_brake_slips_at_its_torque() {
+    let (case, _) = hinged(&["joints.hinge.brake=20", "stages.0.duration=0.15"]);
+    let gain = (0.5 * WEIGHT - 20.0) / (WEIGHT / G / 3.0);
+    assert_near(last(&case, "passive.hinge"), -20.0, 1e-9);
+    assert_near(last(&case, "speed.hinge"), gain * 0.15, 0.02 * gain * 0.15);
+}

@@ -88,7 +88,8 @@ pub fn contacts(run: &Run, frame: Option<usize>, scale: f64, sink: &mut Sink) ->
     if step_of(frame.unwrap_or(run.last_frame())) != Some(all.step) {
         tracing::warn!("these are the contacts of step {}, not of the last frame", all.step);
     }
-    let header = "id,partner,wall,x,y,z,nx,ny,nz,fx,fy,fz,normal_force,tangential_force,gap,part";
+    let header =
+        "id,partner,wall,x,y,z,nx,ny,nz,fx,fy,fz,normal_force,tangential_force,gap,part,plate";
     sink.table(|csv| {
         csv.row(header.split(',').collect::<Vec<_>>())?;
         all.iter().try_for_each(|contact| {
@@ -101,7 +102,18 @@ pub fn contacts(run: &Run, frame: Option<usize>, scale: f64, sink: &mut Sink) ->
             let vectors =
                 [contact.point * scale, contact.normal, contact.force].map(<[f64; 3]>::from);
             let sizes = [contact.normal_force(), contact.tangential_force(), contact.gap * scale];
-            csv.row((all.bed.points[contact.grain].id, partner, wall, vectors, sizes, part))
-        })
+            csv.row((all.bed.points[contact.grain].id, partner, wall, vectors, sizes, part, ""))
+        })?;
+        for (plate, named) in all.plates.iter().zip(&run.names().plates) {
+            for it in plate.on_grains().filter(|it| it.force != Vec3::zeros()) {
+                let Some(grain) = all.bed.index_of(it.id) else { continue };
+                let (point, push) =
+                    (center(&all.bed.points[grain]) + it.arm, -it.force.dot(&it.normal));
+                let vectors = [point * scale, it.normal, -it.force].map(<[f64; 3]>::from);
+                let sizes = [push, it.force.cross(&it.normal).norm()];
+                csv.row((it.id, "", "", vectors, sizes, "", "", as_text(&named.name)))?;
+            }
+        }
+        Ok(())
     })
 }

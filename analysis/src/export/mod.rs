@@ -29,5 +29,8 @@ pub fn of_spheres(run: Run) -> Result<Run> {
     if !run.names().parts.is_empty() {
         tracing::warn!("this format leaves out the scene's parts, which the pebbles may overlap");
     }
+    if !run.names().plates.is_empty() {
+        tracing::warn!("this format leaves out the scene's plates");
+    }
     Ok(run)
 }

@@ -5,6 +5,7 @@ use crate::bed::{Bed, center};
 use crate::run::Run;
 use scree_core::geometry::Images;
 use scree_core::model::Narrow;
+use scree_core::plates::PlateState;
 use scree_core::shape::{Moving, Obstacle, Placed, Scope, Travel, collide, meet_obstacles};
 use scree_core::state::{Other, PartnerKey};
 use scree_core::{Error, Result, Vec3};
@@ -17,6 +18,8 @@ pub struct Contacts {
     pub bed: Bed,
     /// By holder and then by partner.
     histories: Vec<Held>,
+    /// They keep their own contacts.
+    pub plates: Vec<PlateState>,
 }
 
 /// A force as a checkpoint keeps it.
@@ -97,7 +100,12 @@ impl Contacts {
         }
         points.sort_unstable_by_key(|point| point.id);
         histories.sort_by_key(|held| (held.holder, held.partner));
-        Ok(Some(Self { step: checkpoint.step, bed: Bed::at(run, &placement, points), histories }))
+        let plates = head.content.pointer("/state/drive/plates").cloned();
+        let Ok(plates) = plates.map_or(Ok(Vec::new()), serde_json::from_value) else {
+            return Ok(None);
+        };
+        let bed = Bed::at(run, &placement, points);
+        Ok(Some(Self { step: checkpoint.step, bed, histories, plates }))
     }
 
     /// Leaves out contacts with a grain that left in the last step, or with a wall that is unknown.

@@ -27,7 +27,7 @@ impl<T: Real> Solver<T> {
         self.shared.iter().flatten().map(twist).collect()
     }
 
-    pub fn kick(&mut self, grains: &[[f64; 6]], parts: &[[f64; 6]]) {
+    pub fn kick(&mut self, grains: &[[f64; 6]], parts: &[[f64; 6]], bounds: &[f64]) {
         for (&slot, twist) in self.shared.iter().flatten().zip(grains) {
             let record = &mut self.records.now[slot as usize];
             for (part, change) in twist.iter().enumerate() {
@@ -36,5 +36,6 @@ impl<T: Real> Solver<T> {
             }
         }
         self.anchors.loads.rig.push(parts);
+        self.anchors.loads.rig.set_bound_impulses(bounds);
     }
 }

@@ -32,12 +32,18 @@ impl<T: Real> Solver<T> {
     }
 
     /// The rig has been read back since the last sweep.
-    pub fn kick(&mut self, device: &Device, grains: &[[f64; 6]], parts: &[[f64; 6]]) {
+    pub fn kick(
+        &mut self,
+        device: &Device,
+        grains: &[[f64; 6]],
+        parts: &[[f64; 6]],
+        bounds: &[f64],
+    ) {
         let Shared { slots, twists, .. } = &mut self.shared;
         twists.write(device, 0, grains.as_flattened());
         device.run("add_twists", slots.len(), &[&self.records, slots, twists]);
         if !parts.is_empty() {
-            self.coupling.push(device, parts);
+            self.coupling.push(device, parts, bounds);
         }
     }
 }

@@ -183,8 +183,12 @@ impl Coupling {
     }
 
     /// Pushes the rig as it was last read back.
-    pub(super) fn push(&mut self, device: &Device, impulses: &[[f64; 6]]) {
+    pub(super) fn push(&mut self, device: &Device, impulses: &[[f64; 6]], bounds: &[f64]) {
         self.rig.push(impulses);
+        if !bounds.is_empty() {
+            self.rig.set_bound_impulses(bounds);
+            self.arrays.rows.write(device, 0, &self.rig.rows);
+        }
         self.arrays.parts.write(device, 0, &self.rig.parts);
         self.arrays.speeds.write(device, 0, &self.rig.speeds);
     }

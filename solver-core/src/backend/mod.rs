@@ -106,8 +106,9 @@ pub trait Substeps {
     /// [`Self::measure`] to report.
     fn twists(&mut self) -> (Vec<[f64; 6]>, &Rig);
     /// Adds to those twists, and [pushes](Rig::push) the parts if any are given. Like a contact's
-    /// impulse, that acts again in each later substep.
-    fn kick(&mut self, grains: &[[f64; 6]], parts: &[[f64; 6]]);
+    /// impulse, that acts again in each later substep. With the parts come any
+    /// [new impulses](Rig::set_bound_impulses) of the bounds.
+    fn kick(&mut self, grains: &[[f64; 6]], parts: &[[f64; 6]], bounds: &[f64]);
     /// How good they are so far.
     fn measure(&mut self, halo: &mut dyn Halo) -> Result<Trial>;
     /// Whether [`Self::measure`] is where the sweeps are waited for.

@@ -6,7 +6,7 @@
 
 use super::block::add_times;
 use super::rig::{MOST_ROUNDS, SETTLED};
-use super::{Bound, Rig, Row};
+use super::{AddedMass, Bound, Rig, Row};
 use bytemuck::{Pod, Zeroable};
 
 /// Of conjugate gradients, in one pass.
@@ -40,27 +40,32 @@ impl Rig {
     }
 
     #[inline(never)]
-    pub(super) fn settle_bounds(&mut self) {
+    pub(super) fn settle_bounds(&mut self, added: &AddedMass) {
         let mut left = if self.is_unsettled() { return } else { MOST_ITERATIONS };
         let free = |rig: &Self| -> Vec<bool> {
             rig.bounds.iter().map(|it| it.is_free(&rig.rows[it.row as usize])).collect()
         };
         for _ in 0..MOST_ROUNDS {
-            while self.descend(&mut left) {}
+            while self.descend(added, &mut left) {}
             if left == 0 {
                 self.bounds[0].is_unsettled = 1;
                 return;
             }
-            let before = free(self);
-            if self.sweep_rows(false, 1) || free(self) == before {
+            let (were_free, before) = (free(self), self.speeds.clone());
+            if self.sweep_rows(false, 1) || free(self) == were_free {
                 return;
             }
+            let mut change = self.speeds.clone();
+            add_times(&mut change, &before, -1.0);
+            added.resist(self, &mut change);
+            self.speeds = before;
+            add_times(&mut self.speeds, &change, 1.0);
         }
     }
 
     /// Returns whether it has stopped at the end of a range.
-    fn descend(&mut self, left: &mut u32) -> bool {
-        let Self { rows, weights, speeds, bounds, windows, substep, .. } = self;
+    fn descend(&mut self, added: &AddedMass, left: &mut u32) -> bool {
+        let Self { rows, weights, speeds, bounds, substep, .. } = self;
         let (mut unknowns, mut size, mut misfit) = (Vec::new(), 0.0, 0.0);
         for (index, bound) in (0..).zip(&*bounds) {
             let row = &rows[bound.row as usize];
@@ -84,11 +89,14 @@ impl Rig {
         while misfit > enough && *left > 0 {
             *left -= 1;
             moved.fill(0.0);
+            let Self { rows, weights, bounds, windows, .. } = &*self;
             windows.spread(weights, &mut moved, |moved| {
                 for it in &unknowns {
                     rows[bounds[it.bound as usize].row as usize].kick(it.direction, weights, moved);
                 }
             });
+            added.resist(self, &mut moved);
+            let Self { rows, weights, speeds, bounds, .. } = self;
             let (mut curvature, mut room, mut stop) = (0.0, f64::INFINITY, (0, 0.0));
             for it in &mut unknowns {
                 let Bound { row, least, most, softness, .. } = bounds[it.bound as usize];

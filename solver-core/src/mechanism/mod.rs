@@ -5,6 +5,7 @@
 //! cut into small islands (`dissection`), and those are joined again (`frontal`, `windows`).
 //! `docs/mechanisms.md` has the method.
 
+mod added_mass;
 mod additions;
 mod assembly;
 mod block;
@@ -45,6 +46,7 @@ pub use crate::model::mechanism::{
     Control, Joint, JointKind, Load, Mechanism, Motor, Mount, Part, Role, Switches,
 };
 pub use crate::state::PartState;
+pub use added_mass::AddedMass;
 pub use assembly::assemble;
 pub(crate) use build::Setup;
 pub use conjugate::Unknown;

@@ -3,6 +3,7 @@
 //! Its unknowns are `speeds`, in coordinates that satisfy the joints and in which every mass is 1.
 //! Those of a dissection overlap, and [`Windows`] keeps them in agreement.
 
+use super::AddedMass;
 use super::joint::{Six, halves};
 use super::rows::{Bound, RigPoint, Row, Span};
 use super::wide::{flushed, widely};
@@ -213,7 +214,7 @@ impl Rig {
                     || self.sweep_rows(true, MOST_ROUNDS),
                 );
                 if !is_settled {
-                    self.settle_bounds();
+                    self.settle_bounds(&AddedMass::default());
                 }
             });
         }

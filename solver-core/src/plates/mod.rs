@@ -20,7 +20,7 @@ pub use scree_flexible::{
     Edge, Fault, LinearSolver, Mesh, Method, Place, Plate, Section, Support, profile_nodes,
 };
 pub(crate) use search::Surroundings;
-pub use state::PlateState;
+pub use state::{OnGrain, PlateState};
 pub use stepping::Plates;
 pub use surface::{SurfaceGrid, SurfacePoint};
 

@@ -1,7 +1,7 @@
 //! What the plates tell between steps.
 
 use super::find::Finder;
-use super::state::{Moving, Other};
+use super::state::{Moving, OnGrain};
 use super::{NamedPlate, Plates, SurfacePoint, middles, surface};
 use crate::model::Filter;
 use crate::pass::Motion;
@@ -100,14 +100,9 @@ impl Plates {
         self.each().map(motion).fold(Motion::default(), Motion::and)
     }
 
-    /// For each point of contact with a grain: its id, the arm, and the force on it in the last substep.
-    pub fn on_grains(&self) -> impl Iterator<Item = (u64, Vec3, Vec3)> {
-        self.all.iter().flat_map(|plate| &plate.constraints.histories).filter_map(|it| {
-            match it.key.0 {
-                Other::Grain(id) => Some((id, it.arm.into(), it.force.into())),
-                _ => None,
-            }
-        })
+    /// In the last substep.
+    pub fn on_grains(&self) -> impl Iterator<Item = OnGrain> {
+        self.all.iter().flat_map(|plate| plate.constraints.on_grains())
     }
 
     pub fn obstacles(&self) -> PlateObstacles<'_> {

@@ -71,6 +71,33 @@ pub struct PlateState {
     present: Vec<Other>,
 }
 
+/// A point at which a plate presses on a grain.
+pub struct OnGrain {
+    pub id: u64,
+    /// From its centre, m.
+    pub arm: Vec3,
+    /// From it to the plate.
+    pub normal: Vec3,
+    /// On it, N.
+    pub force: Vec3,
+}
+
+impl Constraints {
+    pub fn on_grains(&self) -> impl Iterator<Item = OnGrain> {
+        self.histories.iter().filter_map(|it| {
+            let Other::Grain(id) = it.key.0 else { return None };
+            let [arm, normal, force] = [it.arm, it.outward, it.force].map(Vec3::from);
+            Some(OnGrain { id, arm, normal, force })
+        })
+    }
+}
+
+impl PlateState {
+    pub fn on_grains(&self) -> impl Iterator<Item = OnGrain> {
+        self.constraints.on_grains()
+    }
+}
+
 /// One plate on its way.
 #[derive(Clone)]
 pub(super) struct Moving {

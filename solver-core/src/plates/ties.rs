@@ -4,7 +4,7 @@
 use super::point::{Swept, swept};
 use super::solids::{self, Solid};
 use super::state::{Moving, Other};
-use crate::mechanism::{Six, halves};
+use crate::mechanism::{AddedMass, Six, halves};
 use crate::{Model, Vec3};
 use nalgebra::{DMatrix, DVector, Matrix6, SMatrix};
 use scree_flexible::Fault;
@@ -108,30 +108,13 @@ impl Ties {
         }
     }
 
-    /// Passes `impulses` on each plate to the parts, and adds to `changes` of the plates' rates what the
-    /// parts then do. If they are `whole`, the impulses include those that have been passed on already.
-    pub fn respond(
-        &mut self,
-        impulses: &[Vec<Vec3>],
-        whole: bool,
-        solids: &mut [Solid],
-        changes: &mut [Vec<Vec3>],
-    ) {
+    /// On the twists of all the ties' parts: the plates' impulses for a change of them, and their change for
+    /// an impulse.
+    fn matrices(&self, solids: &[Solid]) -> [DMatrix<f64>; 2] {
         let size = 6 * self.list.len();
-        if size == 0 {
-            return;
-        }
         let modes_of: Vec<_> = self.list.iter().map(|tie| modes_of(&solids[tie.solid])).collect();
-        let (mut stiffness, mut mobility) =
-            (DMatrix::zeros(size, size), DMatrix::zeros(size, size));
-        let (mut passed, mut behind) = (DVector::zeros(size), DVector::zeros(size));
+        let [mut stiffness, mut mobility] = [(); 2].map(|()| DMatrix::zeros(size, size));
         for (row, tie) in self.list.iter().enumerate() {
-            let own = SMatrix::<f64, MODES, 1>::from_fn(|mode, _| {
-                work(&tie.modes[mode], &impulses[tie.plate])
-            });
-            let wrench = modes_of[row].tr_mul(&own) - tie.impulse * f64::from(whole);
-            passed.fixed_rows_mut::<6>(6 * row).copy_from(&wrench);
-            behind.fixed_rows_mut::<6>(6 * row).copy_from(&(solids[tie.solid].twist - tie.twist));
             for (column, other) in self.list.iter().enumerate() {
                 let of_modes =
                     self.stiffness.fixed_view::<MODES, MODES>(MODES * row, MODES * column);
@@ -148,6 +131,45 @@ impl Ties {
                     .fixed_view_mut::<6, 6>(block.0, block.1)
                     .copy_from(if other.solid == tie.solid { &pushed.mobility } else { &joined });
             }
+        }
+        [stiffness, mobility]
+    }
+
+    /// The plates as their parts feel them. None if that has no finite value.
+    pub fn added_mass(&self, solids: &[Solid]) -> Option<AddedMass> {
+        let [mut resistance, mobility] = self.matrices(solids);
+        let (size, part) = (resistance.nrows(), |tie: &Tied| match solids[tie.solid].name {
+            Other::Part(part) => part,
+            _ => unreachable!("a plate is tied only to parts"),
+        });
+        let whole = (&resistance * mobility + DMatrix::identity(size, size)).lu();
+        let parts = self.list.iter().map(part).collect();
+        whole.solve_mut(&mut resistance).then_some(AddedMass { parts, resistance })
+    }
+
+    /// Passes `impulses` on each plate to the parts, and adds to `changes` of the plates' rates what the
+    /// parts then do. If they are `whole`, the impulses include those that have been passed on already.
+    pub fn respond(
+        &mut self,
+        impulses: &[Vec<Vec3>],
+        whole: bool,
+        solids: &mut [Solid],
+        changes: &mut [Vec<Vec3>],
+    ) {
+        let size = 6 * self.list.len();
+        if size == 0 {
+            return;
+        }
+        let modes_of: Vec<_> = self.list.iter().map(|tie| modes_of(&solids[tie.solid])).collect();
+        let [stiffness, mobility] = self.matrices(solids);
+        let (mut passed, mut behind) = (DVector::zeros(size), DVector::zeros(size));
+        for (row, tie) in self.list.iter().enumerate() {
+            let own = SMatrix::<f64, MODES, 1>::from_fn(|mode, _| {
+                work(&tie.modes[mode], &impulses[tie.plate])
+            });
+            let wrench = modes_of[row].tr_mul(&own) - tie.impulse * f64::from(whole);
+            passed.fixed_rows_mut::<6>(6 * row).copy_from(&wrench);
+            behind.fixed_rows_mut::<6>(6 * row).copy_from(&(solids[tie.solid].twist - tie.twist));
         }
         let mut twists = behind + &mobility * &passed;
         if !(mobility * &stiffness + DMatrix::identity(size, size)).lu().solve_mut(&mut twists) {

@@ -1,28 +1,43 @@
 //! Where a thin disc meets a wall.
-//!
-//! The wall's nearest point to the hub gives a plane, which the disc meets along a line. Beside an edge
-//! the wall is not there, so more planes are found, until their lines close in on it.
 
 use crate::Vec3;
-use crate::geometry::{WallPoint, WallShape, wall_points};
+use crate::geometry::{Aabb, Mesh, WallShape};
 
 /// A point within this share of the radius of a wall is on it.
 const ON_WALL: f64 = 1e-3;
 
 const MOST_PLANES: usize = 8;
 
+/// Lengths under this share of the radius are rounding.
+const HAIR: f64 = 1e-9;
+
 pub(super) struct Disc {
     pub hub: Vec3,
     pub axle: Vec3,
     pub radius: f64,
+    /// How far beyond its rim to look, m.
+    pub reach: f64,
 }
 
-/// The wall is behind this plane.
+/// A plane that touches the wall, which is behind it.
 #[derive(Clone, Copy)]
 pub(super) struct Face {
     pub normal: Vec3,
     /// From the hub, m.
     pub distance: f64,
+}
+
+impl Face {
+    /// Of a point at this arm from the hub.
+    fn height(&self, arm: &Vec3) -> f64 {
+        self.distance + self.normal.dot(arm)
+    }
+
+    /// Through the end of an arm, and facing the hub.
+    fn through(arm: &Vec3, normal: Vec3) -> Option<Self> {
+        let normal = normal.try_normalize(0.0)? * -normal.dot(arm).signum();
+        Some(Self { normal, distance: -normal.dot(arm) })
+    }
 }
 
 impl Disc {
@@ -36,21 +51,72 @@ impl Disc {
         self.radius * self.upright(&face.normal).norm() - face.distance
     }
 
-    /// What it meets of the piece of `wall` that is `near` its hub. None if that is not in its plane
-    /// within `reach` of its rim.
-    pub fn meets(&self, wall: &WallShape, near: &WallPoint, reach: f64) -> Option<Face> {
-        let mut faces = vec![Face { normal: near.normal, distance: near.distance }];
-        // A disc that lies flat still meets a plane.
-        if matches!(wall, WallShape::Plane { .. }) || near.distance <= 0.0 {
-            return faces.pop();
+    pub fn meet(&self, wall: &WallShape) -> Vec<Face> {
+        if let WallShape::Mesh(mesh) = wall {
+            return self.on_mesh(mesh);
         }
-        let (lift, mut found) = (ON_WALL * self.radius, Vec::new());
+        let mut faces = Vec::new();
+        wall.visit_distances(&self.hub, self.radius + self.reach, |normal, distance| {
+            let nearest = Face { normal, distance };
+            // A disc that lies flat still meets a plane.
+            let is_known = matches!(wall, WallShape::Plane { .. }) || distance <= 0.0;
+            faces.extend(if is_known { Some(nearest) } else { self.close_in(wall, nearest) });
+        });
+        faces
+    }
+
+    /// Where its rim would cross an edge, which goes through its plane at the end of `arm`.
+    fn on_edge(&self, arm: &Vec3, edge: &Vec3) -> Option<Face> {
+        Face::through(arm, edge.cross(&self.axle.cross(arm)))
+    }
+
+    /// Its plane cuts the triangles into a line. This gives the places where that comes nearest.
+    fn on_mesh(&self, mesh: &Mesh) -> Vec<Face> {
+        let (range, hair, mut cuts) = (self.radius + self.reach, HAIR * self.radius, Vec::new());
+        let half = self.axle.map(|along| range * (1.0 - along * along).max(0.0).sqrt() + hair);
+        mesh.visit(&Aabb { min: self.hub - half, max: self.hub + half }, |triangle| {
+            let [a, b, c] = triangle.map(|corner| corner - self.hub);
+            let mut crossings = [[a, b], [b, c], [c, a]].into_iter().filter_map(|[from, to]| {
+                let [near, far] = [from, to].map(|end| end.dot(&self.axle));
+                ((near > 0.0) != (far > 0.0))
+                    .then(|| (from.lerp(&to, near / (near - far)), to - from))
+            });
+            let Some((first, second)) = crossings.next().zip(crossings.next()) else { return };
+            let way = second.0 - first.0;
+            let share = -first.0.dot(&way) / way.norm_squared();
+            let (arm, face) = if share > 0.0 && share < 1.0 {
+                let arm = first.0 + way * share;
+                (arm, Face::through(&arm, (b - a).cross(&(c - a))))
+            } else {
+                let (arm, edge) = if share >= 1.0 { second } else { first };
+                (arm, self.on_edge(&arm, &edge))
+            };
+            if way.norm() > hair && arm.norm() < range {
+                cuts.push((arm, face, [first.0, second.0]));
+            }
+        });
+        cuts.sort_by(|a, b| a.0.norm().total_cmp(&b.0.norm()));
+        let leads_nearer = |nth: usize| {
+            cuts[..nth]
+                .iter()
+                .flat_map(|cut| cut.2)
+                .any(|end| (end - cuts[nth].0).norm() < 4.0 * hair)
+        };
+        (0..cuts.len()).filter(|&nth| !leads_nearer(nth)).filter_map(|nth| cuts[nth].1).collect()
+    }
+
+    /// A plane that touches the wall meets the disc's along a line. Beside an edge the wall is not
+    /// there, so more planes are found, until their lines close in on it.
+    fn close_in(&self, wall: &WallShape, first: Face) -> Option<Face> {
+        let (mut faces, lift, range) =
+            (vec![first], ON_WALL * self.radius, self.radius + self.reach);
         for _ in 0..MOST_PLANES {
-            let (arm, face) =
-                self.nearest_behind(&faces).filter(|it| it.0.norm() < self.radius + reach)?;
-            let probe = arm + face.normal * lift;
-            wall_points([(0, wall)], &(self.hub + probe), lift, self.radius + reach, &mut found);
-            let WallPoint { normal, distance, .. } = *found.first()?;
+            let (arm, face) = self.nearest_behind(&faces).filter(|it| it.0.norm() < range)?;
+            let (probe, mut nearest) = (arm + face.normal * lift, (Vec3::z(), range));
+            wall.visit_distances(&(self.hub + probe), range, |normal, distance| {
+                nearest = if distance < nearest.1 { (normal, distance) } else { nearest };
+            });
+            let (normal, distance) = nearest;
             if distance < 2.0 * lift {
                 return Some(face);
             }
@@ -62,14 +128,15 @@ impl Disc {
     /// The arm to the nearest point of its plane that is behind all these, and the face there.
     fn nearest_behind(&self, faces: &[Face]) -> Option<(Vec3, Face)> {
         let (last, others) = faces.split_last()?;
-        let (up, slack) = (self.upright(&last.normal), 1e-9 * self.radius);
+        let up = self.upright(&last.normal);
         let (foot, along) = (up * (-last.distance / up.norm_squared()), self.axle.cross(&up));
-        let height = |face: &Face, arm: &Vec3| face.distance + face.normal.dot(arm);
-        let corner = |face: &Face| foot - along * (height(face, &foot) / face.normal.dot(&along));
-        let corners = others.iter().map(corner);
-        let corners = corners.map(|at| (at, Face { normal: -at.normalize(), distance: at.norm() }));
-        let points = corners.chain([(foot, *last)]).filter(|(arm, _)| arm.norm().is_finite());
-        let behind = points.filter(|(arm, _)| others.iter().all(|it| height(it, arm) < slack));
+        let corner = |face: &Face| {
+            let arm = foot - along * (face.height(&foot) / face.normal.dot(&along));
+            Some((arm, self.on_edge(&arm, &face.normal.cross(&last.normal))?))
+        };
+        let points = others.iter().filter_map(corner).chain([(foot, *last)]);
+        let is_behind = |arm: &Vec3| others.iter().all(|it| it.height(arm) < HAIR * self.radius);
+        let behind = points.filter(|(arm, _)| arm.norm().is_finite() && is_behind(arm));
         behind.min_by(|a, b| a.0.norm().total_cmp(&b.0.norm()))
     }
 }

@@ -3,7 +3,6 @@
 use super::disc::Disc;
 use super::forces;
 use crate::Vec3;
-use crate::geometry::wall_points;
 use crate::mechanism::finish::Outcome;
 use crate::mechanism::joint::{Six, halves, moved, six};
 use crate::mechanism::machine::Now;
@@ -68,21 +67,12 @@ impl Now<'_> {
     /// faces, they count as one plane: the deepest, with their normals weighted by depth.
     fn patch(&self, tyre: &Tyre, state: &State, reach: f64) -> Option<Patch> {
         let (hub, axes) = tyre.hub.placed(&state.parts);
-        let (axle, mut found) = (axes * Vec3::z(), Vec::new());
-        let walls = tyre.ground.iter().filter(|&&wall| state.walls[wall]);
-        wall_points(
-            walls.map(|&it| (it, &self.model().walls[it].shape)),
-            &hub,
-            tyre.radius,
-            reach,
-            &mut found,
-        );
-        let disc = Disc { hub, axle, radius: tyre.radius };
-        let met = found.iter().filter_map(|near| {
-            let face = disc.meets(&self.model().walls[near.wall].shape, near, reach)?;
-            Some((disc.depth(&face), (face.normal, near.wall)))
-        });
-        let mut faces: Vec<_> = met.collect();
+        let (axle, mut faces) = (axes * Vec3::z(), Vec::new());
+        let disc = Disc { hub, axle, radius: tyre.radius, reach };
+        for &wall in tyre.ground.iter().filter(|&&wall| state.walls[wall]) {
+            let met = disc.meet(&self.model().walls[wall].shape);
+            faces.extend(met.iter().map(|face| (disc.depth(face), (face.normal, wall))));
+        }
         let (deflection, deepest) = *faces.iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
         faces.retain(|(depth, _)| *depth > 0.0);
         if faces.is_empty() {

@@ -1,11 +1,12 @@
 //! What the plates and the back end tell each other of grains and parts.
 
-use super::Coupling;
-use crate::Halo;
+use super::{Coupling, Failure};
 use crate::backend::Substeps;
 use crate::mechanism::{PartMotion, Rig, Six, six};
+use crate::plates::point::Swept;
 use crate::plates::solids::Solid;
 use crate::plates::state::Other;
+use crate::{Halo, Vec3};
 use nalgebra::Matrix6;
 
 impl Coupling {
@@ -23,6 +24,41 @@ impl Coupling {
                 Other::Wall(_) | Other::Plate(_) => {}
             }
         }
+        self.rig = (!self.ties.list.is_empty() && !rig.bounds.is_empty()).then(|| rig.clone());
+    }
+
+    /// Solves the mechanism's springs, brakes and limits again, with the plates that its parts carry.
+    pub(super) fn meet_bounds(&mut self) -> Result<(), Failure> {
+        let news = self.news_of_parts();
+        let Some(rig) = &mut self.rig else { return Ok(()) };
+        // Otherwise Newton's method fails next.
+        let Some(added) = self.ties.added_mass(&self.solids) else { return Ok(()) };
+        let mut pushed = rig.clone();
+        pushed.push(&news);
+        let impulses = pushed.bound_impulses_with(&added);
+        rig.set_bound_impulses(&impulses);
+        pushed.set_bound_impulses(&impulses);
+        for solid in &mut self.solids {
+            if let Other::Part(part) = solid.name {
+                solid.twist = twist_of(&pushed, part);
+            }
+        }
+        let zeros = |plate: &Option<Swept>| {
+            vec![Vec3::zeros(); plate.as_ref().map_or(0, |it| it.motion.rates.len())]
+        };
+        self.correct(&self.plates.iter().map(zeros).collect::<Vec<_>>(), false).map(drop)
+    }
+
+    /// For each part, or none: the impulse that the back end has not been told of.
+    fn news_of_parts(&self) -> Vec<[f64; 6]> {
+        let mut parts = Vec::new();
+        for solid in &self.solids {
+            if let Other::Part(part) = solid.name {
+                parts.resize(self.model.mechanism.parts.len(), [0.0; 6]);
+                parts[part] = (solid.impulse - solid.told).into();
+            }
+        }
+        parts
     }
 
     pub(super) fn tell(&mut self, bed: &mut dyn Substeps) {
@@ -30,16 +66,10 @@ impl Coupling {
         let of_grain = |&(solid, _): &(usize, u32)| {
             (self.solids[solid].mobility * news(&self.solids[solid])).into()
         };
-        let (grains, mut parts): (Vec<_>, _) =
-            (self.slots.iter().map(of_grain).collect(), Vec::new());
-        for solid in &mut self.solids {
-            if let Other::Part(part) = solid.name {
-                parts.resize(self.model.mechanism.parts.len(), [0.0; 6]);
-                parts[part] = news(solid).into();
-            }
-            solid.told = solid.impulse;
-        }
-        bed.kick(&grains, &parts);
+        let grains: Vec<_> = self.slots.iter().map(of_grain).collect();
+        let bounds = self.rig.take().map_or(Vec::new(), |rig| rig.bound_impulses());
+        bed.kick(&grains, &self.news_of_parts(), &bounds);
+        self.solids.iter_mut().for_each(|solid| solid.told = solid.impulse);
     }
 }
 

@@ -38,6 +38,8 @@ pub(super) struct Coupling {
     solids: Vec<Solid>,
     points: Vec<Point>,
     ties: Ties,
+    /// If it has bounds and there are ties: the back end's, with their new impulses that it is yet to be told.
+    rig: Option<Rig>,
     /// See [`Near::slots`].
     slots: Vec<(usize, u32)>,
     trajectories: Vec<Trajectory>,
@@ -103,6 +105,7 @@ impl Coupling {
             solids,
             points,
             ties,
+            rig: None,
             slots: std::mem::take(&mut near.slots),
             trajectories: trajectories.to_vec(),
             substeps: 0,
@@ -141,8 +144,10 @@ impl Coupling {
             if opens {
                 self.apply_impulses();
                 self.newton(integrators)?;
+                self.meet_bounds()?;
             }
             self.sweep_points()?;
+            self.meet_bounds()?;
             if shares {
                 self.tell(bed);
             }
