@@ -107,6 +107,11 @@ pub(super) fn join_series(index: &File, names: &Names, all: &[SegmentEntry]) -> 
     joints.join(index, all)
 }
 
+/// Rows of more bytes than the first go into chunks of about the second. The checksum copies each
+/// chunk, and only a small buffer is used again without new pages.
+const WIDE_ROW: usize = 1 << 10;
+const WIDE_CHUNK: usize = 1 << 18;
+
 impl<T: H5Type + Pod> Array<T> {
     const fn new(
         path: &'static str,
@@ -141,7 +146,9 @@ impl<T: H5Type + Pod> Array<T> {
             let mut extents = vec![Extent::resizable(0)];
             extents.extend(self.width.map(Extent::fixed));
             // Chunks of equal length, so that the last wastes next to nothing.
-            let chunk = rows.div_ceil(rows.div_ceil(BLOCK).max(1)).max(1);
+            let row = size_of::<T>() * self.width.unwrap_or(1);
+            let most = if row > WIDE_ROW { WIDE_CHUNK.div_ceil(row) } else { BLOCK };
+            let chunk = rows.div_ceil(rows.div_ceil(most).max(1)).max(1);
             let builder = file.new_dataset::<T>().chunk(self.shape(chunk)).fletcher32();
             builder.shape(extents).create(&*self.path)?
         };
