@@ -9,14 +9,13 @@ fn moment(links: usize) -> f64 {
 }
 
 fn cantilever(links: usize) -> String {
-    chain(links, "", ", stiffness = 1e6, damping = 1e4") + "stages = [{ duration = 0.6 }]\n"
+    chain(links, "", ", stiffness = 1e6, damping = 3e4") + "stages = [{ duration = 0.6 }]\n"
 }
 
 #[test]
 fn a_chain_of_stiff_springs_bends_by_its_moments() {
     let sag = |beyond: usize| moment(beyond) / 1e6 * (0.1 * beyond as f64 - 0.05);
     for (links, scene) in [(30, cantilever(30)), (12, with_specks(&cantilever(12)))] {
-        let scene = scene.replace("damping = 1e4", "damping = 3e4");
         let (trace, sag) = (try_run(&scene, &[]).unwrap(), (1..=links).map(sag).sum::<f64>());
         let tip = trace.last_part(&format!("b{}", links - 1));
         assert_near(tip.state.position.z, -sag, 0.002 * sag);

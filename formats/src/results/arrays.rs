@@ -145,9 +145,9 @@ impl<T: H5Type + Pod> Array<T> {
         } else {
             let mut extents = vec![Extent::resizable(0)];
             extents.extend(self.width.map(Extent::fixed));
-            // Chunks of equal length, so that the last wastes next to nothing.
             let row = size_of::<T>() * self.width.unwrap_or(1);
             let most = if row > WIDE_ROW { WIDE_CHUNK.div_ceil(row) } else { BLOCK };
+            // Chunks of equal length, so that the last wastes next to nothing.
             let chunk = rows.div_ceil(rows.div_ceil(most).max(1)).max(1);
             let builder = file.new_dataset::<T>().chunk(self.shape(chunk)).fletcher32();
             builder.shape(extents).create(&*self.path)?

@@ -127,7 +127,8 @@ pub(super) fn check(stored: &str, current: &str, stages_begun: usize) -> Result<
         ref changes => Err(Error::BadInput(format!(
             "cannot resume with a changed scene: {}. Only [solver], [output] but for its `stress`, \
              [parallel], [[plots]], `fuel.burnup`, stages that have not begun, {OPERATION} may change, and \
-             by `--set` the signal of a motor, a load or a joint under its own name; undo the change, or start a new run in another folder",
+             by `--set` the signal of a motor, a load or a joint under its own name; \
+             undo the change, or start a new run in another folder",
             listed(changes)
         ))),
     }

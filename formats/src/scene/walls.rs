@@ -58,7 +58,10 @@ pub(super) fn read_belts(root: &Fields, model: &mut Model) -> Result<()> {
     for (index, (wall, (_, fields))) in model.walls.iter_mut().zip(root.named("walls")?).enumerate()
     {
         wall.surface_velocity = surface_velocity(&fields, &wall.shape)?;
-        let is_on_it = |joint: &Joint| matches!(&joint.element, Some(Element::Tyre(tyre)) if tyre.ground.contains(&index));
+        let is_on_it = |joint: &Joint| match &joint.element {
+            Some(Element::Tyre(tyre)) => tyre.ground.contains(&index),
+            _ => false,
+        };
         if wall.is_belt() && model.mechanism.joints.iter().any(is_on_it) {
             fields.forbid(
                 &["surface_velocity"],

@@ -91,9 +91,7 @@ impl Now<'_> {
         setup.contacts.reserve(near.contacts.len());
         rig.rows.reserve(3 * near.contacts.len());
         rig.points.reserve(near.contacts.len());
-        for manifold in
-            near.contacts.chunk_by(|a, b| (a.holder, a.partner) == (b.holder, b.partner))
-        {
+        for manifold in near.contacts.chunk_by(PartPoint::shares_manifold) {
             for contact in manifold {
                 setup.contacts.extend(self.add_point(
                     &mut rig,

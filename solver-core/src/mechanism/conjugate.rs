@@ -101,7 +101,7 @@ impl Rig {
             for it in &mut unknowns {
                 let Bound { row, least, most, softness, .. } = bounds[it.bound as usize];
                 let at = row as usize;
-                it.response = Row { rate: 0.0, ..rows[at] }.speed(0.0, weights, &moved)
+                it.response = rows[at].response(weights, &moved)
                     + (softness + YIELD * it.diagonal) * it.direction;
                 curvature += it.direction * it.response;
                 let end = if it.direction > 0.0 { most } else { least };

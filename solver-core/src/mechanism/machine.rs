@@ -127,9 +127,8 @@ impl Machine {
         }
         for (index, joint) in model.mechanism.joints.iter().enumerate() {
             if stage.mechanism.joints[index] && !state.on.joints[index] {
-                let terms = joint.kind.geared().into_iter().flatten();
                 state.joints[index].offset =
-                    terms.map(|(at, factor)| factor * state.joints[at].coordinate).sum();
+                    joint.kind.geared_sum(|at| state.joints[at].coordinate);
             }
         }
         (state.on, state.walls) = (stage.mechanism.clone(), stage.walls.clone());

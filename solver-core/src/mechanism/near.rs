@@ -57,6 +57,10 @@ impl Near {
 }
 
 impl PartPoint {
+    pub fn shares_manifold(&self, other: &Self) -> bool {
+        (self.holder, self.partner) == (other.holder, other.partner)
+    }
+
     pub fn pair(&self) -> [u32; 2] {
         let partner =
             if let Partner::Part(part) = self.partner { part as u32 } else { PartHistory::WALL };
@@ -218,77 +222,74 @@ impl Now<'_> {
     }
 
     fn review(&self, near: &mut Near, horizon: f64) {
-        let tool = |part: usize| &near.tools[near.tools.partition_point(|tool| tool.part < part)];
-        let manifolds =
-            near.contacts.chunk_by_mut(|a, b| (a.holder, a.partner) == (b.holder, b.partner));
-        for manifold in manifolds {
-            for at in 0..manifold.len() {
-                let PartPoint { holder, partner, ref mut point, laws, diameter, .. } = manifold[at];
-                let laws = &laws;
-                if self.state.fresh
-                    && point.past.force == Vec3::zeros()
-                    && laws.stiffness.is_infinite()
-                {
-                    point.past.inherited = (-point.gap).max(0.0) as f32;
-                }
-                let mut mobility = self.machine.mobilities[holder];
-                let other = match partner {
-                    Partner::Part(part) => {
-                        mobility += self.machine.mobilities[part];
-                        tool(part).side()
-                    }
-                    _ => near.trajectories.get(self.movement_of(partner)).map_or(
-                        Side::default(),
-                        |trajectory| Side {
-                            velocity: trajectory.linear[0],
-                            spin: trajectory.angular[0],
-                            round: false,
-                            nimble: false,
-                        },
-                    ),
-                };
-                let sides = [tool(holder).side(), other];
-                let pairing = Pairing {
-                    sides,
-                    laws,
-                    diameter,
-                    target: self.model().solver.max_overlap,
-                    mobility,
-                    centripetal: 0.0,
-                    is_cold: self.state.fresh,
-                };
-                pairing.review(std::slice::from_mut(point), horizon, &mut near.survey);
-                if !laws.stretches() {
-                    continue;
-                }
-                let (parts, placed) = (&self.mechanism().parts, tool(holder).placed());
-                let point = &manifold[at].point;
-                let (counterpart, per_mass, running) = match partner {
-                    Partner::Part(part) => (
-                        Counterpart::Solid(&tool(part).placed()),
-                        parts[part].per_mass(),
-                        Vec3::zeros(),
-                    ),
-                    Partner::Wall(wall) => {
-                        let wall = &self.model().walls[wall];
-                        let running = wall.running(&point.normal, &near.trajectories);
-                        (Counterpart::Wall(&wall.shape, None), 0.0, running)
-                    }
-                    Partner::Grain(_) => unreachable!("the back end has the contacts of grains"),
-                };
-                let meeting = Meeting {
-                    point,
-                    laws,
-                    radius: effective_radius(point, &placed, counterpart, diameter),
-                    per_mass: per_mass + parts[holder].per_mass(),
-                    mobility,
-                    slip: point.slip(&sides) + running,
-                };
-                let meeting = meeting.among(manifold.iter().map(|it| &it.point), diameter);
-                meeting.survey(diameter, &mut near.survey.springiness);
-                manifold[at].spring = meeting.spring(1.0);
-            }
+        let mut contacts = std::mem::take(&mut near.contacts);
+        for manifold in contacts.chunk_by_mut(PartPoint::shares_manifold) {
+            (0..manifold.len()).for_each(|at| self.review_point(near, manifold, at, horizon));
         }
+        near.contacts = contacts;
+    }
+
+    fn review_point(&self, near: &mut Near, manifold: &mut [PartPoint], at: usize, horizon: f64) {
+        let tool = |part: usize| &near.tools[near.tools.partition_point(|tool| tool.part < part)];
+        let PartPoint { holder, partner, ref mut point, laws, diameter, .. } = manifold[at];
+        let laws = &laws;
+        if self.state.fresh && point.past.force == Vec3::zeros() && laws.stiffness.is_infinite() {
+            point.past.inherited = (-point.gap).max(0.0) as f32;
+        }
+        let mut mobility = self.machine.mobilities[holder];
+        let other = match partner {
+            Partner::Part(part) => {
+                mobility += self.machine.mobilities[part];
+                tool(part).side()
+            }
+            _ => near.trajectories.get(self.movement_of(partner)).map_or(
+                Side::default(),
+                |trajectory| Side {
+                    velocity: trajectory.linear[0],
+                    spin: trajectory.angular[0],
+                    round: false,
+                    nimble: false,
+                },
+            ),
+        };
+        let sides = [tool(holder).side(), other];
+        let pairing = Pairing {
+            sides,
+            laws,
+            diameter,
+            target: self.model().solver.max_overlap,
+            mobility,
+            centripetal: 0.0,
+            is_cold: self.state.fresh,
+        };
+        pairing.review(std::slice::from_mut(point), horizon, &mut near.survey);
+        if !laws.stretches() {
+            return;
+        }
+        let (parts, placed) = (&self.mechanism().parts, tool(holder).placed());
+        let point = &manifold[at].point;
+        let (counterpart, per_mass, running) = match partner {
+            Partner::Part(part) => {
+                (Counterpart::Solid(&tool(part).placed()), parts[part].per_mass(), Vec3::zeros())
+            }
+            Partner::Wall(wall) => {
+                let wall = &self.model().walls[wall];
+                let running = wall.running(&point.normal, &near.trajectories);
+                (Counterpart::Wall(&wall.shape, None), 0.0, running)
+            }
+            Partner::Grain(_) => unreachable!("the back end has the contacts of grains"),
+        };
+        let meeting = Meeting {
+            point,
+            laws,
+            radius: effective_radius(point, &placed, counterpart, diameter),
+            per_mass: per_mass + parts[holder].per_mass(),
+            mobility,
+            slip: point.slip(&sides) + running,
+        };
+        let meeting = meeting.among(manifold.iter().map(|it| &it.point), diameter);
+        meeting.survey(diameter, &mut near.survey.springiness);
+        manifold[at].spring = meeting.spring(1.0);
     }
 
     /// That of a wall; beyond all of them if it has none.

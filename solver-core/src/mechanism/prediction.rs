@@ -56,9 +56,7 @@ impl Sample {
                 coordinate(mechanism.motors[motor].joint) - self.targets[motor]
             }
             Equation::Gear(gear) => {
-                let terms = mechanism.joints[gear].kind.geared().into_iter().flatten();
-                terms.map(|(joint, factor)| factor * coordinate(joint)).sum::<f64>()
-                    - self.poses[gear].offset
+                mechanism.joints[gear].kind.geared_sum(coordinate) - self.poses[gear].offset
             }
         }
     }

@@ -106,6 +106,12 @@ impl Row {
         sum
     }
 
+    /// What a `change` of the speeds adds to that.
+    #[inline(always)]
+    pub fn response(&self, weights: &[f64], change: &[f64]) -> f64 {
+        Self { rate: 0.0, ..*self }.speed(0.0, weights, change)
+    }
+
     /// [`Self::speed`] of the first three rows, which have the same spans.
     #[inline(always)]
     pub fn speeds(rows: &[Self], substep: f64, weights: &[f64], speeds: &[f64]) -> [f64; 3] {

@@ -1,7 +1,7 @@
 //! A substep of the mechanism and the grains as a problem with a matrix, to be saved.
 
+use super::Rig;
 use super::joint::six;
-use super::{Rig, Row};
 use crate::pass::Pass;
 use crate::solver::{self, Cone, CooMatrix, CsrMatrix, Problem};
 use crate::{Error, Result, Vec3};
@@ -45,7 +45,7 @@ impl Rig {
             let mut speeds = vec![0.0; unpushed.len()];
             self.windows.spread(&self.weights, &mut speeds, |it| from.kick(1.0, &self.weights, it));
             for (index, row) in rows() {
-                let entry = Row { rate: 0.0, ..self.rows[row] }.speed(0.0, &self.weights, &speeds);
+                let entry = self.rows[row].response(&self.weights, &speeds);
                 if entry != 0.0 {
                     entries.push(index, column, entry);
                 }

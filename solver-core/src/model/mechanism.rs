@@ -269,6 +269,12 @@ impl JointKind {
             _ => [None; 3],
         }
     }
+
+    /// The sum of those factors times their joints' coordinates.
+    #[inline]
+    pub fn geared_sum(self, coordinate: impl Fn(usize) -> f64) -> f64 {
+        self.geared().into_iter().flatten().map(|(joint, factor)| factor * coordinate(joint)).sum()
+    }
 }
 
 impl Motor {

@@ -108,11 +108,14 @@ impl Ties {
         }
     }
 
+    fn modes(&self, solids: &[Solid]) -> Vec<SMatrix<f64, MODES, 6>> {
+        self.list.iter().map(|tie| modes_of(&solids[tie.solid])).collect()
+    }
+
     /// On the twists of all the ties' parts: the plates' impulses for a change of them, and their change for
     /// an impulse.
-    fn matrices(&self, solids: &[Solid]) -> [DMatrix<f64>; 2] {
+    fn matrices(&self, solids: &[Solid], modes_of: &[SMatrix<f64, MODES, 6>]) -> [DMatrix<f64>; 2] {
         let size = 6 * self.list.len();
-        let modes_of: Vec<_> = self.list.iter().map(|tie| modes_of(&solids[tie.solid])).collect();
         let [mut stiffness, mut mobility] = [(); 2].map(|()| DMatrix::zeros(size, size));
         for (row, tie) in self.list.iter().enumerate() {
             for (column, other) in self.list.iter().enumerate() {
@@ -137,7 +140,7 @@ impl Ties {
 
     /// The plates as their parts feel them. None if that has no finite value.
     pub fn added_mass(&self, solids: &[Solid]) -> Option<AddedMass> {
-        let [mut resistance, mobility] = self.matrices(solids);
+        let [mut resistance, mobility] = self.matrices(solids, &self.modes(solids));
         let (size, part) = (resistance.nrows(), |tie: &Tied| match solids[tie.solid].name {
             Other::Part(part) => part,
             _ => unreachable!("a plate is tied only to parts"),
@@ -160,8 +163,8 @@ impl Ties {
         if size == 0 {
             return;
         }
-        let modes_of: Vec<_> = self.list.iter().map(|tie| modes_of(&solids[tie.solid])).collect();
-        let [stiffness, mobility] = self.matrices(solids);
+        let modes_of = self.modes(solids);
+        let [stiffness, mobility] = self.matrices(solids, &modes_of);
         let (mut passed, mut behind) = (DVector::zeros(size), DVector::zeros(size));
         for (row, tie) in self.list.iter().enumerate() {
             let own = SMatrix::<f64, MODES, 1>::from_fn(|mode, _| {

@@ -29,15 +29,13 @@ impl Coupling {
 
     /// Solves the mechanism's springs, brakes and limits again, with the plates that its parts carry.
     pub(super) fn meet_bounds(&mut self) -> Result<(), Failure> {
-        let news = self.news_of_parts();
-        let Some(rig) = &mut self.rig else { return Ok(()) };
+        let Some(rig) = &self.rig else { return Ok(()) };
         // Otherwise Newton's method fails next.
         let Some(added) = self.ties.added_mass(&self.solids) else { return Ok(()) };
         let mut pushed = rig.clone();
-        pushed.push(&news);
+        pushed.push(&self.news_of_parts());
         let impulses = pushed.bound_impulses_with(&added);
-        rig.set_bound_impulses(&impulses);
-        pushed.set_bound_impulses(&impulses);
+        self.rig.iter_mut().chain([&mut pushed]).for_each(|it| it.set_bound_impulses(&impulses));
         for solid in &mut self.solids {
             if let Other::Part(part) = solid.name {
                 solid.twist = twist_of(&pushed, part);
@@ -49,20 +47,19 @@ impl Coupling {
         self.correct(&self.plates.iter().map(zeros).collect::<Vec<_>>(), false).map(drop)
     }
 
-    /// For each part, or none: the impulse that the back end has not been told of.
+    /// For each part, or none.
     fn news_of_parts(&self) -> Vec<[f64; 6]> {
         let mut parts = Vec::new();
         for solid in &self.solids {
             if let Other::Part(part) = solid.name {
                 parts.resize(self.model.mechanism.parts.len(), [0.0; 6]);
-                parts[part] = (solid.impulse - solid.told).into();
+                parts[part] = news(solid).into();
             }
         }
         parts
     }
 
     pub(super) fn tell(&mut self, bed: &mut dyn Substeps) {
-        let news = |solid: &Solid| solid.impulse - solid.told;
         let of_grain = |&(solid, _): &(usize, u32)| {
             (self.solids[solid].mobility * news(&self.solids[solid])).into()
         };
@@ -71,6 +68,11 @@ impl Coupling {
         bed.kick(&grains, &self.news_of_parts(), &bounds);
         self.solids.iter_mut().for_each(|solid| solid.told = solid.impulse);
     }
+}
+
+/// The impulse on it that the back end has not been told of.
+fn news(solid: &Solid) -> Six {
+    solid.impulse - solid.told
 }
 
 fn twist_of(rig: &Rig, part: usize) -> Six {
